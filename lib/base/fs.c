@@ -1,0 +1,93 @@
+#include "base/fs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/path.h"
+
+#define UNIQUE_PREFIX ".batchrun-"
+#define UNIQUE_SUFFIX ".tmp"
+
+struct br_stamp br__stamp_of(const struct stat *status) {
+    return (struct br_stamp){
+        .device = status->st_dev,
+        .inode = status->st_ino,
+        .size = (uint64_t)status->st_size,
+        .modified_ns = (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000U +
+                                 (uint64_t)status->st_mtim.tv_nsec),
+    };
+}
+
+bool br__stamp_equal(const struct br_stamp *a, const struct br_stamp *b) {
+    return a->device == b->device && a->inode == b->inode && a->size == b->size &&
+           a->modified_ns == b->modified_ns;
+}
+
+int br__fs_write(int fd, const void *bytes, size_t length) {
+    for (const char *at = bytes; length;) {
+        ssize_t written = write(fd, at, length);
+        if (written >= 0) {
+            at += written;
+            length -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return -errno;
+        }
+    }
+    return 0;
+}
+
+int br__fs_sync_parent(const char *path) {
+    char *folder = br__path_folder(path);
+    if (!folder)
+        return -ENOMEM;
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int status = fd < 0 || fsync(fd) < 0 ? -errno : 0;
+    if (fd >= 0)
+        close(fd);
+    free(folder);
+    /* A write-only drop folder cannot be opened, and some file systems cannot sync a folder. */
+    return status == -EACCES || status == -EINVAL ? 0 : status;
+}
+
+struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path) {
+    /* Not mkstemp(), whose mode 0600 ignores the umask and default ACLs. */
+    unsigned char random[8];
+    arc4random_buf(random, sizeof random);
+    struct br_buf name = {0};
+    br__buf_add_text(&name, folder);
+    br__path_add(&name, UNIQUE_PREFIX);
+    br__buf_add_hex(&name, random, sizeof random);
+    br__buf_add_text(&name, UNIQUE_SUFFIX);
+    *fd = -1;
+    if (!(*path = br__buf_take(&name)))
+        return br_error_no_memory();
+    if ((*fd = open(*path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)) >= 0)
+        return NULL;
+    struct br_error *err = br__error_system(BR_WRITE, -errno);
+    free(*path);
+    *path = NULL;
+    return br_error_wrap(err, "cannot create a file in '%s'", folder);
+}
+
+struct br_error *br__fs_create_unlinked(const char *folder, int *fd) {
+    if (!folder)
+        folder = getenv("TMPDIR");
+    char *path;
+    struct br_error *err =
+        br__fs_create_unique(folder && *folder ? folder : "/tmp", 0600, fd, &path);
+    if (path)
+        unlink(path);
+    free(path);
+    return err;
+}
+
+bool br__fs_is_unique_name(const char *name) {
+    return strncmp(name, UNIQUE_PREFIX, strlen(UNIQUE_PREFIX)) == 0 &&
+           strcmp(br__path_extension(name), UNIQUE_SUFFIX) == 0;
+}

@@ -1,0 +1,35 @@
+/* Blocking file calls. Each `int` result is 0 or a negative errno. */
+#ifndef BR_BASE_FS_H
+#define BR_BASE_FS_H
+
+#include <batchrun/error.h>
+
+#include <sys/stat.h>
+
+#include "base/common.h"
+
+/** Enough to tell whether a path still holds the file that was seen before. */
+struct br_stamp {
+    uint64_t device, inode, size;
+    int64_t modified_ns;
+};
+
+struct br_stamp br__stamp_of(const struct stat *status);
+bool br__stamp_equal(const struct br_stamp *a, const struct br_stamp *b);
+
+/** Writes every byte, waiting if `fd` is non-blocking. */
+int br__fs_write(int fd, const void *bytes, size_t length);
+
+/** Makes the names in the folder that holds `path` durable. */
+int br__fs_sync_parent(const char *path);
+
+/** Creates a file with a new hidden name in `folder`. You free() *path. */
+struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path);
+
+/** A private file with no name in `folder`, or in the temporary folder when that is NULL. */
+struct br_error *br__fs_create_unlinked(const char *folder, int *fd);
+
+/** Whether `name` is one that br__fs_create_unique() gives. */
+bool br__fs_is_unique_name(const char *name);
+
+#endif

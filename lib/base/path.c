@@ -1,0 +1,86 @@
+#include "base/path.h"
+
+#include <fnmatch.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+
+const char *br__path_base(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *br__path_extension(const char *path) {
+    const char *base = br__path_base(path), *dot = strrchr(base, '.');
+    return dot && dot != base ? dot : base + strlen(base);
+}
+
+char *br__path_folder(const char *path) {
+    char *copy = strdup(path), *folder = copy ? strdup(dirname(copy)) : NULL;
+    free(copy);
+    return folder;
+}
+
+void br__path_add(struct br_buf *path, const char *name) {
+    if (path->length && path->data[path->length - 1] != '/')
+        br__buf_add_char(path, '/');
+    br__buf_add_text(path, name);
+}
+
+char *br__path_resolve(const char *path) {
+    char *real = realpath(path, NULL);
+    if (real || strcmp(path, ".") == 0 || strcmp(path, "/") == 0)
+        return real;
+
+    char *folder = br__path_folder(path), *copy = strdup(path);
+    char *real_folder = folder && copy ? br__path_resolve(folder) : NULL;
+    const char *name = real_folder ? basename(copy) : NULL;
+    if (name && strcmp(name, "..") == 0) {
+        real = br__path_folder(real_folder);
+    } else if (name) {
+        struct br_buf joined = {0};
+        br__buf_add_text(&joined, real_folder);
+        if (strcmp(name, ".") != 0)
+            br__path_add(&joined, name);
+        real = br__buf_take(&joined);
+    }
+    free(real_folder);
+    free(copy);
+    free(folder);
+    return real;
+}
+
+/* fnmatch() knows no "**", which stands for any number of folders. */
+static bool matches_path(const char *glob, const char *path) {
+    const char *stars = strstr(glob, "**");
+    while (stars && ((stars != glob && stars[-1] != '/') || (stars[2] && stars[2] != '/')))
+        stars = strstr(stars + 1, "**");
+    if (!stars)
+        return fnmatch(glob, path, FNM_PATHNAME) == 0;
+
+    if (stars != glob) {
+        char head[PATH_MAX];
+        size_t length = (size_t)(stars - glob) - 1;
+        if (length >= sizeof head)
+            return false;
+        *(char *)mempcpy(head, glob, length) = '\0';
+        if (fnmatch(head, path, FNM_PATHNAME | FNM_LEADING_DIR) != 0)
+            return false;
+        for (const char *slash = glob; path && slash < stars; slash++)
+            if (*slash == '/' && (path = strchr(path, '/')))
+                path++;
+    }
+    while (path) {
+        if (!stars[2] || matches_path(stars + 3, path))
+            return true;
+        if ((path = strchr(path, '/')))
+            path++;
+    }
+    return false;
+}
+
+bool br__path_matches(const char *glob, const char *relative) {
+    if (!strchr(glob, '/'))
+        return fnmatch(glob, br__path_base(relative), 0) == 0;
+    return matches_path(strncmp(glob, "./", 2) == 0 ? glob + 2 : glob, relative);
+}

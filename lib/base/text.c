@@ -1,0 +1,122 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/utf8.h"
+
+enum { LONGEST_TYPO = 64 };
+
+/* Characters that a terminal acts on, or that reorder what it shows. */
+static bool is_control(uint32_t c) {
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069);
+}
+
+/* Valid in JSON, and clear on a terminal. */
+static void add_escape(struct br_buf *out, uint32_t c) {
+    static const char plain[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
+    const char *found = c && c < 0x80 ? strchr(plain, (int)c) : NULL;
+    if (found)
+        br__buf_printf(out, "\\%c", letters[found - plain]);
+    else
+        br__buf_printf(out, "\\u%04" PRIx32, c);
+}
+
+static bool add_escaped(struct br_buf *out, const char *text, size_t length, bool json) {
+    bool exact = true;
+    size_t copied = 0;
+    for (size_t at = 0; at < length;) {
+        unsigned char byte = (unsigned char)text[at];
+        if (byte >= 0x20 && byte < 0x7f && !(json && (byte == '"' || byte == '\\'))) {
+            at++;
+            continue;
+        }
+        size_t size = byte < 0x80 ? 1 : br__utf8_sequence(text + at, length - at);
+        uint32_t c = size ? br__utf8_decode(text + at, size) : 0;
+        if (size > 1 && !is_control(c)) {
+            at += size;
+            continue;
+        }
+        br__buf_add(out, text + copied, at - copied);
+        if (size)
+            add_escape(out, c);
+        else if (json)
+            br__buf_add_text(out, BR_UTF8_REPLACEMENT);
+        else
+            br__buf_printf(out, "\\x%02x", byte);
+        exact = exact && size;
+        copied = at += BR_MAX(size, 1);
+    }
+    br__buf_add(out, text + copied, length - copied);
+    return exact;
+}
+
+bool br__text_add_json(struct br_buf *out, const char *text, size_t length) {
+    br__buf_add_char(out, '"');
+    bool exact = add_escaped(out, text, length, true);
+    br__buf_add_char(out, '"');
+    return exact;
+}
+
+char *br_text_printable(const char *text) {
+    struct br_buf out = {0};
+    add_escaped(&out, text, strlen(text), false);
+    return br__buf_take(&out);
+}
+
+struct br_excerpt br__text_excerpt(const char *text, size_t length) {
+    struct br_excerpt excerpt = {0};
+    size_t kept = br__utf8_clip(text, length, sizeof excerpt.text - sizeof "...");
+    for (size_t i = 0; i < kept; i++)
+        excerpt.text[i] = (char)(text[i] ? text[i] : ' ');
+    if (kept < length)
+        memcpy(excerpt.text + kept, "...", sizeof "...");
+    return excerpt;
+}
+
+struct br_excerpt br__text_size(uint64_t bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
+    size_t unit = 0;
+    for (; bytes && bytes % 1024 == 0 && unit + 1 < BR_COUNT(units); unit++)
+        bytes /= 1024;
+    struct br_excerpt size;
+    snprintf(size.text, sizeof size.text, "%" PRIu64 " %s", bytes, units[unit]);
+    return size;
+}
+
+struct br_excerpt br__text_duration(uint64_t ms) {
+    struct br_excerpt duration;
+    bool whole = ms % 1000 == 0;
+    snprintf(duration.text, sizeof duration.text, "%" PRIu64 " %s", whole ? ms / 1000 : ms,
+             whole ? "s" : "ms");
+    return duration;
+}
+
+static bool same_letter(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+size_t br_text_typo_distance(const char *typed, size_t typed_length, const char *known,
+                             size_t known_length) {
+    if (typed_length > LONGEST_TYPO || known_length > LONGEST_TYPO)
+        return SIZE_MAX;
+    size_t rows[3][LONGEST_TYPO + 1] = {0};
+    for (size_t i = 0; i <= typed_length; i++) {
+        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        for (size_t j = 0; j <= known_length; j++) {
+            if (!i || !j) {
+                row[j] = i + j;
+                continue;
+            }
+            size_t replaced = above[j - 1] + !same_letter(typed[i - 1], known[j - 1]);
+            row[j] = BR_MIN(replaced, BR_MIN(above[j], row[j - 1]) + 1);
+            if (i > 1 && j > 1 && same_letter(typed[i - 1], known[j - 2]) &&
+                same_letter(typed[i - 2], known[j - 1]))
+                row[j] = BR_MIN(row[j], two_above[j - 2] + 1);
+        }
+    }
+    size_t distance = rows[typed_length % 3][known_length];
+    return distance * 3 <= BR_MAX(typed_length, known_length) ? distance : SIZE_MAX;
+}

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Fails if a folder of lib/ includes from a higher layer, or from a folder beside it.
+set -euo pipefail
+
+declare -A layer=([base]=0 [async]=1 [data]=2 [schema]=3 [http]=3 [item]=4
+    [source]=5 [step]=5 [report]=5 [job]=6)
+
+status=0
+while IFS=: read -r file _ include; do
+    from=${file#lib/} && from=${from%%/*}
+    to=${include#*\"} && to=${to%%/*}
+    if [[ $from != "$to" ]] && ((layer[$to] >= layer[$from])); then
+        echo "$file: $from/ must not include from $to/" >&2
+        status=1
+    fi
+done < <(grep -rnE '^#include "[a-z]+/' lib)
+exit $status
