@@ -1,0 +1,56 @@
+/* What the runtime and its promises know of each other. */
+#ifndef BR_ASYNC_RUNTIME_H
+#define BR_ASYNC_RUNTIME_H
+
+#include <batchrun/promise.h>
+
+#include "base/list.h"
+
+struct br_promise {
+    struct br_runtime *runtime;
+    size_t refs;
+    enum br_promise_state state;
+    bool adopting, handled;
+    void *value;
+    br_destroy_fn *destroy;
+    struct br_promise *owner; /* holds `value` when it was passed on from another promise */
+    struct br_error *error;
+    struct br_link waiters, rejected_link;
+};
+
+struct br_runtime {
+    uv_loop_t *loop, own_loop;
+    uv_idle_t kick; /* drains microtasks that were queued from outside any scope */
+    struct br_link microtasks;
+    struct br_link rejected; /* promises that may turn out to be unhandled */
+    unsigned depth;          /* of scope calls and drains */
+    uint64_t last_id, current_id;
+    struct br_hooks hooks;
+    bool in_hook;
+    struct br_error *unhandled;
+    struct br_promise no_memory; /* handed out when a promise cannot be allocated */
+    struct br_promise *never;    /* what a race of nothing gives */
+};
+
+/** br_scope_call() in the middle of someone's code, so it leaves the microtasks for later. */
+void br__scope_call_nested(const struct br_scope *scope, br_callback_fn *callback, void *user);
+
+/** Runs every microtask, unless a callback is running. */
+void br__runtime_drain(struct br_runtime *runtime);
+
+/** Queues a task whose scope is open. The scope is closed after the call, which may free `task`. */
+void br__runtime_queue(struct br_task *task);
+
+/** Takes a reference to a rejected promise, and reports it after the drain unless it is handled. */
+void br__runtime_watch_rejection(struct br_promise *promise);
+
+/** Zeroed state for the work behind an open promise. Out of memory, rejects it and gives NULL. */
+void *br__promise_alloc_for(struct br_promise *promise, size_t size);
+
+/** Settles a pending promise at once with the value or error of a settled one. */
+void br__promise_settle_like(struct br_promise *promise, struct br_promise *settled);
+
+/** br_runtime_run(), which also returns once `until` (may be NULL) has settled. */
+struct br_error *br__runtime_run_until(struct br_runtime *runtime, const struct br_promise *until);
+
+#endif

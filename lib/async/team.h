@@ -1,0 +1,82 @@
+/*
+ * The state that a set of workers shares with its loop. team.c is the threads' side and workers.c
+ * the loop's. One mutex guards it; a thread takes it once an item, to hand in a result and claim
+ * the next. It outlives br_workers_free() for as long as an abandoned thread does.
+ */
+#ifndef BR_ASYNC_TEAM_H
+#define BR_ASYNC_TEAM_H
+
+#include <batchrun/workers.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/list.h"
+
+struct br_slot {
+    struct br_work_end end;
+    struct br_shift *shift;
+    struct br_slot *next_finished;
+    uint64_t started_ns;
+    bool abandoned;
+};
+
+/** One submitted br_work. */
+struct br_shift {
+    struct br_work work;
+    atomic_uint refs; /* the loop's, and one for each abandoned thread */
+    struct br_context *context;
+    _Atomic(struct br_error *) abort_reason;
+
+    /* Guarded by the team's mutex. */
+    struct br_link link;
+    size_t claimed, finished;
+    uint64_t aborted_ns;
+
+    /* The loop's alone. */
+    struct br_workers *workers;
+    struct br_scope scope;
+    struct br_listener listener;
+    struct br_promise *promise;
+    size_t delivered;
+
+    struct br_slot slots[];
+};
+
+struct br_team {
+    struct br_workers_options options;
+    uv_async_t *wake;
+    pthread_mutex_t mutex;
+    pthread_cond_t work_added, part_done;
+
+    /* Guarded by the mutex. */
+    unsigned refs;
+    struct br_link queue;   /* shifts with unclaimed items */
+    struct br_link shares;  /* with unclaimed parts */
+    struct br_link members; /* threads, apart from abandoned ones */
+    struct br_slot *finished, **finished_end;
+    size_t queued;
+    unsigned member_count, stuck, running, peak;
+    bool closing;
+};
+
+/** NULL when out of memory. */
+struct br_team *br__team_new(const struct br_workers_options *options, uv_async_t *wake);
+
+/** Joins the members and drops the loop's reference. */
+void br__team_close(struct br_team *team);
+
+/** False if the queue is full. */
+bool br__team_add(struct br_team *team, struct br_shift *shift);
+
+void br__team_abort(struct br_team *team, struct br_shift *shift, const struct br_error *reason);
+
+/** Gives up on overdue items and abandons their threads. */
+void br__team_watch(struct br_team *team);
+
+/** Takes every slot that has ended, those that will never start included. */
+struct br_slot *br__team_collect(struct br_team *team);
+
+void br__shift_release(struct br_shift *shift);
+
+#endif
