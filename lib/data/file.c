@@ -1,0 +1,92 @@
+#include "data/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+enum { POLL_MS = 20 };
+
+static struct br_error *read_block(struct br_stream *stream, char *into, size_t room, size_t *got) {
+    struct br_file *file = BR_CONTAINER(stream, struct br_file, stream);
+    *got = 0;
+    while (!file->ended) {
+        struct br_error *err = br_worker_check(file->worker);
+        if (err)
+            return err;
+        if (!file->seekable &&
+            poll(&(struct pollfd){.fd = file->fd, .events = POLLIN}, 1, POLL_MS) <= 0)
+            continue;
+        ssize_t count = file->seekable ? pread(file->fd, into, room, (off_t)file->offset)
+                                       : read(file->fd, into, room);
+        if (count < 0 && errno != EINTR && errno != EAGAIN)
+            return br_error_wrap(br__error_system(BR_UNREADABLE, -errno), "cannot read");
+        if (count < 0)
+            continue;
+        *got = (size_t)count;
+        file->offset += *got;
+        /* A short read that ends at the known size saves the read that would only say so. */
+        file->ended = !count || (file->seekable && *got < room && file->offset == file->stamp.size);
+        break;
+    }
+    return NULL;
+}
+
+static struct br_error *refuse_kind(mode_t mode) {
+    if (S_ISDIR(mode))
+        return br_error_new(BR_UNREADABLE, "is a folder, not a file");
+    return br_error_new(BR_UNREADABLE, "is a %s, not a regular file",
+                        S_ISFIFO(mode) ? "named pipe" : "device");
+}
+
+static struct br_error *open_file(struct br_file *file, const char *path, struct br_worker *worker,
+                                  bool any) {
+    *file = (struct br_file){.stream.read = read_block, .worker = worker, .fd = STDIN_FILENO};
+    if (any && strcmp(path, "-") == 0)
+        return NULL;
+    /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
+    file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    file->owns_fd = file->fd >= 0;
+    struct stat status;
+    if (file->fd < 0 || fstat(file->fd, &status) < 0) {
+        int cause = errno;
+        if (cause == ENOENT && lstat(path, &status) == 0)
+            return br_error_new(BR_NOT_FOUND, "is a link to a file that does not exist");
+        if (cause == ENXIO)
+            return br_error_new(BR_UNREADABLE, "is a socket or a device, not a regular file");
+        return br__error_reading(-cause);
+    }
+    file->seekable = S_ISREG(status.st_mode);
+    file->stamp = br__stamp_of(&status);
+    return file->seekable || (any && !S_ISDIR(status.st_mode)) ? NULL : refuse_kind(status.st_mode);
+}
+
+struct br_error *br__file_open(struct br_file *file, const char *path, struct br_worker *worker) {
+    return open_file(file, path, worker, false);
+}
+
+struct br_error *br__file_open_any(struct br_file *file, const char *path,
+                                   struct br_worker *worker) {
+    return open_file(file, path, worker, true);
+}
+
+struct br_error *br__file_check_unchanged(const struct br_file *file) {
+    struct stat status;
+    if (!file->seekable)
+        return NULL;
+    if (fstat(file->fd, &status) < 0)
+        return br__error_reading(-errno);
+    struct br_stamp now = br__stamp_of(&status);
+    if (br__stamp_equal(&now, &file->stamp))
+        return NULL;
+    return br_error_retryable(br_error_new(BR_CHANGED, "changed while it was being read"));
+}
+
+void br__file_close(struct br_file *file) {
+    if (file->owns_fd)
+        close(file->fd);
+    file->owns_fd = false;
+}

@@ -1,0 +1,33 @@
+/* A file as a stream. It asks its worker before each block whether to go on. */
+#ifndef BR_DATA_FILE_H
+#define BR_DATA_FILE_H
+
+#include <batchrun/workers.h>
+
+#include "base/fs.h"
+#include "data/stream.h"
+
+/** A copy with another `offset` and `worker` reads another part of a seekable file. */
+struct br_file {
+    struct br_stream stream;
+    struct br_worker *worker;
+    int fd;
+    bool seekable, owns_fd, ended;
+    struct br_stamp stamp; /**< As it was when opened. */
+    uint64_t offset;       /**< Of the next byte. */
+};
+
+/** Opens a regular file; anything else is refused without waiting on it. */
+struct br_error *br__file_open(struct br_file *file, const char *path, struct br_worker *worker);
+
+/** Also takes pipes, such as a shell's <(...), and "-" for standard input. */
+struct br_error *br__file_open_any(struct br_file *file, const char *path,
+                                   struct br_worker *worker);
+
+/** A `changed` error if the file was written to since it was opened. */
+struct br_error *br__file_check_unchanged(const struct br_file *file);
+
+/** Also after a failed open. */
+void br__file_close(struct br_file *file);
+
+#endif

@@ -1,0 +1,74 @@
+#include "data/format.h"
+
+#include <strings.h>
+
+#include "base/error.h"
+#include "base/utf8.h"
+
+static const struct br_format formats[] = {
+    {"json", {".json"}, br__json_read, .is_utf8 = true, .has_values = true, .is_document = true},
+    {"jsonl",
+     {".jsonl", ".ndjson"},
+     br__jsonl_read,
+     .is_utf8 = true,
+     .has_records = true,
+     .has_values = true},
+    {"text", {NULL}, br__text_read, .is_utf8 = true},
+    {"bytes", {NULL}, br__bytes_read, .is_utf8 = false},
+};
+
+const char *br_format_name(size_t index) {
+    return index < BR_COUNT(formats) ? formats[index].name : NULL;
+}
+
+const struct br_format *br__format_named(const char *name) {
+    for (size_t i = 0; i < BR_COUNT(formats); i++)
+        if (strcasecmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+const struct br_format *br__format_of(const char *path, size_t length) {
+    const char *dot = memrchr(path, '.', length);
+    size_t tail = dot ? (size_t)(path + length - dot) : 0;
+    for (size_t i = 0; dot && i < BR_COUNT(formats); i++)
+        for (const char *const *known = formats[i].extensions; *known; known++)
+            if (strncasecmp(*known, dot, tail) == 0 && !(*known)[tail])
+                return &formats[i];
+    return br__format_named("bytes");
+}
+
+/* Only to word the error: these files are refused, never converted on a guess. */
+static struct br_error *refuse_wide_text(const struct br_window *window) {
+    static const struct {
+        const char *mark, *encoding;
+        size_t length;
+    } marks[] = {
+        {"\xff\xfe\0\0", "UTF-32", 4},
+        {"\0\0\xfe\xff", "UTF-32", 4},
+        {"\xff\xfe", "UTF-16", 2},
+        {"\xfe\xff", "UTF-16", 2},
+    };
+    for (size_t i = 0; i < BR_COUNT(marks); i++)
+        if (window->text[0] == marks[i].mark[0] && window->length >= marks[i].length &&
+            memcmp(window->text, marks[i].mark, marks[i].length) == 0)
+            return br__error_at(br_error_new(BR_ENCODING,
+                                             "starts with a %s byte order mark; read it with "
+                                             "--encoding %s",
+                                             marks[i].encoding, marks[i].encoding),
+                                1, 1);
+    return NULL;
+}
+
+void br__format_read(const struct br_format *format, struct br_reading *reading) {
+    struct br_window *window = &reading->window;
+    struct br_error *err = br__window_fill(window, 4);
+    if (!err && format->is_utf8) {
+        if (!reading->options->encoding)
+            err = refuse_wide_text(window);
+        br__window_drop(window, br__utf8_bom_length(window->text, window->length));
+    }
+    reading->origin = window->text;
+    reading->position = BR_POSITION_START;
+    br__findings_add(&reading->findings, err ? err : format->read(reading));
+}

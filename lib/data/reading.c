@@ -1,0 +1,86 @@
+#include "data/reading.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define RECORD_LIMIT (64 * BR_MIB)
+#define DOCUMENT_LIMIT (1 * BR_GIB)
+/* Values keep their offsets in 32 bits. */
+#define HIGHEST_LIMIT (4 * BR_GIB - BR_MIB)
+
+void br__reading_problem(struct br_reading *reading, size_t offset, enum br_code code,
+                         const char *pointer, const char *format, ...) {
+    if (br__findings_full(&reading->findings)) {
+        reading->findings.problem_count++;
+        return;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    struct br_error *problem = br__error_format(code, pointer, format, arguments);
+    va_end(arguments);
+    struct br_position at = br__position_after(reading->position, reading->origin, offset);
+    br__findings_add(&reading->findings, br__error_at(problem, at.line, at.column));
+}
+
+void br__reading_bad_byte(struct br_reading *reading, size_t offset) {
+    const char *encoding = reading->options->encoding;
+    if (encoding)
+        br__reading_problem(reading, offset, BR_ENCODING, NULL,
+                            "these bytes are not %s; is --encoding right?", encoding);
+    else
+        br__reading_problem(reading, offset, BR_ENCODING, NULL,
+                            "byte 0x%02X is not UTF-8; name the file's encoding with --encoding",
+                            (unsigned char)reading->origin[offset]);
+}
+
+void br__reading_advance(struct br_reading *reading, size_t count) {
+    reading->position = br__position_after(reading->position, reading->window.text, count);
+    br__window_drop(&reading->window, count);
+    reading->origin = reading->window.text;
+}
+
+static size_t limit_or(const struct br_reading *reading, size_t usual) {
+    uint64_t chosen = reading->options->max_size;
+    return chosen ? (size_t)BR_MIN(chosen, HIGHEST_LIMIT) : usual;
+}
+
+size_t br__reading_record_limit(const struct br_reading *reading) {
+    return limit_or(reading, RECORD_LIMIT);
+}
+
+size_t br__reading_document_limit(const struct br_reading *reading) {
+    return limit_or(reading, DOCUMENT_LIMIT);
+}
+
+#define TOO_LONG "%s is longer than the limit of %s (--max-size)"
+
+void br__reading_too_long(struct br_reading *reading, size_t offset, const char *what,
+                          size_t limit) {
+    br__reading_problem(reading, offset, BR_TOO_LARGE, NULL, TOO_LONG, what,
+                        br__text_size(limit).text);
+}
+
+void br__reading_too_deep(struct br_reading *reading, size_t offset, unsigned limit) {
+    br__reading_problem(reading, offset, BR_TOO_LARGE, NULL,
+                        "nesting is deeper than the limit of %u levels", limit);
+}
+
+struct br_error *br__reading_hold_whole(struct br_reading *reading, size_t cost) {
+    struct br_window *window = &reading->window;
+    size_t limit = br__reading_document_limit(reading);
+    uint64_t size = reading->plain_file ? reading->plain_file->stamp.size : 0;
+    uint64_t expected = size > window->offset ? size - window->offset : 0;
+    struct br_error *err = NULL;
+    while (!err && BR_MAX(expected, window->length) <= limit) {
+        size_t wanted = expected >= window->length ? expected : BR_MIN(window->length * 2, limit);
+        err = br__loan_raise(&reading->loan, (window->ended ? window->length : wanted) * cost,
+                             reading->worker);
+        reading->origin = window->text;
+        if (window->ended)
+            return err;
+        if (!err)
+            err = br__window_fill(window, wanted + 1);
+    }
+    return err ? err
+               : br_error_new(BR_TOO_LARGE, TOO_LONG, "the document", br__text_size(limit).text);
+}

@@ -1,0 +1,87 @@
+/* The reader interface: one pass over one piece of content, on a worker. */
+#ifndef BR_DATA_READING_H
+#define BR_DATA_READING_H
+
+#include <batchrun/read.h>
+
+#include "base/position.h"
+#include "data/budget.h"
+#include "data/file.h"
+#include "data/findings.h"
+#include "data/scratch.h"
+#include "data/window.h"
+
+struct br_reading;
+
+/** A property that a table's rows are expected to have. */
+struct br_column {
+    const char *name; /**< Terminated. */
+    unsigned types;   /**< `1 << type` for each enum br_type that it may have. */
+    bool required;
+};
+
+/**
+ * Wants the values. Several threads may use one visitor at once. A part of a split file that
+ * guessed its start wrong is visited in vain, so a visit should have no effect beyond the findings.
+ */
+struct br_visitor {
+    /** Gets each document or record that is well-formed. `root` is borrowed until you return. */
+    void (*visit)(const struct br_visitor *visitor, struct br_reading *reading,
+                  const struct br_value *root);
+    const struct br_column *columns;
+    size_t column_count;
+};
+
+struct br_reading {
+    const struct br_read_options *options;
+    const struct br_visitor *visitor; /**< NULL: no value tree is built. */
+    struct br_worker *worker;         /**< May be NULL. */
+    struct br_scratch *scratch;
+    struct br_window window;
+    const struct br_file *plain_file; /**< Set if the window shows this seekable file as it is. */
+    size_t chunk_size;                /**< Of the parts that a file is split into; 0 picks one. */
+    struct br_loan loan;
+    struct br_findings findings;
+
+    /* The document or record at hand. Offsets, the values' too, count from `origin`. */
+    const char *origin;
+    struct br_position position;
+};
+
+/**
+ * Reads from the window, which holds the first block already and no byte order mark. Problems with
+ * the content go into the findings. A returned error means that reading itself could not go on.
+ */
+typedef struct br_error *br_read_fn(struct br_reading *reading);
+
+/** Adds a problem at `offset`. `pointer` may be NULL. */
+BR_PRINTF(5, 6)
+void br__reading_problem(struct br_reading *reading, size_t offset, enum br_code code,
+                         const char *pointer, const char *format, ...);
+
+/** Adds the `encoding` problem for the byte at `offset`. */
+void br__reading_bad_byte(struct br_reading *reading, size_t offset);
+
+/** Drops `count` bytes of the window, and moves `origin` and `position` to its new start. */
+void br__reading_advance(struct br_reading *reading, size_t count);
+
+/** The most bytes that one record may have. */
+size_t br__reading_record_limit(const struct br_reading *reading);
+
+/** The most bytes that a document held whole may have. */
+size_t br__reading_document_limit(const struct br_reading *reading);
+
+/** Adds the `too-large` problem for a `what` at `offset` that is longer than `limit`. */
+void br__reading_too_long(struct br_reading *reading, size_t offset, const char *what,
+                          size_t limit);
+
+/** Adds the `too-large` problem for nesting beyond `limit` levels. */
+void br__reading_too_deep(struct br_reading *reading, size_t offset, unsigned limit);
+
+/**
+ * Reads all that is left into the window, at `origin`, within the document limit. It borrows
+ * `cost` times that size from the budget, for the text and whatever will be built from it.
+ */
+struct br_error *br__reading_hold_whole(struct br_reading *reading, size_t cost);
+
+#endif

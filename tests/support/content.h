@@ -1,0 +1,32 @@
+/* Reading content through the data layer, with control over blocks, chunks and threads. */
+#ifndef TESTS_SUPPORT_CONTENT_H
+#define TESTS_SUPPORT_CONTENT_H
+
+#include "data/format.h"
+#include "support/test.h"
+
+struct read_setup {
+    const char *format;
+    struct br_read_options options;
+    size_t block, chunk_size; /**< 0 keeps the default. */
+    unsigned threads;         /**< 0 reads on this thread. */
+    bool values;              /**< Build and keep the values. */
+    const struct br_column *columns;
+    size_t column_count;
+};
+
+/** Lasts until the test ends. */
+struct read_result {
+    struct br_findings findings; /**< The counts; `problems` is empty. */
+    const char *problems;        /**< One line each: "line:column: code: message". */
+    const char *values;          /**< Compact JSON, one line for each visit, in file order. */
+};
+
+struct read_result read_path(const char *path, struct read_setup setup);
+struct read_result read_bytes(const void *bytes, size_t length, struct read_setup setup);
+struct read_result read_text(const char *text, struct read_setup setup);
+
+/** Compact JSON, which lasts until the test ends. */
+char *json_of(const struct br_value *value);
+
+#endif

@@ -1,0 +1,199 @@
+#include "support/content.h"
+
+static const struct {
+    const char *text, *problem;
+} faults[] = {
+    {"", "1:1: syntax: file is empty"},
+    {"[1,\n 2,\n]", "2:3: syntax: trailing comma before ']'"},
+    {"{\"a\": 1,}", "1:8: syntax: trailing comma before '}'"},
+    {"{\n// note\n}", "2:1: syntax: comments are not JSON"},
+    {"[\n\"abc", "2:5: syntax: file ends inside a string that opened on line 2"},
+    {"[1,\n{\"a\": [1,2],\n\"b\": 2",
+     "3:7: syntax: file ends inside an object that opened on line 2"},
+    {"[\r\n1,\r\n2,\r3 4]", "4:3: syntax: missing comma before '4'"},
+    {"[\"\xc3\xa9\xe2\x82\xac\", x]",
+     "1:8: syntax: 'x' is not a JSON value: text needs double quotes"},
+    {"\xef\xbb\xbf[x]", "1:2: syntax: 'x' is not"},
+    {"{'a': 1}", "1:2: syntax: strings need double quotes, not single quotes"},
+    {"{\xe2\x80\x9c"
+     "a\xe2\x80\x9d: 1}",
+     "not curly quotes"},
+    {"{a: 1}", "1:2: syntax: expected a key in double quotes, found 'a'"},
+    {"{\"a\" 1}", "1:6: syntax: expected ':' after the key, found '1'"},
+    {"[True]", "'True' is not a JSON value: write true"},
+    {"[NaN]", "'NaN' is not a JSON value: numbers must be finite"},
+    {"[-Infinity]", "1:2: syntax: -Infinity is not a JSON number"},
+    {"[007]", "1:2: syntax: a number cannot have a leading zero"},
+    {"[1.]", "1:4: syntax: expected a digit after '.' in a number, found ']'"},
+    {"[\"C:\\dir\"]", "1:5: syntax: \\d is not an escape"},
+    {"[\"a\nb\"]", "1:4: syntax: line break inside a string"},
+    {"[\"say \"hi\"\"]", "1:7: syntax: text follows this closing quote"},
+    {"[1}", "1:3: syntax: expected ',' or ']', found '}'"},
+    {"{}\n{}", "2:1: syntax: a second value follows the first; for one on each line, use --format"},
+    {"[1,\xc2\xa0 2]", "1:4: syntax: expected a value, found a no-break space (U+00A0)"},
+    {"<html>", "looks like HTML or XML"},
+    {"[\n\"caf\xe9\"]",
+     "2:5: encoding: byte 0xE9 is not UTF-8; name the file's encoding with --encoding"},
+    {"[\"\xed\xa0\x80\"]", "1:3: encoding: byte 0xED"},
+    {"\xff\xfe[", "1:1: encoding: starts with a UTF-16 byte order mark"},
+};
+
+START_TEST(faults_are_explained_whatever_the_block_size) {
+    struct read_result whole =
+        read_text(faults[_i].text, (struct read_setup){"json", .values = true});
+    assert_contains(whole.problems, faults[_i].problem);
+    for (size_t block = 1; block < 8; block++)
+        ck_assert_str_eq(
+            read_text(faults[_i].text, (struct read_setup){"json", .block = block}).problems,
+            whole.problems);
+}
+END_TEST
+
+START_TEST(tree_keeps_exact_numbers_and_decodes_strings) {
+    const char *text =
+        " {\"n\": [123456789012345678901234567890.10, -0, 1E+400], \"e\": {}, \"\":[[],null],"
+        "\"s\": \"a\\n\\u00e9\\ud83d\\ude00\\/\", \"t\": true, \"t\": false}\n";
+    ck_assert_str_eq(read_text(text, (struct read_setup){"json", .values = true}).values,
+                     "{\"n\":[123456789012345678901234567890.10,-0,1E+400],\"e\":{},\"\":[[],null],"
+                     "\"s\":\"a\\n\xc3\xa9\xf0\x9f\x98\x80/\",\"t\":true,\"t\":false}\n");
+}
+END_TEST
+
+START_TEST(nesting_stops_at_the_limit) {
+    size_t depth = BR_MAX_DEPTH + (size_t)_i;
+    char *text = test_alloc(2 * depth + 1);
+    memset(memset(text, '[', depth) + depth, ']', depth);
+    ck_assert_str_eq(read_text(text, (struct read_setup){"json", .values = true}).problems,
+                     _i ? "1:1001: too-large: nesting is deeper than the limit of 1000 levels\n"
+                        : "");
+}
+END_TEST
+
+START_TEST(lines_go_on_after_a_bad_record) {
+    const char *text = "{\"a\":1}\r\n\n  \n{\"a\":\n[1,]\r\n\"caf\xe9\"\n2 3\r4";
+    struct read_result result = read_text(text, (struct read_setup){"jsonl", .values = true});
+    ck_assert_str_eq(result.values, "{\"a\":1}\n4\n");
+    ck_assert_uint_eq(result.findings.records, 6);
+    ck_assert_uint_eq(result.findings.problem_count, 4);
+    assert_contains(result.problems, "4:6: syntax: line ends inside an object");
+    assert_contains(result.problems, "5:3: syntax: trailing comma");
+    assert_contains(result.problems, "6:5: encoding:");
+    assert_contains(result.problems, "7:3: syntax: found '3' after the end of the value");
+}
+END_TEST
+
+START_TEST(text_must_be_utf8) {
+    for (size_t block = 1; block < 6; block++) {
+        struct read_setup setup = {"text", .block = block};
+        ck_assert_str_eq(read_text("a\xf0\x9f\x98\x80\r\n\xe2\x82\xac", setup).problems, "");
+        assert_contains(read_text("one\r\ntw\xc3\xb6 \xf6 and more", setup).problems,
+                        "2:5: encoding");
+        assert_contains(read_text("cut \xe2\x82", setup).problems, "1:5: encoding");
+    }
+}
+END_TEST
+
+static void add_value(struct br_buf *spaced, struct br_buf *compact, struct random *random,
+                      const char *space, int depth) {
+    static const char *const scalars[] = {"null",
+                                          "true",
+                                          "false",
+                                          "0",
+                                          "-12.50e-3",
+                                          "123456789012345678901234567890",
+                                          "\"\"",
+                                          "\"a \\\"quoted\\\" word\\\\\"",
+                                          "\"Gr\xc3\xbc\xc3\x9f"
+                                          "e \xe6\x9d\xb1\xe4\xba\xac, a text of some length\""};
+    uint64_t kind = random_below(random, depth ? 4 : 2);
+    const char *token = kind < 2    ? scalars[random_below(random, BR_COUNT(scalars))]
+                        : kind == 2 ? "["
+                                    : "{";
+    for (uint64_t i = 0, count = kind < 2 ? 0 : random_below(random, 6);; i++) {
+        br__buf_printf(spaced, "%s%s", random_below(random, 3) ? "" : space, token);
+        br__buf_add_text(compact, token);
+        if (i == count)
+            break;
+        if (kind == 3) {
+            br__buf_add_text(spaced, "\"key\" :");
+            br__buf_add_text(compact, "\"key\":");
+        }
+        add_value(spaced, compact, random, space, depth - 1);
+        token = i + 1 < count ? "," : "";
+    }
+    const char *closer = kind < 2 ? "" : kind == 2 ? "]" : "}";
+    br__buf_add_text(spaced, closer);
+    br__buf_add_text(compact, closer);
+}
+
+static void damage(struct br_buf *text, struct random *random) {
+    static const char bytes[] = "\"\\,]}[{:\n\r0 x\xff";
+    text->data[random_below(random, text->length)] = bytes[random_below(random, sizeof bytes)];
+}
+
+START_TEST(random_documents_read_the_same_streamed_and_whole) {
+    struct random random = {(uint64_t)_i};
+    for (int round = 0; round < 60; round++) {
+        struct br_buf text = {0}, compact = {0};
+        add_value(&text, &compact, &random, "\r\n\t                  ", 5);
+        br__buf_add_char(&compact, '\n');
+        struct read_setup whole = {"json", .values = true};
+        struct read_setup streamed = {"json", .block = 1 + random_below(&random, 100)};
+        ck_assert_str_eq(read_bytes(text.data, text.length, whole).values, br__buf_text(&compact));
+        ck_assert_str_eq(read_path("content", streamed).problems, "");
+
+        if (round % 2)
+            damage(&text, &random);
+        else
+            text.length = random_below(&random, text.length);
+        const char *problems = read_bytes(text.data, text.length, whole).problems;
+        ck_assert_str_eq(read_path("content", streamed).problems, problems);
+        br__buf_release(&text);
+        br__buf_release(&compact);
+    }
+}
+END_TEST
+
+START_TEST(random_lines_read_the_same_however_they_are_split) {
+    static const char *const line_ends[] = {"\n", "\n", "\r\n", "\r", "\n\n"};
+    struct random random = {(uint64_t)_i};
+    struct br_buf text = {0}, compact = {0};
+    for (int line = 0; line < 300; line++) {
+        add_value(&text, &compact, &random, " \t", 3);
+        br__buf_add_text(&text, line_ends[random_below(&random, BR_COUNT(line_ends))]);
+        br__buf_add_char(&compact, '\n');
+    }
+    for (int i = 0; i < _i % 4 * 10; i++)
+        damage(&text, &random);
+    struct read_setup setup = {"jsonl", .options.max_size = _i % 8 == 7 ? 200 : 0, .values = true};
+    struct read_result plain = read_bytes(text.data, text.length, setup);
+    if (_i % 4 == 0)
+        ck_assert_str_eq(plain.values, br__buf_text(&compact));
+    else
+        ck_assert_uint_gt(plain.findings.problem_count, 0);
+
+    for (int round = 0; round < 6; round++) {
+        setup.threads = 1 + random_below(&random, 4);
+        setup.block = 1 + random_below(&random, 300);
+        setup.chunk_size = 1 + random_below(&random, 2000);
+        setup.values = round % 2;
+        struct read_result split = read_path("content", setup);
+        ck_assert_str_eq(split.problems, plain.problems);
+        ck_assert_uint_eq(split.findings.problem_count, plain.findings.problem_count);
+        ck_assert_uint_eq(split.findings.records, plain.findings.records);
+        ck_assert(!setup.values || strcmp(split.values, plain.values) == 0);
+    }
+    br__buf_release(&text);
+    br__buf_release(&compact);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    add_table_test(tests, faults_are_explained_whatever_the_block_size, faults);
+    tcase_add_test(tests, tree_keeps_exact_numbers_and_decodes_strings);
+    tcase_add_loop_test(tests, nesting_stops_at_the_limit, 0, 2);
+    tcase_add_test(tests, lines_go_on_after_a_bad_record);
+    tcase_add_test(tests, text_must_be_utf8);
+    tcase_add_loop_test(tests, random_documents_read_the_same_streamed_and_whole, 0, 10);
+    tcase_add_loop_test(tests, random_lines_read_the_same_however_they_are_split, 0, 24);
+}
