@@ -13,6 +13,13 @@ static const struct br_format formats[] = {
      .is_utf8 = true,
      .has_records = true,
      .has_values = true},
+    {"yaml",
+     {".yaml", ".yml"},
+     br__yaml_read,
+     .is_utf8 = true,
+     .has_records = true,
+     .has_values = true,
+     .is_document = true},
     {"text", {NULL}, br__text_read, .is_utf8 = true},
     {"bytes", {NULL}, br__bytes_read, .is_utf8 = false},
 };

@@ -18,8 +18,22 @@ void br__reading_problem(struct br_reading *reading, size_t offset, enum br_code
     va_start(arguments, format);
     struct br_error *problem = br__error_format(code, pointer, format, arguments);
     va_end(arguments);
-    struct br_position at = br__position_after(reading->position, reading->origin, offset);
+    br__reading_place(reading, offset, problem);
+}
+
+static struct br_position position_at(const struct br_reading *reading, size_t offset) {
+    return br__findings_full(&reading->findings)
+               ? (struct br_position){0}
+               : br__position_after(reading->position, reading->origin, offset);
+}
+
+void br__reading_place(struct br_reading *reading, size_t offset, struct br_error *problem) {
+    struct br_position at = position_at(reading, offset);
     br__findings_add(&reading->findings, br__error_at(problem, at.line, at.column));
+}
+
+uint64_t br__reading_line_at(const struct br_reading *reading, size_t offset) {
+    return position_at(reading, offset).line;
 }
 
 void br__reading_bad_byte(struct br_reading *reading, size_t offset) {

@@ -59,6 +59,12 @@ BR_PRINTF(5, 6)
 void br__reading_problem(struct br_reading *reading, size_t offset, enum br_code code,
                          const char *pointer, const char *format, ...);
 
+/** Takes `problem`, which you just made, and adds it at `offset`. */
+void br__reading_place(struct br_reading *reading, size_t offset, struct br_error *problem);
+
+/** The line of `offset`, for the words of a problem; 0 once problems are only counted. */
+uint64_t br__reading_line_at(const struct br_reading *reading, size_t offset);
+
 /** Adds the `encoding` problem for the byte at `offset`. */
 void br__reading_bad_byte(struct br_reading *reading, size_t offset);
 

@@ -46,6 +46,15 @@ static inline const struct br_value *br__value_next(const struct br_value *value
 /** The value of the first member called `name`. NULL if there is none or `object` is no object. */
 const struct br_value *br__value_member(const struct br_value *object, const char *name);
 
+/** Whether the text of a string or number is exactly `text`. */
+bool br__value_is_text(const struct br_value *value, const char *text);
+
+/**
+ * Makes a string a number if it is a decimal one as people write them: "+1", "007", ".5" and "1."
+ * are, with `mark` before the fraction. Any other string stays as it is. False when out of memory.
+ */
+bool br__value_read_number(struct br_value *value, char mark, struct br_arena *strings);
+
 /** Zero it to start. The root is values[0]. */
 struct br_tree {
     struct br_value *values;

@@ -1,0 +1,91 @@
+/* The core schema of YAML 1.2: which plain scalars are null, booleans and numbers. */
+#include "base/text.h"
+#include "data/yaml.h"
+
+/* Changing base takes quadratic time. */
+enum { MOST_RADIX_DIGITS = 100000 };
+
+static const struct {
+    const char *spellings[6], *text;
+    uint8_t type, flags;
+} words[] = {
+    {{"", "~", "null", "Null", "NULL"}, "null", BR_NULL, 0},
+    {{"true", "True", "TRUE"}, "true", BR_BOOLEAN, BR_TRUE},
+    {{"false", "False", "FALSE"}, "false", BR_BOOLEAN, 0},
+    {{".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF"}, ".inf", BR_NUMBER, BR_NOT_FINITE},
+    {{"-.inf", "-.Inf", "-.INF"}, "-.inf", BR_NUMBER, BR_NOT_FINITE},
+    {{".nan", ".NaN", ".NAN"}, ".nan", BR_NUMBER, BR_NOT_FINITE},
+};
+
+static bool resolve_word(struct br_value *scalar) {
+    if (scalar->length > strlen("false"))
+        return false;
+    for (size_t i = 0; i < BR_COUNT(words); i++) {
+        for (size_t j = 0; j < BR_COUNT(words[i].spellings) && words[i].spellings[j]; j++) {
+            if (!br__value_is_text(scalar, words[i].spellings[j]))
+                continue;
+            scalar->text = words[i].text;
+            scalar->length = (uint32_t)strlen(words[i].text);
+            scalar->type = words[i].type;
+            scalar->flags = words[i].flags;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The bits in a digit of a whole 0x or 0o number; 0 for any other text. */
+static unsigned radix_bits(const struct br_value *scalar) {
+    if (scalar->length < 3 || scalar->text[0] != '0')
+        return 0;
+    unsigned bits = scalar->text[1] == 'x' ? 4 : scalar->text[1] == 'o' ? 3 : 0;
+    for (size_t i = 2; bits && i < scalar->length; i++)
+        if ((unsigned)br__text_hex_digit(scalar->text[i]) >> bits)
+            return 0;
+    return bits;
+}
+
+/* Multiplies the decimal digits that end at `end` by 2^shift, adds `carry`, and gives the start. */
+static char *shift_in(char *start, char *end, unsigned shift, uint64_t carry) {
+    for (char *digit = end; digit > start || carry; carry /= 10) {
+        if (--digit >= start)
+            carry += (uint64_t)(*digit - '0') << shift;
+        else
+            start = digit;
+        *digit = (char)('0' + carry % 10);
+    }
+    return start;
+}
+
+static struct br_error *resolve_radix(struct br_value *scalar, unsigned bits,
+                                      struct br_arena *strings) {
+    if (scalar->length - 2 > MOST_RADIX_DIGITS)
+        return br_error_new(BR_TOO_LARGE, "a %.2s number is longer than the limit of %d digits",
+                            scalar->text, MOST_RADIX_DIGITS);
+    char *room = br__arena_alloc(strings, 2 * scalar->length);
+    if (!room)
+        return br_error_no_memory();
+    char *end = room + 2 * scalar->length, *start = end - 1;
+    *start = '0';
+    for (size_t at = 2; at < scalar->length;) {
+        uint64_t group = 0;
+        unsigned shift = 0;
+        for (; at < scalar->length && shift < 56; at++, shift += bits)
+            group = group << bits | (uint64_t)br__text_hex_digit(scalar->text[at]);
+        start = shift_in(start, end, shift, group);
+    }
+    scalar->text = start;
+    scalar->length = (uint32_t)(end - start);
+    scalar->type = BR_NUMBER;
+    scalar->flags = BR_DIGITS_ONLY;
+    return NULL;
+}
+
+struct br_error *br__yaml_scalar_resolve(struct br_value *scalar, struct br_arena *strings) {
+    if (resolve_word(scalar))
+        return NULL;
+    unsigned bits = radix_bits(scalar);
+    if (bits)
+        return resolve_radix(scalar, bits, strings);
+    return br__value_read_number(scalar, '.', strings) ? NULL : br_error_no_memory();
+}

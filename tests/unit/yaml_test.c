@@ -1,0 +1,151 @@
+#include "data/document.h"
+#include "support/content.h"
+
+static struct read_result read_yaml(const char *text) {
+    struct read_result result = read_text(text, (struct read_setup){"yaml", .values = true});
+    struct read_result bare = read_path("content", (struct read_setup){"yaml", .block = 3});
+    ck_assert_str_eq(bare.problems, result.problems);
+    ck_assert_uint_eq(bare.findings.records, result.findings.records);
+    return result;
+}
+
+static const struct {
+    const char *text, *values;
+} documents[] = {
+    {"", ""},
+    {"# only a comment\n", ""},
+    {"on: NO\nday: 2024-01-31\nat: 12:30\nn: 1_000",
+     "{\"on\":\"NO\",\"day\":\"2024-01-31\",\"at\":\"12:30\",\"n\":\"1_000\"}\n"},
+    {"[~, null, NULL, nULL, True, FALSE, yes, '', 'true', \"1\"]",
+     "[null,null,null,\"nULL\",true,false,\"yes\",\"\",\"true\",\"1\"]\n"},
+    {"[+1, -0, 007, .5, -.5e3, 1., 1.e2, 1.10, 1E+400, 0o17, 0xfF, 0x0]",
+     "[1,-0,7,0.5,-0.5e3,1.0,1.0e2,1.10,1E+400,15,255,0]\n"},
+    {"[0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF, 0o2000000000000000000000]",
+     "[340282366920938463463374607431768211455,18446744073709551616]\n"},
+    {"[., +, 1e, 1.2.3, 0x, 0o8, -0x1, e5]",
+     "[\".\",\"+\",\"1e\",\"1.2.3\",\"0x\",\"0o8\",\"-0x1\",\"e5\"]\n"},
+    {"[.Inf, -.INF, .NaN]", "[.inf,-.inf,.nan]\n"},
+    {"[!!str 1, !!int '2', !!float 3, !Ref 4, ! 5, !Pair [6]]", "[\"1\",2,3,\"4\",\"5\",[6]]\n"},
+    {"200: a\ntrue: b\n~: c\n[1, 'x']: d\n? k: v\n: e\nf:",
+     "{\"200\":\"a\",\"true\":\"b\",\"null\":\"c\",\"[1, 'x']\":\"d\",\"k: "
+     "v\":\"e\",\"f\":null}\n"},
+    {"a: &x [1]\nb: *x\nc: &x 2\nd: *x\n*x : e",
+     "{\"a\":[1],\"b\":[1],\"c\":2,\"d\":2,\"2\":\"e\"}\n"},
+    {"- &a {x: 1, y: 1}\n- &b {<<: *a, y: 2, z: 2}\n- {z: 3, <<: [*b, {x: 4, w: 4}]}",
+     "[{\"x\":1,\"y\":1},{\"y\":2,\"z\":2,\"x\":1},{\"z\":3,\"y\":2,\"x\":1,\"w\":4}]\n"},
+    {"'<<': 1\nb: <<", "{\"<<\":1,\"b\":\"<<\"}\n"},
+    {"a: {k: 1}\nb: {k: 2}", "{\"a\":{\"k\":1},\"b\":{\"k\":2}}\n"},
+    {"\xef\xbb\xbf"
+     "a: |\r\n  x\r\n  y\r\n---\r\n- \"\\u00e9\"\r\n...\r\n---\r\n",
+     "{\"a\":\"x\\ny\\n\"}\n[\"\xc3\xa9\"]\nnull\n"},
+    {"a: 1\rb:\r  - 2\r", "{\"a\":1,\"b\":[2]}\n"},
+};
+
+START_TEST(documents_give_their_values) {
+    struct read_result result = read_yaml(documents[_i].text);
+    ck_assert_str_eq(result.problems, "");
+    ck_assert_str_eq(result.values, documents[_i].values);
+}
+END_TEST
+
+static const struct {
+    const char *text, *problem;
+} faults[] = {
+    {"a: 1\nb: 2\n'a': 3", "3:1: syntax: key 'a' is repeated; it is first on line 1"},
+    {"{16: a, 0x10: b}", "1:9: syntax: key '16' is repeated"},
+    {"&k a: 1\n*k : 2", "2:1: syntax: key 'a' is repeated"},
+    {"\xc3\xa9: *nope", "1:4: syntax: alias '*nope' has no anchor before it"},
+    {"&a 1\n---\n*a", "3:1: syntax: alias '*a' has no anchor"},
+    {"a: &a [1, *a]", "1:11: too-large: alias '*a' is inside its own anchor"},
+    {"<<: 1", "1:5: syntax: '<<' merges only a mapping or a list of mappings"},
+    {"<<: [{a: 1}, b]", "1:5: syntax: '<<' merges only"},
+    {"a: !!int 1.5", "1:10: syntax: '1.5' is not a valid !!int"},
+    {"a:\n\tb: 1", "syntax: a tab cannot indent YAML"},
+    {"a: b: c", "syntax: a second ': ' on one line"},
+    {"a: 1\nb\nc: 2", "2:1: syntax: expected ':' after this key"},
+    {"a:\n    b: 1\n  c: 2", "3:3: syntax: the indentation fits no level above"},
+    {"a: \"open", "syntax: this quote is never closed"},
+    {"a: \"x\" y", "syntax: text follows the closing quote"},
+    {"a: [1, 2\nb: 3", "2:5: syntax: a '[' is never closed"},
+    {"a: @x", "1:4: syntax: a value that starts with this character needs quotes"},
+    {"a: 1\nb: \xe9t\xe9", "2:4: encoding: byte 0xE9 is not UTF-8"},
+    {"a: 1\n\x01", "2:1: syntax: control character U+0001 is not allowed"},
+};
+
+START_TEST(faults_are_explained) {
+    struct read_result result = read_yaml(faults[_i].text);
+    assert_contains(result.problems, faults[_i].problem);
+    ck_assert_uint_eq(result.findings.problem_count, 1);
+}
+END_TEST
+
+START_TEST(documents_go_on_after_a_bad_one) {
+    struct read_result result = read_yaml("1\n--- 'open\n--- 2\n---\na: b: c\nd: [\n--- 3\n...\n"
+                                          "%YAML 1.2\n--- \xff\n--- {a: 1, a: 2}\n--- *x\n--- 4");
+    ck_assert_str_eq(result.values, "1\n2\n3\n4\n");
+    ck_assert_uint_eq(result.findings.records, 9);
+    ck_assert_uint_eq(result.findings.problem_count, 5);
+    assert_contains(result.problems, "10:5: encoding");
+    assert_contains(result.problems, "12:5: syntax: alias");
+}
+END_TEST
+
+static char *repeated(const char *piece, size_t count) {
+    char *text = test_alloc(strlen(piece) * count + 1);
+    for (char *end = text; count--;)
+        end = stpcpy(end, piece);
+    return text;
+}
+
+START_TEST(nesting_stops_at_the_limit) {
+    char *deepest = text_of("%s%s", repeated("[", 1000), repeated("]", 1000));
+    ck_assert_str_eq(read_yaml(deepest).problems, "");
+    assert_contains(read_yaml(repeated("- ", 1001)).problems,
+                    "1:2001: too-large: nesting is deeper than the limit of 1000 levels");
+    assert_contains(read_yaml(repeated("[", 1000000)).problems, "1:1001: too-large: nesting");
+    assert_contains(read_yaml(repeated("{a: ", 1000000)).problems, "too-large: nesting");
+    char *through_alias = text_of("- &a %s%s\n- [*a]", repeated("[", 999), repeated("]", 999));
+    assert_contains(read_yaml(through_alias).problems, "2:4: too-large: nesting");
+}
+END_TEST
+
+START_TEST(a_bomb_is_weighed_and_never_built) {
+    char *text = text_of("a0: &a0 [x, x]\n");
+    for (int i = 1; i < 80; i++)
+        text = text_of("%sa%d: &a%d [*a%d, *a%d]\n", text, i, i, i - 1, i - 1);
+    assert_contains(read_yaml(text).problems,
+                    "too-large: what the aliases expand to is longer than the limit of 1 GiB");
+}
+END_TEST
+
+START_TEST(a_repeat_is_found_among_many_keys) {
+    struct br_buf text = {0};
+    for (int i = 0; i <= 200000; i++)
+        br__buf_printf(&text, "key%d: 1\n", i % 200000);
+    ck_assert_str_eq(read_yaml(br__buf_text(&text)).problems,
+                     "200001:1: syntax: key 'key0' is repeated; it is first on line 1\n");
+    br__buf_release(&text);
+}
+END_TEST
+
+START_TEST(a_loaded_document_keeps_its_text_and_positions) {
+    write_file("schema.yml", "title: \"a\\tb\"\nitems:\n  max: +010\n");
+    struct br_document document;
+    assert_ok(br__document_load(&document, "schema.yml"));
+    ck_assert_str_eq(json_of(document.root), "{\"title\":\"a\\tb\",\"items\":{\"max\":10}}");
+    const struct br_value *max = br__value_member(br__value_member(document.root, "items"), "max");
+    ck_assert_uint_eq(br__document_position(&document, max).line, 3);
+    ck_assert_uint_eq(br__document_position(&document, max).column, 8);
+    br__document_release(&document);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    add_table_test(tests, documents_give_their_values, documents);
+    add_table_test(tests, faults_are_explained, faults);
+    tcase_add_test(tests, documents_go_on_after_a_bad_one);
+    tcase_add_test(tests, nesting_stops_at_the_limit);
+    tcase_add_test(tests, a_bomb_is_weighed_and_never_built);
+    tcase_add_test(tests, a_repeat_is_found_among_many_keys);
+    tcase_add_test(tests, a_loaded_document_keeps_its_text_and_positions);
+}
