@@ -109,6 +109,11 @@ void br_promise_release(struct br_promise *promise) {
     free(promise);
 }
 
+void br_promise_ignore(struct br_promise *promise) {
+    promise->handled = true;
+    br_promise_release(promise);
+}
+
 static void run_waiter(void *user) {
     struct br_waiter *waiter = user;
     struct br_promise *promise = waiter->promise;

@@ -190,10 +190,9 @@ struct br_promise *br_workers_call(struct br_workers *workers, const struct br_c
                                                                   .user = state,
                                                               });
     if (submitted->error) {
-        submitted->handled = true;
         on_call_done(&(struct br_work_end){.error = submitted->error}, state);
         release_call(state);
     }
-    br_promise_release(submitted);
+    br_promise_ignore(submitted);
     return promise;
 }

@@ -30,6 +30,13 @@ void br__buf_add_number(struct br_buf *buf, uint64_t number) {
     br__buf_add(buf, digits + start, sizeof digits - start);
 }
 
+void br__buf_add_thousandths(struct br_buf *buf, uint64_t thousandths) {
+    br__buf_add_number(buf, thousandths / 1000);
+    const char fraction[] = {'.', (char)('0' + thousandths / 100 % 10),
+                             (char)('0' + thousandths / 10 % 10), (char)('0' + thousandths % 10)};
+    br__buf_add(buf, fraction, sizeof fraction);
+}
+
 void br__buf_add_hex(struct br_buf *buf, const void *bytes, size_t length) {
     static const char digits[] = "0123456789abcdef";
     if (!br__buf_reserve(buf, 2 * length))

@@ -45,6 +45,8 @@ static inline void br__buf_clear(struct br_buf *buf) {
 }
 
 void br__buf_add_number(struct br_buf *buf, uint64_t number);
+/** 1500 as "1.500", in every locale. */
+void br__buf_add_thousandths(struct br_buf *buf, uint64_t thousandths);
 void br__buf_add_hex(struct br_buf *buf, const void *bytes, size_t length);
 BR_PRINTF(2, 3) void br__buf_printf(struct br_buf *buf, const char *format, ...);
 BR_PRINTF(2, 0) void br__buf_vprintf(struct br_buf *buf, const char *format, va_list arguments);

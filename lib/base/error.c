@@ -128,6 +128,13 @@ struct br_error *br__error_reading(int status) {
     return br__error_system(missing ? BR_NOT_FOUND : BR_UNREADABLE, status);
 }
 
+struct br_error *br__error_first(struct br_error *first, struct br_error *second) {
+    if (!first)
+        return second;
+    br_error_free(second);
+    return first;
+}
+
 static void free_errors(struct br_error **errors, size_t count) {
     for (size_t i = 0; i < count; i++)
         br_error_free(errors[i]);

@@ -19,6 +19,9 @@ struct br_error *br__error_reading(int status);
 /** Sets the position of an error that you just made, and returns it. */
 struct br_error *br__error_at(struct br_error *error, uint64_t line, uint64_t column);
 
+/** Takes both, and returns the first that is not NULL. */
+struct br_error *br__error_first(struct br_error *first, struct br_error *second);
+
 /** Takes over `errors`, a malloc'd array, and the errors in it. */
 struct br_error *br__error_gather(struct br_error *error, struct br_error **errors, size_t count);
 

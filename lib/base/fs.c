@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -53,6 +54,34 @@ int br__fs_sync_parent(const char *path) {
     free(folder);
     /* A write-only drop folder cannot be opened, and some file systems cannot sync a folder. */
     return status == -EACCES || status == -EINVAL ? 0 : status;
+}
+
+int br__fs_make_folders(const char *folder) {
+    if (mkdir(folder, 0777) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT)
+        return -errno;
+    char *parent = br__path_folder(folder);
+    int status = !parent                       ? -ENOMEM
+                 : strcmp(parent, folder) == 0 ? -ENOENT
+                                               : br__fs_make_folders(parent);
+    free(parent);
+    if (!status && mkdir(folder, 0777) < 0 && errno != EEXIST)
+        status = -errno;
+    return status;
+}
+
+int br__fs_rename_new(const char *from, const char *to) {
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    /* NFS lacks the flag, but a link never replaces anything either. */
+    if (errno != EINVAL || link(from, to) < 0)
+        return -errno;
+    if (unlink(from) == 0)
+        return 0;
+    int status = -errno;
+    unlink(to);
+    return status;
 }
 
 struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path) {

@@ -23,6 +23,12 @@ int br__fs_write(int fd, const void *bytes, size_t length);
 /** Makes the names in the folder that holds `path` durable. */
 int br__fs_sync_parent(const char *path);
 
+/** Creates `folder` and those above it, where they are missing. */
+int br__fs_make_folders(const char *folder);
+
+/** Renames, but gives -EEXIST instead of replacing `to`. */
+int br__fs_rename_new(const char *from, const char *to);
+
 /** Creates a file with a new hidden name in `folder`. You free() *path. */
 struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path);
 

@@ -66,6 +66,35 @@ char *br_text_printable(const char *text) {
     return br__buf_take(&out);
 }
 
+static bool is_printable(const char *text) {
+    for (size_t size; *text; text += size) {
+        size = *text & 0x80 ? br__utf8_sequence(text, 4) : 1;
+        if (!size || is_control(br__utf8_decode(text, size)))
+            return false;
+    }
+    return true;
+}
+
+void br__text_add_shell(struct br_buf *out, const char *text) {
+    static const char plain[] =
+        "%+,-./0123456789:@ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
+    if (*text && !text[strspn(text, plain)]) {
+        br__buf_add_text(out, text);
+        return;
+    }
+    bool printable = is_printable(text);
+    br__buf_add_text(out, printable ? "'" : "$'");
+    for (; *text; text++) {
+        if (printable && *text == '\'')
+            br__buf_add_text(out, "'\\''");
+        else if (printable || (*text >= ' ' && *text < 0x7f && *text != '\'' && *text != '\\'))
+            br__buf_add_char(out, *text);
+        else
+            br__buf_printf(out, "\\%03o", (unsigned char)*text);
+    }
+    br__buf_add_char(out, '\'');
+}
+
 struct br_excerpt br__text_excerpt(const char *text, size_t length) {
     struct br_excerpt excerpt = {0};
     size_t kept = br__utf8_clip(text, length, sizeof excerpt.text - sizeof "...");

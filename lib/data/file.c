@@ -39,7 +39,19 @@ static struct br_error *refuse_kind(mode_t mode) {
     if (S_ISDIR(mode))
         return br_error_new(BR_UNREADABLE, "is a folder, not a file");
     return br_error_new(BR_UNREADABLE, "is a %s, not a regular file",
-                        S_ISFIFO(mode) ? "named pipe" : "device");
+                        S_ISFIFO(mode)   ? "named pipe"
+                        : S_ISSOCK(mode) ? "socket"
+                                         : "device");
+}
+
+struct br_error *br__file_probe(const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return S_ISREG(status.st_mode) ? NULL : refuse_kind(status.st_mode);
+    int cause = errno;
+    if (cause == ENOENT && lstat(path, &status) == 0)
+        return br_error_new(BR_NOT_FOUND, "is a link to a file that does not exist");
+    return br__error_reading(-cause);
 }
 
 static struct br_error *open_file(struct br_file *file, const char *path, struct br_worker *worker,
@@ -53,11 +65,8 @@ static struct br_error *open_file(struct br_file *file, const char *path, struct
     struct stat status;
     if (file->fd < 0 || fstat(file->fd, &status) < 0) {
         int cause = errno;
-        if (cause == ENOENT && lstat(path, &status) == 0)
-            return br_error_new(BR_NOT_FOUND, "is a link to a file that does not exist");
-        if (cause == ENXIO)
-            return br_error_new(BR_UNREADABLE, "is a socket or a device, not a regular file");
-        return br__error_reading(-cause);
+        struct br_error *err = br__file_probe(path);
+        return err ? err : br__error_reading(-cause);
     }
     file->seekable = S_ISREG(status.st_mode);
     file->stamp = br__stamp_of(&status);
@@ -73,16 +82,26 @@ struct br_error *br__file_open_any(struct br_file *file, const char *path,
     return open_file(file, path, worker, true);
 }
 
+static struct br_error *compare(const struct stat *status, const struct br_stamp *stamp,
+                                const char *when) {
+    struct br_stamp now = br__stamp_of(status);
+    return br__stamp_equal(&now, stamp)
+               ? NULL
+               : br_error_retryable(br_error_new(BR_CHANGED, "changed %s", when));
+}
+
 struct br_error *br__file_check_unchanged(const struct br_file *file) {
     struct stat status;
     if (!file->seekable)
         return NULL;
-    if (fstat(file->fd, &status) < 0)
-        return br__error_reading(-errno);
-    struct br_stamp now = br__stamp_of(&status);
-    if (br__stamp_equal(&now, &file->stamp))
-        return NULL;
-    return br_error_retryable(br_error_new(BR_CHANGED, "changed while it was being read"));
+    return fstat(file->fd, &status) < 0 ? br__error_reading(-errno)
+                                        : compare(&status, &file->stamp, "while it was being read");
+}
+
+struct br_error *br__file_check_still(const char *path, const struct br_stamp *stamp) {
+    struct stat status;
+    return stat(path, &status) < 0 ? br__error_reading(-errno)
+                                   : compare(&status, stamp, "after it was read");
 }
 
 void br__file_close(struct br_file *file) {

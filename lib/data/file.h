@@ -24,8 +24,14 @@ struct br_error *br__file_open(struct br_file *file, const char *path, struct br
 struct br_error *br__file_open_any(struct br_file *file, const char *path,
                                    struct br_worker *worker);
 
+/** Why `path` is no regular file, or NULL if it is one. Opens nothing. */
+struct br_error *br__file_probe(const char *path);
+
 /** A `changed` error if the file was written to since it was opened. */
 struct br_error *br__file_check_unchanged(const struct br_file *file);
+
+/** A `changed` error unless `path` still holds the file that `stamp` describes. */
+struct br_error *br__file_check_still(const char *path, const struct br_stamp *stamp);
 
 /** Also after a failed open. */
 void br__file_close(struct br_file *file);

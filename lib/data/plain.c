@@ -21,11 +21,5 @@ struct br_error *br__text_read(struct br_reading *reading) {
 }
 
 struct br_error *br__bytes_read(struct br_reading *reading) {
-    struct br_window *window = &reading->window;
-    struct br_error *err = NULL;
-    while (!err && !window->ended) {
-        br__window_drop(window, window->length);
-        err = br__window_fill(window, 1);
-    }
-    return err;
+    return br__window_drain(&reading->window);
 }

@@ -42,3 +42,12 @@ struct br_error *br__window_fill(struct br_window *window, size_t length) {
 struct br_error *br__window_extend(struct br_window *window, size_t limit) {
     return br__window_fill(window, BR_MAX(BR_MIN(window->length * 2, limit), window->length) + 1);
 }
+
+struct br_error *br__window_drain(struct br_window *window) {
+    struct br_error *err = NULL;
+    while (!err && !window->ended) {
+        br__window_drop(window, window->length);
+        err = br__window_fill(window, 1);
+    }
+    return err;
+}

@@ -36,4 +36,7 @@ struct br_error *br__window_fill(struct br_window *window, size_t length);
  */
 struct br_error *br__window_extend(struct br_window *window, size_t limit);
 
+/** Reads to the end of the stream, keeping nothing. */
+struct br_error *br__window_drain(struct br_window *window);
+
 #endif

@@ -6,6 +6,12 @@
 
 enum { TIMEOUT_SECONDS = 180 };
 
+static char *root;
+
+const char *test_root(void) {
+    return root;
+}
+
 static void enter_empty_folder(void) {
     char name[] = "test-XXXXXX";
     ck_assert(mkdtemp(name) && chmod(name, 0777) == 0 && chdir(name) == 0);
@@ -19,8 +25,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 int main(void) {
     const char *temporary = getenv("TMPDIR");
-    char *root = text_of("%s/batchrun-tests-XXXXXX", temporary ? temporary : "/tmp");
-    if (!mkdtemp(root) || chmod(root, 0755) < 0 || chdir(root) < 0) {
+    root = text_of("%s/batchrun-tests-XXXXXX", temporary ? temporary : "/tmp");
+    if (!mkdtemp(root) || chmod(root, 01777) < 0 || chdir(root) < 0) {
         perror(root);
         return 1;
     }

@@ -45,6 +45,9 @@ void write_file(const char *path, const char *text);
 char *read_file(const char *path, size_t *length);
 bool file_exists(const char *path);
 
+/** The folder above the tests' own, where anyone may write. It is removed after the last test. */
+const char *test_root(void);
+
 /** The path of `name` in fixtures/, or in the public test data. */
 char *fixture(const char *name);
 char *corpus(const char *name);

@@ -24,6 +24,9 @@ struct br_promise *br_promise_ref(struct br_promise *promise);
 /** Accepts NULL. */
 void br_promise_release(struct br_promise *promise);
 
+/** Releases a promise whose rejection, if it comes to that, should not count as unhandled. */
+void br_promise_ignore(struct br_promise *promise);
+
 /**
  * Only the first of these three has an effect. Each takes what it is given, but not `promise`.
  * `destroy` (may be NULL) gets the value when no promise holds it any more.

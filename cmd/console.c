@@ -1,0 +1,183 @@
+#include "console.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "progress.h"
+
+#define BOLD "\033[1m"
+#define RED "\033[31m"
+#define GREEN "\033[32m"
+#define PLAIN "\033[0m"
+
+static const char *const stop_reasons[] = {
+    [BR_STOPPED_BY_FAILURES] = "stopped at the failure limit",
+    [BR_STOPPED_BY_WINNER] = "stopped once it was decided",
+    [BR_STOPPED_BY_SOURCE] = "a source broke off",
+    [BR_STOPPED_BY_DEADLINE] = "stopped by the deadline",
+    [BR_STOPPED_BY_SIGNAL] = "stopped by a signal",
+    [BR_STOPPED_BY_ERROR] = "stopped by an error",
+};
+
+void console_init(struct console *console, const struct settings *settings) {
+    const char *term = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+    bool terminal = isatty(STDERR_FILENO) && !(term && strcmp(term, "dumb") == 0);
+    *console = (struct console){
+        .settings = settings,
+        .colour = terminal && !(no_colour && *no_colour),
+        .has_progress = terminal && !settings->no_progress && !settings->quiet,
+    };
+}
+
+static const char *paint(const struct console *console, const char *style) {
+    return console->colour ? style : "";
+}
+
+static void print_safely(FILE *out, const char *text) {
+    char *printable = text ? br_text_printable(text) : NULL;
+    fputs(printable ? printable : "(out of memory)", out);
+    free(printable);
+}
+
+static void print_chain(FILE *out, const struct br_error *error) {
+    char *text = br_error_text(error);
+    print_safely(out, text);
+    free(text);
+}
+
+static void print_problem(const struct console *console, FILE *out, const char *item,
+                          const struct br_error *problem) {
+    fputs(paint(console, BOLD), out);
+    print_safely(out, item);
+    if (problem->line)
+        fprintf(out, ":%" PRIu64, problem->line);
+    if (problem->line && problem->column)
+        fprintf(out, ":%" PRIu64, problem->column);
+    fprintf(out, ":%s ", paint(console, PLAIN));
+    if (problem->pointer && *problem->pointer) {
+        print_safely(out, problem->pointer);
+        fputs(": ", out);
+    }
+    print_chain(out, problem);
+}
+
+static char *describe(const struct console *console, const struct br_outcome *outcome) {
+    char *lines = NULL;
+    size_t length;
+    FILE *out = open_memstream(&lines, &length);
+    if (!out)
+        return NULL;
+    print_problem(console, out, outcome->item, outcome->error);
+    if (outcome->problem_count > 1)
+        fprintf(out, " (and %" PRIu64 " more)", outcome->problem_count - 1);
+    fputc('\n', out);
+    fclose(out);
+    return lines;
+}
+
+void console_add_failure(struct console *console, const struct br_outcome *outcome) {
+    size_t room = SHOWN_FAILURES - console->shown, place = console->waiting_count;
+    while (place && console->waiting[place - 1].index > outcome->index)
+        place--;
+    /* An item that the run cut short has no fault to show. */
+    char *lines =
+        place < room && outcome->error->code != BR_CANCELLED ? describe(console, outcome) : NULL;
+    if (!lines)
+        return;
+    if (console->waiting_count == room)
+        free(console->waiting[--console->waiting_count].lines);
+    struct waiting_failure *slot = &console->waiting[place];
+    memmove(slot + 1, slot, (console->waiting_count++ - place) * sizeof *slot);
+    *slot = (struct waiting_failure){outcome->index, lines};
+}
+
+void console_clear(struct console *console) {
+    if (console->bar_is_up)
+        fputs("\r\033[K", stderr);
+    console->bar_is_up = false;
+    fflush(stderr);
+}
+
+static void show_failures(struct console *console) {
+    for (size_t i = 0; i < console->waiting_count; i++) {
+        console_clear(console);
+        fputs(console->waiting[i].lines, stderr);
+        free(console->waiting[i].lines);
+    }
+    console->shown += console->waiting_count;
+    console->waiting_count = 0;
+}
+
+void console_tick(struct console *console, const struct br_summary *summary) {
+    show_failures(console);
+    /* A run in the background must not draw over the prompt. */
+    if (console->has_progress && tcgetpgrp(STDERR_FILENO) == getpgrp()) {
+        progress_draw(summary);
+        console->bar_is_up = true;
+    }
+    fflush(stderr);
+}
+
+static void print_formats(const struct br_summary *summary) {
+    bool any = false;
+    for (size_t i = 0; br_format_name(i); i++) {
+        if (!summary->formats[i])
+            continue;
+        fprintf(stderr, "%s%" PRIu64 " %s", any ? ", " : " (", summary->formats[i],
+                br_format_name(i));
+        any = true;
+    }
+    if (any)
+        fputc(')', stderr);
+}
+
+static void print_reports(const struct br_strings *reports) {
+    for (size_t i = 0; i < reports->count; i++) {
+        fputs(i ? ", " : "; report: ", stderr);
+        print_safely(stderr,
+                     strcmp(reports->items[i], "-") == 0 ? "standard output" : reports->items[i]);
+    }
+}
+
+void console_finish(struct console *console, const struct br_summary *summary) {
+    console_clear(console);
+    show_failures(console);
+    fprintf(stderr, "%s%" PRIu64 " good%s, %s%" PRIu64 " failed%s",
+            paint(console, summary->good ? GREEN : ""), summary->good, paint(console, PLAIN),
+            paint(console, summary->failed ? RED : ""), summary->failed, paint(console, PLAIN));
+    if (summary->skipped)
+        fprintf(stderr, ", %" PRIu64 " skipped", summary->skipped);
+    print_formats(summary);
+    fprintf(stderr, " in %.2f s", (double)summary->elapsed_ns / 1e9);
+    if (summary->stopped)
+        fprintf(stderr, "; %s", stop_reasons[summary->stopped]);
+    if (console->settings->job.dry_run)
+        fputs("; dry run", stderr);
+    if (summary->reported)
+        print_reports(&console->settings->job.reports);
+    fputc('\n', stderr);
+    fflush(stderr);
+}
+
+void console_discard(struct console *console) {
+    console_clear(console);
+    while (console->waiting_count)
+        free(console->waiting[--console->waiting_count].lines);
+}
+
+void console_notice(struct console *console, const char *text) {
+    console_clear(console);
+    fputs("batchrun: ", stderr);
+    print_safely(stderr, text);
+    fputc('\n', stderr);
+    fflush(stderr);
+}
+
+void console_error(struct console *console, const struct br_error *error) {
+    char *text = br_error_text(error);
+    console_notice(console, text);
+    free(text);
+}

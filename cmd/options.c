@@ -1,0 +1,83 @@
+#include "values.h"
+
+#define JOB(name) .member = offsetof(struct settings, job.name)
+#define OWN(name) .member = offsetof(struct settings, name)
+
+/* clang-format off */
+const struct option_row option_rows[] = {
+    {.section = "Sources",
+     .name = "from", .argument = "FILE", .set = add_text, JOB(lists),
+     .help = "take items from FILE, one on each line; - is standard input"},
+    {.name = "null", .letters = "0", .set = set_flag, JOB(null_separated),
+     .help = "lists are separated by NUL, not by line breaks"},
+    {.name = "include", .argument = "GLOB", .set = add_text, JOB(include),
+     .help = "take only files that match; may repeat"},
+    {.name = "exclude", .argument = "GLOB", .set = add_text, JOB(exclude),
+     .help = "skip files and folders that match; may repeat"},
+    {.name = "hidden", .set = set_flag, JOB(hidden),
+     .help = "also take dot files, *.part, *.filepart and *.tmp"},
+    {.name = "min-age", .argument = "TIME", .set = set_duration, JOB(min_age_ms),
+     .help = "skip files that were written to within TIME"},
+    {.name = "allow-empty", .set = set_flag, JOB(allow_empty),
+     .help = "succeed when there are no items"},
+
+    {.section = "Running",
+     .name = "limit", .alias = "jobs", .letters = "jP", .argument = "N", .set = set_limit, JOB(limit),
+     .help = "work on up to N items at once in each step"},
+    {.name = "mode", .argument = "MODE", .set = set_mode, JOB(mode),
+     .help = "all-settled (the default) runs everything; all stops at the first failure, any at the "
+             "first good item, race at the first of either"},
+    {.name = "fail-fast", .set = set_fail_fast, JOB(mode),
+     .help = "the same as --mode all"},
+    {.name = "max-failures", .argument = "N", .set = set_count, JOB(max_failures),
+     .help = "start nothing new after N failures"},
+    {.name = "timeout", .argument = "TIME", .set = set_timeout, JOB(timeout_ms),
+     .help = "give up on an attempt after TIME"},
+    {.name = "deadline", .argument = "TIME", .set = set_timeout, JOB(deadline_ms),
+     .help = "stop the whole run after TIME"},
+    {.name = "dry-run", .set = set_flag, JOB(dry_run),
+     .help = "print what would be done; change and write nothing"},
+
+    {.section = "Checking",
+     .name = "check", .set = set_flag, JOB(check),
+     .help = "check content even when something else is asked for"},
+    {.name = "format", .argument = "NAME", .set = set_text, JOB(read.format),
+     .help = "read everything as json, jsonl, csv, tsv, yaml, xml, text or bytes"},
+    {.name = "encoding", .argument = "NAME", .set = set_text, JOB(read.encoding),
+     .help = "text is in this encoding, such as windows-1252, not UTF-8"},
+    {.name = "delimiter", .argument = "CHAR", .set = set_delimiter, JOB(read.delimiter),
+     .help = "cells are separated by CHAR, or by tab"},
+    {.name = "header-line", .argument = "N", .set = set_line, JOB(read.header_line),
+     .help = "a table's header is on line N"},
+    {.name = "no-header", .set = set_flag, JOB(read.no_header),
+     .help = "a table's first row is data"},
+    {.name = "decimal", .argument = "MARK", .set = set_decimal, JOB(read.decimal),
+     .help = "a table's numbers use this decimal mark, . or ,"},
+    {.name = "max-size", .argument = "SIZE", .set = set_size, JOB(read.max_size),
+     .help = "the limit for a record and for a document held whole"},
+    {.name = "checksums", .argument = "FILE", .set = set_text, JOB(checksums),
+     .help = "compare with a list from sha256sum or its kin"},
+    {.name = "hash", .argument = "NAME", .set = set_text, JOB(hash),
+     .help = "put each item's digest, such as sha256, in the report"},
+
+    {.section = "Results",
+     .name = "report", .argument = "FILE", .set = add_text, JOB(reports),
+     .help = "write the report here, not to " DEFAULT_REPORT "; - is standard output; may repeat"},
+    {.name = "move-good", .argument = "DIR", .set = set_text, JOB(move_good),
+     .help = "move good files into DIR"},
+    {.name = "move-failed", .argument = "DIR", .set = set_text, JOB(move_failed),
+     .help = "move failed files into DIR"},
+    {.name = "good-to", .argument = "FILE", .set = set_text, JOB(good_to),
+     .help = "list the good items in FILE"},
+    {.name = "failed-to", .argument = "FILE", .set = set_text, JOB(failed_to),
+     .help = "list the failed items in FILE, ready for --from"},
+    {.name = "quiet", .letters = "q", .set = set_flag, OWN(quiet),
+     .help = "print nothing when all is good"},
+    {.name = "no-progress", .set = set_flag, OWN(no_progress),
+     .help = "show no progress bar on a terminal"},
+    {.name = "help", .letters = "h", .set = set_flag, OWN(help),
+     .help = "print this help"},
+};
+/* clang-format on */
+
+const size_t option_row_count = COUNT(option_rows);

@@ -1,0 +1,64 @@
+#include "progress.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { NARROWEST_BAR = 10, WIDEST_BAR = 30, PART_SIZE = 48 };
+
+struct line {
+    char text[4 * PART_SIZE];
+    int length, width;
+};
+
+/* Parts come in order of importance, and one that does not fit is left out whole. */
+static void add_part(struct line *line, const char *part) {
+    const char *gap = line->length ? "  " : "";
+    if (*part && line->length + (int)(strlen(gap) + strlen(part)) <= line->width)
+        line->length += snprintf(line->text + line->length,
+                                 sizeof line->text - (size_t)line->length, "%s%s", gap, part);
+}
+
+static void format_time_left(char *part, double seconds) {
+    uint64_t whole = (uint64_t)seconds + 1;
+    if (whole >= 3600)
+        snprintf(part, PART_SIZE, "%" PRIu64 "h%02" PRIu64 "m left", whole / 3600, whole / 60 % 60);
+    else
+        snprintf(part, PART_SIZE, "%" PRIu64 ":%02" PRIu64 " left", whole / 60, whole % 60);
+}
+
+void progress_draw(const struct br_summary *summary) {
+    struct winsize size;
+    bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col;
+    struct line line = {.width = (sized ? size.ws_col : 80) - 1};
+    uint64_t done = summary->good + summary->failed, expected = summary->expected;
+    double rate = (double)done / ((double)summary->elapsed_ns / 1e9);
+
+    char counts[PART_SIZE], failed[PART_SIZE] = "", left[PART_SIZE] = "", speed[PART_SIZE];
+    if (expected)
+        snprintf(counts, sizeof counts, "%" PRIu64 "/%" PRIu64, done, expected);
+    else
+        snprintf(counts, sizeof counts, "%" PRIu64 " done", done);
+    if (summary->failed)
+        snprintf(failed, sizeof failed, "%" PRIu64 " failed", summary->failed);
+    if (done && expected > done)
+        format_time_left(left, (double)(expected - done) / rate);
+    snprintf(speed, sizeof speed, "%.*f/s", rate < 10, rate);
+    add_part(&line, counts);
+    add_part(&line, failed);
+    add_part(&line, left);
+    add_part(&line, speed);
+
+    fputc('\r', stderr);
+    /* The bar's width follows the terminal's alone, so that it stays still as the text changes. */
+    int bar = line.width / 3 < WIDEST_BAR ? line.width / 3 : WIDEST_BAR;
+    if (expected && bar >= NARROWEST_BAR && bar + 3 + line.length <= line.width) {
+        fputc('[', stderr);
+        for (int i = 0; i < bar; i++)
+            fputc((uint64_t)(i + 1) * expected <= done * (uint64_t)bar ? '#' : '-', stderr);
+        fputs("] ", stderr);
+    }
+    fprintf(stderr, "%s\033[K", line.text);
+}

@@ -1,0 +1,149 @@
+#include "values.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { HIGHEST_LIMIT = 1000000 };
+
+struct unit {
+    const char *suffix;
+    double factor;
+};
+
+static struct br_error *expected(const char *what, const char *text) {
+    return br_error_new(BR_USAGE, "expected %s, found '%s'", what, text);
+}
+
+/* A plain decimal number and one of the units, rounded up. Not strtod(), which takes "nan" and hex.
+ */
+static bool parse_amount(const char *text, const struct unit *units, uint64_t *amount) {
+    double number = 0, scale = 1;
+    bool has_digits = false, in_fraction = false;
+    for (; isdigit((unsigned char)*text) || (*text == '.' && !in_fraction); text++) {
+        if (*text == '.') {
+            in_fraction = true;
+            continue;
+        }
+        number = number * 10 + (*text - '0');
+        scale *= in_fraction ? 10 : 1;
+        has_digits = true;
+    }
+    while (units->suffix && strcasecmp(text, units->suffix) != 0)
+        units++;
+    double exact = number * units->factor / scale;
+    if (!has_digits || !units->suffix || !(exact < 1e15))
+        return false;
+    *amount = (uint64_t)exact + ((double)(uint64_t)exact < exact);
+    return true;
+}
+
+static struct br_error *parse_whole(const char *text, uint64_t highest, uint64_t *number) {
+    if (strchr(text, '.') || !parse_amount(text, (const struct unit[]){{"", 1}, {0}}, number) ||
+        !*number)
+        return expected("a whole number from 1", text);
+    return *number <= highest ? NULL : expected("a smaller number", text);
+}
+
+struct br_error *set_flag(void *member, const char *text) {
+    (void)text;
+    *(bool *)member = true;
+    return NULL;
+}
+
+struct br_error *set_text(void *member, const char *text) {
+    const char **string = member;
+    if (!*text)
+        return expected("some text", text);
+    if (*string && strcmp(*string, text) != 0)
+        return br_error_new(BR_USAGE, "given twice, as '%s' and '%s'", *string, text);
+    *string = text;
+    return NULL;
+}
+
+struct br_error *add_text(void *member, const char *text) {
+    struct br_strings *list = member;
+    if (!*text)
+        return expected("some text", text);
+    const char **items = realloc((void *)list->items, (list->count + 1) * sizeof *items);
+    if (!items)
+        return br_error_no_memory();
+    items[list->count++] = text;
+    list->items = items;
+    return NULL;
+}
+
+struct br_error *set_limit(void *member, const char *text) {
+    uint64_t number = 0;
+    struct br_error *err = parse_whole(text, HIGHEST_LIMIT, &number);
+    *(unsigned *)member = (unsigned)number;
+    return err;
+}
+
+struct br_error *set_count(void *member, const char *text) {
+    uint64_t number = 0;
+    struct br_error *err = parse_whole(text, SIZE_MAX, &number);
+    *(size_t *)member = (size_t)number;
+    return err;
+}
+
+struct br_error *set_line(void *member, const char *text) {
+    return parse_whole(text, UINT64_MAX, member);
+}
+
+struct br_error *set_duration(void *member, const char *text) {
+    static const struct unit units[] = {{"", 1e3},     {"ms", 1},      {"s", 1e3}, {"m", 60e3},
+                                        {"h", 3600e3}, {"d", 86400e3}, {0}};
+    return parse_amount(text, units, member)
+               ? NULL
+               : expected("a time such as 250ms, 30s, 5m or 2h", text);
+}
+
+struct br_error *set_timeout(void *member, const char *text) {
+    struct br_error *err = set_duration(member, text);
+    return err || *(uint64_t *)member ? err : expected("a time above 0", text);
+}
+
+struct br_error *set_size(void *member, const char *text) {
+    static const struct unit units[] = {
+        {"", 1},         {"K", 0x1p10},   {"M", 0x1p20},   {"G", 0x1p30},
+        {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {0}};
+    return parse_amount(text, units, member) && *(uint64_t *)member
+               ? NULL
+               : expected("a size such as 64K, 10M or 2G", text);
+}
+
+struct br_error *set_mode(void *member, const char *text) {
+    static const char *const names[] = {
+        [BR_ALL_SETTLED] = "all-settled", [BR_ALL] = "all", [BR_ANY] = "any", [BR_RACE] = "race"};
+    for (enum br_mode mode = 0; mode < COUNT(names); mode++) {
+        if (strcmp(text, names[mode]) == 0) {
+            *(enum br_mode *)member = mode;
+            return NULL;
+        }
+    }
+    return expected("all-settled, all, any or race", text);
+}
+
+struct br_error *set_fail_fast(void *member, const char *text) {
+    (void)text;
+    return set_mode(member, "all");
+}
+
+struct br_error *set_delimiter(void *member, const char *text) {
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
+        text = "\t";
+    if (strlen(text) != 1 || *text & 0x80 || strchr("\"\r\n", *text))
+        return expected("one ASCII character, such as ';', or the word tab", text);
+    *(char *)member = *text;
+    return NULL;
+}
+
+struct br_error *set_decimal(void *member, const char *text) {
+    bool comma = strcmp(text, ",") == 0 || strcmp(text, "comma") == 0;
+    if (!comma && strcmp(text, ".") != 0 && strcmp(text, "point") != 0)
+        return expected("'.' or ','", text);
+    *(char *)member = comma ? ',' : '.';
+    return NULL;
+}

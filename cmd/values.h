@@ -1,0 +1,21 @@
+/* The kinds of value that an option can take. */
+#ifndef CMD_VALUES_H
+#define CMD_VALUES_H
+
+#include "options.h"
+
+setter set_flag;      /* bool */
+setter set_text;      /* const char *, given at most once */
+setter add_text;      /* struct br_strings */
+setter set_limit;     /* unsigned, from 1 */
+setter set_count;     /* size_t, from 1 */
+setter set_line;      /* uint64_t, from 1 */
+setter set_duration;  /* uint64_t milliseconds, from 0 */
+setter set_timeout;   /* uint64_t milliseconds, above 0 */
+setter set_size;      /* uint64_t bytes, above 0 */
+setter set_mode;      /* enum br_mode */
+setter set_fail_fast; /* enum br_mode */
+setter set_delimiter; /* char */
+setter set_decimal;   /* char */
+
+#endif

@@ -1,0 +1,20 @@
+/* batchrun: run one job over many items, N at a time, and the async runtime that does it. */
+#ifndef BATCHRUN_H
+#define BATCHRUN_H
+
+#include <batchrun/combine.h>
+#include <batchrun/error.h>
+#include <batchrun/iterator.h>
+#include <batchrun/job.h>
+#include <batchrun/limiter.h>
+#include <batchrun/outcome.h>
+#include <batchrun/pool.h>
+#include <batchrun/promise.h>
+#include <batchrun/read.h>
+#include <batchrun/retry.h>
+#include <batchrun/runtime.h>
+#include <batchrun/signal.h>
+#include <batchrun/text.h>
+#include <batchrun/workers.h>
+
+#endif

@@ -1,0 +1,70 @@
+/* Any job that the command can run. The options are the command's, by the same names. */
+#ifndef BATCHRUN_JOB_H
+#define BATCHRUN_JOB_H
+
+#include <batchrun/outcome.h>
+#include <batchrun/read.h>
+#include <batchrun/signal.h>
+
+struct br_job;
+
+struct br_strings {
+    const char *const *items;
+    size_t count;
+};
+
+/** All zero is the default, except that a job needs a source. Everything is copied. */
+struct br_job_options {
+    struct br_strings sources; /**< Folders, files, or "-" for content on standard input. */
+    struct br_strings lists;   /**< Files that name an item on each line, or "-". */
+    bool null_separated;       /**< In lists that are read and written. */
+    struct br_strings include, exclude;
+    bool hidden;
+    uint64_t min_age_ms;
+    bool allow_empty;
+
+    unsigned limit;
+    enum br_mode mode;
+    size_t max_failures;
+    uint64_t timeout_ms, deadline_ms;
+    bool dry_run;
+
+    bool check;
+    struct br_read_options read;
+    const char *checksums, *hash;
+
+    const char *move_good, *move_failed;
+    const char *good_to, *failed_to;
+    struct br_strings reports; /**< None by default. "-" is standard output. */
+    bool reports_are_default;  /**< One that is named as a source is passed over, not refused. */
+
+    bool count_ahead;         /**< Go over the sources twice in a long run, to set `expected`. */
+    struct br_signal *signal; /**< Stops the run. The reports are still written. */
+
+    /** Both are optional, run on the loop thread and borrow their argument. Once for each item: */
+    void (*on_outcome)(const struct br_outcome *outcome, void *user);
+    /** Something that the user should know. The only one that may fire inside br_job_start(). */
+    void (*on_notice)(const char *text, void *user);
+    void *user;
+};
+
+/**
+ * Checks the options, sources and outputs, which may block briefly, and starts the job.
+ * An error means that nothing ran. Otherwise you br_job_free() *out.
+ */
+struct br_error *br_job_start(struct br_runtime *runtime, const struct br_job_options *options,
+                              struct br_job **out);
+
+/**
+ * Settles after the reports are written. Failed items do not reject it. It is rejected with
+ * BR_USAGE if there were no items, and with another code if the run itself failed.
+ */
+struct br_promise *br_job_done(struct br_job *job);
+
+/** The counts so far, or the final ones. Borrowed from the job. */
+const struct br_summary *br_job_summary(struct br_job *job);
+
+/** Only once br_job_done() has settled. Accepts NULL. */
+void br_job_free(struct br_job *job);
+
+#endif

@@ -1,0 +1,61 @@
+/* What became of one item, and of a whole job. The members mirror the JSON report. */
+#ifndef BATCHRUN_OUTCOME_H
+#define BATCHRUN_OUTCOME_H
+
+#include <batchrun/combine.h>
+
+#include <time.h>
+
+enum { BR_ABSENT = -1, BR_MAX_FORMATS = 16 };
+
+/** Where a member does not apply, a string is NULL and an int64_t is BR_ABSENT. */
+struct br_outcome {
+    uint64_t index; /**< The item's place in the input, from 0. */
+    const char *item;
+    unsigned attempts;
+    uint64_t elapsed_ns;
+
+    const struct br_error *error; /**< The first problem; NULL when the item is good. */
+    uint64_t problem_count;
+    size_t kept_problems; /**< How many of them `problems` holds. */
+    struct br_error **problems;
+
+    const char *format;
+    int64_t bytes, records, header_line;
+    char delimiter; /**< 0 unless it is a table. */
+    const char *digest;
+    const char *moved;   /**< Where the file is now. */
+    const char *planned; /**< In a dry run: what would be done, a line for each action. */
+
+    const char *json; /**< Its entry in the report; not terminated. */
+    size_t json_length;
+};
+
+/** Why a run did not reach its end. */
+enum br_stop {
+    BR_NOT_STOPPED,
+    BR_STOPPED_BY_FAILURES,
+    BR_STOPPED_BY_WINNER, /**< In the modes "any" and "race". */
+    BR_STOPPED_BY_SOURCE, /**< One broke off. The others were still read. */
+    BR_STOPPED_BY_DEADLINE,
+    BR_STOPPED_BY_SIGNAL,
+    BR_STOPPED_BY_ERROR, /**< Such as a full disk. */
+};
+
+struct br_summary {
+    uint64_t good, failed, skipped;
+    uint64_t expected; /**< How many items there are in all; 0 while that is unknown. */
+    bool complete;     /**< Every item ran to its end. */
+    enum br_stop stopped;
+    enum br_decision decision; /**< By the job's mode. */
+    uint64_t codes[BR_CODE_COUNT];
+    uint64_t formats[BR_MAX_FORMATS]; /**< Items checked, by the index of br_format_name(). */
+    unsigned limit, peak;
+    time_t started;
+    uint64_t elapsed_ns;
+    char job[17];      /**< The same for every run of the same job. */
+    char trace_id[33]; /**< Different for each run. */
+    bool reported;     /**< Every report was written. */
+};
+
+#endif

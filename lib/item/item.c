@@ -1,0 +1,119 @@
+#include "item/item.h"
+
+#include <stdlib.h>
+
+static const size_t owned_strings[] = {
+    offsetof(struct br_outcome, digest),
+    offsetof(struct br_outcome, moved),
+    offsetof(struct br_outcome, planned),
+};
+
+static char **owned_string(struct br_item *item, size_t index) {
+    return (void *)((char *)&item->outcome + owned_strings[index]);
+}
+
+struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length) {
+    struct br_item *item = malloc(sizeof *item + length + 1);
+    if (!item)
+        return NULL;
+    *item = (struct br_item){
+        .outcome = {.item = item->name,
+                    .bytes = BR_ABSENT,
+                    .records = BR_ABSENT,
+                    .header_line = BR_ABSENT},
+        .kind = kind,
+        .weight = sizeof *item + length,
+        .length = length,
+    };
+    *(char *)mempcpy(item->name, name, length) = '\0';
+    return item;
+}
+
+struct br_item *br__item_copy(const struct br_item *item) {
+    struct br_item *copy = malloc(sizeof *item + item->length + 1);
+    if (!copy)
+        return NULL;
+    memcpy(copy, item, sizeof *item + item->length + 1);
+    struct br_outcome *outcome = &copy->outcome;
+    outcome->item = copy->name;
+    outcome->json = NULL;
+    outcome->error = NULL;
+    outcome->problems = NULL;
+    outcome->problem_count = outcome->kept_problems = 0;
+    for (size_t i = 0; i < item->outcome.kept_problems; i++)
+        br__item_fail(copy, br_error_ref(item->outcome.problems[i]));
+    if (item->outcome.error && !outcome->error)
+        br__item_fail(copy, br_error_no_memory());
+    outcome->problem_count = item->outcome.problem_count;
+    for (size_t i = 0; i < BR_COUNT(owned_strings); i++) {
+        char **string = owned_string(copy, i);
+        if (*string && !(*string = strdup(*string)))
+            br__item_fail(copy, br_error_no_memory());
+    }
+    return copy;
+}
+
+void br__item_free(void *item) {
+    struct br_item *self = item;
+    if (!self)
+        return;
+    br__item_overrule(self, NULL);
+    free(self->outcome.problems);
+    for (size_t i = 0; i < BR_COUNT(owned_strings); i++)
+        if (*owned_string(self, i))
+            free(*owned_string(self, i));
+    free((char *)self->outcome.json);
+    free(self);
+}
+
+void br__item_fail(struct br_item *item, struct br_error *problem) {
+    struct br_outcome *outcome = &item->outcome;
+    if (!problem)
+        return;
+    if (!outcome->problems)
+        outcome->problems = malloc(BR_KEPT_PROBLEMS * sizeof *outcome->problems);
+    bool kept = outcome->problems && outcome->kept_problems < BR_KEPT_PROBLEMS;
+    if (kept)
+        outcome->problems[outcome->kept_problems++] = problem;
+    else
+        br_error_free(problem);
+    if (!outcome->error)
+        outcome->error = kept ? problem : br_error_no_memory();
+    outcome->problem_count++;
+}
+
+void br__item_overrule(struct br_item *item, struct br_error *problem) {
+    struct br_outcome *outcome = &item->outcome;
+    while (outcome->kept_problems)
+        br_error_free(outcome->problems[--outcome->kept_problems]);
+    outcome->error = NULL;
+    outcome->problem_count = 0;
+    br__item_fail(item, problem);
+}
+
+void br__item_take_problems(struct br_item *item, struct br_findings *findings) {
+    uint64_t kept = BR_MIN(findings->problem_count, BR_KEPT_PROBLEMS);
+    for (size_t i = 0; i < kept; i++)
+        br__item_fail(item, findings->problems[i]);
+    item->outcome.problem_count += findings->problem_count - kept;
+    findings->problem_count = 0;
+}
+
+void br__item_set_text(struct br_item *item, const char **member, char *text) {
+    free((char *)*member);
+    if (!(*member = text))
+        br__item_fail(item, br_error_no_memory());
+}
+
+void br__item_plan(struct br_item *item, const char *line) {
+    struct br_buf lines = {0};
+    br__buf_printf(&lines, "%s%s\n", item->outcome.planned ? item->outcome.planned : "", line);
+    br__item_set_text(item, &item->outcome.planned, br__buf_take(&lines));
+}
+
+void br__item_count(struct br_item *item, struct br_tally *tally) {
+    if (item->counted || (!item->outcome.error && item->route))
+        return;
+    item->counted = true;
+    br_tally_count(tally, !item->outcome.error);
+}

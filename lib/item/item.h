@@ -1,0 +1,66 @@
+/*
+ * What flows from a source through the steps to the collector: an item, with its outcome so far.
+ * It has one owner at a time. A worker only reads it and fills in a copy, so that the loop can
+ * still settle the item if the worker gets stuck.
+ */
+#ifndef BR_ITEM_ITEM_H
+#define BR_ITEM_ITEM_H
+
+#include <batchrun/outcome.h>
+
+#include "base/buf.h"
+#include "base/fs.h"
+#include "data/checksums.h"
+#include "data/findings.h"
+
+enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT };
+
+struct br_item {
+    struct br_outcome
+        outcome; /**< Owns its strings and problems, apart from `item` and `format`. */
+    enum br_item_kind kind;
+    /** The steps still ahead if it stays good, and if it fails: bit N for the job's step N. */
+    unsigned route, route_if_failed;
+    bool counted;                       /**< In the pool's tally. */
+    struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
+    const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
+    size_t weight;                      /**< What it holds of the pool's window. Never changes. */
+    size_t relative;                    /**< Where the path below the source starts in `name`. */
+    size_t length;
+    char name[];
+};
+
+/** NULL when out of memory. */
+struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length);
+struct br_item *br__item_copy(const struct br_item *item);
+
+/** Shaped to be a destructor. Accepts NULL. */
+void br__item_free(void *item);
+
+/** Takes `problem` and adds it after the others. NULL is no problem. */
+void br__item_fail(struct br_item *item, struct br_error *problem);
+
+/** Takes `problem` in place of all the others, which it makes void. */
+void br__item_overrule(struct br_item *item, struct br_error *problem);
+
+/** Moves the problems out of `findings`. */
+void br__item_take_problems(struct br_item *item, struct br_findings *findings);
+
+/** Takes `text`, a malloc'd string, as one of the outcome's; NULL fails the item as out of memory.
+ */
+void br__item_set_text(struct br_item *item, const char **member, char *text);
+
+/** Adds a line to what a dry run prints. */
+void br__item_plan(struct br_item *item, const char *line);
+
+static inline unsigned br__item_steps_ahead(const struct br_item *item) {
+    return item->outcome.error ? item->route_if_failed : item->route;
+}
+
+/** Counts it, unless that was done or it is good with steps ahead. Any thread. */
+void br__item_count(struct br_item *item, struct br_tally *tally);
+
+/** Sets `outcome.json`, unless that was done. False when out of memory. */
+bool br__item_render(struct br_item *item);
+
+#endif

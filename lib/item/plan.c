@@ -1,0 +1,164 @@
+#include "item/plan.h"
+
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "data/decode.h"
+
+#define MEMBER(name) offsetof(struct br_job_options, name)
+
+static const size_t string_members[] = {
+    MEMBER(read.format), MEMBER(read.encoding), MEMBER(checksums), MEMBER(hash),
+    MEMBER(move_good),   MEMBER(move_failed),   MEMBER(good_to),   MEMBER(failed_to),
+};
+
+static const size_t list_members[] = {
+    MEMBER(sources), MEMBER(lists), MEMBER(include), MEMBER(exclude), MEMBER(reports),
+};
+
+struct br_own_path {
+    struct br_own_path *next;
+    const char *resolved, *base, *given_base;
+    enum br_own_role role;
+};
+
+static bool copy_string(struct br_plan *plan, const char **string) {
+    return !*string || (*string = br__arena_copy(&plan->arena, *string, strlen(*string)));
+}
+
+static bool copy_list(struct br_plan *plan, struct br_strings *list) {
+    const char **items = br__arena_alloc(&plan->arena, list->count * sizeof *items);
+    for (size_t i = 0; items && i < list->count; i++) {
+        items[i] = list->items[i];
+        if (!copy_string(plan, &items[i]))
+            return false;
+    }
+    return (list->items = items);
+}
+
+static bool copy_options(struct br_plan *plan, const struct br_job_options *options) {
+    plan->options = *options;
+    char *members = (char *)&plan->options;
+    bool copied = true;
+    for (size_t i = 0; i < BR_COUNT(string_members); i++)
+        copied = copied && copy_string(plan, (void *)(members + string_members[i]));
+    for (size_t i = 0; i < BR_COUNT(list_members); i++)
+        copied = copied && copy_list(plan, (void *)(members + list_members[i]));
+    return copied;
+}
+
+static struct br_error *refuse_name(const char *what, const char *name,
+                                    const char *(*known)(size_t index)) {
+    struct br_buf names = {0};
+    for (size_t i = 0; known(i); i++)
+        br__buf_printf(&names, "%s%s", !i ? "" : known(i + 1) ? ", " : " or ", known(i));
+    struct br_error *err =
+        br_error_new(BR_USAGE, "unknown %s '%s'; use %s", what, name, br__buf_text(&names));
+    br__buf_release(&names);
+    return err;
+}
+
+static struct br_error *choose_format(struct br_plan *plan, const char *name) {
+    size_t length = strlen(name);
+    plan->packing = br__packing_of(name, &length);
+    const char *bare = br__arena_copy(&plan->arena, name, length);
+    if (!bare)
+        return br_error_no_memory();
+    plan->format = br__format_named(bare);
+    return plan->format ? NULL : refuse_name("format", name, br_format_name);
+}
+
+static const char *hash_name(size_t index) {
+    return index < BR_HASH_COUNT ? br__hash_name((enum br_hash)index) : NULL;
+}
+
+static struct br_error *choose_hash(struct br_plan *plan, const char *name) {
+    plan->hash = br__hash_named(name, strlen(name));
+    return plan->hash < BR_HASH_COUNT ? NULL : refuse_name("hash", name, hash_name);
+}
+
+static struct br_error *try_encoding(const char *encoding) {
+    struct br_decode_stream decode = {0};
+    struct br_error *err = br__decode_open(&decode, encoding, NULL);
+    br__decode_close(&decode);
+    return err;
+}
+
+struct br_error *br__plan_new(const struct br_job_options *options, struct br_plan **out) {
+    struct br_plan *plan = *out = malloc(sizeof *plan);
+    if (!plan)
+        return br_error_no_memory();
+    *plan = (struct br_plan){
+        .refs = 1,
+        .checks_content = options->check || options->read.format || !options->checksums,
+        .hash = BR_HASH_COUNT,
+        .budget = BR_BUDGET_INIT,
+    };
+    struct br_error *err = copy_options(plan, options) ? NULL : br_error_no_memory();
+    if (!err && options->read.format)
+        err = choose_format(plan, options->read.format);
+    if (!err && options->read.encoding)
+        err = try_encoding(options->read.encoding);
+    if (!err && options->hash)
+        err = choose_hash(plan, options->hash);
+    if (!err && options->checksums)
+        err = br__manifest_load(&plan->manifest, options->checksums);
+    if (!err && options->checksums)
+        err = br__plan_own(plan, options->checksums, BR_OWN_SETTING);
+    return err;
+}
+
+struct br_plan *br__plan_ref(struct br_plan *plan) {
+    atomic_fetch_add(&plan->refs, 1);
+    return plan;
+}
+
+void br__plan_release(void *plan) {
+    struct br_plan *self = plan;
+    if (!self || atomic_fetch_sub(&self->refs, 1) != 1)
+        return;
+    br__manifest_release(&self->manifest);
+    br__arena_release(&self->arena);
+    free(self);
+}
+
+struct br_error *br__plan_own(struct br_plan *plan, const char *path, enum br_own_role role) {
+    if (strcmp(path, "-") == 0)
+        return NULL;
+    enum br_own_role taken = br__plan_role_of(plan, path, true);
+    if (taken != BR_NOT_OWN && (taken != BR_OWN_SETTING || role != BR_OWN_SETTING))
+        return br_error_new(BR_USAGE, "'%s' is named for two purposes, and would be overwritten",
+                            path);
+
+    char *resolved = br__path_resolve(path);
+    struct br_own_path *own = br__arena_alloc(&plan->arena, sizeof *own);
+    if (own)
+        *own = (struct br_own_path){.next = plan->own_paths,
+                                    .resolved = resolved,
+                                    .given_base = br__path_base(path),
+                                    .role = role};
+    bool copied =
+        own && resolved && copy_string(plan, &own->resolved) && copy_string(plan, &own->given_base);
+    free(resolved);
+    if (!copied)
+        return br_error_new(BR_USAGE, "cannot work out where '%s' is", path);
+    own->base = br__path_base(own->resolved);
+    plan->own_paths = own;
+    return NULL;
+}
+
+enum br_own_role br__plan_role_of(const struct br_plan *plan, const char *path, bool may_be_link) {
+    const char *base = br__path_base(path);
+    char *resolved = NULL;
+    enum br_own_role role = BR_NOT_OWN;
+    for (const struct br_own_path *own = plan->own_paths; own && !role; own = own->next) {
+        if (!may_be_link && strcmp(base, own->base) != 0 && strcmp(base, own->given_base) != 0)
+            continue;
+        if (!resolved)
+            resolved = br__path_resolve(path);
+        if (resolved && strcmp(resolved, own->resolved) == 0)
+            role = own->role;
+    }
+    free(resolved);
+    return role;
+}

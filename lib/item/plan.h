@@ -1,0 +1,46 @@
+/*
+ * What sources and steps know of their job. It does not change once the job has started, and is
+ * reference-counted because an abandoned thread may still use it after the job is gone.
+ */
+#ifndef BR_ITEM_PLAN_H
+#define BR_ITEM_PLAN_H
+
+#include <batchrun/job.h>
+
+#include <stdatomic.h>
+
+#include "data/budget.h"
+#include "data/format.h"
+#include "data/unpack.h"
+#include "item/manifest.h"
+
+struct br_plan {
+    atomic_uint refs;
+    struct br_job_options options; /**< With its own copy of every string. */
+    struct br_arena arena;
+    bool checks_content;
+    const struct br_format *format;   /**< From --format, or NULL. */
+    const struct br_packing *packing; /**< From --format, as in "csv.gz", or NULL. */
+    enum br_hash hash;                /**< From --hash, or BR_HASH_COUNT. */
+    struct br_manifest manifest;
+    struct br_budget budget;
+    struct br_own_path *own_paths;
+};
+
+/** Blocks. Checks the options and loads the files they name. Release *out even on error. */
+struct br_error *br__plan_new(const struct br_job_options *options, struct br_plan **out);
+
+/** Any thread. Release is shaped to be a destructor, and accepts NULL. */
+struct br_plan *br__plan_ref(struct br_plan *plan);
+void br__plan_release(void *plan);
+
+/** Files and folders that the run writes or takes its settings from, which are never items. */
+enum br_own_role { BR_NOT_OWN, BR_OWN_SETTING, BR_OWN_DEFAULT_OUTPUT, BR_OWN_OUTPUT };
+
+/** Before the job starts. Refuses an output that has another role already. */
+struct br_error *br__plan_own(struct br_plan *plan, const char *path, enum br_own_role role);
+
+/** Quick, unless `may_be_link` or the base name is that of an own file. */
+enum br_own_role br__plan_role_of(const struct br_plan *plan, const char *path, bool may_be_link);
+
+#endif

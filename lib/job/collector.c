@@ -1,0 +1,126 @@
+#include "job/collector.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "report/report.h"
+
+/* What is done to the items, and not where they are, how fast it goes or where the results go. */
+static uint64_t fingerprint(const struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    const struct br_read_options *read = &options->read;
+    const char *const texts[] = {read->format, read->encoding, options->hash};
+    const uint64_t numbers[] = {plan->checks_content,     plan->manifest.count,   read->max_size,
+                                (uint8_t)read->delimiter, (uint8_t)read->decimal, read->no_header,
+                                read->header_line};
+    uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
+    for (size_t i = 0; i < BR_COUNT(texts); i++)
+        hash = XXH3_64bits_withSeed(texts[i], texts[i] ? strlen(texts[i]) : 0, hash);
+    return hash;
+}
+
+static void name_run(struct br_summary *summary, const struct br_plan *plan) {
+    uint64_t random[2];
+    arc4random_buf(random, sizeof random);
+    snprintf(summary->trace_id, sizeof summary->trace_id, "%016" PRIx64 "%016" PRIx64, random[0],
+             random[1]);
+    snprintf(summary->job, sizeof summary->job, "%016" PRIx64, fingerprint(plan));
+    summary->started = time(NULL);
+}
+
+/* The spools go beside the first output that is a file, since /tmp may be small or be memory. */
+static struct br_error *add_output(struct br_collector *collector, struct br_plan *plan,
+                                   const char *path, enum br_own_role role) {
+    if (!path)
+        return NULL;
+    if (br__draft_is_stream(path)) {
+        /* Standard output may have been redirected into a source folder. */
+        br_error_free(br__plan_own(plan, path, BR_OWN_DEFAULT_OUTPUT));
+        return NULL;
+    }
+    if (!collector->folder) {
+        char *resolved = br__path_resolve(path);
+        collector->folder = resolved ? br__path_folder(resolved) : NULL;
+        free(resolved);
+    }
+    return br__plan_own(plan, path, role);
+}
+
+static struct br_error *add_outputs(struct br_collector *collector, struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    enum br_own_role role = options->reports_are_default ? BR_OWN_DEFAULT_OUTPUT : BR_OWN_OUTPUT;
+    struct br_error *err = NULL;
+    for (size_t i = 0; !err && i < options->reports.count; i++)
+        err = add_output(collector, plan, options->reports.items[i], role);
+    for (size_t i = 0; !err && i < BR_COUNT(collector->lists.paths); i++)
+        err = add_output(collector, plan, collector->lists.paths[i], BR_OWN_OUTPUT);
+    return err;
+}
+
+struct br_error *br__collector_open(struct br_collector *collector, struct br_plan *plan) {
+    const struct br_job_options *options = collector->options = &plan->options;
+    collector->lists = (struct br_lists){.paths = {options->good_to, options->failed_to},
+                                         .null_separated = options->null_separated};
+    name_run(&collector->summary, plan);
+    struct br_error *err = add_outputs(collector, plan);
+    if (err || options->dry_run)
+        return err;
+    for (size_t i = 0; !err && i < options->reports.count; i++)
+        err = br__report_probe(options->reports.items[i]);
+    collector->lists.spool.folder = collector->folder;
+    br__journal_start(&collector->journal, collector->folder, &collector->summary);
+    return err ? err : br__lists_probe(&collector->lists);
+}
+
+static void count(struct br_summary *summary, const struct br_outcome *outcome) {
+    if (outcome->error) {
+        summary->failed++;
+        summary->codes[outcome->error->code]++;
+    } else {
+        summary->good++;
+    }
+    for (size_t i = 0; outcome->format && br_format_name(i); i++) {
+        if (outcome->format == br_format_name(i)) {
+            summary->formats[i]++;
+            break;
+        }
+    }
+}
+
+struct br_error *br__collector_add(struct br_collector *collector, struct br_item *item) {
+    const struct br_job_options *options = collector->options;
+    if (!br__item_render(item))
+        return br_error_no_memory();
+    count(&collector->summary, &item->outcome);
+    struct br_error *err = NULL;
+    if (!options->dry_run && options->reports.count)
+        err = br__journal_add(&collector->journal, &item->outcome);
+    if (!options->dry_run)
+        err = br__error_first(err, br__lists_add(&collector->lists, item));
+    if (options->on_outcome)
+        options->on_outcome(&item->outcome, options->user);
+    return err;
+}
+
+struct br_error *br__collector_save(struct br_collector *collector, bool *reported) {
+    const struct br_strings *reports = &collector->options->reports;
+    struct br_error *err = NULL;
+    /* Files go first, so that a reader of standard output that stalls holds up only itself. */
+    for (int streams = 0; streams < 2; streams++)
+        for (size_t i = 0; i < reports->count; i++)
+            if (br__draft_is_stream(reports->items[i]) == streams)
+                err = br__error_first(err, br__report_save(reports->items[i], &collector->journal,
+                                                           &collector->summary));
+    *reported = !err;
+    return br__error_first(err, br__lists_save(&collector->lists));
+}
+
+void br__collector_release(struct br_collector *collector) {
+    br__journal_release(&collector->journal);
+    br__spool_release(&collector->lists.spool);
+    free(collector->folder);
+}

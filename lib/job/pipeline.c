@@ -1,0 +1,106 @@
+#include "job/pipeline.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "base/vector.h"
+
+/* For the loop, the sources, the spools, a report's draft and what libraries open in passing. */
+enum { SPARE_DESCRIPTORS = 12 };
+
+/* In the order that an item passes them. */
+static const struct br_step_kind *const kinds[] = {&br__check_step, &br__move_step};
+
+_Static_assert(BR_COUNT(kinds) <= BR_MAX_STEPS, "a pipeline has room for every step");
+
+static rlim_t count_open_descriptors(void) {
+    DIR *folder = opendir("/proc/self/fd");
+    rlim_t count = folder ? 0 : SPARE_DESCRIPTORS;
+    while (folder && readdir(folder))
+        count++;
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+/* How many slots of `each` descriptors fit, up to `wanted`. Raises the soft limit if that helps. */
+static unsigned fit_slots(unsigned wanted, unsigned each, rlim_t *allowed) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+        return wanted;
+    rlim_t taken = count_open_descriptors() + SPARE_DESCRIPTORS;
+    struct rlimit raised = {BR_MIN(taken + (rlim_t)wanted * each, limit.rlim_max), limit.rlim_max};
+    if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        limit = raised;
+    *allowed = limit.rlim_cur;
+    rlim_t fitting = limit.rlim_cur > taken ? (limit.rlim_cur - taken) / each : 0;
+    return (unsigned)BR_MIN(wanted, BR_MAX(fitting, 1));
+}
+
+void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    unsigned cpus = options->limit ? 0 : uv_available_parallelism(), wanted = 0, descriptors = 0;
+    for (size_t i = 0; i < BR_COUNT(kinds); i++) {
+        if (!kinds[i]->applies(plan))
+            continue;
+        unsigned limit = options->limit ? options->limit : BR_MAX(cpus, kinds[i]->least_limit);
+        pipeline->stages[pipeline->count++] = (struct br_stage){.kind = kinds[i], .limit = limit};
+        wanted = BR_MAX(wanted, limit);
+        descriptors += kinds[i]->descriptors;
+    }
+    rlim_t allowed = 0;
+    pipeline->limit = fit_slots(wanted, BR_MAX(descriptors, 1), &allowed);
+    for (size_t i = 0; i < pipeline->count; i++)
+        pipeline->stages[i].limit = BR_MIN(pipeline->stages[i].limit, pipeline->limit);
+    if (pipeline->limit < wanted && options->on_notice) {
+        char text[128];
+        snprintf(text, sizeof text,
+                 "lowering --limit from %u to %u, since only %llu files may be open (ulimit -n)",
+                 wanted, pipeline->limit, (unsigned long long)allowed);
+        options->on_notice(text, options->user);
+    }
+}
+
+struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_host *host) {
+    struct br_error *err = NULL;
+    for (struct br_stage *stage = pipeline->stages;
+         !err && stage < pipeline->stages + pipeline->count; stage++)
+        err = stage->kind->open(host, stage->limit, &stage->step);
+    return err;
+}
+
+void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan *plan,
+                        struct br_item *item) {
+    for (size_t i = 0; i < pipeline->count; i++) {
+        unsigned wants = pipeline->stages[i].kind->wants(plan, item);
+        item->route |= wants & BR_WANT_IF_GOOD ? 1U << i : 0;
+        item->route_if_failed |= wants & BR_WANT_IF_FAILED ? 1U << i : 0;
+    }
+}
+
+void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, size_t count) {
+    unsigned next = br__bits_first(br__item_steps_ahead(items[0])), later = ~1U << next;
+    for (size_t i = 0; i < count; i++) {
+        items[i]->route &= later;
+        items[i]->route_if_failed &= later;
+    }
+    struct br_step *step = pipeline->stages[next].step;
+    step->take(step, items, count);
+}
+
+unsigned br__pipeline_peak(const struct br_pipeline *pipeline) {
+    unsigned most = 0;
+    for (size_t i = 0; i < pipeline->count; i++) {
+        unsigned peak = pipeline->stages[i].step->peak(pipeline->stages[i].step);
+        most = BR_MAX(most, peak);
+    }
+    return most;
+}
+
+void br__pipeline_release(struct br_pipeline *pipeline) {
+    for (size_t i = 0; i < pipeline->count; i++)
+        if (pipeline->stages[i].step)
+            pipeline->stages[i].step->free(pipeline->stages[i].step);
+    *pipeline = (struct br_pipeline){0};
+}

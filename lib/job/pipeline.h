@@ -1,0 +1,36 @@
+/* The steps of one job, and the way of an item through them. */
+#ifndef BR_JOB_PIPELINE_H
+#define BR_JOB_PIPELINE_H
+
+#include "step/step.h"
+
+enum { BR_MAX_STEPS = 8 };
+
+/** Zero it to start. */
+struct br_pipeline {
+    size_t count;
+    unsigned limit; /**< The highest of any step. */
+    struct br_stage {
+        const struct br_step_kind *kind;
+        unsigned limit;
+        struct br_step *step;
+    } stages[BR_MAX_STEPS];
+};
+
+/** Chooses the steps and their limits, within the descriptors that the process can have. */
+void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan);
+
+struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_host *host);
+
+/** Gives an item fresh from its source its route. */
+void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan *plan,
+                        struct br_item *item);
+
+/** Hands items that have the same steps ahead, at least one, to the first of those. */
+void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, size_t count);
+
+unsigned br__pipeline_peak(const struct br_pipeline *pipeline);
+
+void br__pipeline_release(struct br_pipeline *pipeline);
+
+#endif

@@ -1,0 +1,112 @@
+#include "report/spool.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/fs.h"
+
+#define FLUSH_SIZE (256 * BR_KIB)
+#define BLOCK_SIZE (32 * BR_KIB)
+enum { CACHED_BLOCKS = 32, LENGTH_BITS = 23, OFFSET_BITS = 40 };
+
+struct place {
+    uint64_t offset : OFFSET_BITS, length : LENGTH_BITS, failed : 1; /* no entry has length 0 */
+};
+
+/* Entries are written nearly in order, so a few blocks serve nearly every read. */
+struct br_spool_cache {
+    uint64_t numbers[CACHED_BLOCKS]; /* from 1 */
+    char blocks[CACHED_BLOCKS][BLOCK_SIZE];
+};
+
+static struct br_error *flush(struct br_spool *spool) {
+    struct br_error *err =
+        spool->has_file ? NULL : br__fs_create_unlinked(spool->folder, &spool->fd);
+    if (err)
+        return err;
+    spool->has_file = true;
+    int status = lseek(spool->fd, (off_t)spool->written, SEEK_SET) < 0
+                     ? -errno
+                     : br__fs_write(spool->fd, spool->pending.data, spool->pending.length);
+    if (status)
+        return br__error_system(BR_WRITE, status);
+    spool->written += spool->pending.length;
+    spool->pending.length = 0;
+    return NULL;
+}
+
+void br__spool_add_frame(struct br_spool *spool, const char *text) {
+    br__buf_add_text(&spool->pending, text);
+}
+
+struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool failed,
+                               const char *bytes, size_t length) {
+    uint64_t offset = spool->written + spool->pending.length;
+    if (length >> LENGTH_BITS || offset >> OFFSET_BITS)
+        return br_error_new(BR_TOO_LARGE, "an entry is over 8 MiB, or all are over 1 TiB");
+    struct br_buf *places = &spool->places;
+    size_t needed = ((size_t)index + 1) * sizeof(struct place);
+    if (needed > places->length && br__buf_reserve(places, needed - places->length)) {
+        memset(places->data + places->length, 0, needed - places->length);
+        places->length = needed;
+    }
+    br__buf_add(&spool->pending, bytes, length);
+    if (places->failed || spool->pending.failed)
+        return br_error_no_memory();
+    ((struct place *)(void *)places->data)[index] =
+        (struct place){.offset = offset & ((UINT64_C(1) << OFFSET_BITS) - 1),
+                       .length = length & ((1U << LENGTH_BITS) - 1),
+                       .failed = failed};
+    return spool->pending.length >= FLUSH_SIZE ? flush(spool) : NULL;
+}
+
+static struct br_error *copy_written(struct br_spool *spool, uint64_t offset, size_t length,
+                                     struct br_buf *out) {
+    if (!spool->cache && !(spool->cache = calloc(1, sizeof *spool->cache)))
+        return br_error_no_memory();
+    while (length) {
+        uint64_t number = offset / BLOCK_SIZE, start = number * BLOCK_SIZE;
+        char *block = spool->cache->blocks[number % CACHED_BLOCKS];
+        uint64_t *cached = &spool->cache->numbers[number % CACHED_BLOCKS];
+        if (*cached != number + 1) {
+            size_t size = (size_t)BR_MIN(BLOCK_SIZE, spool->written - start);
+            ssize_t count = pread(spool->fd, block, size, (off_t)start);
+            if (count != (ssize_t)size)
+                return br__error_system(BR_WRITE, count < 0 ? -errno : -EIO);
+            *cached = number + 1;
+        }
+        size_t part = BR_MIN(length, (size_t)(start + BLOCK_SIZE - offset));
+        br__buf_add(out, block + (offset - start), part);
+        offset += part;
+        length -= part;
+    }
+    return NULL;
+}
+
+bool br__spool_copy_next(struct br_spool *spool, uint64_t *index, bool failed, const char *prefix,
+                         struct br_buf *out, struct br_error **err) {
+    const struct place *places = (void *)spool->places.data;
+    while (*index < spool->places.length / sizeof *places) {
+        struct place place = places[(*index)++];
+        if (!place.length || place.failed != failed)
+            continue;
+        br__buf_add_text(out, prefix);
+        if (place.offset < spool->written)
+            *err = copy_written(spool, place.offset, place.length, out);
+        else
+            br__buf_add(out, spool->pending.data + (place.offset - spool->written), place.length);
+        return !*err;
+    }
+    return false;
+}
+
+void br__spool_release(struct br_spool *spool) {
+    if (spool->has_file)
+        close(spool->fd);
+    br__buf_release(&spool->pending);
+    br__buf_release(&spool->places);
+    free(spool->cache);
+    *spool = (struct br_spool){0};
+}

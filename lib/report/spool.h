@@ -1,0 +1,34 @@
+/*
+ * Entries that are written in any order and read back by index. They go to an unlinked file once
+ * there are enough of them, so memory holds only 8 bytes an index.
+ */
+#ifndef BR_REPORT_SPOOL_H
+#define BR_REPORT_SPOOL_H
+
+#include "base/buf.h"
+
+/** Set `folder` and zero the rest. */
+struct br_spool {
+    const char *folder; /**< For the file; NULL is the temporary folder. Borrowed. */
+    int fd;
+    bool has_file;
+    uint64_t written;
+    struct br_buf pending; /* what follows the `written` bytes */
+    struct br_buf places;  /* a uint64_t for each index */
+    struct br_spool_cache *cache;
+};
+
+/** Appends bytes that belong to no entry. */
+void br__spool_add_frame(struct br_spool *spool, const char *text);
+
+/** Appends the entry for `index`. After an error from writing, the entry is still held. */
+struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool failed,
+                               const char *bytes, size_t length);
+
+/** Adds the next entry of that kind, from *index on, to `out`, after `prefix`. False at the end. */
+bool br__spool_copy_next(struct br_spool *spool, uint64_t *index, bool failed, const char *prefix,
+                         struct br_buf *out, struct br_error **err);
+
+void br__spool_release(struct br_spool *spool);
+
+#endif

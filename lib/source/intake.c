@@ -1,0 +1,83 @@
+#include "base/path.h"
+#include "source/source.h"
+
+struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item) {
+    if (!item)
+        return br_error_no_memory();
+    item->outcome.index = intake->next_index++;
+    intake->batch->items[intake->batch->count++] = item;
+    return NULL;
+}
+
+static bool matches_any(const struct br_strings *globs, const char *relative) {
+    for (size_t i = 0; i < globs->count; i++)
+        if (br__path_matches(globs->items[i], relative))
+            return true;
+    return false;
+}
+
+bool br__intake_excludes(const struct br_intake *intake, const char *relative) {
+    return matches_any(&intake->plan->options.exclude, relative);
+}
+
+static bool is_too_young(const struct br_plan *plan, const char *path) {
+    struct stat status;
+    if (!plan->options.min_age_ms || stat(path, &status) < 0)
+        return false;
+    /*
+     * A copy that keeps old times shows its work only in the change time, but `touch -d` sets that
+     * too, so it only stands in for a time in the future, which would never grow old.
+     */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const struct timespec *time =
+        status.st_mtim.tv_sec > now.tv_sec + 1 ? &status.st_ctim : &status.st_mtim;
+    double age_ms =
+        (double)(now.tv_sec - time->tv_sec) * 1e3 + (double)(now.tv_nsec - time->tv_nsec) / 1e6;
+    return age_ms < (double)plan->options.min_age_ms;
+}
+
+static bool is_filtered(const struct br_intake *intake, const char *relative) {
+    const struct br_strings *include = &intake->plan->options.include;
+    return (include->count && !matches_any(include, relative)) ||
+           br__intake_excludes(intake, relative);
+}
+
+struct br_error *br__intake_add_file(struct br_intake *intake, struct br_found_file file) {
+    const struct br_plan *plan = intake->plan;
+    const struct br_listed_file *listed = NULL;
+    if (intake->met) {
+        const char *place = br__locator_place(&intake->locator, file.path);
+        if (!place) {
+            br_error_free(file.fault);
+            return br_error_no_memory();
+        }
+        if ((listed = br__manifest_find(&plan->manifest, place)))
+            intake->met[listed - plan->manifest.files] = true;
+    }
+
+    bool own = br__plan_role_of(plan, file.path, file.may_be_link) != BR_NOT_OWN;
+    bool skipped =
+        !own && (is_filtered(intake, file.path + file.relative) || is_too_young(plan, file.path));
+    struct br_item *item =
+        own || skipped ? NULL : br__item_new(BR_ITEM_FILE, file.path, strlen(file.path));
+    if (!item) {
+        br_error_free(file.fault);
+        intake->skipped += skipped;
+        return own || skipped ? NULL : br_error_no_memory();
+    }
+    item->relative = file.relative;
+    item->checksum = listed ? listed->checksum : NULL;
+    br__item_fail(item, file.fault);
+    return br__intake_add(intake, item);
+}
+
+size_t br__intake_listed_relative(const char *path) {
+    const char *start = path;
+    for (const char *p = path; (p = strstr(p, "../")); p += 3)
+        if (p == path || p[-1] == '/')
+            start = p + 3;
+    while (*start == '/' || strncmp(start, "./", 2) == 0)
+        start++;
+    return (size_t)(start - path);
+}

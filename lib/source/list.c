@@ -1,0 +1,100 @@
+/* A list of items, one on each line. Its items start while it is still being written. */
+#include <stdlib.h>
+
+#include "base/utf8.h"
+#include "source/source.h"
+
+#define READ_SIZE (64 * BR_KIB)
+#define LONGEST_ENTRY (1 * BR_MIB)
+
+struct list {
+    struct br_source source;
+    struct br_file file;
+    struct br_buf text;
+    size_t used; /* bytes of `text` that have been handed on */
+    bool past_first;
+};
+
+static struct br_error *read_more(struct list *list, struct br_worker *worker) {
+    struct br_buf *text = &list->text;
+    if (list->used)
+        memmove(text->data, text->data + list->used, text->length -= list->used);
+    list->used = 0;
+    if (text->length > LONGEST_ENTRY)
+        return br_error_new(BR_TOO_LARGE,
+                            "a line is longer than 1 MiB, so this is no list of items");
+    if (!br__buf_reserve(text, READ_SIZE))
+        return br_error_no_memory();
+    size_t got;
+    list->file.worker = worker;
+    struct br_error *err =
+        list->file.stream.read(&list->file.stream, text->data + text->length, READ_SIZE, &got);
+    text->length += got;
+    return err;
+}
+
+static struct br_error *add_entry(struct list *list, struct br_intake *intake, char *entry,
+                                  size_t length) {
+    bool by_lines = !intake->plan->options.null_separated;
+    if (!list->past_first) {
+        size_t mark = br__utf8_bom_length(entry, length);
+        entry += mark;
+        length -= mark;
+        list->past_first = true;
+    }
+    if (!length || (by_lines && strspn(entry, " \t") == length))
+        return NULL;
+    return br__intake_add_file(
+        intake,
+        (struct br_found_file){.path = entry, .relative = br__intake_listed_relative(entry)});
+}
+
+static struct br_error *refuse_nul(const char *entry) {
+    if (strncmp(entry, "\xff\xfe", 2) == 0 || strncmp(entry, "\xfe\xff", 2) == 0)
+        return br_error_new(BR_ENCODING, "the list is UTF-16; save it as UTF-8");
+    return br_error_new(BR_SYNTAX,
+                        "the list holds a NUL byte; if those separate its items, add -0");
+}
+
+static struct br_error *fill(struct br_source *source, struct br_intake *intake) {
+    struct list *list = BR_CONTAINER(source, struct list, source);
+    bool by_lines = !intake->plan->options.null_separated;
+    struct br_error *err = list->file.stream.read
+                               ? NULL
+                               : br__file_open_any(&list->file, source->name, intake->worker);
+    while (!err && !source->ended && !br__intake_full(intake)) {
+        char *entry = (char *)br__buf_text(&list->text) + list->used;
+        size_t left = list->text.length - list->used;
+        size_t length = by_lines ? strcspn(entry, "\r\n") : strlen(entry);
+        if (list->text.failed) {
+            err = br_error_no_memory();
+        } else if (by_lines && length < left && !entry[length]) {
+            err = refuse_nul(entry);
+        } else if (length < left || list->file.ended) {
+            entry[length] = '\0';
+            list->used += length + (length < left);
+            source->ended = list->file.ended && list->used == list->text.length;
+            err = add_entry(list, intake, entry, length);
+        } else if (intake->batch->count && !list->file.seekable) {
+            break;
+        } else {
+            err = read_more(list, intake->worker);
+        }
+    }
+    return err;
+}
+
+static void free_list(struct br_source *source) {
+    struct list *list = BR_CONTAINER(source, struct list, source);
+    br__file_close(&list->file);
+    br__buf_release(&list->text);
+    free(list);
+}
+
+struct br_source *br__list_source_new(const char *name) {
+    struct list *list = calloc(1, sizeof *list);
+    if (!list)
+        return NULL;
+    list->source = (struct br_source){.fill = fill, .free = free_list, .name = name};
+    return &list->source;
+}

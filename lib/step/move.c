@@ -1,0 +1,93 @@
+/* Sorts settled files into the folders for good and failed ones. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "step/relocate.h"
+#include "step/threaded.h"
+
+/* These say nothing final about the file, so the next run should find it where it was. */
+static bool stays_put(const struct br_error *error) {
+    return error && (error->retryable || error->code == BR_CANCELLED ||
+                     error->code == BR_UNCONFIRMED || error->code == BR_NOT_FOUND);
+}
+
+static void plan_move(struct br_item *item, const char *to) {
+    struct br_buf line = {0};
+    br__buf_add_text(&line, "mv -- ");
+    br__text_add_shell(&line, item->name);
+    br__buf_add_char(&line, ' ');
+    br__text_add_shell(&line, to);
+    br__item_plan(item, br__buf_text(&line));
+    br__buf_release(&line);
+}
+
+static struct br_error *move(struct br_item *item, const char *folder, bool dry_run,
+                             struct br_worker *worker) {
+    struct br_buf to = {0};
+    br__buf_add_text(&to, folder);
+    br__path_add(&to, item->name + item->relative);
+    struct br_error *err =
+        to.failed ? br_error_no_memory() : br__relocate(item->name, &to, dry_run, worker);
+    if (!err && dry_run)
+        plan_move(item, br__buf_text(&to));
+    else if (!err)
+        br__item_set_text(item, &item->outcome.moved, br__buf_take(&to));
+    br__buf_release(&to);
+    return br_error_wrap(err, "cannot move it to '%s'", folder);
+}
+
+static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
+    const struct br_job_options *options = &plan->options;
+    const struct br_error *verdict = item->outcome.error;
+    if (stays_put(verdict))
+        return;
+    bool was_read = item->stamp.inode;
+    struct br_error *err =
+        was_read ? br__file_check_still(item->name, &item->stamp) : br__file_probe(item->name);
+    if (!err) {
+        const char *folder = verdict ? options->move_failed : options->move_good;
+        br__item_fail(item, move(item, folder, options->dry_run, worker));
+    } else if (was_read) {
+        br__item_overrule(item, err);
+    } else {
+        br_error_free(err); /* a folder or a pipe, which has failed as such already */
+    }
+}
+
+static bool applies(const struct br_plan *plan) {
+    return plan->options.move_good || plan->options.move_failed;
+}
+
+static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
+    if (item->kind != BR_ITEM_FILE || item->outcome.error)
+        return BR_WANT_NEVER;
+    return (plan->options.move_good ? BR_WANT_IF_GOOD : 0U) |
+           (plan->options.move_failed ? BR_WANT_IF_FAILED : 0U);
+}
+
+static struct br_error *prepare_folder(const char *folder) {
+    int status = folder ? br__fs_make_folders(folder) : 0;
+    struct stat found;
+    if (folder && !status)
+        status = stat(folder, &found) < 0 || access(folder, W_OK) < 0 ? -errno
+                 : S_ISDIR(found.st_mode)                             ? 0
+                                                                      : -ENOTDIR;
+    return status ? br_error_wrap(br__error_system(BR_WRITE, status), "cannot move files to '%s'",
+                                  folder)
+                  : NULL;
+}
+
+static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
+    static const struct br_threaded_work work = {.run = run, .after_verdict = true};
+    const struct br_job_options *options = &host->plan->options;
+    struct br_error *err = NULL;
+    if (!options->dry_run && !(err = prepare_folder(options->move_good)))
+        err = prepare_folder(options->move_failed);
+    return err ? err : br__threaded_step_open(host, limit, &work, out);
+}
+
+const struct br_step_kind br__move_step = {
+    .applies = applies, .wants = wants, .open = open_step, .least_limit = 4, .descriptors = 2};

@@ -1,0 +1,136 @@
+#include "step/relocate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "data/file.h"
+#include "data/unpack.h"
+
+/* Creates the name `to`, or gives -EEXIST. */
+typedef int place_fn(const char *from, const char *to);
+
+static int place_link(const char *target, const char *to) {
+    return symlink(target, to) == 0 ? 0 : -errno;
+}
+
+static int place_nothing(const char *from, const char *to) {
+    (void)from;
+    struct stat status;
+    return lstat(to, &status) == 0 ? -EEXIST : 0;
+}
+
+/* Tries "a.csv.gz", then "a.1.csv.gz" and so on, so the file keeps its format. */
+static int place_under_free_name(place_fn *place, const char *from, struct br_buf *to) {
+    int status = place(from, br__buf_text(to));
+    if (status != -EEXIST)
+        return status;
+    char *wanted = br__buf_take(to);
+    if (!wanted)
+        return -ENOMEM;
+    size_t length = strlen(wanted), stem = length;
+    br__packing_of(wanted, &stem);
+    const char *base = br__path_base(wanted), *dot = memrchr(wanted, '.', stem);
+    stem = dot && dot > base ? (size_t)(dot - wanted) : stem;
+    for (unsigned number = 1; status == -EEXIST; number++) {
+        br__buf_clear(to);
+        br__buf_printf(to, "%.*s.%u%s", (int)stem, wanted, number, wanted + stem);
+        status = to->failed ? -ENOMEM : place(from, br__buf_text(to));
+    }
+    free(wanted);
+    return status;
+}
+
+static struct br_error *write_error(int status) {
+    return status ? br__error_system(BR_WRITE, status) : NULL;
+}
+
+static struct br_error *copy_durably(const struct br_file *file, int fd) {
+    struct stat status;
+    if (fstat(file->fd, &status) < 0)
+        return write_error(-errno);
+    for (ssize_t count; (count = sendfile(fd, file->fd, NULL, 4 * BR_MIB));) {
+        struct br_error *err = count < 0 ? write_error(-errno) : br_worker_check(file->worker);
+        if (err)
+            return err;
+    }
+    /* As with mv, an owner or a mode that cannot be kept does not stop the move. */
+    bool same_owner = fchown(fd, status.st_uid, status.st_gid) == 0;
+    fchmod(fd, status.st_mode & (same_owner ? 07777 : 0777));
+    futimens(fd, (struct timespec[]){status.st_atim, status.st_mtim});
+    return fsync(fd) < 0 ? write_error(-errno) : NULL;
+}
+
+/* The original goes only when the new name is durable, and only if it is still what was copied. */
+static struct br_error *remove_original(const char *from, const char *to,
+                                        const struct br_stamp *copied) {
+    struct br_error *err = write_error(br__fs_sync_parent(to));
+    if (!err && copied)
+        err = br__file_check_still(from, copied);
+    if (!err && unlink(from) < 0)
+        err = br_error_wrap(write_error(-errno), "cannot remove the original");
+    /* If someone else removed the original meanwhile, the copy is all there is. */
+    if (err && access(from, F_OK) == 0)
+        unlink(to);
+    return err;
+}
+
+static struct br_error *move_by_copy(const char *from, const char *folder, struct br_buf *to,
+                                     struct br_worker *worker) {
+    struct br_file file;
+    int fd = -1;
+    char *temporary = NULL;
+    struct br_error *err = br__file_open(&file, from, worker);
+    if (!err)
+        err = br__fs_create_unique(folder, 0600, &fd, &temporary);
+    if (!err)
+        err = copy_durably(&file, fd);
+    if (fd >= 0 && close(fd) < 0 && !err)
+        err = write_error(-errno);
+    br__file_close(&file);
+    if (!err)
+        err = write_error(place_under_free_name(br__fs_rename_new, temporary, to));
+    if (!err)
+        err = remove_original(from, br__buf_text(to), &file.stamp);
+    else if (temporary)
+        unlink(temporary);
+    free(temporary);
+    return err;
+}
+
+/* A relative link would point nowhere from its new folder. */
+static struct br_error *move_link(const char *from, struct br_buf *to) {
+    char *target = realpath(from, NULL);
+    struct br_error *err =
+        write_error(target ? place_under_free_name(place_link, target, to) : -errno);
+    free(target);
+    return err ? err : remove_original(from, br__buf_text(to), NULL);
+}
+
+static struct br_error *move_file(const char *from, const char *folder, struct br_buf *to,
+                                  struct br_worker *worker) {
+    int status = place_under_free_name(br__fs_rename_new, from, to);
+    return status == -EXDEV ? move_by_copy(from, folder, to, worker) : write_error(status);
+}
+
+struct br_error *br__relocate(const char *from, struct br_buf *to, bool pretend,
+                              struct br_worker *worker) {
+    if (pretend)
+        return write_error(place_under_free_name(place_nothing, from, to));
+    char *folder = br__path_folder(br__buf_text(to));
+    if (!folder)
+        return br_error_no_memory();
+    struct br_error *err =
+        access(folder, F_OK) == 0 ? NULL : write_error(br__fs_make_folders(folder));
+    struct stat status;
+    if (!err)
+        err = lstat(from, &status) == 0 && S_ISLNK(status.st_mode)
+                  ? move_link(from, to)
+                  : move_file(from, folder, to, worker);
+    free(folder);
+    return err;
+}

@@ -1,0 +1,47 @@
+/* The step interface. A step takes items, works on up to N at once, and hands each one back. */
+#ifndef BR_STEP_STEP_H
+#define BR_STEP_STEP_H
+
+#include <batchrun/pool.h>
+
+#include "item/item.h"
+#include "item/plan.h"
+
+/** What the job lends its steps. Loop thread only. */
+struct br_step_host {
+    struct br_runtime *runtime;
+    struct br_plan *plan;
+    struct br_pool *pool;
+    struct br_signal *interrupted; /**< By a signal, the deadline or a fault; never by the mode. */
+    /** Takes an item that the step is done with, and sends it on its way. */
+    void (*pass)(struct br_step_host *host, struct br_item *item);
+    /** Takes an item that never began. It ends in neither list. */
+    void (*drop)(struct br_step_host *host, struct br_item *item);
+    /** For an item that it lacks the memory even to fail. Borrows it, and ends the run. */
+    void (*lose)(struct br_step_host *host, const struct br_item *item);
+};
+
+struct br_step {
+    /** Takes the items, but not the array, and later passes or drops each. */
+    void (*take)(struct br_step *step, struct br_item **items, size_t count);
+    unsigned (*peak)(struct br_step *step);
+    /** Once it holds no items. */
+    void (*free)(struct br_step *step);
+};
+
+enum br_want { BR_WANT_NEVER = 0, BR_WANT_IF_GOOD = 1, BR_WANT_IF_FAILED = 2 };
+
+struct br_step_kind {
+    /** Whether the job has this step. */
+    bool (*applies)(const struct br_plan *plan);
+    /** The br_want bits for an item fresh from its source. */
+    unsigned (*wants)(const struct br_plan *plan, const struct br_item *item);
+    /** May block briefly. An error means that the job cannot start. */
+    struct br_error *(*open)(struct br_step_host *host, unsigned limit, struct br_step **out);
+    unsigned least_limit; /**< The default limit is the number of CPUs, but at least this. */
+    unsigned descriptors; /**< That one item may have open. */
+};
+
+extern const struct br_step_kind br__check_step, br__move_step;
+
+#endif

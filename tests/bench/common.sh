@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# What the benchmark scripts share. They run in the folder that holds the inputs.
+set -euo pipefail
+
+# input PATH COMMAND...  Runs COMMAND, which makes PATH, unless that has been done.
+input() {
+    [[ -e $1.made ]] && return
+    rm -rf "$1"
+    "${@:2}"
+    sync
+    touch "$1.made"
+}
+
+small_files() { input orders generate folder 100000 orders; }
+order_lines() { input orders.jsonl generate orders 460000 orders.jsonl; }
+
+# compare WORK TARGET OURS PEER_NAME PEER  Prints one row: median wall times and their ratio.
+# The commands run without a shell, and must succeed. The two take turns, so that drift in the
+# machine's speed meets both alike.
+compare() {
+    local work=$1 target=$2 ours=$3 peer_name=$4 peer=$5 turn
+    if ! command -v "${peer%% *}" >/dev/null; then
+        printf '%-36s skipped: %s is not installed\n' "$work" "${peer%% *}"
+        return
+    fi
+    eval "env time -f %M -o memory.txt $ours" >/dev/null 2>errors.txt || { cat errors.txt && return 1; }
+    for turn in 1 2 3; do
+        hyperfine -N --style none --warmup 1 --runs "${RUNS:-3}" --export-json "turn-$turn.json" \
+            "$ours" "$peer" 2>errors.txt || { cat errors.txt && return 1; }
+    done
+    jq -rs 'def median(i): [.[].results[i].times[]] | sort | .[length / 2 | floor];
+            "\(median(0) * 1000) \(median(1) * 1000) \(median(1) / median(0))"' turn-[123].json | {
+        read -r our_ms peer_ms ratio
+        LC_ALL=C printf '%-36s %6.1f ms %4d MiB  %-22s %6.1f ms %6.2fx %6sx\n' "$work" "$our_ms" \
+            $(($(<memory.txt) / 1024)) "$peer_name" "$peer_ms" "$ratio" "$target"
+    }
+}
