@@ -132,7 +132,7 @@ const struct br_value *report(void) {
         long previous = -1;
         BR_EACH_ELEMENT (entry, list) {
             if (number_in(entry, "index") <= previous ||
-                !br__value_member(entry, "error") == failed)
+                (br__value_member(entry, "error") != NULL) != failed)
                 ck_abort_msg("out of place in \"%s\": %s", name, json_of(entry));
             previous = number_in(entry, "index");
         }

@@ -25,9 +25,9 @@ struct run sh_wait(struct run run);
 /** Makes the rest of the test run without root's rights, if it has them. */
 void give_up_root(void);
 
-#define assert_status(run, wanted)                                                                 \
+#define assert_status(call, wanted)                                                                \
     do {                                                                                           \
-        struct run ran = (run);                                                                    \
+        struct run ran = (call);                                                                   \
         ck_assert_msg(ran.status == (wanted), "exit %d, not %d: %.1500s", ran.status, (wanted),    \
                       ran.err);                                                                    \
     } while (0)
