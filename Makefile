@@ -5,7 +5,7 @@ CORPORA ?= ../shared/corpora
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
-PACKAGES := libuv libfyaml libxml-2.0 libpcre2-8 zlib libzstd libcrypto libxxhash
+PACKAGES := libuv libcurl libfyaml libxml-2.0 libpcre2-8 zlib libzstd libcrypto libxxhash
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 # Expanded late, because `make demo` and `make test` may have to install pkg-config first.

@@ -6,15 +6,16 @@
 enum { HELP_COLUMN = 26, WIDTH = 80 };
 
 static const char introduction[] =
-    "Usage: batchrun [OPTION]... [FOLDER | FILE | -]...\n"
+    "Usage: batchrun [OPTION]... [FOLDER | FILE | URL | -]...\n"
     "\n"
-    "Checks many files, N at a time. A bad item never stops the rest: each ends as\n"
-    "good or failed, and both lists go into a report.\n"
+    "Runs one job over many files or URLs, N at a time. A bad item never stops the\n"
+    "rest: each ends as good or failed, and both lists go into a report.\n"
     "\n"
     "Examples:\n"
     "  batchrun --limit 4 inbox/\n"
     "  batchrun inbox/ --min-age 5m --move-good done/ --move-failed rejected/\n"
     "  batchrun --checksums SHA256SUMS\n"
+    "  batchrun --limit 32 --from urls.txt --save downloads/\n"
     "  find . -name '*.json' -print0 | batchrun -0 --report -\n"
     "  zcat orders.jsonl.gz | batchrun --format jsonl -\n";
 

@@ -88,6 +88,24 @@ struct br_error *set_count(void *member, const char *text) {
     return err;
 }
 
+struct br_error *set_retries(void *member, const char *text) {
+    struct br_job_options *job = member;
+    job->has_retries = true;
+    job->retries = 0;
+    return strcmp(text, "0") == 0 ? NULL : set_limit(&job->retries, text);
+}
+
+struct br_error *set_rate(void *member, const char *text) {
+    /* Counted in thousandths a day, so that "0.5/h" is exact. */
+    static const struct unit units[] = {{"/s", 86400e3}, {"/m", 1440e3}, {"/h", 24e3}, {0}};
+    const uint64_t thousand_days_ns = UINT64_C(86400000) * 1000000000;
+    uint64_t rate;
+    if (!parse_amount(text, units, &rate) || !rate)
+        return expected("a rate with its unit, such as 50/s, 600/m or 1000/h", text);
+    *(uint64_t *)member = (thousand_days_ns + rate - 1) / rate;
+    return NULL;
+}
+
 struct br_error *set_line(void *member, const char *text) {
     return parse_whole(text, UINT64_MAX, member);
 }

@@ -9,6 +9,8 @@ setter set_text;      /* const char *, given at most once */
 setter add_text;      /* struct br_strings */
 setter set_limit;     /* unsigned, from 1 */
 setter set_count;     /* size_t, from 1 */
+setter set_retries;   /* struct br_job_options */
+setter set_rate;      /* uint64_t nanoseconds between two starts */
 setter set_line;      /* uint64_t, from 1 */
 setter set_duration;  /* uint64_t milliseconds, from 0 */
 setter set_timeout;   /* uint64_t milliseconds, above 0 */

@@ -35,6 +35,20 @@ static struct br_error *read_block(struct br_stream *stream, char *into, size_t 
     return NULL;
 }
 
+static struct br_error *read_memory(struct br_stream *stream, char *into, size_t room,
+                                    size_t *got) {
+    struct br_file *file = BR_CONTAINER(stream, struct br_file, stream);
+    *got = (size_t)BR_MIN(room, file->stamp.size - file->offset);
+    if (*got)
+        memcpy(into, file->memory + file->offset, *got);
+    file->offset += *got;
+    return NULL;
+}
+
+void br__file_open_memory(struct br_file *file, const char *bytes, size_t length) {
+    *file = (struct br_file){.stream.read = read_memory, .memory = bytes, .stamp.size = length};
+}
+
 static struct br_error *refuse_kind(mode_t mode) {
     if (S_ISDIR(mode))
         return br_error_new(BR_UNREADABLE, "is a folder, not a file");

@@ -12,6 +12,7 @@ struct br_file {
     struct br_stream stream;
     struct br_worker *worker;
     int fd;
+    const char *memory; /* in place of `fd` */
     bool seekable, owns_fd, ended;
     struct br_stamp stamp; /**< As it was when opened. */
     uint64_t offset;       /**< Of the next byte. */
@@ -23,6 +24,9 @@ struct br_error *br__file_open(struct br_file *file, const char *path, struct br
 /** Also takes pipes, such as a shell's <(...), and "-" for standard input. */
 struct br_error *br__file_open_any(struct br_file *file, const char *path,
                                    struct br_worker *worker);
+
+/** Reads `bytes`, which are borrowed, as if they were a file that cannot seek. */
+void br__file_open_memory(struct br_file *file, const char *bytes, size_t length);
 
 /** Why `path` is no regular file, or NULL if it is one. Opens nothing. */
 struct br_error *br__file_probe(const char *path);

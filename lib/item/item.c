@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+#include "item/url.h"
+
 static const size_t owned_strings[] = {
     offsetof(struct br_outcome, digest),
     offsetof(struct br_outcome, moved),
+    offsetof(struct br_outcome, saved),
     offsetof(struct br_outcome, planned),
 };
 
@@ -12,30 +15,48 @@ static char **owned_string(struct br_item *item, size_t index) {
     return (void *)((char *)&item->outcome + owned_strings[index]);
 }
 
-struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length) {
-    struct br_item *item = malloc(sizeof *item + length + 1);
+static struct br_item *create(enum br_item_kind kind, const char *name, size_t length,
+                              const struct br_buf *shown) {
+    size_t size = sizeof(struct br_item) + length + 1 + shown->length;
+    struct br_item *item = shown->failed ? NULL : malloc(size);
     if (!item)
         return NULL;
     *item = (struct br_item){
         .outcome = {.item = item->name,
                     .bytes = BR_ABSENT,
                     .records = BR_ABSENT,
-                    .header_line = BR_ABSENT},
+                    .header_line = BR_ABSENT,
+                    .status = BR_ABSENT},
         .kind = kind,
-        .weight = sizeof *item + length,
+        .weight = size,
         .length = length,
+        .size = size,
     };
     *(char *)mempcpy(item->name, name, length) = '\0';
+    if (shown->length)
+        item->outcome.item = memcpy(item->name + length + 1, shown->data, shown->length);
+    return item;
+}
+
+struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length) {
+    struct br_buf shown = {0};
+    if (kind != BR_ITEM_URL || !memchr(name, '@', length))
+        return create(kind, name, length, &shown);
+    br__url_add_redacted(&shown, name);
+    br__buf_add_char(&shown, '\0');
+    struct br_item *item = create(kind, name, length, &shown);
+    br__buf_release(&shown);
     return item;
 }
 
 struct br_item *br__item_copy(const struct br_item *item) {
-    struct br_item *copy = malloc(sizeof *item + item->length + 1);
+    struct br_item *copy = malloc(item->size);
     if (!copy)
         return NULL;
-    memcpy(copy, item, sizeof *item + item->length + 1);
+    memcpy(copy, item, item->size);
+    br__body_ref(copy->body);
     struct br_outcome *outcome = &copy->outcome;
-    outcome->item = copy->name;
+    outcome->item = copy->name + (item->outcome.item - item->name);
     outcome->json = NULL;
     outcome->error = NULL;
     outcome->problems = NULL;
@@ -63,6 +84,7 @@ void br__item_free(void *item) {
         if (*owned_string(self, i))
             free(*owned_string(self, i));
     free((char *)self->outcome.json);
+    br__body_release(self->body);
     free(self);
 }
 

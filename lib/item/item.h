@@ -12,8 +12,9 @@
 #include "base/fs.h"
 #include "data/checksums.h"
 #include "data/findings.h"
+#include "item/body.h"
 
-enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT };
+enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT, BR_ITEM_URL };
 
 struct br_item {
     struct br_outcome
@@ -24,13 +25,15 @@ struct br_item {
     bool counted;                       /**< In the pool's tally. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
+    struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */
     size_t weight;                      /**< What it holds of the pool's window. Never changes. */
     size_t relative;                    /**< Where the path below the source starts in `name`. */
-    size_t length;
+    size_t length, size;
+    /** Exact. Show only `outcome.item`, which hides a password. */
     char name[];
 };
 
-/** NULL when out of memory. */
+/** `name` is terminated. NULL when out of memory. */
 struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length);
 struct br_item *br__item_copy(const struct br_item *item);
 

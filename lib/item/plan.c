@@ -10,10 +10,12 @@
 static const size_t string_members[] = {
     MEMBER(read.format), MEMBER(read.encoding), MEMBER(checksums), MEMBER(hash),
     MEMBER(move_good),   MEMBER(move_failed),   MEMBER(good_to),   MEMBER(failed_to),
+    MEMBER(accept),      MEMBER(cacert),        MEMBER(save),
 };
 
 static const size_t list_members[] = {
-    MEMBER(sources), MEMBER(lists), MEMBER(include), MEMBER(exclude), MEMBER(reports),
+    MEMBER(sources), MEMBER(lists),   MEMBER(include),
+    MEMBER(exclude), MEMBER(reports), MEMBER(headers),
 };
 
 struct br_own_path {
@@ -90,10 +92,11 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         return br_error_no_memory();
     *plan = (struct br_plan){
         .refs = 1,
-        .checks_content = options->check || options->read.format || !options->checksums,
+        .checks_bodies = options->check || options->read.format,
         .hash = BR_HASH_COUNT,
         .budget = BR_BUDGET_INIT,
     };
+    plan->checks_files = plan->checks_bodies || !options->checksums;
     struct br_error *err = copy_options(plan, options) ? NULL : br_error_no_memory();
     if (!err && options->read.format)
         err = choose_format(plan, options->read.format);
@@ -106,6 +109,14 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
     if (!err && options->checksums)
         err = br__plan_own(plan, options->checksums, BR_OWN_SETTING);
     return err;
+}
+
+bool br__plan_checks_content(const struct br_plan *plan, const struct br_item *item) {
+    return item->kind == BR_ITEM_URL ? plan->checks_bodies : plan->checks_files;
+}
+
+bool br__plan_reads(const struct br_plan *plan, const struct br_item *item) {
+    return br__plan_checks_content(plan, item) || plan->options.checksums || plan->options.hash;
 }
 
 struct br_plan *br__plan_ref(struct br_plan *plan) {

@@ -12,13 +12,14 @@
 #include "data/budget.h"
 #include "data/format.h"
 #include "data/unpack.h"
+#include "item/item.h"
 #include "item/manifest.h"
 
 struct br_plan {
     atomic_uint refs;
     struct br_job_options options; /**< With its own copy of every string. */
     struct br_arena arena;
-    bool checks_content;
+    bool checks_files, checks_bodies; /**< Whether their content is checked. */
     const struct br_format *format;   /**< From --format, or NULL. */
     const struct br_packing *packing; /**< From --format, as in "csv.gz", or NULL. */
     enum br_hash hash;                /**< From --hash, or BR_HASH_COUNT. */
@@ -33,6 +34,11 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
 /** Any thread. Release is shaped to be a destructor, and accepts NULL. */
 struct br_plan *br__plan_ref(struct br_plan *plan);
 void br__plan_release(void *plan);
+
+bool br__plan_checks_content(const struct br_plan *plan, const struct br_item *item);
+
+/** Whether the check step reads the item, for its content or a digest. */
+bool br__plan_reads(const struct br_plan *plan, const struct br_item *item);
 
 /** Files and folders that the run writes or takes its settings from, which are never items. */
 enum br_own_role { BR_NOT_OWN, BR_OWN_SETTING, BR_OWN_DEFAULT_OUTPUT, BR_OWN_OUTPUT };

@@ -71,6 +71,7 @@ bool br__item_render(struct br_item *item) {
     add_number(&out, ", \"attempts\": ", outcome->attempts);
     br__buf_add_text(&out, ", \"ms\": ");
     br__buf_add_thousandths(&out, outcome->elapsed_ns / 1000);
+    add_number(&out, ", \"status\": ", outcome->status);
     add_string(&out, ", \"format\": ", outcome->format);
     add_number(&out, ", \"bytes\": ", outcome->bytes);
     add_number(&out, ", \"records\": ", outcome->records);
@@ -78,6 +79,7 @@ bool br__item_render(struct br_item *item) {
                ", \"delimiter\": ", outcome->delimiter ? (char[]){outcome->delimiter, 0} : NULL);
     add_number(&out, ", \"header_line\": ", outcome->header_line);
     add_string(&out, ", \"digest\": ", outcome->digest);
+    add_name(&out, ", \"saved\": ", ", \"saved_base64\": ", outcome->saved);
     add_name(&out, ", \"moved\": ", ", \"moved_base64\": ", outcome->moved);
     if (outcome->error)
         add_problems(&out, outcome);

@@ -13,8 +13,9 @@
 static uint64_t fingerprint(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
     const struct br_read_options *read = &options->read;
-    const char *const texts[] = {read->format, read->encoding, options->hash};
-    const uint64_t numbers[] = {plan->checks_content,     plan->manifest.count,   read->max_size,
+    const char *const texts[] = {read->format, read->encoding, options->hash, options->accept,
+                                 options->save};
+    const uint64_t numbers[] = {plan->checks_files,       plan->manifest.count,   read->max_size,
                                 (uint8_t)read->delimiter, (uint8_t)read->decimal, read->no_header,
                                 read->header_line};
     uint64_t hash = XXH3_64bits(numbers, sizeof numbers);

@@ -123,8 +123,7 @@ const struct br_summary *br_job_summary(struct br_job *job) {
                         : job->counted_ahead            ? BR_MAX(job->counted_ahead, job->begun)
                                                         : 0;
     summary->decision = br_pool_tally(job->host.pool)->decision;
-    summary->limit = job->pipeline.limit;
-    summary->peak = br__pipeline_peak(&job->pipeline);
+    br__pipeline_summarise(&job->pipeline, summary);
     summary->elapsed_ns = uv_hrtime() - job->started_ns;
     return summary;
 }
@@ -204,7 +203,7 @@ static void on_items_over(struct br_promise *settled, void *user) {
 static struct br_error *claim_folders(struct br_job *job) {
     struct br_plan *plan = job->host.plan;
     const struct br_job_options *options = &plan->options;
-    const char *const folders[] = {options->move_good, options->move_failed};
+    const char *const folders[] = {options->move_good, options->move_failed, options->save};
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < BR_COUNT(folders); i++)
         if (folders[i] && br__plan_role_of(plan, folders[i], true) != BR_OWN_OUTPUT)

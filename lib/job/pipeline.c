@@ -10,7 +10,8 @@
 enum { SPARE_DESCRIPTORS = 12 };
 
 /* In the order that an item passes them. */
-static const struct br_step_kind *const kinds[] = {&br__check_step, &br__move_step};
+static const struct br_step_kind *const kinds[] = {&br__fetch_step, &br__check_step, &br__save_step,
+                                                   &br__move_step};
 
 _Static_assert(BR_COUNT(kinds) <= BR_MAX_STEPS, "a pipeline has room for every step");
 
@@ -44,7 +45,9 @@ void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan)
     for (size_t i = 0; i < BR_COUNT(kinds); i++) {
         if (!kinds[i]->applies(plan))
             continue;
-        unsigned limit = options->limit ? options->limit : BR_MAX(cpus, kinds[i]->least_limit);
+        unsigned limit = options->limit
+                             ? options->limit
+                             : BR_MAX(kinds[i]->scales_with_cpus ? cpus : 0, kinds[i]->least_limit);
         pipeline->stages[pipeline->count++] = (struct br_stage){.kind = kinds[i], .limit = limit};
         wanted = BR_MAX(wanted, limit);
         descriptors += kinds[i]->descriptors;
@@ -89,13 +92,16 @@ void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, 
     step->take(step, items, count);
 }
 
-unsigned br__pipeline_peak(const struct br_pipeline *pipeline) {
-    unsigned most = 0;
+void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summary *summary) {
+    summary->peak = summary->limit = 0;
     for (size_t i = 0; i < pipeline->count; i++) {
-        unsigned peak = pipeline->stages[i].step->peak(pipeline->stages[i].step);
-        most = BR_MAX(most, peak);
+        const struct br_stage *stage = &pipeline->stages[i];
+        unsigned peak = stage->step->peak(stage->step);
+        summary->peak = BR_MAX(summary->peak, peak);
+        summary->limit = BR_MAX(summary->limit, peak ? stage->limit : 0);
     }
-    return most;
+    if (!summary->limit)
+        summary->limit = pipeline->limit;
 }
 
 void br__pipeline_release(struct br_pipeline *pipeline) {

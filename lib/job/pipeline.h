@@ -29,7 +29,8 @@ void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan
 /** Hands items that have the same steps ahead, at least one, to the first of those. */
 void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, size_t count);
 
-unsigned br__pipeline_peak(const struct br_pipeline *pipeline);
+/** Sets `peak`, and `limit` from the steps that have had work. */
+void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summary *summary);
 
 void br__pipeline_release(struct br_pipeline *pipeline);
 

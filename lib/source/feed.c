@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "item/url.h"
 #include "source/source.h"
 
 struct br_feed {
@@ -110,6 +111,9 @@ static struct br_error *inspect(struct br_feed *feed, const char *path, struct s
 
 static struct br_error *add_named(struct br_feed *feed, const char *path) {
     const struct br_plan *plan = feed->intake.plan;
+    if (br__url_has_scheme(path))
+        return add_source(feed, br__file_source_new(path));
+
     if (strcmp(path, "-") == 0 && !plan->format)
         return br_error_new(BR_USAGE, "content on standard input needs --format; for a list of "
                                       "items there, use --from -");
@@ -144,7 +148,7 @@ static struct br_error *add_sources(struct br_feed *feed, const struct br_job_op
         return err;
     return options->checksums
                ? add_source(feed, br__manifest_source_new(options->checksums))
-               : br_error_new(BR_USAGE, "name a folder, a file or a list to work on");
+               : br_error_new(BR_USAGE, "name a folder, a file, a URL or a list to work on");
 }
 
 struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan,

@@ -1,7 +1,8 @@
-/* One named file, or the content on standard input. */
+/* One named file or URL, or the content on standard input. */
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "item/url.h"
 #include "source/source.h"
 
 static struct br_error *fill(struct br_source *source, struct br_intake *intake) {
@@ -9,6 +10,8 @@ static struct br_error *fill(struct br_source *source, struct br_intake *intake)
     source->ended = true;
     if (strcmp(name, "-") == 0)
         return br__intake_add(intake, br__item_new(BR_ITEM_STANDARD_INPUT, name, 1));
+    if (br__url_has_scheme(name))
+        return br__intake_add_url(intake, name);
     struct stat status;
     return br__intake_add_file(
         intake, (struct br_found_file){

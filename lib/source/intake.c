@@ -1,4 +1,5 @@
 #include "base/path.h"
+#include "item/url.h"
 #include "source/source.h"
 
 struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item) {
@@ -41,6 +42,17 @@ static bool is_filtered(const struct br_intake *intake, const char *relative) {
     const struct br_strings *include = &intake->plan->options.include;
     return (include->count && !matches_any(include, relative)) ||
            br__intake_excludes(intake, relative);
+}
+
+struct br_error *br__intake_add_url(struct br_intake *intake, const char *url) {
+    if (is_filtered(intake, url)) {
+        intake->skipped++;
+        return NULL;
+    }
+    struct br_item *item = br__item_new(BR_ITEM_URL, url, strlen(url));
+    if (item)
+        br__item_fail(item, br__url_refuse_other(url));
+    return br__intake_add(intake, item);
 }
 
 struct br_error *br__intake_add_file(struct br_intake *intake, struct br_found_file file) {

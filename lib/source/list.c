@@ -2,17 +2,20 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "item/url.h"
 #include "source/source.h"
 
 #define READ_SIZE (64 * BR_KIB)
 #define LONGEST_ENTRY (1 * BR_MIB)
+#define BLANKS " \t"
 
 struct list {
     struct br_source source;
     struct br_file file;
     struct br_buf text;
     size_t used; /* bytes of `text` that have been handed on */
-    bool past_first;
+    bool past_mark;
+    enum { NOT_KNOWN, OF_PATHS, OF_URLS } kind; /* only a list of URLs has comments */
 };
 
 static struct br_error *read_more(struct list *list, struct br_worker *worker) {
@@ -30,23 +33,48 @@ static struct br_error *read_more(struct list *list, struct br_worker *worker) {
     struct br_error *err =
         list->file.stream.read(&list->file.stream, text->data + text->length, READ_SIZE, &got);
     text->length += got;
+    if (!list->past_mark && text->length >= strlen(BR_UTF8_BOM)) {
+        list->past_mark = true;
+        list->used = br__utf8_bom_length(text->data, text->length);
+    }
     return err;
 }
 
 static struct br_error *add_entry(struct list *list, struct br_intake *intake, char *entry,
                                   size_t length) {
     bool by_lines = !intake->plan->options.null_separated;
-    if (!list->past_first) {
-        size_t mark = br__utf8_bom_length(entry, length);
-        entry += mark;
-        length -= mark;
-        list->past_first = true;
-    }
-    if (!length || (by_lines && strspn(entry, " \t") == length))
+    const char *trimmed = by_lines ? entry + strspn(entry, BLANKS) : entry;
+    if (!*trimmed || (by_lines && list->kind == OF_URLS && *trimmed == '#'))
         return NULL;
-    return br__intake_add_file(
-        intake,
-        (struct br_found_file){.path = entry, .relative = br__intake_listed_relative(entry)});
+    if (!br__url_has_scheme(trimmed))
+        return br__intake_add_file(
+            intake,
+            (struct br_found_file){.path = entry, .relative = br__intake_listed_relative(entry)});
+    list->kind = OF_URLS;
+    /* After a blank, "#" starts a comment; right after the address, a fragment. */
+    for (size_t i = (size_t)(trimmed - entry); by_lines && i < length; i++)
+        if (strchr(BLANKS, entry[i]) && strchr("#", entry[i + strspn(entry + i, BLANKS)]))
+            entry[length = i] = '\0';
+    return br__intake_add_url(intake, trimmed);
+}
+
+/* Looks past the comments at the top. False if more of the list is needed to tell. */
+static bool find_kind(struct list *list, const char *text) {
+    const char *line = text + strspn(text, BLANKS "\r\n");
+    while (*line == '#') {
+        line += strcspn(line, "\r\n");
+        line += strspn(line, BLANKS "\r\n");
+    }
+    if (!strpbrk(line, "\r\n") && !list->file.ended)
+        return false;
+    list->kind = !*line || br__url_has_scheme(line) ? OF_URLS : OF_PATHS;
+    return true;
+}
+
+/* Whether the entry at `text`, of `length` bytes, is whole and can be judged. */
+static bool is_ready(struct list *list, const char *text, size_t length, bool by_lines) {
+    bool whole = list->used + length < list->text.length || list->file.ended;
+    return whole && (!by_lines || list->kind != NOT_KNOWN || find_kind(list, text));
 }
 
 static struct br_error *refuse_nul(const char *entry) {
@@ -70,7 +98,7 @@ static struct br_error *fill(struct br_source *source, struct br_intake *intake)
             err = br_error_no_memory();
         } else if (by_lines && length < left && !entry[length]) {
             err = refuse_nul(entry);
-        } else if (length < left || list->file.ended) {
+        } else if (is_ready(list, entry, length, by_lines)) {
             entry[length] = '\0';
             list->used += length + (length < left);
             source->ended = list->file.ended && list->used == list->text.length;

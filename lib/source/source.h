@@ -43,6 +43,9 @@ static inline bool br__intake_full(const struct br_intake *intake) {
 /** Takes `item`, for which there must be room. NULL gives the error for no memory. */
 struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item);
 
+/** Adds a URL, unless it is filtered out. */
+struct br_error *br__intake_add_url(struct br_intake *intake, const char *url);
+
 struct br_found_file {
     const char *path;
     size_t relative;        /**< Where the path below the source starts. */

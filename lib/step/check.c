@@ -14,11 +14,15 @@ struct check {
 static const struct br_format *choose_format(const struct check *check,
                                              const struct br_packing **packing) {
     const struct br_plan *plan = check->plan;
-    size_t length = check->item->length;
-    *packing = br__packing_of(check->item->name, &length);
+    const struct br_body *body = check->item->body;
+    const char *name = !body ? check->item->name : body->name ? body->name : "";
+    size_t length = strlen(name);
+    *packing = br__packing_of(name, &length);
     if (plan->packing)
         *packing = plan->packing;
-    return plan->format ? plan->format : br__format_of(check->item->name, length);
+    const struct br_format *format = plan->format ? plan->format : br__format_of(name, length);
+    bool untold = !plan->format && format->read == br__bytes_read;
+    return untold && body && body->format ? br__format_named(body->format) : format;
 }
 
 static void keep_findings(struct check *check, const struct br_format *format,
@@ -84,7 +88,7 @@ static struct br_error *check_with_digests(struct check *check, unsigned hashes)
     struct br_digest_stream stream;
     unsigned char digests[BR_HASH_COUNT][BR_LONGEST_DIGEST];
     struct br_error *err = br__digest_open(&stream, &check->file.stream, hashes, check->scratch);
-    if (!err && check->plan->checks_content)
+    if (!err && br__plan_checks_content(check->plan, item))
         err = check_content(check, &stream.stream);
     if (err || (err = br__digest_finish(&stream, check->scratch, digests)))
         return err;
@@ -111,9 +115,10 @@ static struct br_error *check_file(struct check *check) {
     for (const struct br_checksum *line = item->checksum; line; line = line->also)
         hashes |= 1U << line->hash;
 
-    struct br_error *err = hashes                        ? check_with_digests(check, hashes)
-                           : check->plan->checks_content ? check_content(check, &check->file.stream)
-                                                         : NULL;
+    struct br_error *err = hashes ? check_with_digests(check, hashes)
+                           : br__plan_checks_content(check->plan, item)
+                               ? check_content(check, &check->file.stream)
+                               : NULL;
     item->stamp = check->file.stamp;
     item->outcome.bytes = (int64_t)BR_MAX(check->file.stamp.size, check->file.offset);
     return err ? err : br__file_check_unchanged(&check->file);
@@ -127,13 +132,21 @@ static struct br_error *find_interruption(const struct br_findings *findings) {
     return NULL;
 }
 
+static struct br_error *open_content(struct check *check) {
+    const struct br_item *item = check->item;
+    const struct br_body *body = item->body;
+    if (item->kind == BR_ITEM_STANDARD_INPUT)
+        return br__file_open_any(&check->file, "-", check->worker);
+    if (!body || body->path)
+        return br__file_open(&check->file, body ? body->path : item->name, check->worker);
+    br__file_open_memory(&check->file, body->bytes.data, body->bytes.length);
+    return NULL;
+}
+
 static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
     struct check check = {
         .plan = plan, .item = item, .worker = worker, .scratch = br__scratch_of(worker)};
-    struct br_error *err = !check.scratch ? br_error_no_memory()
-                           : item->kind == BR_ITEM_STANDARD_INPUT
-                               ? br__file_open_any(&check.file, "-", worker)
-                               : br__file_open(&check.file, item->name, worker);
+    struct br_error *err = check.scratch ? open_content(&check) : br_error_no_memory();
     if (!err)
         err = check_file(&check);
     br__file_close(&check.file);
@@ -153,12 +166,11 @@ static void run(struct br_plan *plan, struct br_item *item, struct br_worker *wo
 }
 
 static bool applies(const struct br_plan *plan) {
-    return plan->checks_content || plan->options.checksums || plan->options.hash;
+    return plan->checks_files || plan->options.checksums || plan->options.hash;
 }
 
 static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
-    (void)plan, (void)item;
-    return BR_WANT_IF_GOOD;
+    return br__plan_reads(plan, item) ? BR_WANT_IF_GOOD : BR_WANT_NEVER;
 }
 
 static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
@@ -166,5 +178,9 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
     return br__threaded_step_open(host, limit, &work, out);
 }
 
-const struct br_step_kind br__check_step = {
-    .applies = applies, .wants = wants, .open = open_step, .least_limit = 4, .descriptors = 1};
+const struct br_step_kind br__check_step = {.applies = applies,
+                                            .wants = wants,
+                                            .open = open_step,
+                                            .least_limit = 4,
+                                            .scales_with_cpus = true,
+                                            .descriptors = 1};

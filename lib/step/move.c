@@ -89,5 +89,9 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
     return err ? err : br__threaded_step_open(host, limit, &work, out);
 }
 
-const struct br_step_kind br__move_step = {
-    .applies = applies, .wants = wants, .open = open_step, .least_limit = 4, .descriptors = 2};
+const struct br_step_kind br__move_step = {.applies = applies,
+                                           .wants = wants,
+                                           .open = open_step,
+                                           .least_limit = 4,
+                                           .scales_with_cpus = true,
+                                           .descriptors = 2};

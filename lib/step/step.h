@@ -38,10 +38,11 @@ struct br_step_kind {
     unsigned (*wants)(const struct br_plan *plan, const struct br_item *item);
     /** May block briefly. An error means that the job cannot start. */
     struct br_error *(*open)(struct br_step_host *host, unsigned limit, struct br_step **out);
-    unsigned least_limit; /**< The default limit is the number of CPUs, but at least this. */
-    unsigned descriptors; /**< That one item may have open. */
+    unsigned least_limit;  /**< The default limit. */
+    bool scales_with_cpus; /**< The default rises to the number of CPUs. */
+    unsigned descriptors;  /**< That one item may have open. */
 };
 
-extern const struct br_step_kind br__check_step, br__move_step;
+extern const struct br_step_kind br__fetch_step, br__check_step, br__save_step, br__move_step;
 
 #endif

@@ -15,7 +15,7 @@ struct br_strings {
 
 /** All zero is the default, except that a job needs a source. Everything is copied. */
 struct br_job_options {
-    struct br_strings sources; /**< Folders, files, or "-" for content on standard input. */
+    struct br_strings sources; /**< Folders, files, URLs, or "-" for standard input. */
     struct br_strings lists;   /**< Files that name an item on each line, or "-". */
     bool null_separated;       /**< In lists that are read and written. */
     struct br_strings include, exclude;
@@ -28,6 +28,17 @@ struct br_job_options {
     size_t max_failures;
     uint64_t timeout_ms, deadline_ms;
     bool dry_run;
+    bool has_retries; /**< Else requests get 3 and commands none. */
+    unsigned retries;
+    uint64_t retry_delay_ms; /**< 0: 300 ms. */
+    uint64_t interval_ns;    /**< Between the starts of requests or commands: one over the rate. */
+
+    struct br_strings headers; /**< Each "Name: value", or "@file" with one on each line. */
+    const char *accept;        /**< The good statuses, such as "200-299,404". */
+    const char *cacert;
+    bool insecure;
+    unsigned per_host;
+    const char *save;
 
     bool check;
     struct br_read_options read;

@@ -24,6 +24,8 @@ struct br_outcome {
     int64_t bytes, records, header_line;
     char delimiter; /**< 0 unless it is a table. */
     const char *digest;
+    int64_t status; /**< Of the last HTTP reply. */
+    const char *saved;
     const char *moved;   /**< Where the file is now. */
     const char *planned; /**< In a dry run: what would be done, a line for each action. */
 
