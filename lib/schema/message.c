@@ -1,0 +1,353 @@
+#include "schema/message.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "schema/formats.h"
+#include "schema/words.h"
+
+enum { LISTED_CHOICES = 10, LISTED_NODES = 12, LONGEST_TOKEN = 1024, SEARCHED_NODES = 256 };
+
+static void add_token(struct br_buf *out, const struct br_value *key) {
+    size_t length = br__utf8_clip(key->text, key->length, LONGEST_TOKEN);
+    for (size_t i = 0; i < length; i++) {
+        char byte = key->text[i];
+        if (byte == '~' || byte == '/' || !byte)
+            br__buf_add_text(out, byte == '~' ? "~0" : byte ? "~1" : BR_UTF8_REPLACEMENT);
+        else
+            br__buf_add_char(out, byte);
+    }
+    br__buf_add_text(out, length < key->length ? "..." : "");
+}
+
+/* The element or key whose part of `container` holds `value`. */
+static const struct br_value *entry_holding(const struct br_value *container,
+                                            const struct br_value *value, uint64_t *index) {
+    bool has_keys = container->type == BR_OBJECT;
+    const struct br_value *entry = container + 1;
+    for (*index = 0; br__value_next(entry + has_keys) <= value; ++*index)
+        entry = br__value_next(entry + has_keys);
+    return entry;
+}
+
+struct br_place br__message_add_pointer(struct br_buf *out, const struct br_value *root,
+                                        const struct br_value *value) {
+    struct br_place place = {0};
+    for (const struct br_value *at = root; at < value;) {
+        uint64_t index;
+        const struct br_value *entry = entry_holding(at, value, &index);
+        bool has_keys = at->type == BR_OBJECT;
+        br__buf_add_char(out, '/');
+        if (has_keys)
+            add_token(out, entry);
+        else
+            br__buf_add_number(out, index);
+        place = (struct br_place){.parent = at, .is_key = has_keys && entry == value};
+        at = entry + has_keys;
+    }
+    return place;
+}
+
+/* A small container in full, since "an array" would not tell it from another. */
+static void add_value(struct br_buf *out, const struct br_value *value) {
+    if (value->span == 1 || value->span > LISTED_NODES) {
+        br__buf_add_text(out, br__words_value(value).text);
+        return;
+    }
+    bool has_keys = value->type == BR_OBJECT;
+    size_t count = 0;
+    BR_EACH_ELEMENT (child, value) {
+        br__buf_add_text(out, !count                  ? (has_keys ? "{" : "[")
+                              : has_keys && count % 2 ? ": "
+                                                      : ", ");
+        add_value(out, child);
+        count++;
+    }
+    br__buf_add_char(out, has_keys ? '}' : ']');
+}
+
+static void add_found(struct br_buf *out, const struct br_value *value) {
+    br__buf_add_text(out, ", found ");
+    add_value(out, value);
+}
+
+/* The search for the known name that a text is most likely a mistyping of. */
+struct guess {
+    const char *typed;
+    size_t typed_length, distance, nodes_searched;
+    struct br_words nearest;
+};
+
+static struct guess guess_at(const char *typed, size_t length) {
+    return (struct guess){.typed = typed, .typed_length = length, .distance = SIZE_MAX};
+}
+
+static void consider(struct guess *guess, const char *known, size_t length) {
+    if (length == guess->typed_length && (!length || memcmp(known, guess->typed, length) == 0))
+        return;
+    size_t distance = br_text_typo_distance(guess->typed, guess->typed_length, known, length);
+    if (distance < guess->distance) {
+        guess->distance = distance;
+        guess->nearest = br__words_string(known, length);
+    }
+}
+
+static void add_guess(struct br_buf *out, const struct guess *guess) {
+    if (guess->distance != SIZE_MAX)
+        br__buf_printf(out, "; did you mean %s?", guess->nearest.text);
+}
+
+static bool consider_properties(struct br_node *node, enum br_bearing bearing, void *user) {
+    struct guess *guess = user;
+    if (bearing == BR_AS_A_TEST)
+        return true;
+    for (const struct br_name *name = node->object ? node->object->properties.first : NULL; name;
+         name = name->next)
+        if (name->value)
+            consider(guess, name->text, name->length);
+    return ++guess->nodes_searched < SEARCHED_NODES &&
+           br__node_each_in_place(node, consider_properties, guess);
+}
+
+static void add_unknown(struct br_buf *out, const struct br_fault *fault) {
+    br__buf_printf(out, "property %s is not allowed", br__words_value(fault->value).text);
+    struct guess guess = guess_at(fault->value->text, fault->value->length);
+    struct br_node searched = *fault->node;
+    if (searched.object->additional) /* which knows nothing of subschemas */
+        searched.in_place = NULL;
+    consider_properties(&searched, BR_ALWAYS, &guess);
+    add_guess(out, &guess);
+}
+
+static void add_missing(struct br_buf *out, const struct br_fault *fault) {
+    const struct br_name *name = fault->detail;
+    br__buf_printf(out, "required property %s is missing",
+                   br__words_string(name->text, name->length).text);
+    struct guess guess = guess_at(name->text, name->length);
+    BR_EACH_KEY (key, fault->value)
+        if (!br__names_find(&fault->node->object->properties, key->text, key->length))
+            consider(&guess, key->text, key->length);
+    if (guess.distance != SIZE_MAX)
+        br__buf_printf(out, "; found %s", guess.nearest.text);
+}
+
+/* A list such as "1, 2 or 3" that is written piece by piece. */
+struct listing {
+    struct br_buf *out;
+    size_t done, total;
+    struct guess guess;
+};
+
+static void list_choices(struct listing *listing, const struct br_choices *choices) {
+    for (const struct br_value *choice = choices->first; choice < choices->end;
+         choice = br__value_next(choice)) {
+        if (choice->type == BR_STRING && listing->guess.typed)
+            consider(&listing->guess, choice->text, choice->length);
+        if (++listing->done > LISTED_CHOICES)
+            continue;
+        br__buf_add_text(listing->out, listing->done == 1                ? "expected "
+                                       : listing->done == listing->total ? " or "
+                                                                         : ", ");
+        add_value(listing->out, choice);
+    }
+}
+
+/* The choices of `own`, or else of every branch. */
+static void add_choices(struct br_buf *out, const struct br_choices *own,
+                        const struct br_nodes *branches, const struct br_value *value) {
+    bool is_text = value->type == BR_STRING;
+    struct listing listing = {.out = out,
+                              .guess = guess_at(is_text ? value->text : NULL, value->length)};
+    size_t count = own ? 1 : branches->count;
+    for (size_t i = 0; i < count; i++)
+        listing.total += (own ? own : branches->items[i]->choices)->count;
+    for (size_t i = 0; i < count; i++)
+        list_choices(&listing, own ? own : branches->items[i]->choices);
+    if (!listing.total)
+        br__buf_add_text(out, "no value is allowed here");
+    if (listing.total > LISTED_CHOICES)
+        br__buf_printf(out, " or %zu more", listing.total - LISTED_CHOICES);
+    add_found(out, value);
+    add_guess(out, &listing.guess);
+}
+
+static void add_types(struct br_buf *out, unsigned types, bool integer,
+                      const struct br_value *value, struct br_place place) {
+    if (types) {
+        br__buf_printf(out, "expected %s, found %s", br__words_types(types, integer).text,
+                       br__words_value(value).text);
+    } else if (place.parent && place.parent->type == BR_OBJECT && !place.is_key) {
+        br__buf_printf(out, "property %s is not allowed", br__words_value(value - 1).text);
+    } else {
+        br__buf_add_text(out, "no value is allowed here");
+        add_found(out, value);
+    }
+}
+
+static bool all_are_choices(const struct br_nodes *branches) {
+    size_t i = 0;
+    while (i < branches->count && branches->items[i]->choices && !branches->items[i]->in_place &&
+           !branches->items[i]->choices->next)
+        i++;
+    return i == branches->count;
+}
+
+bool br__message_covers_branches(const struct br_fault *fault) {
+    const struct br_nodes *branches = fault->detail;
+    return all_are_choices(branches) ||
+           !(br__nodes_possible_types(branches) >> fault->value->type & 1);
+}
+
+static void add_no_branch(struct br_buf *out, const struct br_fault *fault, struct br_place place) {
+    const struct br_nodes *branches = fault->detail;
+    if (all_are_choices(branches)) {
+        add_choices(out, NULL, branches, fault->value);
+        return;
+    }
+    bool integer = true;
+    for (size_t i = 0; i < branches->count; i++)
+        if (branches->items[i]->possible_types >> BR_NUMBER & 1)
+            integer = integer && branches->items[i]->integer;
+    add_types(out, br__nodes_possible_types(branches), integer, fault->value, place);
+}
+
+static void add_count(struct br_buf *out, struct br_range range, uint64_t found, const char *one,
+                      const char *several) {
+    uint64_t limit = found < range.least ? range.least : range.most;
+    br__buf_printf(out, "expected %s %" PRIu64 " %s, found %" PRIu64,
+                   range.least == range.most ? "exactly"
+                   : found < range.least     ? "at least"
+                                             : "at most",
+                   limit, limit == 1 ? one : several, found);
+}
+
+static void add_size(struct br_buf *out, const struct br_node *node, const struct br_value *value) {
+    if (value->type == BR_ARRAY) {
+        add_count(out, node->array->size, value->length, "item", "items");
+    } else if (value->type == BR_OBJECT) {
+        add_count(out, node->object->size, value->length, "property", "properties");
+    } else {
+        add_count(out, node->string.length, br__utf8_count(value->text, value->length), "character",
+                  "characters");
+        br__buf_printf(out, " in %s", br__words_value(value).text);
+    }
+}
+
+static void add_number(struct br_buf *out, const struct br_fault *fault) {
+    static const char *const relations[] = {[BR_AT_LEAST] = "at least",
+                                            [BR_AT_MOST] = "at most",
+                                            [BR_ABOVE] = "more than",
+                                            [BR_BELOW] = "less than",
+                                            [BR_MULTIPLE] = "a multiple of"};
+    const struct br_number_rule *rule = fault->detail;
+    br__buf_printf(out, "expected %s %s", relations[rule->relation],
+                   br__words_value(rule->source).text);
+    add_found(out, fault->value);
+}
+
+static void add_repeat(struct br_buf *out, const struct br_fault *fault, struct br_place place,
+                       const struct br_reading *reading) {
+    const struct br_value *first = fault->detail;
+    if (place.is_key) {
+        /* Not the first one's line number, which a part of a split file does not know yet. */
+        struct br_position from = {0};
+        uint64_t lines = br__position_after(from, reading->origin, fault->value->offset).line -
+                         br__position_after(from, reading->origin, first->offset).line;
+        br__buf_printf(out, "key %s is repeated in one object", br__words_value(first).text);
+        if (lines && first->offset < fault->value->offset)
+            br__buf_printf(out, "; the first is %" PRIu64 " line%s up", lines,
+                           lines > 1 ? "s" : "");
+    } else if (place.parent) {
+        uint64_t index;
+        entry_holding(place.parent, first, &index);
+        br__buf_add_text(out, "expected unique items");
+        add_found(out, fault->value);
+        br__buf_printf(out, " again; the first is item %" PRIu64, index);
+    }
+}
+
+static void add_not(struct br_buf *out, const struct br_fault *fault) {
+    const struct br_node *negated = fault->node->in_place->negated;
+    const struct br_value *names = br__value_member(negated->source, "required");
+    if (fault->value->type == BR_OBJECT && names && negated->source->length == 1 &&
+        names->type == BR_ARRAY && names->length) {
+        bool several = names->length > 1;
+        br__buf_add_text(out, several ? "the properties " : "property ");
+        add_value(out, several ? names : names + 1);
+        br__buf_add_text(out, several ? " are not allowed together" : " is not allowed");
+        return;
+    }
+    br__buf_add_text(out, "expected anything but what the schema under \"not\" describes");
+    add_found(out, fault->value);
+}
+
+static void add_text_fault(struct br_buf *out, const struct br_fault *fault) {
+    const struct br_string_rules *rules = &fault->node->string;
+    if (fault->kind == BR_FAULT_PATTERN)
+        br__buf_printf(out, "expected a match for the pattern %s",
+                       br__words_value(br__pattern_source(rules->pattern)).text);
+    else
+        br__buf_printf(out, "expected the format %s (such as %s)", rules->format->name,
+                       rules->format->example);
+    add_found(out, fault->value);
+}
+
+void br__message_add(struct br_buf *out, const struct br_fault *fault, struct br_place place,
+                     const struct br_reading *reading) {
+    const struct br_node *node = fault->node;
+    const struct br_value *const *pair = fault->detail;
+    const size_t *indexes = fault->detail;
+    if (place.is_key && fault->kind != BR_FAULT_UNKNOWN && fault->kind != BR_FAULT_REPEAT)
+        br__buf_add_text(out, "in a property name, ");
+    switch (fault->kind) {
+    case BR_FAULT_TYPE:
+        add_types(out, node->types, node->integer, fault->value, place);
+        break;
+    case BR_FAULT_CHOICE:
+        add_choices(out, fault->detail, NULL, fault->value);
+        break;
+    case BR_FAULT_NUMBER:
+        add_number(out, fault);
+        break;
+    case BR_FAULT_PATTERN:
+    case BR_FAULT_FORMAT:
+        add_text_fault(out, fault);
+        break;
+    case BR_FAULT_SIZE:
+        add_size(out, node, fault->value);
+        break;
+    case BR_FAULT_REPEAT:
+        add_repeat(out, fault, place, reading);
+        break;
+    case BR_FAULT_CONTAINS:
+        add_count(out, node->array->matches, *(const uint64_t *)fault->detail,
+                  "item that fits \"contains\"", "items that fit \"contains\"");
+        break;
+    case BR_FAULT_EXTRA_ITEM:
+        br__buf_add_text(out, "expected no further item");
+        add_found(out, fault->value);
+        break;
+    case BR_FAULT_UNKNOWN:
+        add_unknown(out, fault);
+        break;
+    case BR_FAULT_MISSING:
+        add_missing(out, fault);
+        break;
+    case BR_FAULT_DEPENDENCY:
+        br__buf_printf(out, "property %s is missing, which %s requires",
+                       br__words_value(pair[1]).text, br__words_value(pair[0]).text);
+        break;
+    case BR_FAULT_NOT:
+        add_not(out, fault);
+        break;
+    case BR_FAULT_SEVERAL:
+        br__buf_printf(out,
+                       "expected exactly one branch of oneOf to fit, found that %zu and %zu do",
+                       indexes[0] + 1, indexes[1] + 1);
+        break;
+    case BR_FAULT_NO_BRANCH:
+        add_no_branch(out, fault, place);
+        break;
+    }
+}

@@ -1,0 +1,73 @@
+/* A hash table of names that remembers their order. It lives in an arena and borrows the text. */
+#ifndef BR_SCHEMA_NAMES_H
+#define BR_SCHEMA_NAMES_H
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/arena.h"
+
+/** A name's first and last bytes. With its length, they are all of a short name. */
+struct br_name_ends {
+    uint64_t head, tail;
+};
+
+struct br_name {
+    struct br_name_ends ends;
+    uint32_t length, index;
+    void *value;   /**< Yours; NULL at first. */
+    uint64_t bits; /**< Yours; 0 at first. */
+    const char *text;
+    struct br_name *next;
+};
+
+/** Zero it to start. */
+struct br_names {
+    struct br_name **slots;
+    uint32_t mask, count;
+    struct br_name *first, *last;
+};
+
+/** The entry for a name, which is added if it is new. NULL when out of memory. */
+struct br_name *br__names_add(struct br_names *names, struct br_arena *arena, const char *text,
+                              size_t length);
+
+BR_ALWAYS_INLINE struct br_name_ends br__name_ends(const char *text, size_t length) {
+    struct br_name_ends ends = {0};
+    if (length >= 8) {
+        memcpy(&ends.head, text, 8);
+        memcpy(&ends.tail, text + length - 8, 8);
+    } else if (length >= 4) {
+        uint32_t head, tail;
+        memcpy(&head, text, 4);
+        memcpy(&tail, text + length - 4, 4);
+        ends = (struct br_name_ends){head, tail};
+    } else if (length) {
+        ends.head = (unsigned char)text[0] | (uint64_t)(unsigned char)text[length / 2] << 8;
+        ends.tail = (unsigned char)text[length - 1];
+    }
+    return ends;
+}
+
+/** The slot that holds a name, or the empty one where it belongs. There must be slots. */
+BR_ALWAYS_INLINE struct br_name **br__names_slot(const struct br_names *names, const char *text,
+                                                 size_t length) {
+    struct br_name_ends ends = br__name_ends(text, length);
+    bool is_short = length <= sizeof ends;
+    uint64_t hash = BR_LIKELY(is_short)
+                        ? ends.head * 0x9e3779b97f4a7c15 + ends.tail * 0xc2b2ae3d27d4eb4f
+                        : XXH3_64bits(text, length);
+    for (uint32_t at = (uint32_t)__builtin_bswap64(hash);; at++) {
+        struct br_name **slot = &names->slots[at & names->mask], *name = *slot;
+        if (!name || (name->ends.head == ends.head && name->ends.tail == ends.tail &&
+                      name->length == length && (is_short || !memcmp(name->text, text, length))))
+            return slot;
+    }
+}
+
+BR_ALWAYS_INLINE struct br_name *br__names_find(const struct br_names *names, const char *text,
+                                                size_t length) {
+    return names->slots ? *br__names_slot(names, text, length) : NULL;
+}
+
+#endif

@@ -1,0 +1,194 @@
+/*
+ * Machine code costs more to make than a few matches take, so a pattern is interpreted until it has
+ * been used often or meets a hard string. The two count steps differently; only the machine code
+ * may say "too costly", so that the verdict never depends on what was matched before.
+ */
+#include "schema/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "schema/ecma.h"
+
+#define LARGEST_STACK (64 * BR_MIB)
+
+enum {
+    INTERPRETED_USES = 100,
+    INTERPRETED_LENGTH = 256,
+    INTERPRETED_STEPS = 2000,
+    STEPS_PER_BYTE = 16, /* beyond the budget, so that one pass over a long string always fits */
+};
+
+struct br_pattern {
+    const struct br_value *source;
+    pcre2_code *interpreted;
+    _Atomic(pcre2_code *) compiled; /* a copy, since other threads may be using the original */
+    atomic_uint uses;
+    bool is_anchored;
+};
+
+struct br_matcher_state {
+    pcre2_match_data *data;
+    pcre2_match_context *context;
+    pcre2_jit_stack *stack;
+};
+
+static struct br_error *compile_translated(struct br_buf *text, uint32_t options,
+                                           pcre2_code **code) {
+    pcre2_compile_context *context = text->failed ? NULL : pcre2_compile_context_create(NULL);
+    if (!context)
+        return br_error_no_memory();
+    pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
+    int status;
+    size_t offset;
+    *code = pcre2_compile((PCRE2_SPTR)br__buf_text(text), text->length,
+                          options | PCRE2_UTF | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF,
+                          &status, &offset, context);
+    pcre2_compile_context_free(context);
+    if (*code)
+        return NULL;
+    if (status == PCRE2_ERROR_HEAP_FAILED)
+        return br_error_no_memory();
+    PCRE2_UCHAR words[128];
+    pcre2_get_error_message(status, words, sizeof words);
+    return br_error_new(BR_UNSUPPORTED, "%s", (const char *)words);
+}
+
+/* With `one_attempt`, the pattern does its own searching, so one step limit covers all of it. */
+static struct br_error *compile(const struct br_value *source, bool one_attempt,
+                                pcre2_code **code) {
+    struct br_buf text = {0};
+    br__buf_add_text(&text, one_attempt ? "(?s:.*?)(?:" : "");
+    const char *fault = br__ecma_translate(source->text, source->text + source->length, &text);
+    br__buf_add_text(&text, one_attempt ? ")" : "");
+    struct br_error *err = fault
+                               ? br_error_new(BR_SCHEMA, "%s", fault)
+                               : compile_translated(&text, one_attempt ? PCRE2_ANCHORED : 0, code);
+    br__buf_release(&text);
+    return err;
+}
+
+struct br_error *br__pattern_new(const struct br_value *source, struct br_pattern **out) {
+    struct br_pattern *pattern = calloc(1, sizeof *pattern);
+    if (!pattern)
+        return br_error_no_memory();
+    struct br_error *err = compile(source, false, &pattern->interpreted);
+    if (err) {
+        free(pattern);
+        return err;
+    }
+    uint32_t options = 0;
+    pcre2_pattern_info(pattern->interpreted, PCRE2_INFO_ALLOPTIONS, &options);
+    pattern->is_anchored = options & PCRE2_ANCHORED;
+    pattern->source = source;
+    *out = pattern;
+    return NULL;
+}
+
+const struct br_value *br__pattern_source(const struct br_pattern *pattern) {
+    return pattern->source;
+}
+
+void br__pattern_free(struct br_pattern *pattern) {
+    if (!pattern)
+        return;
+    pcre2_code_free(pattern->interpreted);
+    pcre2_code_free(pattern->compiled);
+    free(pattern);
+}
+
+void br__matcher_release(struct br_matcher *matcher) {
+    struct br_matcher_state *state = matcher->state;
+    if (!state)
+        return;
+    pcre2_match_data_free(state->data);
+    pcre2_match_context_free(state->context);
+    pcre2_jit_stack_free(state->stack);
+    free(state);
+    matcher->state = NULL;
+}
+
+static bool open_matcher(struct br_matcher *matcher) {
+    struct br_matcher_state *state = matcher->state = calloc(1, sizeof *state);
+    if (state && (state->data = pcre2_match_data_create(1, NULL)) &&
+        (state->context = pcre2_match_context_create(NULL))) {
+        pcre2_set_heap_limit(state->context, LARGEST_STACK / BR_KIB);
+        return true;
+    }
+    br__matcher_release(matcher);
+    return false;
+}
+
+/* Where the system allows no machine code, the copy is simply interpreted. */
+static pcre2_code *make_machine_code(struct br_pattern *pattern) {
+    pcre2_code *copy = pcre2_code_copy(pattern->interpreted), *other = NULL;
+    if (!copy)
+        return NULL;
+    pcre2_jit_compile(copy, PCRE2_JIT_COMPLETE);
+    if (atomic_compare_exchange_strong(&pattern->compiled, &other, copy))
+        return copy;
+    pcre2_code_free(copy);
+    return other;
+}
+
+static bool enlarge_stack(struct br_matcher_state *state) {
+    if (state->stack || !(state->stack = pcre2_jit_stack_create(BR_MIB, LARGEST_STACK, NULL)))
+        return false;
+    pcre2_jit_stack_assign(state->context, NULL, state->stack);
+    return true;
+}
+
+static enum br_match attempt(const pcre2_code *code, struct br_matcher_state *state,
+                             const char *text, size_t length, uint64_t steps) {
+    pcre2_set_match_limit(state->context, (uint32_t)BR_MIN(steps, UINT32_MAX));
+    PCRE2_SPTR subject = (PCRE2_SPTR)(length ? text : "");
+    int status;
+    do
+        status =
+            pcre2_match(code, subject, length, 0, PCRE2_NO_UTF_CHECK, state->data, state->context);
+    while (status == PCRE2_ERROR_JIT_STACKLIMIT && enlarge_stack(state));
+    if (status >= 0 || status == PCRE2_ERROR_NOMATCH)
+        return status >= 0 ? BR_MATCH : BR_NO_MATCH;
+    return status == PCRE2_ERROR_NOMEMORY ? BR_MATCH_NO_MEMORY : BR_MATCH_TOO_COSTLY;
+}
+
+BR_COLD static enum br_match search_in_one_attempt(const struct br_pattern *pattern,
+                                                   struct br_matcher_state *state, const char *text,
+                                                   size_t length, uint64_t steps) {
+    pcre2_code *code = NULL;
+    struct br_error *err = compile(pattern->source, true, &code);
+    enum br_match match = err == br_error_no_memory() ? BR_MATCH_NO_MEMORY : BR_MATCH_TOO_COSTLY;
+    if (!err) {
+        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+        match = attempt(code, state, text, length, steps);
+    }
+    pcre2_code_free(code);
+    br_error_free(err);
+    return match;
+}
+
+enum br_match br__pattern_match(struct br_pattern *pattern, struct br_matcher *matcher,
+                                const char *text, size_t length) {
+    if (BR_UNLIKELY(!matcher->state) && !open_matcher(matcher))
+        return BR_MATCH_NO_MEMORY;
+    struct br_matcher_state *state = matcher->state;
+    enum br_match match = BR_MATCH_TOO_COSTLY;
+    pcre2_code *code = atomic_load_explicit(&pattern->compiled, memory_order_acquire);
+    if (BR_UNLIKELY(!code)) {
+        if (length <= INTERPRETED_LENGTH && pattern->uses++ < INTERPRETED_USES)
+            match = attempt(pattern->interpreted, state, text, length, INTERPRETED_STEPS);
+        if (match != BR_MATCH_TOO_COSTLY)
+            return match;
+        if (!(code = make_machine_code(pattern)))
+            return BR_MATCH_NO_MEMORY;
+    }
+    uint64_t steps = BR_PATTERN_STEPS + (uint64_t)STEPS_PER_BYTE * length;
+    if (pattern->is_anchored)
+        return attempt(code, state, text, length, steps);
+    /* PCRE2 counts afresh at each starting place, so each first gets only its share. */
+    match = attempt(code, state, text, length, steps / (length + 1));
+    return match == BR_MATCH_TOO_COSTLY ? search_in_one_attempt(pattern, state, text, length, steps)
+                                        : match;
+}
