@@ -35,7 +35,7 @@ $(BUILD)/%.a:
 
 # The command sees only the public headers.
 $(BUILD)/obj/lib/%.o: PRIVATE_FLAGS = -Ilib
-$(BUILD)/obj/tests/%.o: PRIVATE_FLAGS = -Ilib -Itests -Wno-conversion -Wno-pedantic
+$(BUILD)/obj/tests/%.o: PRIVATE_FLAGS = -Ilib -Itests -Wno-conversion -Wno-pedantic -Wno-write-strings
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $<"

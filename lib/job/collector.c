@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/error.h"
@@ -36,13 +37,8 @@ static void name_run(struct br_summary *summary, const struct br_plan *plan) {
 /* The spools go beside the first output that is a file, since /tmp may be small or be memory. */
 static struct br_error *add_output(struct br_collector *collector, struct br_plan *plan,
                                    const char *path, enum br_own_role role) {
-    if (!path)
+    if (!path || br__draft_is_stream(path))
         return NULL;
-    if (br__draft_is_stream(path)) {
-        /* Standard output may have been redirected into a source folder. */
-        br_error_free(br__plan_own(plan, path, BR_OWN_DEFAULT_OUTPUT));
-        return NULL;
-    }
     if (!collector->folder) {
         char *resolved = br__path_resolve(path);
         collector->folder = resolved ? br__path_folder(resolved) : NULL;
@@ -59,6 +55,12 @@ static struct br_error *add_outputs(struct br_collector *collector, struct br_pl
         err = add_output(collector, plan, options->reports.items[i], role);
     for (size_t i = 0; !err && i < BR_COUNT(collector->lists.paths); i++)
         err = add_output(collector, plan, collector->lists.paths[i], BR_OWN_OUTPUT);
+    /* Standard output or error may have been redirected into a source folder. */
+    struct stat status;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+            br_error_free(br__plan_own(plan, fd == STDOUT_FILENO ? "/dev/stdout" : "/dev/stderr",
+                                       BR_OWN_DEFAULT_OUTPUT));
     return err;
 }
 

@@ -80,6 +80,10 @@ void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan
         item->route |= wants & BR_WANT_IF_GOOD ? 1U << i : 0;
         item->route_if_failed |= wants & BR_WANT_IF_FAILED ? 1U << i : 0;
     }
+    /* An item is never good merely because nothing looked at it. */
+    if (!item->route && !item->outcome.error)
+        br__item_fail(item,
+                      br_error_new(BR_UNSUPPORTED, "this job has nothing to do with such an item"));
 }
 
 void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, size_t count) {

@@ -1,0 +1,148 @@
+/* Moving files, and writing items back as lists. */
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "support/cli.h"
+
+static void write_inbox(void) {
+    write_file("in/a.json", "1");
+    write_file("in/sub/b.json", "2");
+    write_file("in/sub/it's bad.json", "{");
+}
+
+#define SORT "batchrun in --move-good done --move-failed out/rejected"
+
+START_TEST(files_keep_their_path_and_a_taken_name_gets_a_number) {
+    write_inbox();
+    assert_status(sh("echo 3 | gzip >in/c.json.gz; mkfifo in/pipe; " SORT), 1);
+    assert_field(report(), "good.*.moved", "done/a.json done/c.json.gz done/sub/b.json");
+    assert_field(report(), "failed.*.moved", "- out/rejected/sub/it's bad.json");
+    assert_status(sh("echo 4 >in/a.json; cp done/c.json.gz in; rm in/pipe; " SORT), 0);
+    assert_field(report(), "good.*.moved", "done/a.1.json done/c.1.json.gz");
+    ck_assert_str_eq(sh("cat done/a.json done/a.1.json; find in -type f").out, "14\n");
+}
+END_TEST
+
+START_TEST(a_moved_link_still_leads_to_its_file) {
+    write_file("store/a.json", "1");
+    assert_status(
+        sh("mkdir in; ln -s ../store/a.json in/a.json; batchrun in --move-good deep/down"), 0);
+    ck_assert_str_eq(sh("cat deep/down/a.json store/a.json; ls in").out, "11");
+}
+END_TEST
+
+START_TEST(a_listed_path_cannot_climb_out_of_the_folder) {
+    write_inbox();
+    assert_status(sh("mkdir work; cd work; echo ../in/sub/../a.json | batchrun --move-good done"),
+                  0);
+    ck_assert(file_exists("work/done/a.json"));
+}
+END_TEST
+
+START_TEST(a_file_that_cannot_be_moved_fails_and_stays) {
+    write_inbox();
+    write_file("done/sub", "in the way");
+    assert_status(sh(SORT), 1);
+    assert_field(report(), "failed.*.error.code", "write syntax");
+    ck_assert(file_exists("in/sub/b.json"));
+}
+END_TEST
+
+START_TEST(a_dry_run_prints_the_moves_and_changes_nothing) {
+    write_inbox();
+    struct run run = sh(SORT " --dry-run --failed-to list -j 1");
+    assert_status(run, 1);
+    assert_contains(run.out, "mv -- in/a.json done/a.json\n");
+    assert_contains(run.out,
+                    "mv -- 'in/sub/it'\\''s bad.json' 'out/rejected/sub/it'\\''s bad.json'\n");
+    ck_assert_str_eq(sh("ls -A; find in -type f | wc -l").out, "in\n3\n");
+}
+END_TEST
+
+START_TEST(two_runs_cannot_sort_one_folder) {
+    write_inbox();
+    struct run run = sh("flock in " SORT);
+    assert_status(run, 2);
+    assert_contains(run.err, "'in' is locked by another run");
+    assert_status(sh("flock in batchrun in"), 1);
+}
+END_TEST
+
+START_TEST(lists_are_valid_input) {
+    write_inbox();
+    assert_status(sh("batchrun in --good-to good --failed-to failed --move-failed rejected"), 1);
+    ck_assert_str_eq(read_file("good", NULL), "in/a.json\nin/sub/b.json\n");
+    assert_status(sh("batchrun --from failed"), 1);
+    assert_field(report(), "failed.*.error.code", "syntax");
+
+    write_file("in/two\nlines", "");
+    struct run run = sh("batchrun in --good-to good");
+    assert_status(run, 3);
+    assert_contains(run.err, "add -0");
+    assert_status(sh("batchrun in -0 --good-to good --failed-to failed && batchrun -0 --from good "
+                     "&& ! test -s failed"),
+                  0);
+    assert_field(report(), "summary.good", "3");
+}
+END_TEST
+
+enum { FILES = 12 };
+
+static char *far;
+
+static void make_far_folder(void) {
+    struct stat here, there;
+    ck_assert_int_eq(stat(".", &here), 0);
+    const char *places[] = {"/dev/shm", "/var/tmp", "/run"};
+    for (size_t i = 0; !far && i < BR_COUNT(places); i++)
+        if (stat(places[i], &there) == 0 && there.st_dev != here.st_dev)
+            far = mkdtemp(text_of("%s/batchrun-test-XXXXXX", places[i]));
+    ck_assert_msg(far, "this test needs a second file system");
+}
+
+START_TEST(a_killed_move_across_file_systems_loses_and_overwrites_nothing) {
+    make_far_folder();
+    struct random random = {1};
+    assert_status(sh("mkdir master; for i in $(seq %d); do seq $i 50000 >master/$i; done; "
+                     "chmod 640 master/*; touch -d 2020-01-01 master/*",
+                     FILES),
+                  0);
+    unsigned cut_short = 0;
+    for (int round = 0; round < 40; round++) {
+        assert_status(sh("rm -rf in %s/done; cp -a master in; mkdir %s/done; echo older >%s/done/1",
+                         far, far, far),
+                      0);
+        struct run run = sh_start("exec batchrun in -j 2 --move-good %s/done", far);
+        char *gone = text_of("in/%d", 1 + (int)random_below(&random, 3));
+        for (int spins = 0; file_exists(gone) && spins < 50000000;)
+            spins++;
+        for (uint64_t spins = random_below(&random, 300); spins--;)
+            file_exists(gone);
+        kill(run.pid, SIGKILL);
+        sh_wait(run);
+        cut_short += file_exists(text_of("in/%d", 9));
+        /* Every file is whole in one place at least, and nothing partial has a real name. */
+        ck_assert_str_eq(sh("cat in/* %s/done/* 2>/dev/null | grep -c older; for f in master/* "
+                            "in/* %s/done/*; do [ -e $f ] && cksum <$f; done | "
+                            "sort | uniq -c | awk '$1 == 1' | wc -l",
+                            far, far)
+                             .out,
+                         "1\n1\n");
+    }
+    ck_assert_uint_gt(cut_short, 0);
+    assert_status(sh("batchrun in --allow-empty --move-good %s/done", far), 0);
+    ck_assert_str_eq(sh("ls in; stat -c '%%a %%y' %s/done/9 | cut -c1-14; rm -r %s", far, far).out,
+                     "640 2020-01-01\n");
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, files_keep_their_path_and_a_taken_name_gets_a_number);
+    tcase_add_test(tests, a_moved_link_still_leads_to_its_file);
+    tcase_add_test(tests, a_listed_path_cannot_climb_out_of_the_folder);
+    tcase_add_test(tests, a_file_that_cannot_be_moved_fails_and_stays);
+    tcase_add_test(tests, a_dry_run_prints_the_moves_and_changes_nothing);
+    tcase_add_test(tests, two_runs_cannot_sort_one_folder);
+    tcase_add_test(tests, lists_are_valid_input);
+    tcase_add_test(tests, a_killed_move_across_file_systems_loses_and_overwrites_nothing);
+}
