@@ -14,6 +14,7 @@ static const char introduction[] =
     "Examples:\n"
     "  batchrun --limit 4 inbox/\n"
     "  batchrun inbox/ --min-age 5m --move-good done/ --move-failed rejected/\n"
+    "  batchrun orders.csv --schema order.json\n"
     "  batchrun --checksums SHA256SUMS\n"
     "  batchrun --limit 32 --from urls.txt --save downloads/\n"
     "  find . -name '*.json' -print0 | batchrun -0 --report -\n"

@@ -14,8 +14,8 @@ static const size_t string_members[] = {
 };
 
 static const size_t list_members[] = {
-    MEMBER(sources), MEMBER(lists),   MEMBER(include),
-    MEMBER(exclude), MEMBER(reports), MEMBER(headers),
+    MEMBER(sources), MEMBER(lists),   MEMBER(include), MEMBER(exclude),
+    MEMBER(reports), MEMBER(headers), MEMBER(schemas), MEMBER(schema_maps),
 };
 
 struct br_own_path {
@@ -92,7 +92,7 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         return br_error_no_memory();
     *plan = (struct br_plan){
         .refs = 1,
-        .checks_bodies = options->check || options->read.format,
+        .checks_bodies = options->check || options->read.format || options->schemas.count,
         .hash = BR_HASH_COUNT,
         .budget = BR_BUDGET_INIT,
     };
@@ -108,6 +108,11 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         err = br__manifest_load(&plan->manifest, options->checksums);
     if (!err && options->checksums)
         err = br__plan_own(plan, options->checksums, BR_OWN_SETTING);
+    if (!err)
+        err = br__schemas_load(&plan->schemas, options);
+    const char *file;
+    for (size_t i = 0; !err && (file = br__schemas_file(&plan->schemas, i)); i++)
+        err = br__plan_own(plan, file, BR_OWN_SETTING);
     return err;
 }
 
@@ -129,6 +134,7 @@ void br__plan_release(void *plan) {
     if (!self || atomic_fetch_sub(&self->refs, 1) != 1)
         return;
     br__manifest_release(&self->manifest);
+    br__schemas_release(&self->schemas);
     br__arena_release(&self->arena);
     free(self);
 }

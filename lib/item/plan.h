@@ -14,6 +14,7 @@
 #include "data/unpack.h"
 #include "item/item.h"
 #include "item/manifest.h"
+#include "item/schemas.h"
 
 struct br_plan {
     atomic_uint refs;
@@ -24,6 +25,7 @@ struct br_plan {
     const struct br_packing *packing; /**< From --format, as in "csv.gz", or NULL. */
     enum br_hash hash;                /**< From --hash, or BR_HASH_COUNT. */
     struct br_manifest manifest;
+    struct br_schemas schemas;
     struct br_budget budget;
     struct br_own_path *own_paths;
 };

@@ -29,12 +29,19 @@ static bool is_unfinished_upload(const char *name) {
 }
 
 /* A dot name or an unfinished upload is taken with --hidden, or left to --include to choose. */
-static bool is_passed_over(const struct br_job_options *options, const char *name, bool is_folder) {
+static bool is_passed_over(const struct br_plan *plan, const char *name, bool is_folder) {
     if (*name == '.' &&
         (name[1] == '_' || strcmp(name, ".git") == 0 || br__fs_is_unique_name(name)))
         return true;
-    return !options->hidden && !options->include.count &&
+    return !plan->options.hidden && !plan->options.include.count && !plan->schemas.all_have_globs &&
            (*name == '.' || (!is_folder && is_unfinished_upload(name)));
+}
+
+/* When every schema has a glob, those stand in for --include. Only here: a named file must not pass
+ * unchecked. */
+static bool lacks_schema(const struct br_plan *plan, const char *relative) {
+    return plan->schemas.all_have_globs && !plan->options.include.count &&
+           !br__schemas_choose(&plan->schemas, relative, NULL);
 }
 
 static void leave(struct folder *folder) {
@@ -85,7 +92,8 @@ static struct br_error *visit(struct folder *folder, struct br_intake *intake, c
         type = IFTODT(status.st_mode);
 
     bool passed_over =
-        is_passed_over(&intake->plan->options, name, type == DT_DIR) || (is_link && type == DT_DIR);
+        is_passed_over(intake->plan, name, type == DT_DIR) ||
+        (type == DT_DIR ? is_link : lacks_schema(intake->plan, path + folder->relative));
     if ((passed_over || type == DT_DIR) && br__plan_role_of(intake->plan, path, is_link))
         return NULL;
     if (passed_over) {

@@ -25,6 +25,10 @@ static const struct br_format *choose_format(const struct check *check,
     return untold && body && body->format ? br__format_named(body->format) : format;
 }
 
+static const char *name_for_globs(const struct br_item *item) {
+    return item->body && item->body->name ? item->body->name : item->name + item->relative;
+}
+
 static void keep_findings(struct check *check, const struct br_format *format,
                           const struct br_findings *findings) {
     struct br_outcome *outcome = &check->item->outcome;
@@ -39,6 +43,13 @@ static struct br_error *check_content(struct check *check, struct br_stream *str
     const struct br_packing *packing;
     const struct br_format *format = choose_format(check, &packing);
     check->item->outcome.format = format->name;
+    const struct br_schemas *schemas = &check->plan->schemas;
+    const struct br_visitor *schema =
+        schemas->count ? br__schemas_choose(schemas, name_for_globs(check->item), format) : NULL;
+    if (schemas->count && !schema)
+        return br_error_new(BR_UNSUPPORTED,
+                            "no --schema applies to this item, which would be read as %s",
+                            format->name);
 
     struct br_unpack_stream unpack;
     struct br_decode_stream decode = {0};
@@ -54,6 +65,7 @@ static struct br_error *check_content(struct check *check, struct br_stream *str
     if (!err) {
         bool plain = stream == &check->file.stream && check->file.seekable;
         struct br_reading reading = {.options = options,
+                                     .visitor = schema,
                                      .worker = check->worker,
                                      .scratch = check->scratch,
                                      .window = br__window_over(stream, &check->scratch->window),

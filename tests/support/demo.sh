@@ -3,8 +3,13 @@
 set -u
 
 command=("$1" --limit 4 fixtures/inbox --report "$(dirname "$1")/demo-report.json")
-echo "\$ ${command[*]}"
-"${command[@]}"
-status=$?
-echo "batchrun exited with $status. The broken files are there on purpose, so 1 is right."
-((status == 1))
+
+# show ARGUMENT...  Prints the command, and runs it with the arguments added.
+show() {
+    printf '\n$ %s%s\n' "${command[*]}" "${1:+ $1 ${2@Q}}"
+    "${command[@]}" "$@"
+    (($? == 1))
+}
+
+show && show --schema 'order-*=fixtures/order.schema.json' &&
+    printf '\nBoth runs exited with 1, because the inbox holds broken files on purpose.\n'

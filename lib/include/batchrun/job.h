@@ -42,6 +42,9 @@ struct br_job_options {
 
     bool check;
     struct br_read_options read;
+    struct br_strings schemas;     /**< Each "FILE" or "GLOB=FILE". */
+    struct br_strings schema_maps; /**< Each "URI=PATH". */
+    bool no_format_check;
     const char *checksums, *hash;
 
     const char *move_good, *move_failed;
