@@ -17,6 +17,10 @@ static inline unsigned br__portable_equal(const char *bytes, char wanted) {
     return bits;
 }
 
+static inline unsigned br__portable_either(const char *bytes, char one, char other) {
+    return br__portable_equal(bytes, one) | br__portable_equal(bytes, other);
+}
+
 static inline unsigned br__portable_below(const char *bytes, signed char bound) {
     unsigned bits = 0;
     for (unsigned i = 0; i < BR_VECTOR; i++)
@@ -40,6 +44,12 @@ BR_ALWAYS_INLINE unsigned br__vector_equal(const char *bytes, char wanted) {
     return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(br__sse_load(bytes), _mm_set1_epi8(wanted)));
 }
 
+BR_ALWAYS_INLINE unsigned br__vector_either(const char *bytes, char one, char other) {
+    __m128i block = br__sse_load(bytes);
+    return (unsigned)_mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(block, _mm_set1_epi8(one)),
+                                                    _mm_cmpeq_epi8(block, _mm_set1_epi8(other))));
+}
+
 /** Compares as signed, so every byte outside ASCII is below any bound from 0 up. */
 BR_ALWAYS_INLINE unsigned br__vector_below(const char *bytes, signed char bound) {
     return (unsigned)_mm_movemask_epi8(_mm_cmplt_epi8(br__sse_load(bytes), _mm_set1_epi8(bound)));
@@ -55,6 +65,7 @@ BR_ALWAYS_INLINE unsigned br__vector_string_stops(const char *bytes) {
 }
 #else
 #define br__vector_equal br__portable_equal
+#define br__vector_either br__portable_either
 #define br__vector_below br__portable_below
 #define br__vector_string_stops br__portable_string_stops
 #endif
@@ -64,6 +75,24 @@ BR_ALWAYS_INLINE uint64_t br__vector_equal64(const char *bytes, char wanted) {
     return br__vector_equal(bytes, wanted) | (uint64_t)br__vector_equal(bytes + 16, wanted) << 16 |
            (uint64_t)br__vector_equal(bytes + 32, wanted) << 32 |
            (uint64_t)br__vector_equal(bytes + 48, wanted) << 48;
+}
+
+/** br__vector_either() over 64 bytes. */
+BR_ALWAYS_INLINE uint64_t br__vector_either64(const char *bytes, char one, char other) {
+    return br__vector_either(bytes, one, other) |
+           (uint64_t)br__vector_either(bytes + 16, one, other) << 16 |
+           (uint64_t)br__vector_either(bytes + 32, one, other) << 32 |
+           (uint64_t)br__vector_either(bytes + 48, one, other) << 48;
+}
+
+/** Sets each bit that has an odd number of set bits at or below it. */
+BR_ALWAYS_INLINE uint64_t br__bits_parity(uint64_t bits) {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    return bits ^ bits << 32;
 }
 
 /** Inline, because the builtin becomes a library call on baseline x86-64. */

@@ -13,6 +13,8 @@ static const struct br_format formats[] = {
      .is_utf8 = true,
      .has_records = true,
      .has_values = true},
+    {"csv", {".csv"}, br__csv_read, .is_utf8 = true, .has_records = true, .has_values = true},
+    {"tsv", {".tsv"}, br__tsv_read, .is_utf8 = true, .has_records = true, .has_values = true},
     {"yaml",
      {".yaml", ".yml"},
      br__yaml_read,

@@ -4,7 +4,7 @@
 
 size_t br__records_line_after(const char *text, size_t length) {
     for (size_t at = 0; at < length; at += BR_VECTOR) {
-        unsigned ends = br__vector_equal(text + at, '\n') | br__vector_equal(text + at, '\r');
+        unsigned ends = br__vector_either(text + at, '\n', '\r');
         if (!ends)
             continue;
         at += br__bits_first(ends);

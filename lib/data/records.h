@@ -25,7 +25,8 @@ struct br_record_format {
      * Optional. `block` starts at some line in mid-file: guesses the offset of the first line that
      * starts a record. A wrong guess costs only time.
      */
-    size_t (*guess_start)(const struct br_record_format *format, const struct br_block *block);
+    size_t (*guess_start)(const struct br_record_format *format, const struct br_block *block,
+                          struct br_scratch *scratch);
     const char *noun; /**< For messages, such as "the line". */
 };
 

@@ -26,12 +26,13 @@ struct split {
 
 /* The window starts one byte early, so that a line which starts right at the boundary is found. */
 static struct br_error *guess_start(const struct br_record_format *format,
-                                    struct br_window *window) {
+                                    struct br_reading *part) {
+    struct br_window *window = &part->window;
     struct br_error *err = br__window_fill(window, 2);
     br__window_drop(window, br__records_line_after(window->text, window->length));
     if (!err && format->guess_start) {
         struct br_block block = br__records_block(window);
-        br__window_drop(window, format->guess_start(format, &block));
+        br__window_drop(window, format->guess_start(format, &block, part->scratch));
     }
     return err;
 }
@@ -58,7 +59,7 @@ static void scan_chunk(size_t index, struct br_worker *worker, void *user) {
     part.window.offset = file.offset;
     part.window.block = whole->window.block;
 
-    chunk->error = chunk->start_is_known ? NULL : guess_start(split->format, &part.window);
+    chunk->error = chunk->start_is_known ? NULL : guess_start(split->format, &part);
     chunk->start = part.window.offset;
     /* With no line end in sight there is no guess, and scanning a huge record twice is waste. */
     if (!chunk->start_is_known && !part.window.length)

@@ -60,6 +60,10 @@ static void keep_value(const struct br_visitor *visitor, struct br_reading *read
                           .json = json_of(root)};
     br__buf_add(&collector->visits, &visit, sizeof visit);
     pthread_mutex_unlock(&collector->mutex);
+    const char *key = collector->setup.refused_key;
+    const struct br_value *refused = key ? br__value_member(root, key) : NULL;
+    if (refused)
+        br__reading_problem(reading, refused->offset, BR_SCHEMA, NULL, "refused");
 }
 
 static struct br_error *read_on(struct br_worker *worker, void *user, void **value) {
@@ -108,19 +112,52 @@ static int by_place(const void *a, const void *b) {
                                   : (x->order > y->order) - (x->order < y->order);
 }
 
-struct read_result read_path(const char *path, struct read_setup setup) {
-    struct collector collector = {.visitor = {.visit = keep_value,
-                                              .columns = setup.columns,
-                                              .column_count = setup.column_count},
-                                  .setup = setup,
-                                  .path = path,
-                                  .mutex = PTHREAD_MUTEX_INITIALIZER};
+/* Fills `collector`, with the visits in file order. */
+static void collect(struct collector *collector, const char *path, struct read_setup setup) {
+    *collector = (struct collector){.visitor = {.visit = keep_value,
+                                                .columns = setup.columns,
+                                                .column_count = setup.column_count},
+                                    .setup = setup,
+                                    .path = path,
+                                    .mutex = PTHREAD_MUTEX_INITIALIZER};
     if (setup.threads)
-        read_on_workers(&collector);
+        read_on_workers(collector);
     else
-        assert_ok(read_on(NULL, &collector, NULL));
+        assert_ok(read_on(NULL, collector, NULL));
+    if (collector->visits.length)
+        qsort(collector->visits.data, collector->visits.length / sizeof(struct visit),
+              sizeof(struct visit), by_place);
+}
 
+/*
+ * A chunk that guessed its start wrong visits places where no record starts, and some records
+ * twice. One thread knows the true places. Gives how many visits were dropped.
+ */
+static size_t drop_vain_visits(struct collector *split) {
+    struct collector alone;
+    struct read_setup setup = split->setup;
+    setup.threads = 0;
+    collect(&alone, split->path, setup);
+    struct visit *visits = (void *)split->visits.data, *places = (void *)alone.visits.data;
+    size_t count = split->visits.length / sizeof *visits, kept = 0;
+    for (size_t i = 0, place = 0; i < count && place * sizeof *places < alone.visits.length;) {
+        if (visits[i].offset < places[place].offset)
+            i++;
+        else if (visits[i].offset == places[place++].offset)
+            visits[kept++] = visits[i++];
+    }
+    split->visits.length = kept * sizeof *visits;
+    br__findings_release(&alone.findings);
+    br__buf_release(&alone.visits);
+    return count - kept;
+}
+
+struct read_result read_path(const char *path, struct read_setup setup) {
+    struct collector collector;
+    collect(&collector, path, setup);
     struct read_result result = {.findings = collector.findings};
+    if (setup.threads > 1 && setup.values)
+        result.vain_visits = drop_vain_visits(&collector);
     struct br_buf text = {0};
     for (size_t i = 0; i < BR_MIN(result.findings.problem_count, BR_KEPT_PROBLEMS); i++) {
         const struct br_error *problem = result.findings.problems[i];
@@ -133,8 +170,6 @@ struct read_result read_path(const char *path, struct read_setup setup) {
 
     struct visit *visits = (void *)collector.visits.data;
     size_t count = collector.visits.length / sizeof *visits;
-    if (count)
-        qsort(visits, count, sizeof *visits, by_place);
     br__buf_clear(&text);
     for (size_t i = 0; i < count; i++)
         br__buf_printf(&text, "%s\n", visits[i].json);

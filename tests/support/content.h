@@ -13,6 +13,7 @@ struct read_setup {
     bool values;              /**< Build and keep the values. */
     const struct br_column *columns;
     size_t column_count;
+    const char *refused_key; /**< Each member of a root with this name is a problem. */
 };
 
 /** Lasts until the test ends. */
@@ -20,6 +21,7 @@ struct read_result {
     struct br_findings findings; /**< The counts; `problems` is empty. */
     const char *problems;        /**< One line each: "line:column: code: message". */
     const char *values;          /**< Compact JSON, one line for each visit, in file order. */
+    size_t vain_visits;          /**< By chunks that guessed wrong. They are not in `values`. */
 };
 
 struct read_result read_path(const char *path, struct read_setup setup);

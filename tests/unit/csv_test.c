@@ -1,0 +1,143 @@
+/* Dialects, headers and faults. */
+#include "support/content.h"
+
+/* The rows of the tables leave out what they do not set. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+#define TABLE "{\"a\":\"1\",\"b\":\"x\"}\n{\"a\":\"2\",\"b\":\"y\"}\n"
+
+/* Reads with and without values, which must find the same. */
+static struct read_result read_csv(const char *text, const char *format,
+                                   struct br_read_options options) {
+    struct read_setup setup = {format ? format : "csv", options, .values = true};
+    struct read_result result = read_text(text, setup);
+    setup.values = false;
+    struct read_result bare = read_path("content", setup);
+    ck_assert_str_eq(bare.problems, result.problems);
+    ck_assert_uint_eq(bare.findings.records, result.findings.records);
+    return result;
+}
+
+static const struct {
+    const char *text;
+    char delimiter;
+    unsigned header_line;
+    const char *values, *format;
+    struct br_read_options options;
+} tables[] = {
+    {"a,b\n1,x\n2,y\n", ',', 1, TABLE},
+    {"a;b\r\n1;x\r2;y", ';', 1, TABLE},
+    {"a\tb\n1\tx\n2\ty\n", '\t', 1, TABLE},
+    {"\xef\xbb\xbf\"a\"|\"b\"\n\"1\"|\"x\"\n2|y\n", '|', 1, TABLE},
+    {"sep=;\r\na;b\r\n1;x\r\n2;y\r\n", ';', 2, TABLE},
+    {"\"SEP=:\"\na:b\n1:x\n2:y\n", ':', 2, TABLE},
+    {"\n,,\na,b\n\n1,x\n  \n,\n\"\",\"\"\n2,y\n,,,,\n\n", ',', 3, TABLE},
+    {"a,b,\n1,x,\n2,y,\n", ',', 1, TABLE},
+    {"a,b,,\n1,x\n2,y\n", ',', 1, TABLE},
+    {"a,b\n1,x,\n2,y,\n", ',', 1, TABLE},
+    {"a, b\n1, \"x\"\n2, y\n", ',', 1, TABLE},
+    {"Sales\n\nby month,\na,b\n1,x\n2,y\n", ',', 4, TABLE},
+    {"\"Two\nlines\";\na;b\n1;x\n2;y\n", ';', 3, TABLE},
+    {"Sales, net\na;b\n1;x\n2;y\n", ';', 2, TABLE},
+    {"made,today,by me\na,b\n1,x\n2,y\n", ',', 2, TABLE, .options.header_line = 2},
+    {"\"open\na b\n1 x\n2 y\n", ' ', 2, TABLE, .options = {.header_line = 2, .delimiter = ' '}},
+    {"a,b\n1,x\n2,y\n", ',', 1, TABLE, "tsv"},
+    {"a,b\n", ',', 1, ""},
+    {"1;x\n2;\n", ';', 0, "{\"1\":\"1\",\"2\":\"x\"}\n{\"1\":\"2\",\"2\":\"\"}\n",
+     .options.no_header = true},
+    {"a;b\n1,5;x, y\n2,5;z, w\n", ';', 1,
+     "{\"a\":\"1,5\",\"b\":\"x, y\"}\n{\"a\":\"2,5\",\"b\":\"z, w\"}\n"},
+    {"Sales, net\na;b\n1,5;x\n2,5;y\n", ';', 2,
+     "{\"a\":\"1,5\",\"b\":\"x\"}\n{\"a\":\"2,5\",\"b\":\"y\"}\n"},
+    {"a,b\n1,x;y\n2,z;w\n", ',', 1, "{\"a\":\"1\",\"b\":\"x;y\"}\n{\"a\":\"2\",\"b\":\"z;w\"}\n"},
+    {"a;b, c;d\n1;2,5;3\n", ';', 1, "{\"a\":\"1\",\"b, c\":\"2,5\",\"d\":\"3\"}\n"},
+    {"a,b\tc\n1,2\t3\n", '\t', 1, "{\"a,b\":\"1,2\",\"c\":\"3\"}\n", "tsv"},
+    {"a,b;c\n1,2;3\n", ';', 1, "{\"a,b\":\"1,2\",\"c\":\"3\"}\n", .options.delimiter = ';'},
+    {"n\nLee, A\nKim, B\n", '\t', 1, "{\"n\":\"Lee, A\"}\n{\"n\":\"Kim, B\"}\n", "tsv"},
+    {"n\nx;y\n\"\"\nz\nw\n", ',', 1,
+     "{\"n\":\"x;y\"}\n{\"n\":\"\"}\n{\"n\":\"z\"}\n{\"n\":\"w\"}\n"},
+    {",v\n0,x\n1,y\n", ',', 1, "{\"\":\"0\",\"v\":\"x\"}\n{\"\":\"1\",\"v\":\"y\"}\n"},
+    {",Group,\na,b,c\n1,2,3\n", ',', 2, "{\"a\":\"1\",\"b\":\"2\",\"c\":\"3\"}\n"},
+    {"a,b\n1, x \n", ',', 1, "{\"a\":\"1\",\"b\":\" x \"}\n"},
+    {"a,b\n12\" pipe,\"say \"\"hi\"\",\r\nbye\"\n", ',', 1,
+     "{\"a\":\"12\\\" pipe\",\"b\":\"say \\\"hi\\\",\\r\\nbye\"}\n"},
+};
+
+START_TEST(tables_are_read_as_people_save_them) {
+    struct read_result result = read_csv(tables[_i].text, tables[_i].format, tables[_i].options);
+    ck_assert_str_eq(result.problems, "");
+    ck_assert_str_eq(result.values, tables[_i].values);
+    ck_assert_int_eq(result.findings.delimiter, tables[_i].delimiter);
+    ck_assert_uint_eq(result.findings.header_line, tables[_i].header_line);
+}
+END_TEST
+
+static const struct {
+    const char *text, *problem;
+    unsigned problems, records;
+    struct br_read_options options;
+} faults[] = {
+    {"", "1:1: syntax: file is empty", 1, 0},
+    {"\n \n;;\n", "1:1: syntax: file has only blank rows", 1, 0},
+    {"a,b\n1,2\n1,2,3\n1,2\n", "3:1: syntax: row has 3 cells, but the header has 2\n", 1, 3},
+    {"a,b\n1,2\n1,2,\n1,2\n", "3:1: syntax: row has 3 cells", 1, 3},
+    {"a,b,\n1,2,\n1,\n1,2\n1,2,\n1,2,\n", "3:1: syntax: row has 2 cells", 1, 5},
+    {"a,b\n1,2,\n1,2,\n1,2,3\n", "4:1: syntax: row has 3 cells, but the header has 2", 1, 3},
+    {"a;b\n1,5;2;9\n2,5;3\n3,5;4\n", "2:1: syntax: row has 3 cells", 1, 3},
+    {"a;b;c\n1,5;2\n2,5;3\n", "2:1: syntax: row has 2 cells, but the header has 3", 2, 2},
+    {"Title\na;b;c\n", "2:1: syntax: row has 3 cells, but the header has 1", 1, 1},
+    {"made,today\na,b,c\n1,2,3\n", "if the table starts on line 2, use --header-line 2", 2, 2},
+    {"a,b;c\n1,2;3\n",
+     "1:1: syntax: ',' and ';' fit equally as the separator; name it with --delimiter", 1, 0},
+    {"a,b\r\n1,\"x\ny\"\r\n2\r\n", "4:1: syntax: row has 1 cell,", 1, 2},
+    {"a,b\n1,\"x\n2,y\n3,z\",4\n", "quotes join 3 lines into this row", 1, 1},
+    {"a,b\n\xc3\xa9,\"x\"y\n2,z\n", "2:3: syntax: text follows the closing quote", 1, 2},
+    {"a,b\n1,\"x\n2,y\n3,z\n", "2:3: syntax: this quote is never closed", 1, 3},
+    {"a,b\n1,\"x\n2,y\n3,\"z\"\n",
+     "2:3: syntax: this quote is not closed; text follows the next one, 2 lines down", 1, 3},
+    {"a,b\n\"1\n\",\"x\n2\n", "3:3: syntax: this quote is never closed\n4:1:", 2, 2},
+    {"a;\"b\n1;2\n", "1:3: syntax: this quote is never closed", 1, 0},
+    {"a,b\n1,caf\xe9\n2,y\n", "2:6: encoding: byte 0xE9 is not UTF-8", 1, 2},
+    {"caf\xe9\na,b\n1,2\n", "1:4: encoding: byte 0xE9", 1, 0},
+    {"\n<!DOCTYPE html>\n<p>Sign in\n", "2:1: syntax: this is HTML or XML, not a table", 1, 0},
+    {"a,b\n1,2\n", "line 9 holds no header; check --header-line", 1, 0, {.header_line = 9}},
+    {"a,b\n\n1,2\n", "line 2 holds no header", 1, 0, {.header_line = 2}},
+    {"1,2\n1,2,3\n", "but the first row has 2", 1, 2, {.no_header = true}},
+    {"a,b\n1,234567890\n1,2\n", "2:1: too-large: the row", 1, 2, {.max_size = 10}},
+};
+
+START_TEST(faults_are_explained) {
+    struct read_result result = read_csv(faults[_i].text, NULL, faults[_i].options);
+    assert_contains(result.problems, faults[_i].problem);
+    ck_assert_uint_eq(result.findings.problem_count, faults[_i].problems);
+    ck_assert_uint_eq(result.findings.records, faults[_i].records);
+}
+END_TEST
+
+START_TEST(utf16_without_a_mark_is_not_one_column) {
+    assert_contains(read_bytes("a\0,\0b\0", 6, (struct read_setup){"csv"}).problems,
+                    "1:2: encoding: a zero byte is not text");
+}
+END_TEST
+
+START_TEST(a_header_may_be_longer_than_the_first_sample) {
+    struct br_buf text = {0};
+    for (int row = 0; row < 3; row++)
+        for (int column = 1; column <= 30000; column++)
+            br__buf_printf(&text, "c%d%c", column, column < 30000 ? ';' : '\n');
+    struct read_result result = read_csv(br__buf_text(&text), NULL, (struct br_read_options){0});
+    ck_assert_str_eq(result.problems, "");
+    ck_assert_int_eq(result.findings.delimiter, ';');
+    ck_assert_uint_eq(result.findings.records, 2);
+    assert_contains(read_csv(text.data, NULL, (struct br_read_options){.max_size = 100}).problems,
+                    "too-large: no header ends within the limit");
+    br__buf_release(&text);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    add_table_test(tests, tables_are_read_as_people_save_them, tables);
+    add_table_test(tests, faults_are_explained, faults);
+    tcase_add_test(tests, utf16_without_a_mark_is_not_one_column);
+    tcase_add_test(tests, a_header_may_be_longer_than_the_first_sample);
+}
