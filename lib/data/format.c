@@ -22,6 +22,7 @@ static const struct br_format formats[] = {
      .has_records = true,
      .has_values = true,
      .is_document = true},
+    {"xml", {".xml"}, br__xml_read, .is_utf8 = false},
     {"text", {NULL}, br__text_read, .is_utf8 = true},
     {"bytes", {NULL}, br__bytes_read, .is_utf8 = false},
 };

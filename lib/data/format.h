@@ -23,7 +23,7 @@ const struct br_format *br__format_of(const char *path, size_t length);
 /** Fills the findings of `reading`, whose options, scratch and empty window are set. */
 void br__format_read(const struct br_format *format, struct br_reading *reading);
 
-br_read_fn br__json_read, br__jsonl_read, br__csv_read, br__tsv_read, br__yaml_read, br__text_read,
-    br__bytes_read;
+br_read_fn br__json_read, br__jsonl_read, br__csv_read, br__tsv_read, br__yaml_read, br__xml_read,
+    br__text_read, br__bytes_read;
 
 #endif

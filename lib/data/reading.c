@@ -66,17 +66,22 @@ size_t br__reading_document_limit(const struct br_reading *reading) {
     return limit_or(reading, DOCUMENT_LIMIT);
 }
 
-#define TOO_LONG "%s is longer than the limit of %s (--max-size)"
-
-void br__reading_too_long(struct br_reading *reading, size_t offset, const char *what,
-                          size_t limit) {
-    br__reading_problem(reading, offset, BR_TOO_LARGE, NULL, TOO_LONG, what,
+struct br_error *br__reading_limit_error(const char *what, size_t limit) {
+    return br_error_new(BR_TOO_LARGE, "%s is longer than the limit of %s (--max-size)", what,
                         br__text_size(limit).text);
 }
 
+struct br_error *br__reading_depth_error(unsigned limit) {
+    return br_error_new(BR_TOO_LARGE, "nesting is deeper than the limit of %u levels", limit);
+}
+
+void br__reading_too_long(struct br_reading *reading, size_t offset, const char *what,
+                          size_t limit) {
+    br__reading_place(reading, offset, br__reading_limit_error(what, limit));
+}
+
 void br__reading_too_deep(struct br_reading *reading, size_t offset, unsigned limit) {
-    br__reading_problem(reading, offset, BR_TOO_LARGE, NULL,
-                        "nesting is deeper than the limit of %u levels", limit);
+    br__reading_place(reading, offset, br__reading_depth_error(limit));
 }
 
 struct br_error *br__reading_hold_whole(struct br_reading *reading, size_t cost) {
@@ -95,6 +100,5 @@ struct br_error *br__reading_hold_whole(struct br_reading *reading, size_t cost)
         if (!err)
             err = br__window_fill(window, wanted + 1);
     }
-    return err ? err
-               : br_error_new(BR_TOO_LARGE, TOO_LONG, "the document", br__text_size(limit).text);
+    return err ? err : br__reading_limit_error("the document", limit);
 }

@@ -84,6 +84,10 @@ void br__reading_too_long(struct br_reading *reading, size_t offset, const char 
 /** Adds the `too-large` problem for nesting beyond `limit` levels. */
 void br__reading_too_deep(struct br_reading *reading, size_t offset, unsigned limit);
 
+/** The same two as errors with no position, for a reader that counts lines its own way. */
+struct br_error *br__reading_limit_error(const char *what, size_t limit);
+struct br_error *br__reading_depth_error(unsigned limit);
+
 /**
  * Reads all that is left into the window, at `origin`, within the document limit. It borrows
  * `cost` times that size from the budget, for the text and whatever will be built from it.

@@ -75,7 +75,8 @@ static struct br_error *read_on(struct br_worker *worker, void *user, void **val
     struct br_error *err = br__file_open(&file, collector->path, worker);
     if (!err) {
         struct br_reading reading = {.options = &setup->options,
-                                     .visitor = setup->values ? &collector->visitor : NULL,
+                                     .visitor =
+                                         setup->values ? &collector->visitor : setup->visitor,
                                      .worker = worker,
                                      .scratch = scratch,
                                      .window = br__window_over(&file.stream, &scratch->window),
@@ -187,4 +188,11 @@ struct read_result read_bytes(const void *bytes, size_t length, struct read_setu
 
 struct read_result read_text(const char *text, struct read_setup setup) {
     return read_bytes(text, strlen(text), setup);
+}
+
+char *repeated(const char *piece, size_t count) {
+    char *text = test_alloc(strlen(piece) * count + 1);
+    for (char *end = text; count--;)
+        end = stpcpy(end, piece);
+    return text;
 }

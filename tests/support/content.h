@@ -13,7 +13,8 @@ struct read_setup {
     bool values;              /**< Build and keep the values. */
     const struct br_column *columns;
     size_t column_count;
-    const char *refused_key; /**< Each member of a root with this name is a problem. */
+    const struct br_visitor *visitor; /**< Takes the place of the one that keeps values. */
+    const char *refused_key;          /**< Each member of a root with this name is a problem. */
 };
 
 /** Lasts until the test ends. */
@@ -27,6 +28,9 @@ struct read_result {
 struct read_result read_path(const char *path, struct read_setup setup);
 struct read_result read_bytes(const void *bytes, size_t length, struct read_setup setup);
 struct read_result read_text(const char *text, struct read_setup setup);
+
+/** `piece`, `count` times over. It lasts until the test ends. */
+char *repeated(const char *piece, size_t count);
 
 /** Compact JSON, which lasts until the test ends. */
 char *json_of(const struct br_value *value);

@@ -90,13 +90,6 @@ START_TEST(documents_go_on_after_a_bad_one) {
 }
 END_TEST
 
-static char *repeated(const char *piece, size_t count) {
-    char *text = test_alloc(strlen(piece) * count + 1);
-    for (char *end = text; count--;)
-        end = stpcpy(end, piece);
-    return text;
-}
-
 START_TEST(nesting_stops_at_the_limit) {
     char *deepest = text_of("%s%s", repeated("[", 1000), repeated("]", 1000));
     ck_assert_str_eq(read_yaml(deepest).problems, "");

@@ -1,0 +1,156 @@
+/*
+ * Loading an XSD. libxml2 finds imports through one loader for the whole process, which can reach
+ * the network. Ours stands in for it during a load, and passes other threads' requests on.
+ */
+#include "data/xsd.h"
+
+#include <libxml/parserInternals.h>
+#include <libxml/uri.h>
+#include <libxml/xmlschemas.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "data/xml.h"
+
+struct br_xsd {
+    struct br_visitor visitor;
+    xmlSchema *compiled;
+    struct br_buf files; /* each name with its terminator */
+};
+
+struct load {
+    struct br_xsd *xsd;
+    struct br_error *refusal; /* of a file; the fault that follows says who asked for it */
+    struct br_error *failure;
+};
+
+static pthread_mutex_t loader_mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic(xmlExternalEntityLoader) usual_loader;
+static _Thread_local struct load *current_load;
+
+/* You xmlFree() it. NULL when out of memory. */
+static char *path_of(const char *uri) {
+    static const char local[] = "file://";
+    return xmlURIUnescapeString(strncasecmp(uri, local, strlen(local)) ? uri : uri + strlen(local),
+                                0, NULL);
+}
+
+static struct br_error *check_local(const char *uri, const char *path) {
+    if (strstr(uri, "://") && strncasecmp(uri, "file:///", strlen("file:///")) != 0)
+        return br_error_new(BR_UNSUPPORTED,
+                            "'%s' is not fetched; save it and give its path as the schemaLocation",
+                            uri);
+    struct br_file file;
+    struct br_error *err = br__file_open(&file, path, NULL);
+    br__file_close(&file);
+    return br_error_wrap(err, "cannot read '%s'", path);
+}
+
+static xmlParserInput *open_local(struct load *load, const char *uri, xmlParserCtxt *parser) {
+    char *path = path_of(uri);
+    struct br_error *err = path ? check_local(uri, path) : br_error_no_memory();
+    /* With "/" or "./" in front, no name can be taken for an address to fetch. */
+    struct br_buf name = {0};
+    br__buf_printf(&name, "%s%s", path && *path == '/' ? "" : "./", path ? path : "");
+    xmlParserInput *input = err ? NULL : xmlNewInputFromFile(parser, br__buf_text(&name));
+    if (input) {
+        xmlFree((char *)input->filename);
+        input->filename = (char *)xmlCharStrdup(uri);
+        br__buf_add(&load->xsd->files, path, strlen(path) + 1);
+    } else if (!load->refusal) {
+        load->refusal =
+            err ? br_error_ref(err) : br_error_new(BR_UNREADABLE, "cannot read '%s'", path);
+    }
+    br_error_free(err);
+    br__buf_release(&name);
+    xmlFree(path);
+    return input;
+}
+
+static xmlParserInput *on_open(const char *uri, const char *id, xmlParserCtxt *parser) {
+    if (!current_load)
+        return usual_loader(uri, id, parser);
+    return uri ? open_local(current_load, uri, parser) : NULL;
+}
+
+/* To libxml2, an import that it cannot load is only worth a warning. */
+static void on_fault(void *user, BR_XML_FAULT *fault) {
+    struct load *load = user;
+    if (load->failure || (!load->refusal && fault->level < XML_ERR_ERROR))
+        return;
+    load->failure = load->refusal ? br_error_ref(load->refusal) : br__xml_explain(fault);
+    char *path = fault->file ? path_of(fault->file) : NULL;
+    if (path && fault->line > 0)
+        load->failure = br_error_wrap(load->failure, "%s:%d", path, fault->line);
+    else if (!load->refusal && br__xsd_file(load->xsd, 0))
+        load->failure = br_error_wrap(load->failure, "%s", br__xsd_file(load->xsd, 0));
+    xmlFree(path);
+}
+
+static void compile(struct load *load, const char *path) {
+    xmlChar *uri = xmlURIEscapeStr((const xmlChar *)path, (const xmlChar *)"/");
+    xmlSchemaParserCtxt *parser = uri ? xmlSchemaNewParserCtxt((const char *)uri) : NULL;
+    if (parser) {
+        pthread_mutex_lock(&loader_mutex);
+        current_load = load;
+        usual_loader = xmlGetExternalEntityLoader();
+        xmlSetExternalEntityLoader(on_open);
+        load->xsd->compiled = xmlSchemaParse(parser);
+        xmlSetExternalEntityLoader(usual_loader);
+        current_load = NULL;
+        pthread_mutex_unlock(&loader_mutex);
+        xmlSchemaFreeParserCtxt(parser);
+    }
+    xmlFree(uri);
+}
+
+static void refuse_values(const struct br_visitor *visitor, struct br_reading *reading,
+                          const struct br_value *root) {
+    (void)visitor;
+    br__reading_problem(reading, root->offset, BR_UNSUPPORTED, NULL, "an XSD applies only to XML");
+}
+
+struct br_error *br__xsd_load(const char *path, struct br_xsd **out) {
+    struct load load = {.xsd = calloc(1, sizeof *load.xsd)};
+    *out = NULL;
+    if (!load.xsd)
+        return br_error_no_memory();
+    load.xsd->visitor.visit = refuse_values;
+    struct br_xml_trap trap = br__xml_trap_set(on_fault, &load);
+    compile(&load, path);
+    br__xml_trap_lift(&trap);
+
+    struct br_error *err = load.failure ? load.failure : br_error_ref(load.refusal);
+    br_error_free(load.refusal);
+    if (!err && (!load.xsd->compiled || load.xsd->files.failed))
+        err = br_error_no_memory();
+    if (err)
+        br__xsd_free(load.xsd);
+    else
+        *out = load.xsd;
+    return err;
+}
+
+const struct br_visitor *br__xsd_visitor(const struct br_xsd *xsd) {
+    return &xsd->visitor;
+}
+
+xmlSchema *br__xsd_compiled(const struct br_visitor *visitor) {
+    return visitor->visit == refuse_values ? BR_CONTAINER(visitor, struct br_xsd, visitor)->compiled
+                                           : NULL;
+}
+
+const char *br__xsd_file(const struct br_xsd *xsd, size_t index) {
+    for (size_t at = 0; at < xsd->files.length; at += strlen(xsd->files.data + at) + 1)
+        if (!index--)
+            return xsd->files.data + at;
+    return NULL;
+}
+
+void br__xsd_free(struct br_xsd *xsd) {
+    if (!xsd)
+        return;
+    xmlSchemaFree(xsd->compiled);
+    br__buf_release(&xsd->files);
+    free(xsd);
+}

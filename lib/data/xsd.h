@@ -1,0 +1,29 @@
+/* XML Schema 1.0, compiled once by libxml2 from local files. Nothing is ever fetched. */
+#ifndef BR_DATA_XSD_H
+#define BR_DATA_XSD_H
+
+#include "data/reading.h"
+
+struct br_xsd;
+
+/**
+ * Blocks. A missing import or include is an error, whose text names the file and line. You own
+ * *out: br__xsd_free() it.
+ */
+struct br_error *br__xsd_load(const char *path, struct br_xsd **out);
+
+/** Shared by threads, and valid as long as `xsd`. Only the XML reader understands it. */
+const struct br_visitor *br__xsd_visitor(const struct br_xsd *xsd);
+
+/** Every file that was loaded, from index 0; NULL past the last. */
+const char *br__xsd_file(const struct br_xsd *xsd, size_t index);
+
+/** Any thread. Accepts NULL. */
+void br__xsd_free(struct br_xsd *xsd);
+
+struct _xmlSchema;
+
+/** For the validator: the compiled schema behind a visitor, or NULL if that is not an XSD's. */
+struct _xmlSchema *br__xsd_compiled(const struct br_visitor *visitor);
+
+#endif
