@@ -22,7 +22,7 @@ struct shape {
     const char *text;
     uint64_t line;
     uint32_t width, extent, filled;
-    bool has_fault, has_strays, is_spaced;
+    bool has_fault, has_strays, has_number, is_spaced;
 };
 
 struct survey {
@@ -56,6 +56,8 @@ static struct shape shape_of(const struct br_csv_row *row, uint64_t line) {
             shape.filled++;
             shape.extent = i;
         }
+        struct br_csv_cell text = br__csv_cell_inside(cell);
+        shape.has_number |= text.length && *text.text >= '0' && *text.text <= '9';
         if (i > 1 && cell.text[-1] != ' ' && cell.length)
             shape.is_spaced = false;
     }
@@ -159,17 +161,22 @@ static size_t find_by_names(const struct survey *survey, const struct br_csv_dia
     return found;
 }
 
+/* One filled cell or, as over groups of columns, a few above a row of words above numbers. */
+static bool is_title(const struct survey *survey, size_t index) {
+    const struct shape *row = &survey->shapes[index];
+    if (row->has_fault || row->filled <= 1)
+        return !row->has_fault;
+    return index + 2 < survey->count && row->filled * 2 <= row[1].filled &&
+           row->width == row[1].width && !row[1].has_number && row[2].has_number;
+}
+
 /* The first row after the titles, if the rows below bear it out; else the first row. */
 static size_t find_by_shape(const struct survey *survey, const struct br_csv_dialect *dialect) {
     size_t index = 0;
     /* ",value" heads a column beside an unnamed one, so further right a label needs more below. */
     uint32_t least_filled = 2;
-    for (; index < survey->count; index++) {
-        const struct shape *shape = &survey->shapes[index];
-        if (shape->filled > 1 || shape->has_fault)
-            break;
-        least_filled = shape->extent > 1 ? 3 : least_filled;
-    }
+    for (; index < survey->count && is_title(survey, index); index++)
+        least_filled = survey->shapes[index].extent > 1 ? 3 : least_filled;
     if (!index || index == survey->count || survey->shapes[index].filled < least_filled)
         return 0;
     struct trial trial = try_header(survey, *dialect, index);

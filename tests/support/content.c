@@ -196,3 +196,30 @@ char *repeated(const char *piece, size_t count) {
         end = stpcpy(end, piece);
     return text;
 }
+
+static char **split_at_tabs(char *line) {
+    char **cells = test_alloc((strlen(line) + 2) * sizeof *cells);
+    for (char **cell = cells; line;)
+        *cell++ = strsep(&line, "\t");
+    return cells;
+}
+
+const struct index_line *read_index(const char *path) {
+    char *rest = read_file(path, NULL), **names = split_at_tabs(strsep(&rest, "\n"));
+    const struct index_line *first = NULL, **end = &first;
+    while (rest && *rest) {
+        struct index_line *line = test_alloc(sizeof *line);
+        *line = (struct index_line){.names = names, .cells = split_at_tabs(strsep(&rest, "\n"))};
+        *end = line;
+        end = &line->next;
+    }
+    return first;
+}
+
+const char *index_cell(const struct index_line *line, const char *name) {
+    for (size_t i = 0; line->names[i] && line->cells[i]; i++)
+        if (strcmp(line->names[i], name) == 0)
+            return line->cells[i];
+    ck_abort_msg("no column %s in the index", name);
+    return "";
+}

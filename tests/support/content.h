@@ -29,6 +29,14 @@ struct read_result read_path(const char *path, struct read_setup setup);
 struct read_result read_bytes(const void *bytes, size_t length, struct read_setup setup);
 struct read_result read_text(const char *text, struct read_setup setup);
 
+/** The lines of a corpus's index, which has tabs and no quotes. They last until the test ends. */
+struct index_line {
+    const struct index_line *next;
+    char **names, **cells;
+};
+const struct index_line *read_index(const char *path);
+const char *index_cell(const struct index_line *line, const char *name);
+
 /** `piece`, `count` times over. It lasts until the test ends. */
 char *repeated(const char *piece, size_t count);
 

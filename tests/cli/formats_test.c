@@ -1,0 +1,127 @@
+/* CSV, YAML and XML through the command. */
+#include "support/cli.h"
+
+START_TEST(every_extension_picks_its_format_packed_or_not) {
+    write_file("in/a.CSV", "a,b\n1,2\n");
+    write_file("in/b.tsv", "a\tb\n1\t2\n3\t4\n");
+    write_file("in/c.yml", "a: 1\n---\nb: 2\n");
+    write_file("in/d.xml", "<a/>");
+    assert_status(sh("gzip -k in/* && batchrun in"), 0);
+    assert_field(report(), "good.*.format", "csv csv tsv tsv yaml yaml xml xml");
+    assert_field(report(), "good.*.records", "1 1 2 2 2 2 - -");
+}
+END_TEST
+
+START_TEST(empty_tables_and_xml_fail_but_empty_yaml_does_not) {
+    assert_status(sh("touch a.csv b.tsv c.xml d.yaml; batchrun a.csv b.tsv c.xml d.yaml"), 1);
+    assert_field(report(), "failed.*.error.message", "file is empty file is empty file is empty");
+    assert_field(report(), "good.*.item", "d.yaml");
+}
+END_TEST
+
+START_TEST(a_date_and_on_and_no_are_strings) {
+    write_file("a.yaml", "day: 2024-01-31\non: push\ncountry: NO\n");
+    write_file("s.json",
+               "{\"const\": {\"day\": \"2024-01-31\", \"on\": \"push\", \"country\": \"NO\"}}");
+    assert_status(sh("batchrun a.yaml --schema s.json"), 0);
+}
+END_TEST
+
+START_TEST(semicolons_with_commas_in_values_give_the_right_columns) {
+    write_file("in/a.csv", "name;price\nLee, Ann;1,5\nKim, Bo;2,25\n");
+    write_file("in/b.csv", "name;price\nLee, Ann;1,5\nKim, Bo;2,25;x\nDiaz, Cy;3,5\n");
+    assert_status(sh("batchrun in"), 1);
+    assert_field(report(), "good.0.delimiter", ";");
+    assert_field(report(), "good.0.header_line", "1");
+    assert_field(report(), "good.0.records", "2");
+    assert_field(report(), "failed.0.error.line", "3");
+}
+END_TEST
+
+START_TEST(a_line_break_in_a_cell_is_valid_and_later_lines_are_physical) {
+    write_file("in/a.csv", "a,b\r\n1,\"x\ny\"\r\n2,z\r\n");
+    write_file("in/b.csv", "a,b\r\n1,\"x\ny\"\r\n2,z\r\n3\r\n");
+    assert_status(sh("batchrun in"), 1);
+    assert_field(report(), "good.*.records", "2");
+    assert_field(report(), "failed.*.error.line", "5");
+}
+END_TEST
+
+START_TEST(a_row_with_a_cell_too_many_fails_alone) {
+    write_file("a.csv", "a,b\n1,2\n3,4\n5,6,7\n8,9\n10,11\n");
+    struct run run = sh("batchrun a.csv");
+    assert_contains(run.err, "a.csv:4:1: row has 3 cells, but the header has 2");
+    assert_field(report(), "failed.0.records", "5");
+    assert_field(report(), "failed.0.problem_count", "1");
+}
+END_TEST
+
+static const struct {
+    const char *text, *options, *advice, *records;
+} doubts[] = {
+    {"qty,a;b\n1,2;3\n", "", "--delimiter ';'", "1"},
+    {"made,today\nqty,a,b\n1,2,3\n4,5,6\n", "", "--header-line 2", "2"},
+    {"qty;a\n1.234;x\n", "--schema s.json", "--decimal .", "1"},
+    {"1,x\n2,y\n", "--schema s.json", "--no-header", "2"},
+    {"qty,a\n1,caf\xe9\n", "", "--encoding latin1", "1"},
+};
+
+START_TEST(a_failure_names_the_option_that_reads_the_file) {
+    const char *advice = doubts[_i].advice;
+    write_file("s.json", "{\"properties\": {\"qty\": {\"type\": \"number\"}}}");
+    write_file("a.csv", doubts[_i].text);
+    assert_status(sh("batchrun a.csv %s", doubts[_i].options), 1);
+    assert_contains(field(report(), "failed.0.error.message"),
+                    test_copy(advice, strcspn(advice, " ")));
+    assert_status(sh("batchrun a.csv %s %s", doubts[_i].options, advice), 0);
+    assert_field(report(), "good.0.records", doubts[_i].records);
+}
+END_TEST
+
+START_TEST(a_schema_problem_has_the_place_and_text_of_its_cell) {
+    write_file("a.csv", "\xef\xbb\xbf\"ID\";Status;Name;SKU;Qty;Price\n"
+                        "ORD-1;new;Ann;SKU-00001;2;1,5\nORD-2;new;Bo;SKU-00002;3;1.234,5\n");
+    assert_status(sh("batchrun a.csv --schema '%s'", fixture("formats/row.schema.json")), 1);
+    assert_field(report(), "failed.0.problem_count", "1");
+    assert_field(report(), "failed.0.error.pointer", "/price");
+    assert_field(report(), "failed.0.error.line", "3");
+    assert_field(report(), "failed.0.error.column", "26");
+    assert_contains(field(report(), "failed.0.error.message"), "1.234,5");
+}
+END_TEST
+
+START_TEST(the_libraries_print_nothing) {
+    write_file("in/a.yaml", "a: b: c\n");
+    write_file("in/b.yaml", "%UNKNOWN directive\n--- 1\n");
+    write_file("in/c.xml", "<a><b></a>");
+    write_file("in/d.xml", "<?xml version='1.1' encoding='windows-1252'?><a>\x81</a>");
+    assert_status(sh("batchrun -q in >out 2>&1; ! grep -v -e '^in/[acd]' -e ' 3 failed' out >&2"),
+                  0);
+    assert_field(report(), "failed.*.error.code", "syntax syntax encoding");
+}
+END_TEST
+
+START_TEST(large_tables_and_xml_stream_in_constant_memory) {
+    assert_status(
+        sh("(echo a,b; yes $'1,\"some text\\nin two lines\"' | head -n 4000000; echo x) >a.csv;"
+           "(echo '<a>'; yes '<b c=\"d\">some text</b>' | head -n 2000000) >b.xml"),
+        0);
+    struct run run = sh("batchrun a.csv b.xml");
+    assert_field(report(), "failed.*.error.line", "4000002 2000002");
+    assert_field(report(), "failed.0.records", "2000001");
+    ck_assert(SANITIZED || run.peak_kib < 32 * 1024L);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, every_extension_picks_its_format_packed_or_not);
+    tcase_add_test(tests, empty_tables_and_xml_fail_but_empty_yaml_does_not);
+    tcase_add_test(tests, a_date_and_on_and_no_are_strings);
+    tcase_add_test(tests, semicolons_with_commas_in_values_give_the_right_columns);
+    tcase_add_test(tests, a_line_break_in_a_cell_is_valid_and_later_lines_are_physical);
+    tcase_add_test(tests, a_row_with_a_cell_too_many_fails_alone);
+    add_table_test(tests, a_failure_names_the_option_that_reads_the_file, doubts);
+    tcase_add_test(tests, a_schema_problem_has_the_place_and_text_of_its_cell);
+    tcase_add_test(tests, the_libraries_print_nothing);
+    tcase_add_test(tests, large_tables_and_xml_stream_in_constant_memory);
+}
