@@ -6,7 +6,7 @@
 enum { HELP_COLUMN = 26, WIDTH = 80 };
 
 static const char introduction[] =
-    "Usage: batchrun [OPTION]... [FOLDER | FILE | URL | -]...\n"
+    "Usage: batchrun [OPTION]... [FOLDER | FILE | URL | -]... [-- COMMAND...]\n"
     "\n"
     "Runs one job over many files or URLs, N at a time. A bad item never stops the\n"
     "rest: each ends as good or failed, and both lists go into a report.\n"
@@ -17,10 +17,13 @@ static const char introduction[] =
     "  batchrun orders.csv --schema order.json\n"
     "  batchrun --checksums SHA256SUMS\n"
     "  batchrun --limit 32 --from urls.txt --save downloads/\n"
+    "  batchrun photos/ --include '*.png' -- convert {} {.}.webp\n"
     "  find . -name '*.json' -print0 | batchrun -0 --report -\n"
     "  zcat orders.jsonl.gz | batchrun --format jsonl -\n";
 
 static const char ending[] =
+    "\nIn a command, {} is the item, {.} drops its extension, {/} is its base name, {//}\n"
+    "its folder, {rel} its path below the source and {#} its number.\n"
     "\nTIME is such as 250ms, 30s, 5m or 2h, and SIZE such as 64K, 10M or 2G.\n"
     "\n"
     "Exit status: 0 all good, 1 some failed, 2 nothing ran, 3 the run could not\n"

@@ -22,12 +22,13 @@ struct run {
     struct console console;
     struct br_runtime *runtime;
     struct br_job *job;
-    struct br_signal *stop;
+    struct br_signal *stop, *hurry;
     struct br_scope scope;
     uv_signal_t watchers[COUNT(stop_signals)];
     size_t watcher_count;
     int caught; /* the first signal */
     unsigned signal_count;
+    bool printing;
 };
 
 static bool output_is_closed(void) {
@@ -41,6 +42,8 @@ static void stop_job(void *user) {
         run->stop, run->caught == SIGPIPE
                        ? br_error_new(BR_CANCELLED, "standard output was closed")
                        : br_error_new(BR_CANCELLED, "stopped by SIG%s", sigabbrev_np(run->caught)));
+    if (run->signal_count > 1)
+        br_signal_abort(run->hurry, NULL);
 }
 
 static void on_signal(uv_signal_t *watcher, int number) {
@@ -49,9 +52,10 @@ static void on_signal(uv_signal_t *watcher, int number) {
         return;
     if (!run->caught)
         run->caught = number;
+    run->signal_count += number != SIGPIPE;
     br_scope_call(&run->scope, stop_job, run);
     /* Two signals still get a report. If writing that hangs, a third must get the user out. */
-    if (number != SIGPIPE && ++run->signal_count == 3)
+    if (run->signal_count == 3)
         _exit(BY_SIGNAL + run->caught);
 }
 
@@ -94,10 +98,17 @@ static void on_notice(const char *text, void *user) {
     console_notice(&((struct run *)user)->console, text);
 }
 
+static void on_printing(bool printing, void *user) {
+    struct run *run = user;
+    run->printing = printing;
+    console_clear(&run->console);
+}
+
 static void on_tick(void *user) {
     struct run *run = user;
     fflush(stdout);
-    console_tick(&run->console, br_job_summary(run->job));
+    if (!run->printing)
+        console_tick(&run->console, br_job_summary(run->job));
 }
 
 static int status_of(const struct run *run, const struct br_error *err) {
@@ -148,11 +159,14 @@ static struct br_error *run_job(struct run *run, struct br_job_options options, 
     if (err)
         return err;
     options.signal = run->stop = br_signal_new(run->runtime);
+    options.hurry = run->hurry = br_signal_new(run->runtime);
+    options.on_printing = on_printing;
     options.count_ahead = run->console.has_progress;
     options.on_outcome = on_outcome;
     options.on_notice = on_notice;
     options.user = run;
-    err = run->stop ? br_job_start(run->runtime, &options, &run->job) : br_error_no_memory();
+    err = run->stop && run->hurry ? br_job_start(run->runtime, &options, &run->job)
+                                  : br_error_no_memory();
     if (!err) {
         watch_signals(run);
         *status = see_through(run);
@@ -160,6 +174,7 @@ static struct br_error *run_job(struct run *run, struct br_job_options options, 
     }
     br_job_free(run->job);
     br_signal_release(run->stop);
+    br_signal_release(run->hurry);
     br_runtime_free(run->runtime);
     return err;
 }
@@ -171,6 +186,7 @@ static void prepare_process(void) {
             open("/dev/null", O_RDWR);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);       /* if it is ignored, exit statuses are lost */
     setlocale(LC_CTYPE, "C.UTF-8"); /* so that "?" in a glob is one character, under cron too */
     static char error_buffer[BUFSIZ];
     setvbuf(stderr, error_buffer, _IOFBF, sizeof error_buffer);

@@ -86,6 +86,12 @@ const struct option_row option_rows[] = {
     {.name = "insecure", .set = set_flag, JOB(insecure),
      .help = "do not verify certificates"},
 
+    {.section = "Commands",
+     .name = "shell", .argument = "SCRIPT", .set = set_text, JOB(shell),
+     .help = "run SCRIPT with sh for each item; a placeholder stays one word, quoted or not"},
+    {.name = "keep-order", .letters = "k", .set = set_flag, JOB(keep_order),
+     .help = "print the commands' output in input order"},
+
     {.section = "Results",
      .name = "report", .argument = "FILE", .set = add_text, JOB(reports),
      .help = "write the report here, not to " DEFAULT_REPORT "; - is standard output; may repeat"},

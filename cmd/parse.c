@@ -102,8 +102,9 @@ struct br_error *settings_parse(struct settings *settings, int argc, char **argv
     struct grammar grammar;
     build_grammar(&grammar);
     *settings = (struct settings){0};
+    const char *word;
     for (;;) {
-        const char *word = argv[optind];
+        word = argv[optind];
         int code = getopt_long(argc, argv, grammar.shorts, grammar.longs, NULL);
         if (code == -1)
             break;
@@ -111,8 +112,10 @@ struct br_error *settings_parse(struct settings *settings, int argc, char **argv
         if (err || settings->help)
             return err;
     }
-    if (optind < argc)
-        return br_error_new(BR_USAGE, "unexpected '%s' after '--'", argv[optind]);
+    settings->job.command =
+        (struct br_strings){(const char *const *)argv + optind, (size_t)(argc - optind)};
+    if (optind == argc && word)
+        return br_error_new(BR_USAGE, "no command follows '--'");
     return fill_defaults(&settings->job);
 }
 

@@ -21,6 +21,14 @@ bool br__buf_grow(struct br_buf *buf, size_t extra) {
     return true;
 }
 
+bool br__buf_extend(struct br_buf *buf, size_t length) {
+    if (length > buf->length && br__buf_reserve(buf, length - buf->length)) {
+        memset(buf->data + buf->length, 0, length - buf->length);
+        buf->length = length;
+    }
+    return !buf->failed;
+}
+
 void br__buf_add_number(struct br_buf *buf, uint64_t number) {
     char digits[20];
     size_t start = sizeof digits;

@@ -44,6 +44,9 @@ static inline void br__buf_clear(struct br_buf *buf) {
     buf->failed = false;
 }
 
+/** Adds zeros until it holds `length` bytes. False after a failure. */
+bool br__buf_extend(struct br_buf *buf, size_t length);
+
 void br__buf_add_number(struct br_buf *buf, uint64_t number);
 /** 1500 as "1.500", in every locale. */
 void br__buf_add_thousandths(struct br_buf *buf, uint64_t thousandths);

@@ -12,8 +12,7 @@
 
 #define SPILL_SIZE (256 * BR_KIB)
 
-/* Standard output or error by any name. Replacing the file behind one would cut off its writers. */
-static int standard_descriptor(const char *path) {
+int br__draft_standard_descriptor(const char *path) {
     if (strcmp(path, "-") == 0)
         return STDOUT_FILENO;
     struct stat named, standard;
@@ -28,12 +27,12 @@ static int standard_descriptor(const char *path) {
 
 bool br__draft_is_stream(const char *path) {
     struct stat status;
-    return standard_descriptor(path) >= 0 ||
+    return br__draft_standard_descriptor(path) >= 0 ||
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
 static struct br_error *open_stream(struct br_draft *draft, const char *path) {
-    if ((draft->fd = standard_descriptor(path)) >= 0)
+    if ((draft->fd = br__draft_standard_descriptor(path)) >= 0)
         return NULL;
     draft->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     draft->owns_fd = draft->fd >= 0;

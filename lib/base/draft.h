@@ -15,6 +15,9 @@ struct br_draft {
     char *target, *temporary;
 };
 
+/** 1 or 2 if `path` is standard output or error by any name, else -1. */
+int br__draft_standard_descriptor(const char *path);
+
 /** Whether `path` is written to in place, and not replaced. */
 bool br__draft_is_stream(const char *path);
 

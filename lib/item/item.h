@@ -14,7 +14,7 @@
 #include "data/findings.h"
 #include "item/body.h"
 
-enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT, BR_ITEM_URL };
+enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT, BR_ITEM_URL, BR_ITEM_RECORD };
 
 struct br_item {
     struct br_outcome
@@ -22,12 +22,15 @@ struct br_item {
     enum br_item_kind kind;
     /** The steps still ahead if it stays good, and if it fails: bit N for the job's step N. */
     unsigned route, route_if_failed;
+    uint64_t
+        turn; /**< Its place among the items of this run, without the gaps that `index` may have. */
     bool counted;                       /**< In the pool's tally. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
-    struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */
-    size_t weight;                      /**< What it holds of the pool's window. Never changes. */
-    size_t relative;                    /**< Where the path below the source starts in `name`. */
+    struct br_body *body; /**< Owned. What was fetched, if a later step needs it; or a record as
+                             JSON, padded. */
+    size_t weight;        /**< What it holds of the pool's window. Never changes. */
+    size_t relative;      /**< Where the path below the source starts in `name`. */
     size_t length, size;
     /** Exact. Show only `outcome.item`, which hides a password. */
     char name[];

@@ -10,12 +10,12 @@
 static const size_t string_members[] = {
     MEMBER(read.format), MEMBER(read.encoding), MEMBER(checksums), MEMBER(hash),
     MEMBER(move_good),   MEMBER(move_failed),   MEMBER(good_to),   MEMBER(failed_to),
-    MEMBER(accept),      MEMBER(cacert),        MEMBER(save),
+    MEMBER(accept),      MEMBER(cacert),        MEMBER(save),      MEMBER(shell),
 };
 
 static const size_t list_members[] = {
-    MEMBER(sources), MEMBER(lists),   MEMBER(include), MEMBER(exclude),
-    MEMBER(reports), MEMBER(headers), MEMBER(schemas), MEMBER(schema_maps),
+    MEMBER(sources), MEMBER(lists),   MEMBER(include), MEMBER(exclude),     MEMBER(reports),
+    MEMBER(headers), MEMBER(command), MEMBER(schemas), MEMBER(schema_maps),
 };
 
 struct br_own_path {
@@ -96,8 +96,12 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         .hash = BR_HASH_COUNT,
         .budget = BR_BUDGET_INIT,
     };
-    plan->checks_files = plan->checks_bodies || !options->checksums;
+    br__trace_init(&plan->trace);
     struct br_error *err = copy_options(plan, options) ? NULL : br_error_no_memory();
+    plan->checks_files = plan->checks_bodies || !(options->checksums || br__plan_has_command(plan));
+    if (!err && options->save && br__plan_has_command(plan))
+        err = br_error_new(
+            BR_USAGE, "with a command, URLs are not fetched; --save them in a run of their own");
     if (!err && options->read.format)
         err = choose_format(plan, options->read.format);
     if (!err && options->read.encoding)
@@ -114,6 +118,17 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
     for (size_t i = 0; !err && (file = br__schemas_file(&plan->schemas, i)); i++)
         err = br__plan_own(plan, file, BR_OWN_SETTING);
     return err;
+}
+
+bool br__plan_has_command(const struct br_plan *plan) {
+    return plan->options.command.count || plan->options.shell;
+}
+
+struct br_backoff br__plan_backoff(const struct br_plan *plan) {
+    struct br_backoff backoff = BR_BACKOFF_DEFAULT;
+    if (plan->options.retry_delay_ms)
+        backoff.base_ms = plan->options.retry_delay_ms;
+    return backoff;
 }
 
 bool br__plan_checks_content(const struct br_plan *plan, const struct br_item *item) {

@@ -6,6 +6,7 @@
 #define BR_ITEM_PLAN_H
 
 #include <batchrun/job.h>
+#include <batchrun/retry.h>
 
 #include <stdatomic.h>
 
@@ -15,6 +16,7 @@
 #include "item/item.h"
 #include "item/manifest.h"
 #include "item/schemas.h"
+#include "item/trace.h"
 
 struct br_plan {
     atomic_uint refs;
@@ -27,6 +29,8 @@ struct br_plan {
     struct br_manifest manifest;
     struct br_schemas schemas;
     struct br_budget budget;
+    struct br_trace trace;
+    const char *spool_folder; /**< For temporary files; NULL is the temporary folder. */
     struct br_own_path *own_paths;
 };
 
@@ -36,6 +40,9 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
 /** Any thread. Release is shaped to be a destructor, and accepts NULL. */
 struct br_plan *br__plan_ref(struct br_plan *plan);
 void br__plan_release(void *plan);
+
+bool br__plan_has_command(const struct br_plan *plan);
+struct br_backoff br__plan_backoff(const struct br_plan *plan);
 
 bool br__plan_checks_content(const struct br_plan *plan, const struct br_item *item);
 

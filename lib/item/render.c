@@ -71,6 +71,8 @@ bool br__item_render(struct br_item *item) {
     add_number(&out, ", \"attempts\": ", outcome->attempts);
     br__buf_add_text(&out, ", \"ms\": ");
     br__buf_add_thousandths(&out, outcome->elapsed_ns / 1000);
+    add_number(&out, ", \"exit\": ", outcome->exit);
+    add_number(&out, ", \"signal\": ", outcome->signal);
     add_number(&out, ", \"status\": ", outcome->status);
     add_string(&out, ", \"format\": ", outcome->format);
     add_number(&out, ", \"bytes\": ", outcome->bytes);

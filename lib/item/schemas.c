@@ -7,11 +7,13 @@
 
 #include "base/path.h"
 #include "data/unpack.h"
+#include "data/xsd.h"
 #include "schema/schema.h"
 
 struct br_schema_rule {
     char *glob;
-    struct br_schema *schema;
+    struct br_schema *schema; /* or else: */
+    struct br_xsd *xsd;
 };
 
 static struct br_error *load_rule(struct br_schema_rule *rule, const char *text,
@@ -20,6 +22,8 @@ static struct br_error *load_rule(struct br_schema_rule *rule, const char *text,
     if (equals && !(rule->glob = strndup(text, (size_t)(equals - text))))
         return br_error_no_memory();
     const char *path = equals ? equals + 1 : text;
+    if (strcasecmp(br__path_extension(path), ".xsd") == 0)
+        return br__xsd_load(path, &rule->xsd);
     const struct br_schema_options schema_options = {.maps = options->schema_maps.items,
                                                      .map_count = options->schema_maps.count,
                                                      .no_format_check = options->no_format_check};
@@ -43,7 +47,7 @@ struct br_error *br__schemas_load(struct br_schemas *schemas,
 }
 
 static const char *file_of(const struct br_schema_rule *rule, size_t index) {
-    return br__schema_file(rule->schema, index);
+    return rule->xsd ? br__xsd_file(rule->xsd, index) : br__schema_file(rule->schema, index);
 }
 
 const char *br__schemas_file(const struct br_schemas *schemas, size_t index) {
@@ -69,9 +73,9 @@ const struct br_visitor *br__schemas_choose(const struct br_schemas *schemas, co
                                             const struct br_format *format) {
     for (size_t i = 0; i < schemas->count; i++) {
         const struct br_schema_rule *rule = &schemas->rules[i];
-        bool fits = !format || format->has_values;
+        bool fits = !format || (rule->xsd ? format->read == br__xml_read : format->has_values);
         if (fits && matches(rule->glob, relative))
-            return br__schema_visitor(rule->schema);
+            return rule->xsd ? br__xsd_visitor(rule->xsd) : br__schema_visitor(rule->schema);
     }
     return NULL;
 }
@@ -80,6 +84,7 @@ void br__schemas_release(struct br_schemas *schemas) {
     for (size_t i = 0; i < schemas->count; i++) {
         free(schemas->rules[i].glob);
         br__schema_free(schemas->rules[i].schema);
+        br__xsd_free(schemas->rules[i].xsd);
     }
     free(schemas->rules);
 }

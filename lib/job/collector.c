@@ -14,34 +14,35 @@
 static uint64_t fingerprint(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
     const struct br_read_options *read = &options->read;
-    const char *const texts[] = {read->format, read->encoding, options->hash, options->accept,
-                                 options->save};
+    const char *const texts[] = {read->format,    read->encoding, options->hash,
+                                 options->accept, options->save,  options->shell};
     const uint64_t numbers[] = {plan->checks_files,       plan->manifest.count,   read->max_size,
                                 (uint8_t)read->delimiter, (uint8_t)read->decimal, read->no_header,
                                 read->header_line};
     uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
     for (size_t i = 0; i < BR_COUNT(texts); i++)
         hash = XXH3_64bits_withSeed(texts[i], texts[i] ? strlen(texts[i]) : 0, hash);
+    for (size_t i = 0; i < options->command.count; i++)
+        hash = XXH3_64bits_withSeed(options->command.items[i], strlen(options->command.items[i]),
+                                    hash);
     return hash;
 }
 
 static void name_run(struct br_summary *summary, const struct br_plan *plan) {
-    uint64_t random[2];
-    arc4random_buf(random, sizeof random);
-    snprintf(summary->trace_id, sizeof summary->trace_id, "%016" PRIx64 "%016" PRIx64, random[0],
-             random[1]);
+    memcpy(summary->trace_id, plan->trace.id, sizeof summary->trace_id);
     snprintf(summary->job, sizeof summary->job, "%016" PRIx64, fingerprint(plan));
     summary->started = time(NULL);
 }
 
 /* The spools go beside the first output that is a file, since /tmp may be small or be memory. */
-static struct br_error *add_output(struct br_collector *collector, struct br_plan *plan,
-                                   const char *path, enum br_own_role role) {
+static struct br_error *add_output(struct br_plan *plan, const char *path, enum br_own_role role) {
     if (!path || br__draft_is_stream(path))
         return NULL;
-    if (!collector->folder) {
-        char *resolved = br__path_resolve(path);
-        collector->folder = resolved ? br__path_folder(resolved) : NULL;
+    if (!plan->spool_folder) {
+        char *resolved = br__path_resolve(path),
+             *folder = resolved ? br__path_folder(resolved) : NULL;
+        plan->spool_folder = folder ? br__arena_copy(&plan->arena, folder, strlen(folder)) : NULL;
+        free(folder);
         free(resolved);
     }
     return br__plan_own(plan, path, role);
@@ -52,9 +53,9 @@ static struct br_error *add_outputs(struct br_collector *collector, struct br_pl
     enum br_own_role role = options->reports_are_default ? BR_OWN_DEFAULT_OUTPUT : BR_OWN_OUTPUT;
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < options->reports.count; i++)
-        err = add_output(collector, plan, options->reports.items[i], role);
+        err = add_output(plan, options->reports.items[i], role);
     for (size_t i = 0; !err && i < BR_COUNT(collector->lists.paths); i++)
-        err = add_output(collector, plan, collector->lists.paths[i], BR_OWN_OUTPUT);
+        err = add_output(plan, collector->lists.paths[i], BR_OWN_OUTPUT);
     /* Standard output or error may have been redirected into a source folder. */
     struct stat status;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
@@ -74,8 +75,8 @@ struct br_error *br__collector_open(struct br_collector *collector, struct br_pl
         return err;
     for (size_t i = 0; !err && i < options->reports.count; i++)
         err = br__report_probe(options->reports.items[i]);
-    collector->lists.spool.folder = collector->folder;
-    br__journal_start(&collector->journal, collector->folder, &collector->summary);
+    collector->lists.spool.folder = plan->spool_folder;
+    br__journal_start(&collector->journal, plan->spool_folder, &collector->summary);
     return err ? err : br__lists_probe(&collector->lists);
 }
 
@@ -125,5 +126,4 @@ struct br_error *br__collector_save(struct br_collector *collector, bool *report
 void br__collector_release(struct br_collector *collector) {
     br__journal_release(&collector->journal);
     br__spool_release(&collector->lists.spool);
-    free(collector->folder);
 }

@@ -12,7 +12,6 @@ struct br_collector {
     const struct br_job_options *options;
     struct br_journal journal;
     struct br_lists lists;
-    char *folder; /* for the spools */
 };
 
 /** Blocks briefly. Makes sure that the outputs can be written, and tells the plan of them. */

@@ -45,7 +45,8 @@ static void interrupt(struct br_job *job, enum br_stop why, struct br_error *rea
     br_error_free(reason);
 }
 
-static void fail(struct br_job *job, struct br_error *err) {
+static void fail(struct br_step_host *host, struct br_error *err) {
+    struct br_job *job = job_of(host);
     if (!err)
         return;
     job->fault = br__error_first(job->fault, br_error_ref(err));
@@ -70,7 +71,7 @@ static void drop(struct br_step_host *host, struct br_item *item) {
 }
 
 static void lose(struct br_step_host *host, const struct br_item *item) {
-    fail(job_of(host), br_error_no_memory());
+    fail(host, br_error_no_memory());
     br_pool_leave(host->pool, item->weight);
 }
 
@@ -82,11 +83,11 @@ static void pass(struct br_step_host *host, struct br_item *item) {
         return;
     }
     item->outcome.attempts = BR_MAX(item->outcome.attempts, 1);
-    fail(job, br__collector_add(&job->collector, item));
+    fail(host, br__collector_add(&job->collector, item));
     /* A full disk would fail every later item as well. */
     for (size_t i = 0; i < item->outcome.kept_problems; i++)
         if (item->outcome.problems[i]->code == BR_WRITE && item->outcome.problems[i]->retryable)
-            fail(job, br_error_ref(item->outcome.problems[i]));
+            fail(host, br_error_ref(item->outcome.problems[i]));
     drop(host, item);
 }
 
@@ -94,8 +95,10 @@ static void begin(struct br_pool *pool, struct br_batch *batch, void *user) {
     (void)pool;
     struct br_job *job = user;
     struct br_item **items = (struct br_item **)batch->items;
-    for (size_t i = 0; i < batch->count; i++)
+    for (size_t i = 0; i < batch->count; i++) {
+        items[i]->turn = job->begun++;
         br__pipeline_route(&job->pipeline, job->host.plan, items[i]);
+    }
     for (size_t start = 0, end; start < batch->count; start = end) {
         unsigned ahead = br__item_steps_ahead(items[start]);
         for (end = start + 1;
@@ -106,7 +109,7 @@ static void begin(struct br_pool *pool, struct br_batch *batch, void *user) {
         else
             pass(&job->host, items[start]);
     }
-    job->begun += batch->count;
+
     batch->destroy = NULL;
 }
 
@@ -191,13 +194,20 @@ static void on_census_over(struct br_promise *settled, void *user) {
                          &job->waiter, on_saved, job);
 }
 
-static void on_items_over(struct br_promise *settled, void *user) {
+static void on_drained(struct br_promise *settled, void *user) {
+    (void)settled;
     struct br_job *job = user;
-    fail(job, br_error_ref(br_promise_error(settled)));
     conclude(job);
     stop_working(job);
     br_signal_abort(job->host.interrupted, NULL); /* ends the census */
     br_promise_await(job->census, &job->waiter, on_census_over, job);
+}
+
+static void on_items_over(struct br_promise *settled, void *user) {
+    struct br_job *job = user;
+    fail(&job->host, br_error_ref(br_promise_error(settled)));
+    br_promise_await(br__pipeline_drain(&job->pipeline, job->host.runtime), &job->waiter,
+                     on_drained, job);
 }
 
 static struct br_error *claim_folders(struct br_job *job) {
@@ -263,7 +273,8 @@ struct br_error *br_job_start(struct br_runtime *runtime, const struct br_job_op
     *out = NULL;
     if (!job)
         return br_error_no_memory();
-    job->host = (struct br_step_host){.runtime = runtime, .pass = pass, .drop = drop, .lose = lose};
+    job->host = (struct br_step_host){
+        .runtime = runtime, .pass = pass, .drop = drop, .fail = fail, .lose = lose};
     job->started_ns = uv_hrtime();
     struct br_error *err = prepare(job, options);
     if (err) {

@@ -11,7 +11,7 @@ enum { SPARE_DESCRIPTORS = 12 };
 
 /* In the order that an item passes them. */
 static const struct br_step_kind *const kinds[] = {&br__fetch_step, &br__check_step, &br__save_step,
-                                                   &br__move_step};
+                                                   &br__command_step, &br__move_step};
 
 _Static_assert(BR_COUNT(kinds) <= BR_MAX_STEPS, "a pipeline has room for every step");
 
@@ -94,6 +94,15 @@ void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, 
     }
     struct br_step *step = pipeline->stages[next].step;
     step->take(step, items, count);
+}
+
+struct br_promise *br__pipeline_drain(struct br_pipeline *pipeline, struct br_runtime *runtime) {
+    struct br_promise *drained[BR_MAX_STEPS];
+    size_t count = 0;
+    for (size_t i = 0; i < pipeline->count; i++)
+        if (pipeline->stages[i].step->drain)
+            drained[count++] = pipeline->stages[i].step->drain(pipeline->stages[i].step);
+    return br_promise_all_settled(runtime, drained, count);
 }
 
 void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summary *summary) {

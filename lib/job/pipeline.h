@@ -29,6 +29,9 @@ void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan
 /** Hands items that have the same steps ahead, at least one, to the first of those. */
 void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, size_t count);
 
+/** After the last item. Settles when every step has finished what it still had to do. */
+struct br_promise *br__pipeline_drain(struct br_pipeline *pipeline, struct br_runtime *runtime);
+
 /** Sets `peak`, and `limit` from the steps that have had work. */
 void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summary *summary);
 

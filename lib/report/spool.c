@@ -47,11 +47,7 @@ struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool fail
     if (length >> LENGTH_BITS || offset >> OFFSET_BITS)
         return br_error_new(BR_TOO_LARGE, "an entry is over 8 MiB, or all are over 1 TiB");
     struct br_buf *places = &spool->places;
-    size_t needed = ((size_t)index + 1) * sizeof(struct place);
-    if (needed > places->length && br__buf_reserve(places, needed - places->length)) {
-        memset(places->data + places->length, 0, needed - places->length);
-        places->length = needed;
-    }
+    br__buf_extend(places, ((size_t)index + 1) * sizeof(struct place));
     br__buf_add(&spool->pending, bytes, length);
     if (places->failed || spool->pending.failed)
         return br_error_no_memory();

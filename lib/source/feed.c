@@ -114,6 +114,9 @@ static struct br_error *add_named(struct br_feed *feed, const char *path) {
     if (br__url_has_scheme(path))
         return add_source(feed, br__file_source_new(path));
 
+    if (strcmp(path, "-") == 0 && br__plan_has_command(plan) && !plan->options.records)
+        return br_error_new(BR_USAGE, "a command cannot take content from standard input; for a "
+                                      "list of items there, use --from -");
     if (strcmp(path, "-") == 0 && !plan->format)
         return br_error_new(BR_USAGE, "content on standard input needs --format; for a list of "
                                       "items there, use --from -");

@@ -86,10 +86,10 @@ static struct br_error *visit(struct folder *folder, struct br_intake *intake, c
     const char *path = br__buf_text(&folder->path);
     struct stat status;
     if (type == DT_UNKNOWN && lstat(path, &status) == 0)
-        type = IFTODT(status.st_mode);
+        type = (unsigned char)IFTODT(status.st_mode);
     bool is_link = type == DT_LNK;
     if (is_link && stat(path, &status) == 0)
-        type = IFTODT(status.st_mode);
+        type = (unsigned char)IFTODT(status.st_mode);
 
     bool passed_over =
         is_passed_over(intake->plan, name, type == DT_DIR) ||

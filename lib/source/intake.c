@@ -50,8 +50,13 @@ struct br_error *br__intake_add_url(struct br_intake *intake, const char *url) {
         return NULL;
     }
     struct br_item *item = br__item_new(BR_ITEM_URL, url, strlen(url));
-    if (item)
+    if (item && !br__plan_has_command(intake->plan))
         br__item_fail(item, br__url_refuse_other(url));
+    else if (item && br__plan_reads(intake->plan, item))
+        br__item_fail(
+            item,
+            br_error_new(BR_UNSUPPORTED,
+                         "a URL that goes to a command is not fetched, so it cannot be checked"));
     return br__intake_add(intake, item);
 }
 

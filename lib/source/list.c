@@ -50,7 +50,8 @@ static struct br_error *add_entry(struct list *list, struct br_intake *intake, c
         return br__intake_add_file(
             intake,
             (struct br_found_file){.path = entry, .relative = br__intake_listed_relative(entry)});
-    list->kind = OF_URLS;
+    if (list->kind == NOT_KNOWN || !br__plan_has_command(intake->plan))
+        list->kind = OF_URLS;
     /* After a blank, "#" starts a comment; right after the address, a fragment. */
     for (size_t i = (size_t)(trimmed - entry); by_lines && i < length; i++)
         if (strchr(BLANKS, entry[i]) && strchr("#", entry[i + strspn(entry + i, BLANKS)]))

@@ -17,6 +17,8 @@ struct br_step_host {
     void (*pass)(struct br_step_host *host, struct br_item *item);
     /** Takes an item that never began. It ends in neither list. */
     void (*drop)(struct br_step_host *host, struct br_item *item);
+    /** Takes an error that ends the run. */
+    void (*fail)(struct br_step_host *host, struct br_error *error);
     /** For an item that it lacks the memory even to fail. Borrows it, and ends the run. */
     void (*lose)(struct br_step_host *host, const struct br_item *item);
 };
@@ -24,6 +26,8 @@ struct br_step_host {
 struct br_step {
     /** Takes the items, but not the array, and later passes or drops each. */
     void (*take)(struct br_step *step, struct br_item **items, size_t count);
+    /** Optional. Called after the last item; the job waits for it, and ignores a rejection. */
+    struct br_promise *(*drain)(struct br_step *step);
     unsigned (*peak)(struct br_step *step);
     /** Once it holds no items. */
     void (*free)(struct br_step *step);
@@ -36,13 +40,14 @@ struct br_step_kind {
     bool (*applies)(const struct br_plan *plan);
     /** The br_want bits for an item fresh from its source. */
     unsigned (*wants)(const struct br_plan *plan, const struct br_item *item);
-    /** May block briefly. An error means that the job cannot start. */
+    /** May block briefly. An error means that the job cannot start; *out is freed if it is set. */
     struct br_error *(*open)(struct br_step_host *host, unsigned limit, struct br_step **out);
     unsigned least_limit;  /**< The default limit. */
     bool scales_with_cpus; /**< The default rises to the number of CPUs. */
     unsigned descriptors;  /**< That one item may have open. */
 };
 
-extern const struct br_step_kind br__fetch_step, br__check_step, br__save_step, br__move_step;
+extern const struct br_step_kind br__fetch_step, br__check_step, br__save_step, br__command_step,
+    br__move_step;
 
 #endif

@@ -208,7 +208,7 @@ static char *describe(const struct br_promise *promise, bool lists) {
 START_TEST(combinators_follow_javascripts_rules) {
     const char *const *texts = combinations[_i].inputs;
     combinator *combine = combinations[_i].combine;
-    struct br_promise *inputs[4];
+    struct br_promise *inputs[4] = {0};
     size_t count = 0;
     for (; texts[count]; count++)
         inputs[count] = br_promise_ref(br_promise_new(runtime));

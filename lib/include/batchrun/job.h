@@ -22,6 +22,7 @@ struct br_job_options {
     bool hidden;
     uint64_t min_age_ms;
     bool allow_empty;
+    bool records;
 
     unsigned limit;
     enum br_mode mode;
@@ -47,6 +48,10 @@ struct br_job_options {
     bool no_format_check;
     const char *checksums, *hash;
 
+    struct br_strings command; /**< The program and its arguments. Its output goes to 1 and 2. */
+    const char *shell;
+    bool keep_order;
+
     const char *move_good, *move_failed;
     const char *good_to, *failed_to;
     struct br_strings reports; /**< None by default. "-" is standard output. */
@@ -54,11 +59,14 @@ struct br_job_options {
 
     bool count_ahead;         /**< Go over the sources twice in a long run, to set `expected`. */
     struct br_signal *signal; /**< Stops the run. The reports are still written. */
+    struct br_signal *hurry;  /**< After `signal`, skips the waiting for commands and replies. */
 
-    /** Both are optional, run on the loop thread and borrow their argument. Once for each item: */
+    /** These are optional, run on the loop thread and borrow their argument. Once for each item: */
     void (*on_outcome)(const struct br_outcome *outcome, void *user);
     /** Something that the user should know. The only one that may fire inside br_job_start(). */
     void (*on_notice)(const char *text, void *user);
+    /** Commands' output starts or stops being printed; meanwhile, print nothing yourself. */
+    void (*on_printing)(bool printing, void *user);
     void *user;
 };
 

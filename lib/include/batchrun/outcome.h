@@ -26,8 +26,9 @@ struct br_outcome {
     const char *digest;
     int64_t status; /**< Of the last HTTP reply. */
     const char *saved;
-    const char *moved;   /**< Where the file is now. */
-    const char *planned; /**< In a dry run: what would be done, a line for each action. */
+    int64_t exit, signal; /**< How its command ended. */
+    const char *moved;    /**< Where the file is now. */
+    const char *planned;  /**< In a dry run: what would be done, a line for each action. */
 
     const char *json; /**< Its entry in the report; not terminated. */
     size_t json_length;

@@ -1,0 +1,208 @@
+#include "item/template.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "data/json.h"
+#include "data/json_write.h"
+#include "data/pointer.h"
+
+static const char *const spellings[] = {
+    [BR_PIECE_ITEM] = "",
+    [BR_PIECE_STEM] = ".",
+    [BR_PIECE_BASE] = "/",
+    [BR_PIECE_FOLDER] = "//",
+    [BR_PIECE_BASE_STEM] = "/.",
+    [BR_PIECE_RELATIVE] = "rel",
+    [BR_PIECE_RELATIVE_STEM] = "rel.",
+    [BR_PIECE_NUMBER] = "#",
+};
+
+/* Narrow enough to leave JSON, awk's "{print $1}", "{a,b}" and "x{2}" alone. */
+static bool is_field(const char *text, size_t length) {
+    if (*text == '/')
+        return !memchr(text, '\n', length);
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        bool inner = i && (isdigit(byte) || strchr(".-", byte) || (byte == ' ' && i + 1 < length));
+        if (byte < 0x80 && !isalpha(byte) && byte != '_' && !inner)
+            return false;
+    }
+    return true;
+}
+
+static bool read_placeholder(const char *text, bool has_fields, struct br_piece *piece) {
+    size_t length = *text == '{' ? strcspn(text + 1, "{}") : 0;
+    if (*text != '{' || text[1 + length] != '}')
+        return false;
+    *piece = (struct br_piece){BR_PIECE_ITEM, text + 1, length};
+    while (piece->kind < BR_PIECE_FIELD && (strlen(spellings[piece->kind]) != length ||
+                                            memcmp(spellings[piece->kind], text + 1, length) != 0))
+        piece->kind++;
+    return piece->kind < BR_PIECE_FIELD || (has_fields && is_field(text + 1, length));
+}
+
+bool br__template_next(const char **template, bool has_fields, struct br_piece *piece) {
+    const char *start = *template;
+    if (read_placeholder(start, has_fields, piece)) {
+        *template += piece->length + 2;
+    } else if (*start == '{' && read_placeholder(start + 1, has_fields, piece) &&
+               piece->text[piece->length + 1] == '}') {
+        *template += piece->length + 4;
+        *piece = (struct br_piece){BR_PIECE_TEXT, start + 1, piece->length + 2};
+    } else if (*start) {
+        const char *end = start + 1;
+        while (*end && (*end != '{' || end[-1] == '$'))
+            end++;
+        *piece = (struct br_piece){BR_PIECE_TEXT, start, (size_t)(end - start)};
+        *template = end;
+    }
+    return *start;
+}
+
+bool br__template_has_placeholder(const char *template, bool has_fields) {
+    for (struct br_piece piece; br__template_next(&template, has_fields, &piece);)
+        if (piece.kind != BR_PIECE_TEXT)
+            return true;
+    return false;
+}
+
+void br__subject_release(struct br_subject *subject) {
+    br__tree_release(&subject->tree);
+}
+
+static struct br_error *refuse(const struct br_piece *piece, const char *why) {
+    return br_error_new(BR_TEMPLATE, "{%.*s} %s", (int)piece->length, piece->text, why);
+}
+
+static struct br_error *add_field(struct br_buf *out, const struct br_piece *piece,
+                                  struct br_subject *subject) {
+    const struct br_buf *json = &subject->item->body->bytes;
+    if (!subject->tree.count) {
+        struct br_json_scan scan;
+        br__json_parse(&scan, json->data, json->data + json->length, &subject->tree);
+        if (scan.fault)
+            return br_error_no_memory(); /* it was JSON when it became an item */
+    }
+    const struct br_value *root = subject->tree.values, *value = NULL;
+    if (*piece->text == '/')
+        value = br__pointer_find(root, piece->text, piece->length);
+    else if (root->type == BR_OBJECT)
+        BR_EACH_KEY (key, root)
+            if (key->length == piece->length && memcmp(key->text, piece->text, key->length) == 0)
+                value = key + 1;
+    if (!value || value->type == BR_NULL)
+        return refuse(piece, value ? "is null in this record" : "is not a field of this record");
+    if (value->type == BR_STRING)
+        br__buf_add(out, value->text, value->length);
+    else
+        br__json_write(out, value);
+    return NULL;
+}
+
+static void add_name_part(struct br_buf *out, enum br_piece_kind kind,
+                          const struct br_subject *subject) {
+    const struct br_item *item = subject->item;
+    const char *name = subject->for_show ? item->outcome.item : item->name;
+    const char *base = br__path_base(name), *start = name, *end = name + strlen(name);
+    if (kind == BR_PIECE_BASE || kind == BR_PIECE_BASE_STEM)
+        start = base;
+    if (kind == BR_PIECE_RELATIVE || kind == BR_PIECE_RELATIVE_STEM)
+        start = name + item->relative;
+    if (kind == BR_PIECE_STEM || kind == BR_PIECE_BASE_STEM || kind == BR_PIECE_RELATIVE_STEM)
+        end = br__path_extension(name);
+    if (kind == BR_PIECE_FOLDER && base == name)
+        br__buf_add_char(out, '.');
+    else
+        br__buf_add(out, start,
+                    (size_t)((kind == BR_PIECE_FOLDER ? BR_MAX(base - 1, name + 1) : end) - start));
+}
+
+static struct br_error *add_raw(struct br_buf *out, const struct br_piece *piece,
+                                struct br_subject *subject) {
+    const struct br_item *item = subject->item;
+    if (piece->kind == BR_PIECE_FIELD)
+        return add_field(out, piece, subject);
+    if (piece->kind == BR_PIECE_NUMBER)
+        br__buf_add_number(out, item->outcome.index + 1);
+    else if (piece->kind == BR_PIECE_ITEM && item->kind == BR_ITEM_RECORD)
+        br__buf_add(out, item->body->bytes.data, item->body->bytes.length);
+    else
+        add_name_part(out, piece->kind, subject);
+    return NULL;
+}
+
+static bool climbs(const char *path) {
+    for (const char *dots = path; (dots = strstr(dots, "..")); dots++)
+        if ((dots == path || dots[-1] == '/') && (!dots[2] || dots[2] == '/'))
+            return true;
+    return false;
+}
+
+static void add_percent_encoded(struct br_buf *out, const char *text, bool keeps_slashes) {
+    for (; *text; text++) {
+        unsigned char byte = (unsigned char)*text;
+        if ((byte < 0x80 && isalnum(byte)) || strchr("-._~", byte) ||
+            (keeps_slashes && byte == '/'))
+            br__buf_add_char(out, *text);
+        else
+            br__buf_printf(out, "%%%02X", byte);
+    }
+}
+
+static struct br_error *add_in_place(struct br_buf *out, const char *value,
+                                     const struct br_piece *piece, const struct br_item *item,
+                                     enum br_place place) {
+    bool is_relative = piece->kind == BR_PIECE_RELATIVE || piece->kind == BR_PIECE_RELATIVE_STEM;
+    if (place == BR_IN_HEADER && strpbrk(value, "\r\n"))
+        return refuse(piece, "holds a line break, which a header cannot");
+    if ((place == BR_IN_PATH || place == BR_IN_URL_PATH) && climbs(value))
+        return refuse(piece, "holds '..', which would lead out of the path before it");
+    /* An empty id would turn a request about one thing into one about all of them. */
+    if (place == BR_IN_URL_PATH && (!*value || strcmp(value, ".") == 0))
+        return refuse(piece, "is empty or '.', which would leave a part out of the URL's path");
+    if (place == BR_STARTING_WORD && *value == '-' && item->kind == BR_ITEM_FILE &&
+        access(item->name, F_OK) == 0)
+        br__buf_add_text(out, "./");
+    if (place == BR_IN_URL_PATH || place == BR_IN_URL_QUERY)
+        add_percent_encoded(out, value, is_relative);
+    else
+        br__buf_add_text(out, value);
+    return br__buf_error(out);
+}
+
+struct br_error *br__template_add_value(struct br_buf *out, const struct br_piece *piece,
+                                        struct br_subject *subject, enum br_place place) {
+    struct br_buf value = {0};
+    struct br_error *err = add_raw(&value, piece, subject);
+    const char *text = br__buf_text(&value);
+    if (!err && !(err = br__buf_error(&value)))
+        err = strlen(text) == value.length ? add_in_place(out, text, piece, subject->item, place)
+                                           : refuse(piece, "holds a NUL character");
+    br__buf_release(&value);
+    return err;
+}
+
+static enum br_place place_after(enum br_place place, const struct br_piece *piece) {
+    bool is_text = piece->kind == BR_PIECE_TEXT;
+    if (place == BR_STARTING_WORD || place == BR_IN_WORD)
+        return is_text && memchr(piece->text, '/', piece->length) ? BR_IN_PATH : BR_IN_WORD;
+    if (place == BR_IN_URL_PATH && is_text && memchr(piece->text, '?', piece->length))
+        return BR_IN_URL_QUERY;
+    return place;
+}
+
+struct br_error *br__template_fill(struct br_buf *out, const char *template,
+                                   struct br_subject *subject, enum br_place place) {
+    bool has_fields = subject->item->kind == BR_ITEM_RECORD;
+    struct br_error *err = NULL;
+    for (struct br_piece piece; !err && br__template_next(&template, has_fields, &piece);) {
+        if (piece.kind == BR_PIECE_TEXT)
+            br__buf_add(out, piece.text, piece.length);
+        else
+            err = br__template_add_value(out, &piece, subject, place);
+        place = place_after(place, &piece);
+    }
+    return err ? err : br__buf_error(out);
+}

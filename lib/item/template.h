@@ -1,0 +1,58 @@
+/* Placeholders, for commands, URLs and headers. A value is put in once, and stays text. */
+#ifndef BR_ITEM_TEMPLATE_H
+#define BR_ITEM_TEMPLATE_H
+
+#include "item/item.h"
+
+enum br_piece_kind {
+    BR_PIECE_TEXT,
+    BR_PIECE_ITEM,
+    BR_PIECE_STEM,
+    BR_PIECE_BASE,
+    BR_PIECE_FOLDER,
+    BR_PIECE_BASE_STEM,
+    BR_PIECE_RELATIVE,
+    BR_PIECE_RELATIVE_STEM,
+    BR_PIECE_NUMBER,
+    BR_PIECE_FIELD,
+};
+
+struct br_piece {
+    enum br_piece_kind kind;
+    const char *text; /**< The text itself, or what stands between the braces. */
+    size_t length;
+};
+
+/** Reads the piece at *template and moves past it. False at the end. Only records have fields. */
+bool br__template_next(const char **template, bool has_fields, struct br_piece *piece);
+
+bool br__template_has_placeholder(const char *template, bool has_fields);
+
+/** Where values come from. Set `item`, and zero the rest. */
+struct br_subject {
+    const struct br_item *item;
+    bool for_show;       /**< Use the item's name as it may be shown. */
+    struct br_tree tree; /* of a record, once a field is asked for */
+};
+
+void br__subject_release(struct br_subject *subject);
+
+enum br_place {
+    BR_STARTING_WORD, /**< At the start of an argument, where a file must not look like an option.
+                       */
+    BR_IN_WORD,
+    BR_IN_PATH, /**< In an argument, after a slash. */
+    BR_IN_URL_PATH,
+    BR_IN_URL_QUERY,
+    BR_IN_HEADER,
+};
+
+/** Adds the value of a placeholder. An error has the code `template`. */
+struct br_error *br__template_add_value(struct br_buf *out, const struct br_piece *piece,
+                                        struct br_subject *subject, enum br_place place);
+
+/** Adds `template` filled in. `place` is where it starts: an argument, a URL's path or a header. */
+struct br_error *br__template_fill(struct br_buf *out, const char *template,
+                                   struct br_subject *subject, enum br_place place);
+
+#endif
