@@ -129,16 +129,17 @@ static struct br_node *compile(struct br_compiler *compiler, struct br_resource 
                              .next = compiler->nodes};
     compiler->nodes = file->nodes[source - file->document.root] = node;
 
-    const struct br_reference *before = compiler->last_reference;
+    size_t references_before = compiler->references_met;
     bool fine = (outer->root || open_resource(compiler, node, outer)) && identify(compiler, node) &&
                 (source->type != BR_OBJECT || br__keywords_compile(compiler, node));
-    node->holds_reference = compiler->last_reference != before;
+    node->holds_reference = compiler->references_met != references_before;
     return fine ? node : NULL;
 }
 
 struct br_node *br__compile_node(struct br_compiler *compiler, struct br_resource *outer,
                                  const struct br_value *source) {
     struct br_node *node = outer->file->nodes[source - outer->file->document.root];
+    compiler->references_met += node && node->holds_reference;
     return node ? node : compile(compiler, outer, source);
 }
 

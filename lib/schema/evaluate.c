@@ -10,7 +10,13 @@
 #define STACK_LIMIT (4 * BR_MIB)
 #define KEPT_BYTES (1 * BR_MIB)
 
-enum { MEMO_BITS = 14, SPARE_STEPS = 1 << 22, STEPS_PER_PAIR = 8, PLAIN_STEPS_PER_VALUE = 4 };
+enum {
+    MEMO_BITS = 14,
+    PLAIN_STEPS = 256, /* before results are remembered */
+    PLAIN_STEPS_PER_VALUE = 4,
+    MOST_STEPS = 1 << 22,
+    MOST_STEPS_PER_PAIR = 8, /* of a value and a node */
+};
 
 struct br_memo {
     uint64_t pair, scope, listener;
@@ -22,7 +28,8 @@ void br__evaluation_begin(struct br_evaluation *run, const struct br_value *root
     run->root = root;
     run->halt = BR_RUNNING;
     run->steps = 0;
-    run->step_limit = SPARE_STEPS + (uint64_t)STEPS_PER_PAIR * root->span * node_count;
+    run->plain_steps = PLAIN_STEPS + (uint64_t)PLAIN_STEPS_PER_VALUE * root->span;
+    run->step_limit = MOST_STEPS + (uint64_t)MOST_STEPS_PER_PAIR * root->span * node_count;
     run->outermost.serial = br__evaluation_serial(run);
     run->scope = &run->outermost;
     run->stack_floor = (uintptr_t)__builtin_frame_address(0) - STACK_LIMIT;
@@ -216,7 +223,7 @@ bool br__evaluate_fully(struct br_evaluation *run, const struct br_node *node,
                         const struct br_value *value, br_marks marks) {
     if (BR_UNLIKELY(run->halt || (uintptr_t)__builtin_frame_address(0) < run->stack_floor))
         return br__evaluation_halt(run, BR_HALT_STACK, value);
-    if (node->is_junction && ++run->steps > (uint64_t)PLAIN_STEPS_PER_VALUE * run->root->span) {
+    if (node->is_junction && ++run->steps > run->plain_steps) {
         if (run->steps > run->step_limit)
             return br__evaluation_halt(run, BR_HALT_STEPS, value);
         if (!marks)

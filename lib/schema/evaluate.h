@@ -64,7 +64,7 @@ struct br_evaluation {
     const struct br_pattern *halted_by;
     const struct br_dynamic_scope *scope;
     struct br_dynamic_scope outermost;
-    uint64_t serial, steps, step_limit;
+    uint64_t serial, steps, plain_steps, step_limit;
     uintptr_t stack_floor;
     struct br_memo *memos;
     struct br_buf marks;

@@ -342,6 +342,7 @@ static bool reference(const struct use *use) {
                                      .text = use->value};
     *(compiler->last_reference ? &compiler->last_reference->next : &compiler->references) = pending;
     compiler->last_reference = pending;
+    compiler->references_met++;
     return true;
 }
 

@@ -83,9 +83,10 @@ static void tune(struct br_node *node, const struct survey *survey) {
     /* A node that only hands the value on, as a lone $ref does, becomes a copy of its target. */
     if (survey->count == 1 && survey->always && !node->opens_scope &&
         free_types(node) == BR_ALL_TYPES) {
-        struct br_node *next = node->next;
+        const struct br_node own = *node;
         *node = *survey->always;
-        node->next = next;
+        node->next = own.next;
+        node->resource = node->opens_scope ? node->resource : own.resource;
         is_junction = (is_junction || node->is_junction) && node->holds_reference;
     }
     node->is_junction = is_junction;

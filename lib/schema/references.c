@@ -33,7 +33,8 @@ static const char *path_of(struct br_compiler *compiler, const struct br_referen
     const char *path = br__files_locate(compiler, uri);
     if (path || !(uri = resolve(compiler, reference, reference->node->resource->file->uri)))
         return path;
-    return br__files_locate(compiler, uri);
+    path = br__files_locate(compiler, uri);
+    return path && access(path, F_OK) == 0 ? path : NULL;
 }
 
 /*
