@@ -213,7 +213,12 @@ static int32_t read_class_member(struct parser *parser) {
 }
 
 static void read_class(struct parser *parser) {
-    emit(parser, take(parser, "^") ? "[^" : "[");
+    bool negated = take(parser, "^");
+    if (take(parser, "]")) { /* PCRE2's own empty class fails even when it is optional */
+        emit(parser, negated ? "[\\d\\D]" : "[^\\d\\D]");
+        return;
+    }
+    emit(parser, negated ? "[^" : "[");
     while (parser->at < parser->end && *parser->at != ']') {
         int32_t low = read_class_member(parser);
         emit_character(parser, low);

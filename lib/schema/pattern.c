@@ -44,7 +44,7 @@ static struct br_error *compile_translated(struct br_buf *text, uint32_t options
     int status;
     size_t offset;
     *code = pcre2_compile((PCRE2_SPTR)br__buf_text(text), text->length,
-                          options | PCRE2_UTF | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF,
+                          options | PCRE2_UTF |  PCRE2_MATCH_UNSET_BACKREF,
                           &status, &offset, context);
     pcre2_compile_context_free(context);
     if (*code)
