@@ -132,7 +132,12 @@ static void add_missing(struct br_buf *out, const struct br_fault *fault) {
         br__buf_printf(out, "; found %s", guess.nearest.text);
 }
 
-/* A list such as "1, 2 or 3" that is written piece by piece. */
+/* What goes before the entry at `index` in a list such as "1, 2 or 3". */
+static const char *separator(size_t index, size_t count) {
+    return !index ? "" : index + 1 == count ? " or " : ", ";
+}
+
+/* A list of choices that is written piece by piece. */
 struct listing {
     struct br_buf *out;
     size_t done, total;
@@ -144,11 +149,9 @@ static void list_choices(struct listing *listing, const struct br_choices *choic
          choice = br__value_next(choice)) {
         if (choice->type == BR_STRING && listing->guess.typed)
             consider(&listing->guess, choice->text, choice->length);
-        if (++listing->done > LISTED_CHOICES)
-            continue;
-        br__buf_add_text(listing->out, listing->done == 1                ? "expected "
-                                       : listing->done == listing->total ? " or "
-                                                                         : ", ");
+        size_t index = listing->done++;
+if (index >= LISTED_CHOICES) continue;
+br__buf_add_text(listing->out, index ? separator(index, listing->total) : "expected ");
         add_value(listing->out, choice);
     }
 }
@@ -193,9 +196,24 @@ static bool all_are_choices(const struct br_nodes *branches) {
     return i == branches->count;
 }
 
+/* The array of names in a schema that has nothing but `required`, or NULL. */
+static const struct br_value *only_required(const struct br_node *node) {
+    const struct br_value *names = br__value_member(node->source, "required");
+    return names && node->object && node->source->length == 1 && names->length ? names : NULL;
+}
+
+static bool each_requires_one(const struct br_nodes *branches) {
+    for (size_t i = 0; i < branches->count; i++) {
+        const struct br_value *names = only_required(branches->items[i]);
+        if (!names || names->length > 1)
+            return false;
+    }
+    return branches->count > 1 && branches->count <= LISTED_CHOICES;
+}
+
 bool br__message_covers_branches(const struct br_fault *fault) {
     const struct br_nodes *branches = fault->detail;
-    return all_are_choices(branches) ||
+    return all_are_choices(branches) || each_requires_one(branches) ||
            !(br__nodes_possible_types(branches) >> fault->value->type & 1);
 }
 
@@ -205,7 +223,16 @@ static void add_no_branch(struct br_buf *out, const struct br_fault *fault, stru
         add_choices(out, NULL, branches, fault->value);
         return;
     }
-    bool integer = true;
+    if (each_requires_one(branches)) {
+    br__buf_add_text(out, "one of the properties ");
+    for (size_t i = 0; i < branches->count; i++) {
+        br__buf_add_text(out, separator(i, branches->count));
+        add_value(out, only_required(branches->items[i]) + 1);
+    }
+    br__buf_add_text(out, " is required");
+    return;
+}
+bool integer = true;
     for (size_t i = 0; i < branches->count; i++)
         if (branches->items[i]->possible_types >> BR_NUMBER & 1)
             integer = integer && branches->items[i]->integer;
@@ -268,10 +295,8 @@ static void add_repeat(struct br_buf *out, const struct br_fault *fault, struct 
 }
 
 static void add_not(struct br_buf *out, const struct br_fault *fault) {
-    const struct br_node *negated = fault->node->in_place->negated;
-    const struct br_value *names = br__value_member(negated->source, "required");
-    if (fault->value->type == BR_OBJECT && names && negated->source->length == 1 &&
-        names->type == BR_ARRAY && names->length) {
+    const struct br_value *names = only_required(fault->node->in_place->negated);
+if (names && fault->value->type == BR_OBJECT) {
         bool several = names->length > 1;
         br__buf_add_text(out, several ? "the properties " : "property ");
         add_value(out, several ? names : names + 1);

@@ -141,7 +141,9 @@ static const struct {
      "1:1 schema : expected 'a', 'b' or 'c', found 'd'"},
     {"{'anyOf': [{'type': 'string'}, {'type': 'array', 'items': {'type': 'string'}}]}", "['a', 2]",
      "1:7 schema /1: expected a string, found 2"},
-    {SHAPES, "{'kind': 'box', 'r': 1}",
+    {"{'anyOf': [{'required': ['run']}, {'required': ['uses']}]}", "{}",
+"1:1 schema : one of the properties 'run' or 'uses' is required"},
+{SHAPES, "{'kind': 'box', 'r': 1}",
      "1:1 schema : required property 'w' is missing (closest branch of oneOf: 2 of 3)\n"
      "1:1 schema : required property 'h' is missing (closest branch of oneOf: 2 of 3)"},
     {"{'anyOf': [{'required': ['x']}, {'additionalProperties': {'type': 'null'}}]}",
