@@ -2,6 +2,7 @@
 #include "schema/evaluate.h"
 
 #include "base/utf8.h"
+#include "base/vector.h"
 #include "schema/formats.h"
 
 #define OUT_OF_LINE static __attribute__((noinline))
@@ -142,10 +143,19 @@ static bool refuse_repeat(const struct br_value *first, const struct br_value *a
     return br__fault(run, BR_FAULT_REPEAT, NULL, again, first);
 }
 
+/* True at most once for each container, so that none is counted twice in `cleared`. */
+BR_ALWAYS_INLINE bool enter(struct br_evaluation *run, const struct br_value *container) {
+    bool is_new = container >= run->unentered;
+    if (is_new)
+        run->unentered = container + 1;
+    return is_new;
+}
+
 OUT_OF_LINE bool check_array(struct br_evaluation *run, const struct br_node *node,
                              const struct br_value *array, br_marks marks) {
     const struct br_array_rules *rules = node->array;
-    return (is_within(rules->size, array->length) ||
+run->cleared += enter(run, array) ? array->length : 0;
+return (is_within(rules->size, array->length) ||
             br__fault(run, BR_FAULT_SIZE, node, array, NULL)) &&
            check_elements(run, node, array, marks) &&
            (!rules->contains || check_contains(run, node, array, marks)) &&
@@ -212,19 +222,26 @@ OUT_OF_LINE bool check_object(struct br_evaluation *run, const struct br_node *n
         !br__fault(run, BR_FAULT_SIZE, node, object, NULL))
         return false;
     bool more_applies = marks || rules->names || rules->patterns;
-    uint64_t missing = rules->required;
+    bool is_new = enter(run, object);
+uint64_t missing = rules->required, seen = 0;
     for (const struct br_value *key = object + 1, *end = br__value_next(object); key < end;
          key = br__value_next(key + 1)) {
         const struct br_name *name = br__names_find(&rules->properties, key->text, key->length);
-        const struct br_node *property = name ? name->value : NULL;
-        missing &= name ? ~name->bits : UINT64_MAX;
+        const struct br_node *property = NULL;
+if (BR_LIKELY(name)) {
+property = name->value;
+missing &= ~name->bits;
+seen |= UINT64_C(1) << name->index % 64;
+}
         if (property && !br__evaluate(run, property, key + 1, 0))
             return false;
         if ((more_applies || (!property && rules->additional)) &&
             !check_member(run, node, key, property, marks ? marks++ : 0))
             return false;
     }
-    if (missing && !run->listener)
+    if (is_new && br__bits_count(seen) == object->length)
+run->cleared += 2 * (size_t)object->length;
+if (missing && !run->listener)
         return false;
     return (!(missing | (rules->required & BR_OVERFLOW_BIT)) ||
             check_required(run, node, object)) &&
@@ -262,8 +279,10 @@ bool br__evaluate_unmarked(struct br_evaluation *run, const struct br_node *node
 }
 
 bool br__evaluate_document(struct br_evaluation *run, const struct br_node *schema) {
-    bool go_on = br__repeated_keys(&run->comparer, run->root, refuse_repeat, run) &&
-                 br__evaluate(run, schema, run->root, 0);
+    run->unentered = run->root;
+run->cleared = 1;
+/* Mostly the schema names every key, and looking them up has shown that none repeats. */
+bool go_on = br__evaluate(run, schema, run->root, 0) && (run->cleared == run->root->span || br__repeated_keys(&run->comparer, run->root, refuse_repeat, run));
     if (BR_UNLIKELY(run->comparer.tables.failed))
         br__evaluation_halt(run, BR_HALT_MEMORY, run->root);
     return go_on && !run->halt;

@@ -317,24 +317,38 @@ static bool read_atom(struct parser *parser) {
     }
 }
 
-static bool take_counts(struct parser *parser) {
+static bool take_counts(struct parser *parser, struct br_ecma_run *run) {
     struct parser ahead = *parser;
     uint64_t least, most;
     if (!take(&ahead, "{") || !read_number(&ahead, &least))
         return false;
-    bool backwards = take(&ahead, ",") && read_number(&ahead, &most) && most < least;
+    if (!take(&ahead, ","))
+        most = least;
+    else if (!read_number(&ahead, &most))
+        most = UINT64_MAX;
     if (!take(&ahead, "}"))
         return false;
     *parser = ahead;
-    if (backwards)
+    run->least = least;
+    run->most = most;
+    if (most < least)
         fail(parser, "the counts in braces run backwards");
+    return true;
+}
+
+static bool take_quantifier(struct parser *parser, struct br_ecma_run *run) {
+    if (parser->at == parser->end || !br__ascii_is_one_of(*parser->at, "*+?"))
+        return take_counts(parser, run);
+    char sign = *parser->at++;
+    run->least = sign == '+';
+    run->most = sign == '?' ? 1 : UINT64_MAX;
     return true;
 }
 
 static void read_alternatives(struct parser *parser) {
     for (bool repeatable = false; parser->at < parser->end && *parser->at != ')';) {
         const char *start = parser->at;
-        if (take(parser, "*") || take(parser, "+") || take(parser, "?") || take_counts(parser)) {
+        if (take_quantifier(parser, &(struct br_ecma_run){0})) {
             if (!repeatable)
                 fail(parser, "a quantifier has nothing to repeat");
             take(parser, "?");
@@ -355,4 +369,15 @@ const char *br__ecma_translate(const char *text, const char *end, struct br_buf 
     if (parser.highest_reference > parser.groups)
         fail(&parser, "it refers to a group that it does not have");
     return parser.fault;
+}
+
+bool br__ecma_take_run(const char **at, const char *end, struct br_ecma_run *run) {
+    struct parser parser = {.at = *at, .end = end};
+    if (*at == end || br__ascii_is_one_of(**at, "(|") || !read_atom(&parser))
+        return false;
+    *run = (struct br_ecma_run){.atom = *at, .atom_end = parser.at, .least = 1, .most = 1};
+    if (take_quantifier(&parser, run) && take(&parser, "?"))
+        return false;
+    *at = parser.at;
+    return true;
 }

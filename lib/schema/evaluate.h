@@ -66,6 +66,8 @@ struct br_evaluation {
     struct br_dynamic_scope outermost;
     uint64_t serial, steps, plain_steps, step_limit;
     uintptr_t stack_floor;
+    const struct br_value *unentered;
+size_t cleared; /**< Values and keys right inside containers that are known to repeat no key. */
     struct br_memo *memos;
     struct br_buf marks;
     struct br_matcher matcher;

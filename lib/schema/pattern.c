@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "schema/ecma.h"
+#include "schema/runs.h"
 
 #define LARGEST_STACK (64 * BR_MIB)
 
@@ -21,10 +21,15 @@ enum {
     STEPS_PER_BYTE = 16, /* beyond the budget, so that one pass over a long string always fits */
 };
 
+struct fast_form {
+    pcre2_code *code; /* a copy, since other threads may be using the original */
+    struct br_runs runs;
+};
+
 struct br_pattern {
     const struct br_value *source;
     pcre2_code *interpreted;
-    _Atomic(pcre2_code *) compiled; /* a copy, since other threads may be using the original */
+    _Atomic(struct fast_form *) fast;
     atomic_uint uses;
     bool is_anchored;
 };
@@ -91,11 +96,17 @@ const struct br_value *br__pattern_source(const struct br_pattern *pattern) {
     return pattern->source;
 }
 
+static void free_fast_form(struct fast_form *fast) {
+    if (fast)
+        pcre2_code_free(fast->code);
+    free(fast);
+}
+
 void br__pattern_free(struct br_pattern *pattern) {
     if (!pattern)
         return;
     pcre2_code_free(pattern->interpreted);
-    pcre2_code_free(pattern->compiled);
+    free_fast_form(pattern->fast);
     free(pattern);
 }
 
@@ -119,18 +130,6 @@ static bool open_matcher(struct br_matcher *matcher) {
     }
     br__matcher_release(matcher);
     return false;
-}
-
-/* Where the system allows no machine code, the copy is simply interpreted. */
-static pcre2_code *make_machine_code(struct br_pattern *pattern) {
-    pcre2_code *copy = pcre2_code_copy(pattern->interpreted), *other = NULL;
-    if (!copy)
-        return NULL;
-    pcre2_jit_compile(copy, PCRE2_JIT_COMPLETE);
-    if (atomic_compare_exchange_strong(&pattern->compiled, &other, copy))
-        return copy;
-    pcre2_code_free(copy);
-    return other;
 }
 
 static bool enlarge_stack(struct br_matcher_state *state) {
@@ -169,26 +168,62 @@ BR_COLD static enum br_match search_in_one_attempt(const struct br_pattern *patt
     return match;
 }
 
+/* Asking PCRE2 leaves no second opinion on what a class holds. A gap only costs time. */
+static void fill_members(struct br_runs *runs, size_t index, struct br_matcher_state *state) {
+    const struct br_ecma_run *run = &runs->runs[index];
+    const struct br_value atom = {.text = run->atom, .length = (uint32_t)(run->atom_end - run->atom)};
+    pcre2_code *code = NULL;
+    br_error_free(compile(&atom, false, &code));
+    for (unsigned char byte = 0; code && byte < 0x80; byte++)
+        if (attempt(code, state, (const char *)&byte, 1, INTERPRETED_STEPS) == BR_MATCH)
+            runs->members[byte] |= UINT32_C(1) << index;
+    pcre2_code_free(code);
+}
+
+/* Where the system allows no machine code, the copy is simply interpreted. */
+BR_COLD static struct fast_form *make_fast_form(struct br_pattern *pattern,
+                                                struct br_matcher_state *state) {
+    struct fast_form *fast = calloc(1, sizeof *fast), *other = NULL;
+    if (fast && (fast->code = pcre2_code_copy(pattern->interpreted))) {
+        pcre2_jit_compile(fast->code, PCRE2_JIT_COMPLETE);
+        const struct br_value *source = pattern->source;
+        br__runs_read(&fast->runs, source->text, source->text + source->length);
+        for (size_t i = 0; i < fast->runs.count; i++)
+            fill_members(&fast->runs, i, state);
+        if (atomic_compare_exchange_strong(&pattern->fast, &other, fast))
+            return fast;
+    }
+    free_fast_form(fast);
+    return other;
+}
+
+static enum br_match search(const struct br_pattern *pattern, const pcre2_code *code,
+                            struct br_matcher_state *state, const char *text, size_t length) {
+    uint64_t steps = BR_PATTERN_STEPS + (uint64_t)STEPS_PER_BYTE * length;
+    if (pattern->is_anchored)
+        return attempt(code, state, text, length, steps);
+    /* PCRE2 counts afresh at each starting place, so each first gets only its share. */
+    enum br_match match = attempt(code, state, text, length, steps / (length + 1));
+    return match == BR_MATCH_TOO_COSTLY ? search_in_one_attempt(pattern, state, text, length, steps)
+                                        : match;
+}
+
 enum br_match br__pattern_match(struct br_pattern *pattern, struct br_matcher *matcher,
                                 const char *text, size_t length) {
     if (BR_UNLIKELY(!matcher->state) && !open_matcher(matcher))
         return BR_MATCH_NO_MEMORY;
     struct br_matcher_state *state = matcher->state;
-    enum br_match match = BR_MATCH_TOO_COSTLY;
-    pcre2_code *code = atomic_load_explicit(&pattern->compiled, memory_order_acquire);
-    if (BR_UNLIKELY(!code)) {
+    struct fast_form *fast = atomic_load_explicit(&pattern->fast, memory_order_acquire);
+    if (BR_UNLIKELY(!fast)) {
+        enum br_match match = BR_MATCH_TOO_COSTLY;
         if (length <= INTERPRETED_LENGTH && pattern->uses++ < INTERPRETED_USES)
             match = attempt(pattern->interpreted, state, text, length, INTERPRETED_STEPS);
         if (match != BR_MATCH_TOO_COSTLY)
             return match;
-        if (!(code = make_machine_code(pattern)))
+        if (!(fast = make_fast_form(pattern, state)))
             return BR_MATCH_NO_MEMORY;
     }
-    uint64_t steps = BR_PATTERN_STEPS + (uint64_t)STEPS_PER_BYTE * length;
-    if (pattern->is_anchored)
-        return attempt(code, state, text, length, steps);
-    /* PCRE2 counts afresh at each starting place, so each first gets only its share. */
-    match = attempt(code, state, text, length, steps / (length + 1));
-    return match == BR_MATCH_TOO_COSTLY ? search_in_one_attempt(pattern, state, text, length, steps)
-                                        : match;
+    return br__runs_prove_match(&fast->runs, text, length)
+               ? BR_MATCH
+               : search(pattern, fast->code, state, text, length);
 }

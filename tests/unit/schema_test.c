@@ -152,7 +152,10 @@ static const struct {
      "1:15 schema /b: expected null, found 2 (closest branch of anyOf: 2 of 2)"},
     {"true", "[{'qty': 1}, {'qty': 1,\n'n': 2,\n'q\\u0074y': 3}]",
      "3:1 schema /1/qty: key 'qty' is repeated in one object; the first is 2 lines up"},
-    {"{'not': {'required': ['a']}}", "{'': 1, '': 2}",
+    {"{'allOf': [{'properties': {'a': {}, 'b': {}}}, {'properties': {'a': {}, 'b': {}}}]}",
+"{'a': 1, 'b': {'c': 1, 'c': 2}}", "1:24 schema /b/c: key 'c' is repeated in one object"},
+{"{'properties': {'a': {}, 'b': {}}}", "{'a': 1, 'a': 2}", "1:10 schema /a: key 'a' is repeated in one object"},
+{"{'not': {'required': ['a']}}", "{'': 1, '': 2}",
      "1:9 schema /: key '' is repeated in one object"},
 };
 

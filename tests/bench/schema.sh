@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Files, JSON Lines and CSV rows against a JSON Schema, and the cost of starting with a large one.
+# shellcheck source=tests/bench/common.sh
+source "$BENCH_SOURCES/common.sh"
+
+# One row for each item of an order.
+write_order_rows() {
+    echo id,status,name,email,city,sku,qty,price,paid
+    jq -r '.items[] as $item | [.id, .status, .customer[], $item.sku, $item.qty, $item.price, .paid]
+           | join(",")' orders.jsonl
+}
+order_rows() { write_order_rows >order-rows.csv; }
+
+# The program itself: the launcher that npm puts on PATH would add the start-up of Node.
+sourcemeta() {
+    local package
+    if package=$(node -p 'require.resolve("@sourcemeta/jsonschema")' 2>/dev/null); then
+        realpath -m "$package/../../build/github-releases/jsonschema-linux-$(uname -m | sed s/aarch64/arm64/)"
+    else
+        echo jsonschema
+    fi
+}
+
+small_files
+order_lines
+input order-rows.csv order_rows
+cp "$BENCH_SOURCES"/schema_* .
+
+ajv="node schema_ajv.js"
+node -e 'require("ajv/dist/2020")' 2>/dev/null || ajv=Ajv
+compare "100,000 JSON files with a schema" 3 "batchrun --limit 4 --schema schema_order.json orders" \
+    "Node with Ajv" "$ajv schema_order.json orders"
+compare "JSON Lines with a schema" 6 "batchrun --schema schema_order.json orders.jsonl" \
+    "Node with Ajv" "$ajv schema_order.json orders.jsonl"
+compare "CSV, $(($(stat -c %s order-rows.csv) / 1000000)) MB, with a schema" 5 \
+    "batchrun --schema schema_row.json order-rows.csv" \
+    "qsv validate" "qsv validate order-rows.csv schema_row.json"
+
+work="One file, a 115 KB schema"
+largest=${CORPORA:-}/real/schemastore/stylelintrc
+if [[ -d $largest ]]; then
+    examples=("$largest"/valid/*.json)
+    RUNS=20 compare "$work" 2 "batchrun --schema '$largest/schema.json' '${examples[0]}'" \
+        "jsonschema validate" "$(sourcemeta) validate '$largest/schema.json' '${examples[0]}'"
+else
+    printf '%-36s skipped: CORPORA does not name the public test data\n' "$work"
+fi
