@@ -154,8 +154,8 @@ BR_ALWAYS_INLINE bool enter(struct br_evaluation *run, const struct br_value *co
 OUT_OF_LINE bool check_array(struct br_evaluation *run, const struct br_node *node,
                              const struct br_value *array, br_marks marks) {
     const struct br_array_rules *rules = node->array;
-run->cleared += enter(run, array) ? array->length : 0;
-return (is_within(rules->size, array->length) ||
+    run->cleared += enter(run, array) ? array->length : 0;
+    return (is_within(rules->size, array->length) ||
             br__fault(run, BR_FAULT_SIZE, node, array, NULL)) &&
            check_elements(run, node, array, marks) &&
            (!rules->contains || check_contains(run, node, array, marks)) &&
@@ -223,16 +223,20 @@ OUT_OF_LINE bool check_object(struct br_evaluation *run, const struct br_node *n
         return false;
     bool more_applies = marks || rules->names || rules->patterns;
     bool is_new = enter(run, object);
-uint64_t missing = rules->required, seen = 0;
+    uint64_t missing = rules->required, seen = 0;
+    const struct br_name *likely =
+        rules->properties.first; /* keys mostly keep the schema's order */
     for (const struct br_value *key = object + 1, *end = br__value_next(object); key < end;
          key = br__value_next(key + 1)) {
-        const struct br_name *name = br__names_find(&rules->properties, key->text, key->length);
+        const struct br_name *name =
+            br__names_expect(&rules->properties, likely, key->text, key->length);
         const struct br_node *property = NULL;
-if (BR_LIKELY(name)) {
-property = name->value;
-missing &= ~name->bits;
-seen |= UINT64_C(1) << name->index % 64;
-}
+        if (BR_LIKELY(name)) {
+            property = name->value;
+            likely = name->next;
+            missing &= ~name->bits;
+            seen |= UINT64_C(1) << name->index % 64;
+        }
         if (property && !br__evaluate(run, property, key + 1, 0))
             return false;
         if ((more_applies || (!property && rules->additional)) &&
@@ -240,8 +244,8 @@ seen |= UINT64_C(1) << name->index % 64;
             return false;
     }
     if (is_new && br__bits_count(seen) == object->length)
-run->cleared += 2 * (size_t)object->length;
-if (missing && !run->listener)
+        run->cleared += 2 * (size_t)object->length;
+    if (missing && !run->listener)
         return false;
     return (!(missing | (rules->required & BR_OVERFLOW_BIT)) ||
             check_required(run, node, object)) &&
@@ -280,9 +284,11 @@ bool br__evaluate_unmarked(struct br_evaluation *run, const struct br_node *node
 
 bool br__evaluate_document(struct br_evaluation *run, const struct br_node *schema) {
     run->unentered = run->root;
-run->cleared = 1;
-/* Mostly the schema names every key, and looking them up has shown that none repeats. */
-bool go_on = br__evaluate(run, schema, run->root, 0) && (run->cleared == run->root->span || br__repeated_keys(&run->comparer, run->root, refuse_repeat, run));
+    run->cleared = 1;
+    /* Mostly the schema names every key, and looking them up has shown that none repeats. */
+    bool go_on = br__evaluate(run, schema, run->root, 0) &&
+                 (run->cleared == run->root->span ||
+                  br__repeated_keys(&run->comparer, run->root, refuse_repeat, run));
     if (BR_UNLIKELY(run->comparer.tables.failed))
         br__evaluation_halt(run, BR_HALT_MEMORY, run->root);
     return go_on && !run->halt;

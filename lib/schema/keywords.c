@@ -303,6 +303,12 @@ static bool check_names(const struct use *use, const struct br_value *list) {
 static bool required(const struct use *use) {
     if (!check_names(use, use->value))
         return false;
+    /* The order of `properties` is the better guess at the order of keys. */
+    const struct br_value *declared = sibling(use, "properties");
+    if (declared && declared->type == BR_OBJECT)
+        BR_EACH_KEY (key, declared)
+            if (!property_named(use, key))
+                return false;
     struct br_object_rules *rules = use->node->object;
     BR_EACH_ELEMENT (element, use->value) {
         struct br_name *name = property_named(use, element);

@@ -150,8 +150,9 @@ static void list_choices(struct listing *listing, const struct br_choices *choic
         if (choice->type == BR_STRING && listing->guess.typed)
             consider(&listing->guess, choice->text, choice->length);
         size_t index = listing->done++;
-if (index >= LISTED_CHOICES) continue;
-br__buf_add_text(listing->out, index ? separator(index, listing->total) : "expected ");
+        if (index >= LISTED_CHOICES)
+            continue;
+        br__buf_add_text(listing->out, index ? separator(index, listing->total) : "expected ");
         add_value(listing->out, choice);
     }
 }
@@ -224,15 +225,15 @@ static void add_no_branch(struct br_buf *out, const struct br_fault *fault, stru
         return;
     }
     if (each_requires_one(branches)) {
-    br__buf_add_text(out, "one of the properties ");
-    for (size_t i = 0; i < branches->count; i++) {
-        br__buf_add_text(out, separator(i, branches->count));
-        add_value(out, only_required(branches->items[i]) + 1);
+        br__buf_add_text(out, "one of the properties ");
+        for (size_t i = 0; i < branches->count; i++) {
+            br__buf_add_text(out, separator(i, branches->count));
+            add_value(out, only_required(branches->items[i]) + 1);
+        }
+        br__buf_add_text(out, " is required");
+        return;
     }
-    br__buf_add_text(out, " is required");
-    return;
-}
-bool integer = true;
+    bool integer = true;
     for (size_t i = 0; i < branches->count; i++)
         if (branches->items[i]->possible_types >> BR_NUMBER & 1)
             integer = integer && branches->items[i]->integer;
@@ -296,7 +297,7 @@ static void add_repeat(struct br_buf *out, const struct br_fault *fault, struct 
 
 static void add_not(struct br_buf *out, const struct br_fault *fault) {
     const struct br_value *names = only_required(fault->node->in_place->negated);
-if (names && fault->value->type == BR_OBJECT) {
+    if (names && fault->value->type == BR_OBJECT) {
         bool several = names->length > 1;
         br__buf_add_text(out, several ? "the properties " : "property ");
         add_value(out, several ? names : names + 1);

@@ -3,7 +3,6 @@
 #define BR_SCHEMA_NAMES_H
 
 #include <string.h>
-#include <xxhash.h>
 
 #include "base/arena.h"
 
@@ -49,25 +48,22 @@ BR_ALWAYS_INLINE struct br_name_ends br__name_ends(const char *text, size_t leng
     return ends;
 }
 
-/** The slot that holds a name, or the empty one where it belongs. There must be slots. */
-BR_ALWAYS_INLINE struct br_name **br__names_slot(const struct br_names *names, const char *text,
-                                                 size_t length) {
-    struct br_name_ends ends = br__name_ends(text, length);
-    bool is_short = length <= sizeof ends;
-    uint64_t hash = BR_LIKELY(is_short)
-                        ? ends.head * 0x9e3779b97f4a7c15 + ends.tail * 0xc2b2ae3d27d4eb4f
-                        : XXH3_64bits(text, length);
-    for (uint32_t at = (uint32_t)__builtin_bswap64(hash);; at++) {
-        struct br_name **slot = &names->slots[at & names->mask], *name = *slot;
-        if (!name || (name->ends.head == ends.head && name->ends.tail == ends.tail &&
-                      name->length == length && (is_short || !memcmp(name->text, text, length))))
-            return slot;
-    }
+BR_ALWAYS_INLINE bool br__name_is(const struct br_name *name, struct br_name_ends ends,
+                                  const char *text, size_t length) {
+    return name->ends.head == ends.head && name->ends.tail == ends.tail && name->length == length &&
+           (BR_LIKELY(length <= sizeof ends) || memcmp(name->text, text, length) == 0);
 }
 
-BR_ALWAYS_INLINE struct br_name *br__names_find(const struct br_names *names, const char *text,
-                                                size_t length) {
-    return names->slots ? *br__names_slot(names, text, length) : NULL;
+/** NULL if there is no such name. */
+struct br_name *br__names_find(const struct br_names *names, const char *text, size_t length);
+
+/** The same, and faster if it is `likely`, which may be NULL. */
+BR_ALWAYS_INLINE const struct br_name *br__names_expect(const struct br_names *names,
+                                                        const struct br_name *likely,
+                                                        const char *text, size_t length) {
+    if (BR_LIKELY(likely && br__name_is(likely, br__name_ends(text, length), text, length)))
+        return likely;
+    return br__names_find(names, text, length);
 }
 
 #endif

@@ -48,9 +48,9 @@ static struct br_error *compile_translated(struct br_buf *text, uint32_t options
     pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
     int status;
     size_t offset;
-    *code = pcre2_compile((PCRE2_SPTR)br__buf_text(text), text->length,
-                          options | PCRE2_UTF |  PCRE2_MATCH_UNSET_BACKREF,
-                          &status, &offset, context);
+    *code =
+        pcre2_compile((PCRE2_SPTR)br__buf_text(text), text->length,
+                      options | PCRE2_UTF | PCRE2_MATCH_UNSET_BACKREF, &status, &offset, context);
     pcre2_compile_context_free(context);
     if (*code)
         return NULL;
@@ -171,7 +171,8 @@ BR_COLD static enum br_match search_in_one_attempt(const struct br_pattern *patt
 /* Asking PCRE2 leaves no second opinion on what a class holds. A gap only costs time. */
 static void fill_members(struct br_runs *runs, size_t index, struct br_matcher_state *state) {
     const struct br_ecma_run *run = &runs->runs[index];
-    const struct br_value atom = {.text = run->atom, .length = (uint32_t)(run->atom_end - run->atom)};
+    const struct br_value atom = {.text = run->atom,
+                                  .length = (uint32_t)(run->atom_end - run->atom)};
     pcre2_code *code = NULL;
     br_error_free(compile(&atom, false, &code));
     for (unsigned char byte = 0; code && byte < 0x80; byte++)

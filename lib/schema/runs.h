@@ -1,7 +1,7 @@
 /*
- * A shortcut for patterns such as ^[A-Z]{3}-\d+$, which are runs of single characters from the start
- * of the text. It makes only the first, greedy attempt and knows only ASCII, so it can prove a match
- * but never the lack of one.
+ * A shortcut for patterns such as ^[A-Z]{3}-\d+$, which are runs of single characters from the
+ * start of the text. It makes only the first, greedy attempt and knows only ASCII, so it can prove
+ * a match but never the lack of one.
  */
 #ifndef BR_SCHEMA_RUNS_H
 #define BR_SCHEMA_RUNS_H

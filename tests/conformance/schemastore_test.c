@@ -5,7 +5,8 @@
 static size_t check_examples(const char *name, const char *kind, const char *count) {
     const char *folder = corpus(text_of("real/schemastore/%s", name));
     bool valid = strcmp(kind, "valid") == 0;
-    struct run run = sh("batchrun --hidden --schema '%s/schema.json' '%s/%s'", folder, folder, kind);
+    struct run run =
+        sh("batchrun --hidden --schema '%s/schema.json' '%s/%s'", folder, folder, kind);
     ck_assert_msg(run.status == !valid, "%s/%s: exit %d: %.1500s", name, kind, run.status, run.err);
     const char *judged = field(report(), valid ? "summary.good" : "summary.codes.schema");
     ck_assert_msg(strcmp(judged, count) == 0, "%s/%s: %s of %s: %.1500s", name, kind, judged, count,

@@ -142,8 +142,8 @@ static const struct {
     {"{'anyOf': [{'type': 'string'}, {'type': 'array', 'items': {'type': 'string'}}]}", "['a', 2]",
      "1:7 schema /1: expected a string, found 2"},
     {"{'anyOf': [{'required': ['run']}, {'required': ['uses']}]}", "{}",
-"1:1 schema : one of the properties 'run' or 'uses' is required"},
-{SHAPES, "{'kind': 'box', 'r': 1}",
+     "1:1 schema : one of the properties 'run' or 'uses' is required"},
+    {SHAPES, "{'kind': 'box', 'r': 1}",
      "1:1 schema : required property 'w' is missing (closest branch of oneOf: 2 of 3)\n"
      "1:1 schema : required property 'h' is missing (closest branch of oneOf: 2 of 3)"},
     {"{'anyOf': [{'required': ['x']}, {'additionalProperties': {'type': 'null'}}]}",
@@ -153,9 +153,10 @@ static const struct {
     {"true", "[{'qty': 1}, {'qty': 1,\n'n': 2,\n'q\\u0074y': 3}]",
      "3:1 schema /1/qty: key 'qty' is repeated in one object; the first is 2 lines up"},
     {"{'allOf': [{'properties': {'a': {}, 'b': {}}}, {'properties': {'a': {}, 'b': {}}}]}",
-"{'a': 1, 'b': {'c': 1, 'c': 2}}", "1:24 schema /b/c: key 'c' is repeated in one object"},
-{"{'properties': {'a': {}, 'b': {}}}", "{'a': 1, 'a': 2}", "1:10 schema /a: key 'a' is repeated in one object"},
-{"{'not': {'required': ['a']}}", "{'': 1, '': 2}",
+     "{'a': 1, 'b': {'c': 1, 'c': 2}}", "1:24 schema /b/c: key 'c' is repeated in one object"},
+    {"{'properties': {'a': {}, 'b': {}}}", "{'a': 1, 'a': 2}",
+     "1:10 schema /a: key 'a' is repeated in one object"},
+    {"{'not': {'required': ['a']}}", "{'': 1, '': 2}",
      "1:9 schema /: key '' is repeated in one object"},
 };
 
