@@ -10,30 +10,44 @@
 struct br_limiter {
     struct br_runtime *runtime;
     struct br_limiter_options options;
-    struct br_link queue;
+    struct br_link ahead, queue;
     struct br_timer *timer;
     size_t held, peak;
     uint64_t next_start_ns;
 };
 
-struct ticket {
-    struct br_link link;
-    struct br_limiter *limiter;
+/* The ticket behind br_limiter_acquire(). It has no callback, and settles its promise at once. */
+struct claim {
+    struct br_ticket ticket;
     struct br_promise *promise;
     struct br_listener listener;
 };
 
-static void close_ticket(struct ticket *ticket, struct br_error *error) {
-    br__list_remove(&ticket->link);
-    if (br__list_empty(&ticket->limiter->queue))
+static struct br_ticket *first_waiting(const struct br_limiter *limiter) {
+    const struct br_link *queue =
+        br__list_empty(&limiter->ahead) ? &limiter->queue : &limiter->ahead;
+    return br__list_empty(queue) ? NULL : BR_CONTAINER(queue->next, struct br_ticket, task.link);
+}
+
+static bool has_free_slot(const struct br_limiter *limiter) {
+    return !limiter->options.limit || limiter->held < limiter->options.limit;
+}
+
+static void leave_queue(struct br_ticket *ticket) {
+    br__list_remove(&ticket->task.link);
+    if (!first_waiting(ticket->limiter))
         br_timer_stop(ticket->limiter->timer);
+}
+
+static void close_claim(struct claim *claim, struct br_error *error) {
+    leave_queue(&claim->ticket);
     if (error)
-        br_promise_reject(ticket->promise, error);
+        br_promise_reject(claim->promise, error);
     else
-        br_promise_resolve(ticket->promise, NULL, NULL);
-    br_listener_stop(&ticket->listener);
-    br_promise_release(ticket->promise);
-    free(ticket);
+        br_promise_resolve(claim->promise, NULL, NULL);
+    br_listener_stop(&claim->listener);
+    br_promise_release(claim->promise);
+    free(claim);
 }
 
 /* Books the next start, or sets the timer for when it is due. */
@@ -52,13 +66,27 @@ static bool start_is_due(struct br_limiter *limiter, bool waited) {
 }
 
 static void admit(struct br_limiter *limiter, bool waited) {
-    while (!br__list_empty(&limiter->queue) &&
-           (!limiter->options.limit || limiter->held < limiter->options.limit) &&
+    struct br_ticket *ticket;
+    while ((ticket = first_waiting(limiter)) && has_free_slot(limiter) &&
            start_is_due(limiter, waited)) {
         limiter->held++;
         limiter->peak = BR_MAX(limiter->peak, limiter->held);
-        close_ticket(BR_CONTAINER(limiter->queue.next, struct ticket, link), NULL);
+        ticket->admitted = true;
+        if (ticket->task.callback) {
+            leave_queue(ticket);
+            br__runtime_queue(&ticket->task);
+        } else {
+            close_claim(BR_CONTAINER(ticket, struct claim, ticket), NULL);
+        }
     }
+}
+
+static void join_queue(struct br_limiter *limiter, struct br_ticket *ticket, bool ahead) {
+    bool first = !first_waiting(limiter);
+    ticket->limiter = limiter;
+    br__list_append(ahead ? &limiter->ahead : &limiter->queue, &ticket->task.link);
+    if (first)
+        admit(limiter, false);
 }
 
 static void on_timer(void *user) {
@@ -74,6 +102,7 @@ struct br_limiter *br_limiter_new(struct br_runtime *runtime,
     }
     limiter->runtime = runtime;
     limiter->options = *options;
+    br__list_init(&limiter->ahead);
     br__list_init(&limiter->queue);
     return limiter;
 }
@@ -82,31 +111,47 @@ void br_limiter_free(struct br_limiter *limiter) {
     if (!limiter)
         return;
     BR_LIST_EACH (link, &limiter->queue)
-        close_ticket(BR_CONTAINER(link, struct ticket, link),
-                     br_error_new(BR_CANCELLED, "the limiter was freed"));
+        close_claim(BR_CONTAINER(link, struct claim, ticket.task.link),
+                    br_error_new(BR_CANCELLED, "the limiter was freed"));
     br_timer_free(limiter->timer);
     free(limiter);
 }
 
 static void on_abort(const struct br_error *reason, void *user) {
-    close_ticket(user, br_error_ref(reason));
+    close_claim(user, br_error_ref(reason));
 }
 
 struct br_promise *br_limiter_acquire(struct br_limiter *limiter, struct br_signal *signal) {
     if (br_signal_reason(signal))
         return br_promise_rejected(limiter->runtime, br_error_ref(br_signal_reason(signal)));
     struct br_promise *promise = br_promise_new(limiter->runtime);
-    struct ticket *ticket = br__promise_alloc_for(promise, sizeof *ticket);
-    if (!ticket)
+    struct claim *claim = br__promise_alloc_for(promise, sizeof *claim);
+    if (!claim)
         return promise;
-    ticket->limiter = limiter;
-    ticket->promise = br_promise_ref(promise);
-    br_signal_listen(signal, &ticket->listener, on_abort, ticket);
-    bool first = br__list_empty(&limiter->queue);
-    br__list_append(&limiter->queue, &ticket->link);
-    if (first)
-        admit(limiter, false);
+    claim->promise = br_promise_ref(promise);
+    br_signal_listen(signal, &claim->listener, on_abort, claim);
+    join_queue(limiter, &claim->ticket, false);
     return promise;
+}
+
+void br_limiter_enqueue(struct br_limiter *limiter, struct br_ticket *ticket, bool ahead,
+                        br_callback_fn *callback, void *user) {
+    *ticket = (struct br_ticket){.task = {.callback = callback, .user = user}};
+    br_scope_open(&ticket->task.scope, limiter->runtime, "ticket");
+    join_queue(limiter, ticket, ahead);
+}
+
+void br_ticket_cancel(struct br_ticket *ticket) {
+    if (!ticket->task.link.next)
+        return;
+    leave_queue(ticket); /* the limiter's, or once admitted that of the microtasks */
+    br_scope_close(&ticket->task.scope);
+    if (ticket->admitted)
+        br_limiter_release(ticket->limiter);
+}
+
+bool br_limiter_has_room(const struct br_limiter *limiter) {
+    return has_free_slot(limiter) && !first_waiting(limiter);
 }
 
 void br_limiter_release(struct br_limiter *limiter) {

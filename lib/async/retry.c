@@ -57,6 +57,8 @@ static void on_attempt(struct br_promise *settled, void *user) {
         uint32_t random = options->random ? options->random(options->user) : arc4random();
         repeat.wait_ms = br_backoff_ms(&options->backoff, retry->failures, random);
     }
+    if (options->waiting)
+        options->waiting(repeat.wait_ms, options->user);
     br_promise_await(br_sleep(settled->runtime, repeat.wait_ms, options->signal), &retry->waiter,
                      on_wait, retry);
 }

@@ -26,6 +26,27 @@ void br_limiter_release(struct br_limiter *limiter);
 struct br_promise *br_limiter_run(struct br_limiter *limiter, struct br_signal *signal,
                                   struct br_promise *(*start)(void *user), void *user);
 
+/** A place in a limiter's queue, for long queues: it needs no allocation. Its fields are private.
+ */
+struct br_ticket {
+    struct br_task task;
+    struct br_limiter *limiter;
+    bool admitted;
+};
+
+/**
+ * Calls `callback`, as a microtask, when a slot is yours to br_limiter_release(). Tickets that go
+ * `ahead` are served before all others. Until then, `ticket` must stay put and the limiter live.
+ */
+void br_limiter_enqueue(struct br_limiter *limiter, struct br_ticket *ticket, bool ahead,
+                        br_callback_fn *callback, void *user);
+
+/** Gives up the place. Does nothing to a ticket that is zeroed, or whose callback has begun. */
+void br_ticket_cancel(struct br_ticket *ticket);
+
+/** Whether a slot is free and nothing waits for it. */
+bool br_limiter_has_room(const struct br_limiter *limiter);
+
 /** Slots that are held stay held. */
 void br_limiter_set_limit(struct br_limiter *limiter, size_t limit);
 

@@ -29,6 +29,8 @@ struct br_retry_options {
     struct br_promise *(*attempt)(unsigned number, void *user);
     /** May this be repeated? NULL repeats errors that are `retryable`. */
     struct br_repeat (*judge)(const struct br_error *error, void *user);
+    /** Optional. Told that a wait of `ms` begins: the time to give back what the attempt held. */
+    void (*waiting)(uint64_t ms, void *user);
     uint32_t (*random)(void *user); /**< NULL uses the system's. */
     unsigned retries;               /**< Attempts beyond the first. */
     struct br_backoff backoff;
