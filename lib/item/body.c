@@ -1,13 +1,181 @@
 #include "item/body.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-struct br_body *br__body_new(void) {
+#include "base/error.h"
+#include "base/fs.h"
+#include "base/list.h"
+#include "base/text.h"
+
+#define BLOCK_SIZE (128 * BR_KIB)
+#define STORE_MEMORY (16 * BR_MIB)
+#define OWN_DESCRIPTORS "/proc/self/fd"
+
+struct br_body_store *br__body_store_new(const char *folder) {
+    const char *temporary = getenv("TMPDIR");
+    const char *chosen = folder ? folder : temporary && *temporary ? temporary : "/tmp";
+    size_t size = strlen(chosen) + 1;
+    struct br_body_store *store = calloc(1, sizeof *store + size);
+    if (!store)
+        return NULL;
+    store->refs = 1;
+    store->mode = folder ? 0666 : 0600;
+    pthread_mutex_init(&store->mutex, NULL);
+    br__list_init(&store->files);
+    memcpy(store->folder, chosen, size);
+    return store;
+}
+
+static void release_store(struct br_body_store *store) {
+    if (atomic_fetch_sub(&store->refs, 1) != 1)
+        return;
+    pthread_mutex_destroy(&store->mutex);
+    free(store);
+}
+
+void br__body_store_close(struct br_body_store *store) {
+    if (!store)
+        return;
+    pthread_mutex_lock(&store->mutex);
+    store->closed = true;
+    for (struct br_link *link; (link = br__list_shift(&store->files));)
+        unlink(BR_CONTAINER(link, struct br_body, link)->path);
+    pthread_mutex_unlock(&store->mutex);
+    release_store(store);
+}
+
+/* False if the store has closed, and so would never delete the file. */
+static bool list_file(struct br_body *body) {
+    pthread_mutex_lock(&body->store->mutex);
+    bool open = !body->store->closed;
+    if (open)
+        br__list_append(&body->store->files, &body->link);
+    pthread_mutex_unlock(&body->store->mutex);
+    return open;
+}
+
+/* False if the file has been moved or deleted already. */
+static bool unlist_file(struct br_body *body) {
+    pthread_mutex_lock(&body->store->mutex);
+    bool listed = body->link.next;
+    br__list_remove(&body->link);
+    pthread_mutex_unlock(&body->store->mutex);
+    return listed;
+}
+
+struct br_body *br__body_new(struct br_body_store *store) {
     struct br_body *body = malloc(sizeof *body);
-    if (body)
-        *body = (struct br_body){.refs = 1};
+    if (!body)
+        return NULL;
+    *body = (struct br_body){.refs = 1, .largest = UINT64_MAX, .store = store, .fd = -1};
+    atomic_fetch_add(&store->refs, 1);
     return body;
+}
+
+static struct br_error *write_failure(const struct br_body *body, int status) {
+    return status ? br_error_wrap(br__error_system(BR_WRITE, status), "cannot write to '%s'",
+                                  body->store->folder)
+                  : NULL;
+}
+
+static struct br_error *create_file(struct br_body *body) {
+    const struct br_body_store *store = body->store;
+    struct br_error *err = br__fs_create_unique(store->folder, store->mode, &body->fd, &body->path);
+    if (err || list_file(body))
+        return err;
+    unlink(body->path);
+    return br_error_new(BR_CANCELLED, "the run has ended");
+}
+
+/* A long download is best kept in a file with no name, which not even `kill -9` leaves behind. */
+static void make_nameless(struct br_body *body) {
+    int fd = access(OWN_DESCRIPTORS, X_OK) < 0
+                 ? -1
+                 : open(body->store->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, body->store->mode);
+    if (fd < 0)
+        return;
+    close(body->fd);
+    unlink(body->path);
+    body->fd = fd;
+    body->nameless = true;
+}
+
+static int give_name(struct br_body *body) {
+    char self[sizeof OWN_DESCRIPTORS + 16];
+    snprintf(self, sizeof self, OWN_DESCRIPTORS "/%d", body->fd);
+    body->nameless = false;
+    return linkat(AT_FDCWD, self, AT_FDCWD, body->path, AT_SYMLINK_FOLLOW) < 0 ? -errno : 0;
+}
+
+static int write_bytes(struct br_body *body) {
+    int status = br__fs_write(body->fd, body->bytes.data, body->bytes.length);
+    br__buf_clear(&body->bytes);
+    return status;
+}
+
+static int close_file(struct br_body *body, int status) {
+    if (close(body->fd) < 0 && !status)
+        status = -errno;
+    body->fd = -1;
+    br__buf_release(&body->bytes);
+    return status;
+}
+
+struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t length) {
+    if ((body->length += length) > body->largest)
+        return br_error_new(BR_TOO_LARGE, "the body is larger than %s; see --max-size",
+                            br__text_size(body->largest).text);
+    br__buf_add(&body->bytes, bytes, length);
+    if (body->bytes.failed || body->bytes.length < BLOCK_SIZE)
+        return br__buf_error(&body->bytes);
+    if (!body->path) {
+        struct br_error *err = create_file(body);
+        if (err)
+            return err;
+        make_nameless(body);
+    }
+    return write_failure(body, write_bytes(body));
+}
+
+struct br_error *br__body_finish(struct br_body *body) {
+    if (!body->path && body->store->held + body->bytes.capacity <= STORE_MEMORY) {
+        body->store->held += body->held = body->bytes.capacity;
+        return NULL;
+    }
+    struct br_error *err = body->path ? NULL : create_file(body);
+    if (err)
+        return err;
+    int status = write_bytes(body);
+    if (!status && body->nameless)
+        status = give_name(body);
+    return write_failure(body, close_file(body, status));
+}
+
+struct br_error *br__body_sync(struct br_body *body) {
+    struct br_error *err = body->path ? NULL : create_file(body);
+    if (err)
+        return err;
+    if (body->fd < 0 && (body->fd = open(body->path, O_RDONLY | O_CLOEXEC)) < 0)
+        return write_failure(body, -errno);
+    int status = write_bytes(body);
+    if (!status && fsync(body->fd) < 0)
+        status = -errno;
+    return write_failure(body, close_file(body, status));
+}
+
+struct br_error *br__body_move(struct br_body *body, const char *path) {
+    struct stat old;
+    if (lstat(path, &old) == 0 && S_ISREG(old.st_mode))
+        chmod(body->path, old.st_mode & 0777);
+    if (rename(body->path, path) < 0)
+        return br__error_system(BR_WRITE, -errno);
+    unlist_file(body);
+    int status = br__fs_sync_parent(path);
+    return status ? br__error_system(BR_WRITE, status) : NULL;
 }
 
 struct br_body *br__body_ref(struct br_body *body) {
@@ -19,8 +187,12 @@ struct br_body *br__body_ref(struct br_body *body) {
 void br__body_release(struct br_body *body) {
     if (!body || atomic_fetch_sub(&body->refs, 1) != 1)
         return;
-    if (body->path)
+    if (body->fd >= 0)
+        close(body->fd);
+    if (body->path && unlist_file(body))
         unlink(body->path);
+    body->store->held -= body->held;
+    release_store(body->store);
     free(body->path);
     free(body->name);
     br__buf_release(&body->bytes);

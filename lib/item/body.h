@@ -1,21 +1,64 @@
-/* Content that a step has fetched for later steps: in memory, or in a file. */
+/*
+ * Content that a step has fetched for later steps. It stays in memory while it is small and its
+ * store has room, and otherwise goes to a temporary file.
+ */
 #ifndef BR_ITEM_BODY_H
 #define BR_ITEM_BODY_H
 
+#include <batchrun/link.h>
+
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/buf.h"
 
+/** What the bodies of one job share. It lives as long as any of them. */
+struct br_body_store {
+    atomic_uint refs;
+    atomic_size_t held;  /* bytes of memory, in finished bodies */
+    atomic_bool has_won; /**< One body has been saved. */
+    pthread_mutex_t mutex;
+    struct br_link files; /* bodies that have one; guarded by the mutex, like `closed` */
+    bool closed;
+    unsigned mode;
+    char folder[];
+};
+
 struct br_body {
     atomic_uint refs;
     struct br_buf bytes; /**< The content, unless `path` is set. */
-    char *path;          /**< Owned. The file is deleted with the body, unless this is cleared. */
+    char *path;          /**< Of its file, which is deleted with the body unless it was moved. */
     char *name;          /**< Owned. A file name whose extension tells the format; may be NULL. */
     const char *format;  /**< The format to use if `name` tells none; constant, may be NULL. */
+    uint64_t largest;    /**< Adding more than this fails as too large. */
+    struct br_body_store *store;
+
+    /* Private. */
+    struct br_link link;
+    uint64_t length;
+    size_t held;
+    int fd;
+    bool nameless; /* the file is not at `path` yet */
 };
 
+/** Files go to `folder`, or as private ones to the temporary folder. NULL when out of memory. */
+struct br_body_store *br__body_store_new(const char *folder);
+
+/** Deletes the files that are left, even those of a stuck thread, and lets go. Accepts NULL. */
+void br__body_store_close(struct br_body_store *store);
+
 /** NULL when out of memory. */
-struct br_body *br__body_new(void);
+struct br_body *br__body_new(struct br_body_store *store);
+
+/** These two may write to the disk, but never wait for it. A finished body holds no descriptor. */
+struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t length);
+struct br_error *br__body_finish(struct br_body *body);
+
+/** Blocks until a finished body is on the disk, in the file at its `path`. */
+struct br_error *br__body_sync(struct br_body *body);
+
+/** Blocks. Renames the file of a synced body to `path`, in the store's folder, durably. */
+struct br_error *br__body_move(struct br_body *body, const char *path);
 
 /** Any thread. Both accept NULL. */
 struct br_body *br__body_ref(struct br_body *body);

@@ -1,8 +1,227 @@
-#include "step/step.h"
+/* GETs each URL, and keeps its body if a later step checks or saves it. */
+#include <stdlib.h>
+#include <strings.h>
 
-static bool applies(const struct br_plan *plan) {
-    (void)plan;
-    return false;
+#include "base/path.h"
+#include "base/text.h"
+#include "item/url.h"
+#include "step/names.h"
+#include "step/requests.h"
+
+/* Without a limit, an endless body would fill the temporary folder. */
+#define LARGEST_UNSAVED (1 * BR_GIB)
+
+struct fetch {
+    struct br_request_step requests;
+    struct br_body_store *store;
+    struct br_names names;
+    struct br_buf name;
+    char *listed_in[3]; /* the folders that a name in the checksum list may have resolved to */
+};
+
+static struct fetch *fetch_of(struct br_request_step *requests) {
+    return BR_CONTAINER(requests, struct fetch, requests);
 }
 
-const struct br_step_kind br__fetch_step = {.applies = applies};
+/* By the end of a media type, so that "application/ld+json" is JSON too. */
+static const struct br_format *format_of_type(const char *type) {
+    static const struct {
+        const char *ending, *format;
+    } types[] = {
+        {"/json", "json"},
+        {"+json", "json"},
+        {"/x-ndjson", "jsonl"},
+        {"/ndjson", "jsonl"},
+        {"/jsonl", "jsonl"},
+        {"/x-jsonlines", "jsonl"},
+        {"/csv", "csv"},
+        {"/yaml", "yaml"},
+        {"/x-yaml", "yaml"},
+        {"+yaml", "yaml"},
+        {"/xml", "xml"},
+        {"+xml", "xml"},
+        {"/tab-separated-values", "tsv"},
+    };
+    size_t length = type ? strcspn(type, "; \t") : 0;
+    for (size_t i = 0; type && i < BR_COUNT(types); i++) {
+        size_t ending = strlen(types[i].ending);
+        if (length >= ending && strncasecmp(type + length - ending, types[i].ending, ending) == 0)
+            return br__format_named(types[i].format);
+    }
+    return NULL;
+}
+
+/* Sets `fetch->name`. */
+static struct br_error *find_name(struct fetch *fetch, const struct br_item *item) {
+    const struct br_plan *plan = fetch->requests.host->plan;
+    if (plan->options.save)
+        return br__names_claim(&fetch->names, plan, item->outcome.item, &fetch->name);
+    br__buf_clear(&fetch->name);
+    br__names_add_segment(&fetch->name, item->name);
+    return br__buf_error(&fetch->name);
+}
+
+static struct br_error *find_checksum(struct fetch *fetch, struct br_item *item) {
+    const struct br_manifest *manifest = &fetch->requests.host->plan->manifest;
+    struct br_buf place = {0};
+    for (size_t i = 0; i < BR_COUNT(fetch->listed_in) && !item->checksum && !place.failed; i++) {
+        if (!fetch->listed_in[i])
+            continue;
+        br__buf_clear(&place);
+        br__buf_add_text(&place, fetch->listed_in[i]);
+        br__path_add(&place, br__buf_text(&fetch->name));
+        const struct br_listed_file *file = br__manifest_find(manifest, br__buf_text(&place));
+        item->checksum = file ? file->checksum : NULL;
+    }
+    struct br_error *err = br__buf_error(&place);
+    br__buf_release(&place);
+    return err;
+}
+
+/* A document that is too large to be checked need not be downloaded to its end. */
+static uint64_t largest_body(const struct br_plan *plan, const struct br_item *item,
+                             const struct br_format *by_type) {
+    const struct br_format *format =
+        plan->format ? plan->format : br__format_of(item->body->name, strlen(item->body->name));
+    if (!plan->format && format->read == br__bytes_read && by_type)
+        format = by_type;
+    uint64_t given = plan->options.read.max_size;
+    if (given && format->is_document && !format->has_records && br__plan_checks_content(plan, item))
+        return given;
+    return plan->options.save ? UINT64_MAX : BR_MAX(given, LARGEST_UNSAVED);
+}
+
+static struct br_error *open_body(const char *type, void *user) {
+    struct br_errand *errand = user;
+    struct fetch *fetch = fetch_of(errand->step);
+    struct br_item *item = errand->item;
+    struct br_error *err = find_name(fetch, item);
+    if (err || (err = find_checksum(fetch, item)))
+        return err;
+    struct br_body *body = item->body = br__body_new(fetch->store);
+    if (!body || !(body->name = br__buf_take(&fetch->name)))
+        return br_error_no_memory();
+    const struct br_format *by_type = format_of_type(type);
+    body->format = by_type ? by_type->name : NULL;
+    body->largest = largest_body(errand->step->host->plan, item, by_type);
+    return NULL;
+}
+
+static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
+    return br__body_add(((struct br_errand *)user)->item->body, bytes, length);
+}
+
+static struct br_error *close_body(bool whole, void *user) {
+    struct br_item *item = ((struct br_errand *)user)->item;
+    if (whole)
+        return br__body_finish(item->body);
+    br__body_release(item->body);
+    item->body = NULL;
+    return NULL;
+}
+
+static void plan_fetch(struct fetch *fetch, struct br_item *item) {
+    const struct br_plan *plan = fetch->requests.host->plan;
+    struct br_buf line = {0}, path = {0};
+    br__buf_add_text(&line, "GET ");
+    br__text_add_shell(&line, item->outcome.item);
+    if (plan->options.save) {
+        br__names_add_path(&path, plan, br__buf_text(&fetch->name));
+        br__buf_add_text(&line, " > ");
+        br__text_add_shell(&line, br__buf_text(&path));
+    }
+    br__item_fail(item, line.failed || path.failed
+                            ? br_error_no_memory()
+                            : br__http_check_url(fetch->requests.http, item->name));
+    if (!item->outcome.error)
+        br__item_plan(item, br__buf_text(&line));
+    item->route = 0;
+    br__buf_release(&line);
+    br__buf_release(&path);
+}
+
+static const char *admit(struct br_request_step *requests, struct br_item *item) {
+    const struct br_job_options *options = &requests->host->plan->options;
+    /* Names are claimed in input order, so they do not depend on which reply comes first. */
+    if (options->save)
+        br__item_fail(item, find_name(fetch_of(requests), item));
+    if (options->dry_run && !item->outcome.error)
+        plan_fetch(fetch_of(requests), item);
+    return options->dry_run || item->outcome.error ? NULL : item->name;
+}
+
+static void prepare(struct br_errand *errand) {
+    static const struct br_http_sink sink = {
+        .open = open_body, .write = add_to_body, .close = close_body};
+    const struct br_plan *plan = errand->step->host->plan;
+    errand->request.url = errand->item->name;
+    if (plan->options.save || br__plan_reads(plan, errand->item))
+        errand->request.sink = &sink;
+}
+
+static void conclude(struct br_errand *errand) {
+    struct br_item *item = errand->item;
+    item->outcome.bytes = errand->reply.bytes < 0 ? BR_ABSENT : errand->reply.bytes;
+    /* The page that comes with an accepted 404 is not the content, and must not replace it. */
+    if (!item->body)
+        item->route = 0;
+}
+
+static bool applies(const struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    for (size_t i = 0; i < options->sources.count; i++)
+        if (br__url_has_scheme(options->sources.items[i]))
+            return true;
+    return options->lists.count > 0;
+}
+
+static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
+    (void)plan;
+    return item->kind == BR_ITEM_URL ? BR_WANT_IF_GOOD : BR_WANT_NEVER;
+}
+
+static void free_step(struct br_step *step) {
+    struct fetch *fetch = BR_CONTAINER(step, struct fetch, requests.step);
+    br__request_step_release(&fetch->requests);
+    br__body_store_close(fetch->store);
+    br__names_release(&fetch->names);
+    br__buf_release(&fetch->name);
+    for (size_t i = 0; i < BR_COUNT(fetch->listed_in); i++)
+        free(fetch->listed_in[i]);
+    free(fetch);
+}
+
+static void find_listed_folders(struct fetch *fetch, const struct br_job_options *options) {
+    char *beside_list = br__path_folder(options->checksums);
+    const char *const folders[BR_COUNT(fetch->listed_in)] = {options->save, beside_list, "."};
+    for (size_t i = 0; i < BR_COUNT(folders); i++)
+        fetch->listed_in[i] = folders[i] ? br__path_resolve(folders[i]) : NULL;
+    free(beside_list);
+}
+
+static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
+    static const struct br_request_work work = {
+        .admit = admit, .prepare = prepare, .conclude = conclude};
+    const struct br_job_options *options = &host->plan->options;
+    struct fetch *fetch = calloc(1, sizeof *fetch);
+    if (!fetch)
+        return br_error_no_memory();
+    fetch->requests.step.free = free_step;
+    struct br_error *err = br__request_step_open(&fetch->requests, host, limit, &work);
+    if (!err && !(fetch->store = br__body_store_new(options->save)))
+        err = br_error_no_memory();
+    if (!err && options->checksums)
+        find_listed_folders(fetch, options);
+    if (err)
+        free_step(&fetch->requests.step);
+    else
+        *out = &fetch->requests.step;
+    return err;
+}
+
+/* A body's file is opened only once the connection stands, when the request holds fewer. */
+const struct br_step_kind br__fetch_step = {.applies = applies,
+                                            .wants = wants,
+                                            .open = open_step,
+                                            .least_limit = 8,
+                                            .descriptors = BR_HTTP_DESCRIPTORS_PER_SLOT};

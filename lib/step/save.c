@@ -1,8 +1,61 @@
-#include "step/step.h"
+/* Puts a body that has passed its checks under its name, whole or not at all. */
+#include <unistd.h>
 
-static bool applies(const struct br_plan *plan) {
-    (void)plan;
-    return false;
+#include "base/error.h"
+#include "step/names.h"
+#include "step/threaded.h"
+
+static struct br_error *save(struct br_body *body, const char *path, struct br_worker *worker) {
+    struct br_error *err = br__body_sync(body);
+    /* If the item has been given up meanwhile, its file must not appear after all. */
+    if (err || (err = br_worker_check(worker)))
+        return err;
+    return br_error_wrap(br__body_move(body, path), "cannot save it as '%s'", path);
 }
 
-const struct br_step_kind br__save_step = {.applies = applies};
+static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
+    struct br_body *body = item->body;
+    if (br__names_are_shared(plan) && body->store->has_won) {
+        br__item_fail(item, br_error_new(BR_CANCELLED, "another item finished first"));
+        return;
+    }
+    struct br_buf path = {0};
+    br__names_add_path(&path, plan, body->name);
+    br__item_fail(item,
+                  path.failed ? br_error_no_memory() : save(body, br__buf_text(&path), worker));
+    if (!item->outcome.error) {
+        body->store->has_won = true;
+        br__item_set_text(item, &item->outcome.saved, br__buf_take(&path));
+    }
+    br__buf_release(&path);
+}
+
+static bool applies(const struct br_plan *plan) {
+    return plan->options.save;
+}
+
+static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
+    (void)plan;
+    return item->kind == BR_ITEM_URL ? BR_WANT_IF_GOOD : BR_WANT_NEVER;
+}
+
+static struct br_error *prepare_folder(const char *folder) {
+    int status = br__fs_make_folders(folder), fd = -1;
+    struct br_error *err =
+        status ? br__error_system(BR_WRITE, status) : br__fs_create_unlinked(folder, &fd);
+    if (fd >= 0)
+        close(fd);
+    return br_error_wrap(err, "cannot save to '%s'", folder);
+}
+
+static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
+    static const struct br_threaded_work work = {.run = run};
+    const struct br_plan *plan = host->plan;
+    struct br_error *err = plan->options.dry_run ? NULL : prepare_folder(plan->options.save);
+    /* Mirrors are saved one at a time, so that the first has won before the second is looked at. */
+    return err ? err
+               : br__threaded_step_open(host, br__names_are_shared(plan) ? 1 : limit, &work, out);
+}
+
+const struct br_step_kind br__save_step = {
+    .applies = applies, .wants = wants, .open = open_step, .least_limit = 8, .descriptors = 1};

@@ -1,0 +1,272 @@
+#include "http/client.h"
+
+#include <stdlib.h>
+
+#include "async/runtime.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "http/address.h"
+#include "http/exchange.h"
+#include "http/fault.h"
+
+enum { MOST_REDIRECTS = 10, LONGEST_WAIT_MS = 5 * 60 * 1000 };
+
+struct br_http {
+    struct br_runtime *runtime;
+    struct br_http_options options;
+    struct br_gate *gate;
+    struct br_transport *transport; /* NULL until the first request */
+    struct br_origins origins;
+};
+
+struct attempt {
+    struct br_exchange exchange;
+    struct br_http *http;
+    struct br_turn *turn;
+    const struct br_http_request *request;
+    struct br_http_reply *reply;
+    struct br_promise *promise;
+    struct br_listener listener;
+    struct br_buf url, next_url; /* `url` is empty while the request's own is used as it is */
+    struct br_error *verdict;    /* on the reply's head */
+    unsigned redirects;
+    bool begun, at_home, sink_is_open, was_dropped;
+};
+
+struct br_http *br__http_new(struct br_runtime *runtime, const struct br_http_options *options) {
+    struct br_http *http = malloc(sizeof *http);
+    if (!http)
+        return NULL;
+    *http = (struct br_http){.runtime = runtime, .options = *options};
+    if ((http->gate = br__gate_new(runtime, &http->options)))
+        return http;
+    free(http);
+    return NULL;
+}
+
+void br__http_free(struct br_http *http) {
+    if (!http)
+        return;
+    br__transport_free(http->transport);
+    br__gate_free(http->gate);
+    br__origins_release(&http->origins);
+    free(http);
+}
+
+struct br_gate *br__http_gate(struct br_http *http) {
+    return http->gate;
+}
+
+static struct br_error *find_origin(struct br_http *http, const char *url, const char **origin) {
+    struct br_error *err = http->transport ? NULL : br__curl_load();
+    if (err)
+        return err;
+    if (!http->transport && !(http->transport = br__transport_new(http->runtime, &http->options)))
+        return br_error_no_memory();
+    return br__origins_find(&http->origins, url, origin);
+}
+
+struct br_error *br__http_check_url(struct br_http *http, const char *url) {
+    const char *origin;
+    return find_origin(http, url, &origin);
+}
+
+struct br_error *br__http_queue(struct br_http *http, struct br_turn *turn, const char *url,
+                                bool ahead, br_callback_fn *callback, void *user) {
+    const char *origin = NULL;
+    struct br_error *err = find_origin(http, url, &origin);
+    return err ? err : br__gate_enter(http->gate, turn, origin, ahead, callback, user);
+}
+
+static bool is_transient(const struct br_error *error) {
+    return error->retryable &&
+           (error->code == BR_NETWORK || error->code == BR_TIMEOUT || error->code == BR_HTTP);
+}
+
+static struct br_error *name_target(const struct attempt *attempt, struct br_error *error) {
+    if (!attempt->redirects || error->code == BR_CANCELLED || error->code == BR_WRITE)
+        return error;
+    struct br_buf shown = {0};
+    br__address_add_shown(&shown, attempt->exchange.url);
+    error = br_error_wrap(error, "redirected to %s", br__buf_text(&shown));
+    br__buf_release(&shown);
+    return error;
+}
+
+static void finish(struct attempt *attempt, struct br_error *error) {
+    struct br_http_reply *reply = attempt->reply;
+    if (error) {
+        reply->repeat.allowed = is_transient(error) && reply->repeat.wait_ms <= LONGEST_WAIT_MS;
+        br_promise_reject(attempt->promise, name_target(attempt, error));
+    } else {
+        reply->bytes = attempt->exchange.left ? -1 : (int64_t)attempt->exchange.bytes;
+        br_promise_resolve(attempt->promise, NULL, NULL);
+    }
+    br_listener_stop(&attempt->listener);
+    br_promise_release(attempt->promise);
+    br__buf_release(&attempt->url);
+    br__buf_release(&attempt->next_url);
+    free(attempt);
+}
+
+static void start_exchange(void *user) {
+    struct attempt *attempt = user;
+    attempt->reply->attempts += !attempt->begun;
+    attempt->begun = true;
+    attempt->exchange.headers = attempt->at_home ? attempt->request->headers : NULL;
+    struct br_error *err = br__exchange_start(attempt->http->transport, &attempt->exchange);
+    if (err)
+        finish(attempt, err);
+}
+
+static void queue_exchange(struct attempt *attempt, bool ahead) {
+    struct br_error *err = br__http_queue(attempt->http, attempt->turn, attempt->exchange.url,
+                                          ahead, start_exchange, attempt);
+    if (err)
+        finish(attempt, err);
+}
+
+static bool is_redirect(int status) {
+    return (status >= 301 && status <= 303) || status == 307 || status == 308;
+}
+
+static struct br_error *plan_redirect(struct attempt *attempt, const char *location) {
+    if (attempt->redirects == MOST_REDIRECTS)
+        return br_error_new(BR_HTTP, "more than %d redirects, which may be a loop", MOST_REDIRECTS);
+    return br_error_wrap(br__address_follow(&attempt->next_url, attempt->request->url,
+                                            attempt->exchange.url, location, &attempt->at_home),
+                         "cannot follow the redirect");
+}
+
+/* Tells the gate how the host is doing, and the caller how long to wait. */
+static void heed_host(struct attempt *attempt, bool transient) {
+    struct br_http_reply *reply = attempt->reply;
+    const char *retry_after = transient || reply->status == 429
+                                  ? br__exchange_header(&attempt->exchange, "Retry-After")
+                                  : NULL;
+    uint64_t wait_ms = reply->repeat.wait_ms = retry_after ? br__fault_wait_ms(retry_after) : 0;
+    reply->turned_away = reply->status == 429 || (reply->status == 503 && retry_after);
+    if (reply->turned_away)
+        reply->repeat.uncounted =
+            br__turn_refused(attempt->turn, wait_ms <= LONGEST_WAIT_MS ? wait_ms : 0);
+    else if (!transient)
+        br__turn_served(attempt->turn);
+}
+
+static struct br_error *judge_status(struct attempt *attempt, int status) {
+    const struct br_statuses *accept = attempt->request->accept;
+    bool good =
+        accept ? status <= BR_LAST_STATUS && accept->has[status] : br__status_is_success(status);
+    struct br_error *err = good ? NULL : br__fault_of_status(status);
+    heed_host(attempt, err && err->retryable);
+    uint64_t wait_ms = attempt->reply->repeat.wait_ms;
+    return wait_ms <= LONGEST_WAIT_MS
+               ? err
+               : br_error_wrap(err, "the server asks for a wait of %s, and the most is %s",
+                               br__text_duration(wait_ms).text,
+                               br__text_duration(LONGEST_WAIT_MS).text);
+}
+
+static bool on_head(struct br_exchange *exchange) {
+    struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
+    const struct br_http_request *request = attempt->request;
+    int status = attempt->reply->status = exchange->status;
+    const char *location = is_redirect(status) ? br__exchange_header(exchange, "Location") : NULL;
+    attempt->verdict =
+        location && *location ? plan_redirect(attempt, location) : judge_status(attempt, status);
+    if (attempt->verdict || !request->sink || !br__status_is_success(status))
+        return false;
+    attempt->verdict =
+        request->sink->open(br__exchange_header(exchange, "Content-Type"), request->user);
+    return attempt->sink_is_open = !attempt->verdict;
+}
+
+static struct br_error *on_body(struct br_exchange *exchange, const char *bytes, size_t length) {
+    const struct br_http_request *request =
+        BR_CONTAINER(exchange, struct attempt, exchange)->request;
+    return request->sink->write(bytes, length, request->user);
+}
+
+static void follow_redirect(struct attempt *attempt) {
+    br__buf_release(&attempt->url);
+    attempt->url = attempt->next_url;
+    attempt->next_url = (struct br_buf){0};
+    attempt->exchange.url = br__buf_text(&attempt->url);
+    attempt->redirects++;
+    queue_exchange(attempt, true);
+}
+
+static void on_end(struct br_exchange *exchange, struct br_error *error) {
+    struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
+    const struct br_http_request *request = attempt->request;
+    if (attempt->sink_is_open)
+        error = br__error_first(error, request->sink->close(!error, request->user));
+    /* Where the head has settled the matter, what becomes of the body changes nothing. */
+    if (attempt->verdict || br_signal_reason(request->signal)) {
+        error = br__error_first(attempt->verdict, error);
+        finish(attempt, error ? error : br_error_ref(br_signal_reason(request->signal)));
+    } else if (attempt->next_url.length) {
+        br_error_free(error);
+        follow_redirect(attempt);
+    } else if (exchange->dropped && !attempt->was_dropped) {
+        br_error_free(error);
+        attempt->was_dropped = true;
+        queue_exchange(attempt, true);
+    } else {
+        finish(attempt, error);
+    }
+}
+
+static void on_abort(const struct br_error *reason, void *user) {
+    struct attempt *attempt = user;
+    if (attempt->exchange.transfer) {
+        br__exchange_abort(&attempt->exchange, br_error_ref(reason));
+        return;
+    }
+    br__turn_leave(attempt->turn);
+    finish(attempt, br_error_ref(reason));
+}
+
+static void begin(struct attempt *attempt) {
+    const struct br_http_request *request = attempt->request;
+    bool turned_away = attempt->reply->turned_away;
+    attempt->reply->repeat = (struct br_repeat){0};
+    attempt->reply->turned_away = false;
+    br_signal_listen(request->signal, &attempt->listener, on_abort, attempt);
+    struct br_error *err = br_error_ref(br_signal_reason(request->signal));
+    if (!err && !(err = br__curl_load()))
+        err = br__address_encode(&attempt->url, request->url);
+    attempt->exchange.url = attempt->url.length ? br__buf_text(&attempt->url) : request->url;
+    if (err)
+        finish(attempt, err);
+    else if (attempt->turn->state == BR_TURN_RUNNING)
+        start_exchange(attempt);
+    else /* At the front, one request would take all of a host's refusals and run out of retries. */
+        queue_exchange(attempt, !turned_away);
+}
+
+struct br_promise *br__http_send(struct br_http *http, struct br_turn *turn,
+                                 const struct br_http_request *request,
+                                 struct br_http_reply *reply) {
+    struct br_promise *promise = br_promise_new(http->runtime);
+    struct attempt *attempt = br__promise_alloc_for(promise, sizeof *attempt);
+    if (!attempt) {
+        reply->repeat.allowed = false;
+        return promise;
+    }
+    *attempt = (struct attempt){
+        /* A request that libcurl sends again on its own would not wait for the rate. */
+        .exchange = {.sent_once = http->options.interval_ns != 0,
+                     .on_head = on_head,
+                     .on_body = on_body,
+                     .on_end = on_end},
+        .http = http,
+        .turn = turn,
+        .request = request,
+        .reply = reply,
+        .promise = br_promise_ref(promise),
+        .at_home = true,
+    };
+    begin(attempt);
+    return promise;
+}

@@ -1,0 +1,66 @@
+/*
+ * An HTTP client on the runtime's loop. It makes one attempt at a request, redirects included, and
+ * says whether another is worth making. Each request that goes out has a slot of its own host and
+ * of the run, and time spent waiting for one never counts against a timeout.
+ */
+#ifndef BR_HTTP_CLIENT_H
+#define BR_HTTP_CLIENT_H
+
+#include <batchrun/retry.h>
+
+#include "http/gate.h"
+#include "http/headers.h"
+#include "http/statuses.h"
+
+struct br_http;
+
+/** Takes the body of a reply that is both accepted and 2xx. An error fails the attempt for good. */
+struct br_http_sink {
+    /** `type` is the Content-Type, or NULL. After an error, nothing else is called. */
+    struct br_error *(*open)(const char *type, void *user);
+    struct br_error *(*write)(const char *bytes, size_t length, void *user);
+    struct br_error *(*close)(bool whole, void *user);
+};
+
+struct br_http_request {
+    const char *url;
+    const struct br_headers *headers; /**< Sent to the origin of `url` only. May be NULL. */
+    const struct br_statuses *accept; /**< The good statuses; NULL for 2xx. */
+    const struct br_http_sink *sink;  /**< NULL leaves the body after 1 MiB. */
+    struct br_signal *signal;         /**< Ends a wait, or hangs up. */
+    void *user;
+};
+
+/** Zero it before the first attempt, and keep it from one to the next. */
+struct br_http_reply {
+    unsigned attempts;       /**< That got as far as a slot. */
+    int status;              /**< The last one that any attempt got; 0 if there was none. */
+    int64_t bytes;           /**< The length of a good reply's body; -1 if it was left. */
+    struct br_repeat repeat; /**< What to do about the attempt, if it failed. */
+    bool turned_away;        /**< The host asked us to slow down. */
+};
+
+/** Copies `options`. Cheap: libcurl starts with the first request. NULL when out of memory. */
+struct br_http *br__http_new(struct br_runtime *runtime, const struct br_http_options *options);
+
+/** Once every turn has left. Accepts NULL. */
+void br__http_free(struct br_http *http);
+
+struct br_gate *br__http_gate(struct br_http *http);
+
+/** An error if no request can be made for `url`. */
+struct br_error *br__http_check_url(struct br_http *http, const char *url);
+
+/** br__gate_enter() for the origin of `url`. A turn is all the memory that waiting takes. */
+struct br_error *br__http_queue(struct br_http *http, struct br_turn *turn, const char *url,
+                                bool ahead, br_callback_fn *callback, void *user);
+
+/**
+ * One attempt, fulfilled if the reply is good. It waits for a slot unless `turn` has one, and
+ * leaves it to you to call br__turn_leave(). Everything is borrowed until the promise settles.
+ */
+struct br_promise *br__http_send(struct br_http *http, struct br_turn *turn,
+                                 const struct br_http_request *request,
+                                 struct br_http_reply *reply);
+
+#endif

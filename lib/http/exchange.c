@@ -1,0 +1,279 @@
+#include "http/exchange.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "async/signal.h"
+#include "base/list.h"
+#include "base/text.h"
+#include "http/fault.h"
+#include "http/multi.h"
+
+/* Reading a short body to its end keeps the connection, and shows whether it was cut. */
+#define UNWANTED_BYTES (1 * BR_MIB)
+#define RECEIVE_BYTES (96 * BR_KIB)
+
+struct br_transport {
+    struct br_runtime *runtime;
+    const struct br_http_options *options;
+    struct br_multi *multi;
+    struct br_link idle; /* transfers */
+};
+
+/* A handle keeps its options from one exchange to the next, so only those that differ are set. */
+struct br_transfer {
+    struct br_link link;
+    struct br_transport *transport;
+    CURL *easy;
+    struct br_timer *timer;
+    struct br_exchange *exchange;
+    struct br_error *error; /* of a callback of ours */
+    uint64_t started_ms, heard_ms, answered_ms;
+    unsigned sends;
+    bool wants_body;
+    char detail[CURL_ERROR_SIZE];
+};
+
+static uint64_t now_ms(const struct br_transfer *transfer) {
+    return uv_now(br_runtime_loop(transfer->transport->runtime));
+}
+
+static void free_transfer(struct br_transfer *transfer) {
+    br__curl.easy_cleanup(transfer->easy);
+    br_timer_free(transfer->timer);
+    free(transfer);
+}
+
+static void end(struct br_transfer *transfer, struct br_error *error) {
+    struct br_exchange *exchange = transfer->exchange;
+    br__multi_remove(transfer->transport->multi, transfer->easy);
+    br_timer_stop(transfer->timer);
+    exchange->spent_ms += now_ms(transfer) - transfer->started_ms;
+    exchange->transfer = NULL;
+    /* A handle counts the dead connections it has met over its whole life, and gives up at five. */
+    if (error || transfer->sends > 1)
+        free_transfer(transfer);
+    else
+        br__list_append(&transfer->transport->idle, &transfer->link);
+    exchange->on_end(exchange, error);
+}
+
+static struct br_error *explain(const struct br_transfer *transfer, CURLcode result) {
+    const struct br_exchange *exchange = transfer->exchange;
+    if (transfer->error || result == CURLE_OK || exchange->left)
+        return transfer->error;
+    return br__fault_of_transfer(transfer->easy, exchange->dropped ? CURLE_GOT_NOTHING : result,
+                                 transfer->detail, exchange->bytes);
+}
+
+static void on_done(void *owner, CURLcode result) {
+    struct br_transfer *transfer = owner;
+    /* libcurl is content with a reply that ends inside its headers. */
+    if (result == CURLE_OK && !transfer->exchange->status)
+        result = CURLE_GOT_NOTHING;
+    end(transfer, explain(transfer, result));
+}
+
+/* When the exchange runs out of time if nothing more happens. */
+static uint64_t overdue_at(const struct br_transfer *transfer) {
+    const struct br_http_options *options = transfer->transport->options;
+    uint64_t spent_ms = BR_MIN(transfer->exchange->spent_ms, options->timeout_ms);
+    return options->timeout_ms ? transfer->started_ms + options->timeout_ms - spent_ms
+           : transfer->sends   ? transfer->heard_ms + options->silence_ms
+                               : transfer->started_ms + options->connect_ms;
+}
+
+static uint64_t leave_at(const struct br_transfer *transfer) {
+    return transfer->exchange->status && !transfer->wants_body
+               ? transfer->answered_ms + transfer->transport->options->unwanted_ms
+               : UINT64_MAX;
+}
+
+static struct br_error *timeout_error(const struct br_transfer *transfer) {
+    const struct br_http_options *options = transfer->transport->options;
+    if (options->timeout_ms)
+        return br__signal_timeout_reason(options->timeout_ms);
+    return br_error_retryable(transfer->sends
+                                  ? br_error_new(BR_TIMEOUT, "the server was silent for %s",
+                                                 br__text_duration(options->silence_ms).text)
+                                  : br_error_new(BR_TIMEOUT, "could not connect within %s",
+                                                 br__text_duration(options->connect_ms).text));
+}
+
+/* Bytes that arrive only move a timestamp. The timer catches up with it when it fires. */
+static void set_timer(struct br_transfer *transfer) {
+    uint64_t due = BR_MIN(overdue_at(transfer), leave_at(transfer)), now = now_ms(transfer);
+    br_timer_start(transfer->timer, due > now ? due - now : 0, 0);
+}
+
+static void on_timer(void *user) {
+    struct br_transfer *transfer = user;
+    if (now_ms(transfer) >= leave_at(transfer)) {
+        transfer->exchange->left = true;
+        end(transfer, NULL);
+    } else if (now_ms(transfer) >= overdue_at(transfer)) {
+        end(transfer, timeout_error(transfer));
+    } else {
+        set_timer(transfer);
+    }
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's */
+static int on_connected(void *user, char *peer, char *local, int peer_port, int local_port) {
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    struct br_transfer *transfer = user;
+    transfer->heard_ms = now_ms(transfer);
+    transfer->exchange->dropped = transfer->sends++ && transfer->exchange->sent_once;
+    return transfer->exchange->dropped ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
+static size_t on_header(const char *line, size_t one, size_t length, void *user) {
+    (void)one;
+    struct br_transfer *transfer = user;
+    struct br_exchange *exchange = transfer->exchange;
+    transfer->heard_ms = now_ms(transfer);
+    long status = 0;
+    if (!exchange->status && (*line == '\r' || *line == '\n'))
+        br__curl.easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    if (status >= 200) {
+        exchange->status = (int)status;
+        transfer->answered_ms = transfer->heard_ms;
+        transfer->wants_body = exchange->on_head(exchange);
+        set_timer(transfer);
+    }
+    return length;
+}
+
+static size_t on_data(const char *bytes, size_t one, size_t length, void *user) {
+    (void)one;
+    struct br_transfer *transfer = user;
+    struct br_exchange *exchange = transfer->exchange;
+    transfer->heard_ms = now_ms(transfer);
+    exchange->bytes += length;
+    if (!transfer->wants_body)
+        exchange->left = exchange->bytes > UNWANTED_BYTES;
+    else if (!transfer->error)
+        transfer->error = exchange->on_body(exchange, bytes, length);
+    return transfer->error || exchange->left ? CURL_WRITEFUNC_ERROR : length;
+}
+
+static bool set_text(CURL *easy, CURLoption option, const char *text) {
+    return br__curl.easy_setopt(easy, option, text) == CURLE_OK;
+}
+
+static bool set_trust(CURL *easy, const struct br_http_options *options) {
+    br__curl.easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, options->insecure ? 0L : 1L);
+    br__curl.easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, options->insecure ? 0L : 2L);
+    const char *bundle = options->cacert;
+    if (!bundle)
+        br__curl.easy_getinfo(easy, CURLINFO_CAINFO, &bundle);
+    /* With a folder of certificates as well, each connection would parse the bundle again. */
+    return !bundle ||
+           (set_text(easy, CURLOPT_CAINFO, bundle) && set_text(easy, CURLOPT_CAPATH, NULL) &&
+            set_text(easy, CURLOPT_PROXY_CAINFO, bundle));
+}
+
+static bool set_lasting_options(struct br_transfer *transfer) {
+    CURL *easy = transfer->easy;
+    br__multi_adopt(transfer->transport->multi, easy);
+    br__curl.easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    br__curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    br__curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
+    br__curl.easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    br__curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    br__curl.easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    br__curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_data);
+    br__curl.easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    br__curl.easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
+    br__curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    br__curl.easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    /* Or giving up during a name lookup would block the loop until the lookup returns. */
+    br__curl.easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    return set_text(easy, CURLOPT_PROTOCOLS_STR, "http,https") &&
+           set_text(easy, CURLOPT_USERAGENT, "batchrun") &&
+           set_trust(easy, transfer->transport->options);
+}
+
+static struct br_transfer *take_transfer(struct br_transport *transport) {
+    struct br_link *idle = br__list_shift(&transport->idle);
+    if (idle)
+        return BR_CONTAINER(idle, struct br_transfer, link);
+    struct br_transfer *transfer = calloc(1, sizeof *transfer);
+    if (!transfer)
+        return NULL;
+    transfer->transport = transport;
+    transfer->easy = br__curl.easy_init();
+    transfer->timer = br_timer_new(transport->runtime, on_timer, transfer);
+    if (transfer->easy && transfer->timer && set_lasting_options(transfer))
+        return transfer;
+    free_transfer(transfer);
+    return NULL;
+}
+
+static bool set_request(CURL *easy, const struct br_exchange *exchange) {
+    /* Waiting to share a connection pays only where it may turn out to speak HTTP/2. */
+    br__curl.easy_setopt(easy, CURLOPT_PIPEWAIT, (long)!strncasecmp(exchange->url, "https", 5));
+    br__curl.easy_setopt(easy, CURLOPT_HTTPHEADER,
+                         exchange->headers ? exchange->headers->first : NULL);
+    return set_text(easy, CURLOPT_URL, exchange->url);
+}
+
+struct br_error *br__exchange_start(struct br_transport *transport, struct br_exchange *exchange) {
+    exchange->status = 0;
+    exchange->bytes = 0;
+    exchange->left = exchange->dropped = false;
+    struct br_transfer *transfer = take_transfer(transport);
+    if (!transfer)
+        return br_error_no_memory();
+    if (!set_request(transfer->easy, exchange) ||
+        !br__multi_add(transport->multi, transfer->easy)) {
+        free_transfer(transfer);
+        return br_error_no_memory();
+    }
+    exchange->transfer = transfer;
+    transfer->exchange = exchange;
+    transfer->sends = 0;
+    transfer->wants_body = false;
+    uv_update_time(br_runtime_loop(transport->runtime));
+    transfer->started_ms = now_ms(transfer);
+    set_timer(transfer);
+    return NULL;
+}
+
+void br__exchange_abort(struct br_exchange *exchange, struct br_error *reason) {
+    br_error_free(exchange->transfer->error);
+    end(exchange->transfer, reason);
+}
+
+const char *br__exchange_header(const struct br_exchange *exchange, const char *name) {
+    struct curl_header *header;
+    CURLHcode code =
+        br__curl.easy_header(exchange->transfer->easy, name, 0, CURLH_HEADER, -1, &header);
+    return code == CURLHE_OK ? header->value : NULL;
+}
+
+struct br_transport *br__transport_new(struct br_runtime *runtime,
+                                       const struct br_http_options *options) {
+    struct br_transport *transport = malloc(sizeof *transport);
+    if (!transport)
+        return NULL;
+    *transport = (struct br_transport){
+        .runtime = runtime,
+        .options = options,
+        .multi = br__multi_new(runtime, (size_t)BR_HTTP_IDLE_PER_SLOT * options->limit, on_done),
+    };
+    br__list_init(&transport->idle);
+    if (transport->multi)
+        return transport;
+    free(transport);
+    return NULL;
+}
+
+void br__transport_free(struct br_transport *transport) {
+    if (!transport)
+        return;
+    BR_LIST_EACH (link, &transport->idle)
+        free_transfer(BR_CONTAINER(link, struct br_transfer, link));
+    br__multi_free(transport->multi);
+    free(transport);
+}

@@ -1,0 +1,52 @@
+/* One request and its reply, on a reused libcurl handle. It neither queues nor follows redirects.
+ */
+#ifndef BR_HTTP_EXCHANGE_H
+#define BR_HTTP_EXCHANGE_H
+
+#include <batchrun/runtime.h>
+
+#include "http/headers.h"
+#include "http/options.h"
+
+/** The handles and connections that exchanges share. */
+struct br_transport;
+
+struct br_exchange {
+    const char *url; /**< As br__address_encode() leaves it. */
+    const struct br_headers *headers;
+    uint64_t spent_ms; /**< Of the timeout. It grows by the time that this exchange takes. */
+    bool sent_once;    /**< End as `dropped` where libcurl would send the request again. */
+
+    /** The final status has come. Returns whether the body is wanted. */
+    bool (*on_head)(struct br_exchange *exchange);
+    /** An error ends the exchange with that error. */
+    struct br_error *(*on_body)(struct br_exchange *exchange, const char *bytes, size_t length);
+    /** Called once, last of all, and never from inside br__exchange_start(). Takes `error`. */
+    void (*on_end)(struct br_exchange *exchange, struct br_error *error);
+
+    /* The rest is set for you. */
+    int status;     /**< 0 before on_head. */
+    uint64_t bytes; /**< Of the body so far. */
+    bool left;      /**< The body was unwanted and too long, and its end was not awaited. */
+    bool dropped;   /**< A reused connection closed with no reply. */
+    struct br_transfer *transfer; /**< NULL unless it is under way. */
+};
+
+/** `options` is borrowed. libcurl must be loaded. NULL when out of memory. */
+struct br_transport *br__transport_new(struct br_runtime *runtime,
+                                       const struct br_http_options *options);
+
+/** Once no exchange is under way. Accepts NULL. */
+void br__transport_free(struct br_transport *transport);
+
+/** `exchange` stays put until on_end. After an error, no callback fires. */
+struct br_error *br__exchange_start(struct br_transport *transport, struct br_exchange *exchange);
+
+/** Hangs up and calls on_end with `reason`, which it takes. Not from on_head or on_body. */
+void br__exchange_abort(struct br_exchange *exchange, struct br_error *reason);
+
+/** From on_head. The first header of that name, valid until the next call; NULL if there is none.
+ */
+const char *br__exchange_header(const struct br_exchange *exchange, const char *name);
+
+#endif

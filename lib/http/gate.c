@@ -1,0 +1,202 @@
+#include "http/gate.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct br_gate {
+    struct br_runtime *runtime;
+    const struct br_http_options *options;
+    struct br_limiter *limiter;
+    void *hosts;    /* a tsearch() tree */
+    uint64_t clock; /* counts the requests that were served */
+};
+
+/* It lives while it has turns. One that has refused a request is remembered to the end. */
+struct br_host {
+    const char *origin; /* first, so that a pointer to a string can be the key of a search */
+    struct br_gate *gate;
+    struct br_limiter *limiter;
+    size_t turns;
+    unsigned running, limit;
+    unsigned served;    /* since `limit` last changed */
+    unsigned round;     /* how often `limit` was halved */
+    uint64_t served_at; /* on the gate's clock */
+    uint64_t paused_until_ns;
+    uint64_t refusing_since_ns; /* 0 while it serves */
+    char text[];
+};
+
+static unsigned host_limit(const struct br_gate *gate) {
+    const struct br_http_options *options = gate->options;
+    return options->per_host ? BR_MIN(options->per_host, options->limit) : options->limit;
+}
+
+static int compare_hosts(const void *one, const void *other) {
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+static void free_host(void *user) {
+    struct br_host *host = user;
+    br_limiter_free(host->limiter);
+    free(host);
+}
+
+static struct br_host *find_host(struct br_gate *gate, const char *origin) {
+    struct br_host **found = tfind(&origin, &gate->hosts, compare_hosts);
+    if (found)
+        return *found;
+    size_t size = strlen(origin) + 1;
+    struct br_host *host = calloc(1, sizeof *host + size);
+    if (!host)
+        return NULL;
+    host->origin = memcpy(host->text, origin, size);
+    host->gate = gate;
+    host->limit = host_limit(gate);
+    host->limiter =
+        br_limiter_new(gate->runtime, &(struct br_limiter_options){.limit = host->limit});
+    if (host->limiter && tsearch(host, &gate->hosts, compare_hosts))
+        return host;
+    free_host(host);
+    return NULL;
+}
+
+struct br_gate *br__gate_new(struct br_runtime *runtime, const struct br_http_options *options) {
+    const struct br_limiter_options run = {.limit = options->limit,
+                                           .interval_ns = options->interval_ns};
+    struct br_gate *gate = malloc(sizeof *gate);
+    if (!gate)
+        return NULL;
+    *gate = (struct br_gate){.runtime = runtime,
+                             .options = options,
+                             .limiter = br_limiter_new(runtime, &run),
+                             .clock = 1};
+    if (gate->limiter)
+        return gate;
+    free(gate);
+    return NULL;
+}
+
+void br__gate_free(struct br_gate *gate) {
+    if (!gate)
+        return;
+    tdestroy(gate->hosts, free_host);
+    br_limiter_free(gate->limiter);
+    free(gate);
+}
+
+static void queue_at_host(struct br_turn *turn, bool ahead);
+
+static void on_run_slot(void *user) {
+    struct br_turn *turn = user;
+    struct br_host *host = turn->host;
+    /* The host may have asked us to slow down since it let this one through. */
+    if (host->round && (host->running >= host->limit || uv_hrtime() < host->paused_until_ns)) {
+        queue_at_host(turn, true);
+        br_limiter_release(host->limiter);
+        br_limiter_release(host->gate->limiter);
+        return;
+    }
+    host->running++;
+    turn->round = host->round;
+    turn->state = BR_TURN_RUNNING;
+    turn->callback(turn->user);
+}
+
+static void on_host_slot(void *user) {
+    struct br_turn *turn = user;
+    turn->state = BR_TURN_AT_RUN;
+    br_limiter_enqueue(turn->host->gate->limiter, &turn->ticket, turn->ahead, on_run_slot, turn);
+}
+
+static void queue_at_host(struct br_turn *turn, bool ahead) {
+    turn->state = BR_TURN_AT_HOST;
+    br_limiter_enqueue(turn->host->limiter, &turn->ticket, ahead, on_host_slot, turn);
+}
+
+struct br_error *br__gate_enter(struct br_gate *gate, struct br_turn *turn, const char *origin,
+                                bool ahead, br_callback_fn *callback, void *user) {
+    struct br_host *host = find_host(gate, origin);
+    if (!host)
+        return br_error_no_memory();
+    host->turns++;
+    br__turn_leave(turn);
+    turn->host = host;
+    turn->callback = callback;
+    turn->user = user;
+    turn->ahead = ahead;
+    if (!turn->since)
+        turn->since = gate->clock;
+    queue_at_host(turn, ahead);
+    return NULL;
+}
+
+void br__turn_leave(struct br_turn *turn) {
+    struct br_host *host = turn->host;
+    if (turn->state == BR_TURN_NONE)
+        return;
+    br_ticket_cancel(&turn->ticket);
+    if (turn->state == BR_TURN_RUNNING) {
+        host->running--;
+        br_limiter_release(host->gate->limiter);
+    }
+    if (turn->state != BR_TURN_AT_HOST)
+        br_limiter_release(host->limiter);
+    turn->state = BR_TURN_NONE;
+    if (--host->turns == 0 && !host->round) {
+        tdelete(host, &host->gate->hosts, compare_hosts);
+        free_host(host);
+    }
+}
+
+static void set_limit(struct br_host *host, unsigned limit) {
+    host->limit = limit;
+    host->served = 0;
+    br_limiter_set_limit(host->limiter, limit);
+}
+
+void br__turn_served(struct br_turn *turn) {
+    struct br_host *host = turn->host;
+    host->served_at = ++host->gate->clock;
+    host->refusing_since_ns = 0;
+    if (host->limit < host_limit(host->gate) && turn->round == host->round &&
+        ++host->served >= host->limit)
+        set_limit(host, host->limit + 1);
+}
+
+/*
+ * A quarter of the time that the host has been refusing, so we are back at most a quarter late,
+ * whether its quota is by the millisecond or by the second.
+ */
+static uint64_t guess_pause_ms(const struct br_host *host, uint64_t now) {
+    uint64_t delay_ms = host->gate->options->retry_delay_ms;
+    uint64_t quarter_ms = (now - host->refusing_since_ns) / BR_NS_PER_MS / 4;
+    return BR_MIN(BR_MAX(quarter_ms, delay_ms / 32), 4 * delay_ms);
+}
+
+bool br__turn_refused(struct br_turn *turn, uint64_t ms) {
+    struct br_host *host = turn->host;
+    uint64_t now = uv_hrtime();
+    if (!host->refusing_since_ns)
+        host->refusing_since_ns = now;
+    if (!ms)
+        ms = guess_pause_ms(host, now);
+    host->paused_until_ns = BR_MAX(host->paused_until_ns, now + ms * BR_NS_PER_MS);
+    br_limiter_pause(host->limiter, ms);
+    /* Requests that were under way together are refused together, and that is one message. */
+    if (turn->round == host->round) {
+        host->round++;
+        set_limit(host, BR_MAX(host->limit / 2, 1));
+    }
+    bool progressed = host->served_at > turn->since;
+    turn->since = host->gate->clock;
+    return progressed;
+}
+
+bool br__gate_has_room(const struct br_gate *gate) {
+    return br_limiter_has_room(gate->limiter);
+}
+
+unsigned br__gate_peak(const struct br_gate *gate) {
+    return (unsigned)br_limiter_peak(gate->limiter);
+}

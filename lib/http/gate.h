@@ -1,0 +1,58 @@
+/*
+ * Decides when a request may start. It queues for its host first, and only then for the run's
+ * slots and rate, so one that waits for a paused or full host is in nobody else's way.
+ */
+#ifndef BR_HTTP_GATE_H
+#define BR_HTTP_GATE_H
+
+#include <batchrun/limiter.h>
+
+#include "http/options.h"
+
+struct br_gate;
+
+enum br_turn_state { BR_TURN_NONE, BR_TURN_AT_HOST, BR_TURN_AT_RUN, BR_TURN_RUNNING };
+
+/** A place in the queues, and then a slot. Zero it to start. Only `state` is for you to read. */
+struct br_turn {
+    struct br_ticket ticket;
+    struct br_host *host;
+    br_callback_fn *callback;
+    void *user;
+    uint64_t since; /* the gate's clock when it first queued, or was last turned away */
+    unsigned round; /* of its host, when it started */
+    enum br_turn_state state;
+    bool ahead;
+};
+
+/** `options` is borrowed. NULL when out of memory. */
+struct br_gate *br__gate_new(struct br_runtime *runtime, const struct br_http_options *options);
+
+/** Once every turn has left. Accepts NULL. */
+void br__gate_free(struct br_gate *gate);
+
+/**
+ * Leaves what `turn` holds, and calls `callback` as a microtask once it has a slot for `origin`.
+ * Work that has begun may go `ahead` of work that has not.
+ */
+struct br_error *br__gate_enter(struct br_gate *gate, struct br_turn *turn, const char *origin,
+                                bool ahead, br_callback_fn *callback, void *user);
+
+/** Gives up the place or the slot, if there is one. */
+void br__turn_leave(struct br_turn *turn);
+
+/** The host gave a final answer, so it may take on more. */
+void br__turn_served(struct br_turn *turn);
+
+/**
+ * The host asked us to slow down, and to wait `ms` unless that is 0. Returns whether it has served
+ * any request since this turn first queued or was last turned away.
+ */
+bool br__turn_refused(struct br_turn *turn, uint64_t ms);
+
+/** Whether a slot is idle. Only exact once the microtasks have run. */
+bool br__gate_has_room(const struct br_gate *gate);
+
+unsigned br__gate_peak(const struct br_gate *gate);
+
+#endif

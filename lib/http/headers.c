@@ -1,0 +1,72 @@
+#include "http/headers.h"
+
+#include <ctype.h>
+#include <curl/curl.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/utf8.h"
+
+static bool is_name_character(char character) {
+    return character > ' ' && character < 0x7f && !strchr("\"(),/:;<=>?@[\\]{}", character);
+}
+
+static struct br_error *check_line(const char *line, size_t length) {
+    size_t name = 0;
+    while (name < length && is_name_character(line[name]))
+        name++;
+    if (!name || name == length || line[name] != ':')
+        return br_error_new(BR_USAGE, "a header must read 'Name: value'");
+    for (size_t i = name; i < length; i++)
+        if (iscntrl((unsigned char)line[i]) && line[i] != '\t')
+            return br_error_new(BR_USAGE, "the header %.*s holds a line break or control character",
+                                (int)name, line);
+    return NULL;
+}
+
+struct br_error *br__headers_add(struct br_headers *headers, const char *line, size_t length) {
+    struct br_error *err = check_line(line, length);
+    if (err)
+        return err;
+    /* Made here, and not by libcurl, which need not be loaded yet. */
+    struct curl_slist *node = br__arena_alloc(&headers->arena, sizeof *node);
+    char *copy = br__arena_copy(&headers->arena, line, length);
+    if (!node || !copy)
+        return br_error_no_memory();
+    *node = (struct curl_slist){.data = copy};
+    *(headers->last ? &headers->last->next : &headers->first) = node;
+    headers->last = node;
+    return NULL;
+}
+
+static struct br_error *add_file_line(struct br_headers *headers, const char *line, size_t length) {
+    size_t start = br__utf8_bom_length(line, length);
+    while (length > start && isspace((unsigned char)line[length - 1]))
+        length--;
+    return start == length || line[start] == '#'
+               ? NULL
+               : br__headers_add(headers, line + start, length - start);
+}
+
+struct br_error *br__headers_load(struct br_headers *headers, const char *path) {
+    FILE *file = fopen(path, "re");
+    struct br_error *err = file ? NULL : br__error_reading(-errno);
+    char *line = NULL;
+    size_t capacity = 0, number = 0;
+    for (ssize_t length; !err && (length = getline(&line, &capacity, file)) >= 0;)
+        err = br_error_wrap(add_file_line(headers, line, (size_t)length), "line %zu", ++number);
+    if (!err && !feof(file))
+        err = br__error_reading(-errno);
+    if (file)
+        fclose(file);
+    free(line);
+    return br_error_wrap(err, "cannot read headers from '%s'", path);
+}
+
+void br__headers_release(struct br_headers *headers) {
+    br__arena_release(&headers->arena);
+    *headers = (struct br_headers){0};
+}

@@ -1,0 +1,23 @@
+/* Request headers, checked so that none can start another. No error quotes a value. */
+#ifndef BR_HTTP_HEADERS_H
+#define BR_HTTP_HEADERS_H
+
+#include <batchrun/error.h>
+
+#include "base/arena.h"
+
+/** Zero it to start. */
+struct br_headers {
+    struct curl_slist *first, *last;
+    struct br_arena arena;
+};
+
+/** Adds "Name: value". With no value, it removes a header that is sent by default. */
+struct br_error *br__headers_add(struct br_headers *headers, const char *line, size_t length);
+
+/** Blocks. Adds each line of a file, apart from blank ones and comments. */
+struct br_error *br__headers_load(struct br_headers *headers, const char *path);
+
+void br__headers_release(struct br_headers *headers);
+
+#endif

@@ -1,0 +1,222 @@
+/*
+ * libcurl asks to stop watching a connection after each reply, and to watch it again for the next
+ * request. Obeying would cost two system calls a request, so a watch stays on until its socket
+ * closes or wakes the loop unasked. That is safe only where we see the close: for the sockets that
+ * we open on libcurl's behalf, and not for those of its resolver.
+ */
+#include "http/multi.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/common.h"
+
+struct watch {
+    uv_poll_t poll;
+    struct br_multi *multi;
+    curl_socket_t fd;
+    int events; /* that `poll` is started for */
+    bool wanted, is_connection;
+};
+
+struct br_multi {
+    CURLM *handle;
+    br_multi_done_fn *done;
+    struct br_scope scope;
+    struct br_timer *timer;
+    uv_idle_t soon;         /* for "at once", which a timer would stretch to a millisecond */
+    struct watch **watches; /* by descriptor */
+    size_t watch_count;
+};
+
+struct action {
+    struct br_multi *multi;
+    curl_socket_t fd;
+    int events;
+};
+
+static void act(void *user) {
+    const struct action *action = user;
+    struct br_multi *multi = action->multi;
+    int count;
+    br__curl.multi_socket_action(multi->handle, action->fd, action->events, &count);
+    for (CURLMsg *message; (message = br__curl.multi_info_read(multi->handle, &count));) {
+        char *owner;
+        br__curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+        multi->done(owner, message->data.result);
+    }
+}
+
+static void on_timeout(void *user) {
+    act(&(struct action){.multi = user, .fd = CURL_SOCKET_TIMEOUT});
+}
+
+static void on_soon(uv_idle_t *soon) {
+    struct br_multi *multi = BR_CONTAINER(soon, struct br_multi, soon);
+    uv_idle_stop(soon);
+    br_scope_call(&multi->scope, on_timeout, multi);
+}
+
+static int set_timer(CURLM *handle, long ms, void *user) {
+    (void)handle;
+    struct br_multi *multi = user;
+    if (ms == 0)
+        uv_idle_start(&multi->soon, on_soon);
+    else if (ms > 0)
+        br_timer_start(multi->timer, (uint64_t)ms, 0);
+    else
+        br_timer_stop(multi->timer);
+    return 0;
+}
+
+static void on_poll(uv_poll_t *poll, int status, int events) {
+    struct watch *watch = BR_CONTAINER(poll, struct watch, poll);
+    if (status < 0 || !watch->wanted) {
+        uv_poll_stop(poll);
+        watch->events = 0;
+    }
+    struct action action = {.multi = watch->multi,
+                            .fd = watch->fd,
+                            .events = (status < 0 ? CURL_CSELECT_ERR : 0) |
+                                      (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
+                                      (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0)};
+    if (watch->wanted)
+        br_scope_call(&watch->multi->scope, act, &action);
+}
+
+static struct watch *find_watch(const struct br_multi *multi, curl_socket_t fd) {
+    return (size_t)fd < multi->watch_count ? multi->watches[fd] : NULL;
+}
+
+static void free_watch(uv_handle_t *poll) {
+    free(BR_CONTAINER(poll, struct watch, poll));
+}
+
+static void remove_watch(struct br_multi *multi, curl_socket_t fd) {
+    struct watch *watch = find_watch(multi, fd);
+    if (!watch)
+        return;
+    multi->watches[fd] = NULL;
+    uv_close((uv_handle_t *)&watch->poll, free_watch);
+}
+
+static bool make_room(struct br_multi *multi, curl_socket_t fd) {
+    if ((size_t)fd < multi->watch_count)
+        return true;
+    size_t count = 2 * (size_t)fd + 1;
+    struct watch **watches = realloc(multi->watches, count * sizeof *watches);
+    if (!watches)
+        return false;
+    memset(watches + multi->watch_count, 0, (count - multi->watch_count) * sizeof *watches);
+    multi->watches = watches;
+    multi->watch_count = count;
+    return true;
+}
+
+static struct watch *add_watch(struct br_multi *multi, curl_socket_t fd) {
+    struct watch *watch = make_room(multi, fd) ? calloc(1, sizeof *watch) : NULL;
+    if (!watch || uv_poll_init_socket(multi->soon.loop, &watch->poll, fd) < 0) {
+        free(watch);
+        return NULL;
+    }
+    /* An idle connection must not keep the loop alive; a busy one has its transfer's timer. */
+    uv_unref((uv_handle_t *)&watch->poll);
+    watch->multi = multi;
+    watch->fd = fd;
+    return multi->watches[fd] = watch;
+}
+
+static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *assigned) {
+    (void)easy, (void)assigned;
+    struct br_multi *multi = user;
+    struct watch *watch = find_watch(multi, fd);
+    if (what == CURL_POLL_REMOVE) {
+        if (watch && watch->is_connection)
+            watch->wanted = false;
+        else
+            remove_watch(multi, fd);
+        return 0;
+    }
+    /* Failing here would end every transfer. Without its watch, this one only times out. */
+    if (!watch && !(watch = add_watch(multi, fd)))
+        return 0;
+    int events = (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0);
+    if (events != watch->events)
+        uv_poll_start(&watch->poll, events, on_poll);
+    watch->events = events;
+    watch->wanted = true;
+    return 0;
+}
+
+static curl_socket_t open_socket(void *user, curlsocktype purpose, struct curl_sockaddr *address) {
+    (void)purpose;
+    int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    if (fd < 0)
+        return CURL_SOCKET_BAD;
+    struct watch *watch = add_watch(user, fd);
+    if (!watch) {
+        close(fd);
+        return CURL_SOCKET_BAD;
+    }
+    watch->is_connection = true;
+    return fd;
+}
+
+static int close_socket(void *user, curl_socket_t fd) {
+    remove_watch(user, fd);
+    return close(fd);
+}
+
+struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
+                               br_multi_done_fn *done) {
+    struct br_multi *multi = calloc(1, sizeof *multi);
+    if (!multi)
+        return NULL;
+    multi->done = done;
+    uv_idle_init(br_runtime_loop(runtime), &multi->soon);
+    br_scope_open(&multi->scope, runtime, "http");
+    multi->timer = br_timer_new(runtime, on_timeout, multi);
+    if (!multi->timer || !(multi->handle = br__curl.multi_init())) {
+        br__multi_free(multi);
+        return NULL;
+    }
+    br__curl.multi_setopt(multi->handle, CURLMOPT_SOCKETFUNCTION, set_watch);
+    br__curl.multi_setopt(multi->handle, CURLMOPT_SOCKETDATA, multi);
+    br__curl.multi_setopt(multi->handle, CURLMOPT_TIMERFUNCTION, set_timer);
+    br__curl.multi_setopt(multi->handle, CURLMOPT_TIMERDATA, multi);
+    br__curl.multi_setopt(multi->handle, CURLMOPT_MAXCONNECTS, (long)connections);
+    return multi;
+}
+
+static void free_multi(uv_handle_t *soon) {
+    free(BR_CONTAINER(soon, struct br_multi, soon));
+}
+
+void br__multi_free(struct br_multi *multi) {
+    if (!multi)
+        return;
+    if (multi->handle)
+        br__curl.multi_cleanup(multi->handle);
+    for (size_t fd = 0; fd < multi->watch_count; fd++)
+        remove_watch(multi, (curl_socket_t)fd);
+    free(multi->watches);
+    br_timer_free(multi->timer);
+    br_scope_close(&multi->scope);
+    uv_close((uv_handle_t *)&multi->soon, free_multi);
+}
+
+void br__multi_adopt(struct br_multi *multi, CURL *easy) {
+    br__curl.easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    br__curl.easy_setopt(easy, CURLOPT_OPENSOCKETDATA, multi);
+    br__curl.easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
+    br__curl.easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, multi);
+}
+
+bool br__multi_add(struct br_multi *multi, CURL *easy) {
+    return br__curl.multi_add_handle(multi->handle, easy) == CURLM_OK;
+}
+
+void br__multi_remove(struct br_multi *multi, CURL *easy) {
+    br__curl.multi_remove_handle(multi->handle, easy);
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Usage: nginx.sh FOLDER HTTP_PORT HTTPS_PORT  Serves FOLDER/www on loopback, in the foreground.
+# HTTPS speaks HTTP/2, under a certificate for 127.0.0.1 that is made now: FOLDER/cert.pem.
+# Requests below /logged/ are noted in FOLDER/access.log.
+set -euo pipefail
+
+cd "$1"
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 \
+    -subj /CN=batchrun-test -addext subjectAltName=IP:127.0.0.1 \
+    -keyout key.pem -out cert.pem 2>/dev/null
+
+cat >nginx.conf <<END
+daemon off;
+master_process off;
+pid nginx.pid;
+events {}
+http {
+    log_format brief '\$server_protocol \$connection \$uri \$http_x_key';
+    access_log off;
+    client_body_temp_path temp;
+    proxy_temp_path temp;
+    fastcgi_temp_path temp;
+    scgi_temp_path temp;
+    uwsgi_temp_path temp;
+    sendfile on;
+    open_file_cache max=16;
+    server {
+        listen 127.0.0.1:$2;
+        listen 127.0.0.1:$3 ssl http2;
+        ssl_certificate cert.pem;
+        ssl_certificate_key key.pem;
+        root www;
+        location /logged/ { access_log access.log brief; try_files /small =404; }
+        location /slow/ { alias www/; limit_rate 1k; }
+        location = /plain { return 302 http://127.0.0.1:$2/logged/plain; }
+    }
+}
+END
+PATH=$PATH:/usr/sbin exec nginx -p "$PWD" -c nginx.conf -e error.log
