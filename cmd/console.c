@@ -16,7 +16,7 @@
 static const char *const stop_reasons[] = {
     [BR_STOPPED_BY_FAILURES] = "stopped at the failure limit",
     [BR_STOPPED_BY_WINNER] = "stopped once it was decided",
-    [BR_STOPPED_BY_SOURCE] = "a source broke off",
+    [BR_STOPPED_BY_SOURCE] = "some input is missing",
     [BR_STOPPED_BY_DEADLINE] = "stopped by the deadline",
     [BR_STOPPED_BY_SIGNAL] = "stopped by a signal",
     [BR_STOPPED_BY_ERROR] = "stopped by an error",
@@ -150,6 +150,8 @@ void console_finish(struct console *console, const struct br_summary *summary) {
             paint(console, summary->failed ? RED : ""), summary->failed, paint(console, PLAIN));
     if (summary->skipped)
         fprintf(stderr, ", %" PRIu64 " skipped", summary->skipped);
+    if (summary->resumed)
+        fprintf(stderr, ", %" PRIu64 " resumed", summary->resumed);
     print_formats(summary);
     fprintf(stderr, " in %.2f s", (double)summary->elapsed_ns / 1e9);
     if (summary->stopped)
@@ -157,7 +159,7 @@ void console_finish(struct console *console, const struct br_summary *summary) {
     if (console->settings->job.dry_run)
         fputs("; dry run", stderr);
     if (summary->reported)
-        print_reports(&console->settings->job.reports);
+        print_reports(&summary->reports);
     fputc('\n', stderr);
     fflush(stderr);
 }

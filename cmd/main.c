@@ -207,6 +207,9 @@ int main(int argc, char **argv) {
     }
     if (err)
         console_error(&run.console, err);
+    /* A full disk is the same trouble at the start as later on. */
+    if (err && err->code == BR_WRITE && err->retryable)
+        status = UNFINISHED;
     br_error_free(err);
     settings_release(&settings);
     return status;

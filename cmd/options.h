@@ -5,7 +5,6 @@
 #include <batchrun.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define DEFAULT_REPORT "batchrun-report.json"
 
 struct settings {
     struct br_job_options job;

@@ -88,14 +88,13 @@ static struct br_error *apply(struct settings *settings, const struct grammar *g
 
 static struct br_error *fill_defaults(struct br_job_options *job) {
     struct br_error *err = NULL;
-    if (job->read.no_header && job->read.header_line)
-        return br_error_new(BR_USAGE, "--no-header and --header-line contradict each other");
-    if (!job->sources.count && !job->lists.count && !job->checksums)
+
+    if (!job->sources.count && !job->lists.count && !job->checksums && !job->merge)
         err = isatty(STDIN_FILENO)
                   ? br_error_new(BR_USAGE, "name a folder or file to check; --help shows examples")
                   : add_text(&job->lists, "-");
     job->reports_are_default = !job->reports.count;
-    return err || job->reports.count ? err : add_text(&job->reports, DEFAULT_REPORT);
+    return err || job->reports.count ? err : add_text(&job->reports, BR_DEFAULT_REPORT);
 }
 
 struct br_error *settings_parse(struct settings *settings, int argc, char **argv) {

@@ -106,6 +106,18 @@ struct br_error *set_rate(void *member, const char *text) {
     return NULL;
 }
 
+struct br_error *set_shard(void *member, const char *text) {
+    struct br_shard *shard = member;
+    char *slash;
+    unsigned long number = strtoul(text, &slash, 10);
+    struct br_error *err =
+        isdigit((unsigned char)*text) && *slash == '/' ? set_limit(&shard->count, slash + 1) : NULL;
+    shard->number = (unsigned)number;
+    bool fits = !err && shard->count && number <= shard->count;
+    br_error_free(err);
+    return fits ? NULL : expected("I/N with I from 0 to N, such as 2/8", text);
+}
+
 struct br_error *set_line(void *member, const char *text) {
     return parse_whole(text, UINT64_MAX, member);
 }

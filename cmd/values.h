@@ -11,6 +11,7 @@ setter set_limit;     /* unsigned, from 1 */
 setter set_count;     /* size_t, from 1 */
 setter set_retries;   /* struct br_job_options */
 setter set_rate;      /* uint64_t nanoseconds between two starts */
+setter set_shard;     /* struct br_shard */
 setter set_line;      /* uint64_t, from 1 */
 setter set_duration;  /* uint64_t milliseconds, from 0 */
 setter set_timeout;   /* uint64_t milliseconds, above 0 */

@@ -90,6 +90,7 @@ static void advance(struct br_pool *pool) {
 static void on_batch(struct br_promise *settled, void *user) {
     struct br_pool *pool = user;
     struct br_batch *batch = br_promise_value(settled);
+    bool begins = false;
     stop_if_decided(pool);
     if (br_signal_reason(pool->stopping)) {
         pool->drained = batch && batch->last && !batch->count;
@@ -101,11 +102,13 @@ static void on_batch(struct br_promise *settled, void *user) {
         pool->window.items += batch->count;
         for (size_t i = 0; pool->options.weigh && i < batch->count; i++)
             pool->window.bytes += pool->options.weigh(batch->items[i]);
-        if (batch->count)
-            pool->options.begin(pool, batch, pool->options.user);
+        begins = batch->count;
     }
+    /* The source works on the next batch while this one is being started. */
     pool->asking = false;
     advance(pool);
+    if (begins)
+        pool->options.begin(pool, batch, pool->options.user);
 }
 
 struct br_promise *br_pool_run(struct br_pool *pool) {

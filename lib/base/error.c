@@ -81,6 +81,15 @@ struct br_error *br_error_new(enum br_code code, const char *format, ...) {
     return error;
 }
 
+struct br_error *br__error_pointing(enum br_code code, const char *pointer, const char *format,
+                                    ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    struct br_error *error = br__error_format(code, pointer, format, arguments);
+    va_end(arguments);
+    return error;
+}
+
 struct br_error *br_error_wrap(struct br_error *cause, const char *format, ...) {
     if (!cause)
         return NULL;
@@ -110,7 +119,7 @@ struct br_error *br__error_at(struct br_error *error, uint64_t line, uint64_t co
 }
 
 struct br_error *br__error_system(enum br_code code, int status) {
-    static const int passing[] = {EAGAIN, EBUSY,  EDQUOT, EIO,    EMFILE,
+    static const int passing[] = {EAGAIN, EBUSY,  EDQUOT, EFBIG,  EIO,      EMFILE,
                                   ENFILE, ENOMEM, ENOSPC, ESTALE, ETIMEDOUT};
     /* Not uv_strerror(), which lacks EDQUOT and ESTALE and leaks for what it lacks. */
     const char *words = strerrordesc_np(-status);

@@ -10,6 +10,10 @@ BR_PRINTF(3, 0)
 struct br_error *br__error_format(enum br_code code, const char *pointer, const char *format,
                                   va_list arguments);
 
+BR_PRINTF(3, 4)
+struct br_error *br__error_pointing(enum br_code code, const char *pointer, const char *format,
+                                    ...);
+
 /** From a negative libuv status or errno. Faults of the machine, not the file, are retryable. */
 struct br_error *br__error_system(enum br_code code, int status);
 

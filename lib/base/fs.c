@@ -23,6 +23,12 @@ struct br_stamp br__stamp_of(const struct stat *status) {
     };
 }
 
+struct br_stamp br__stamp_at(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? br__stamp_of(&status)
+                                                               : (struct br_stamp){0};
+}
+
 bool br__stamp_equal(const struct br_stamp *a, const struct br_stamp *b) {
     return a->device == b->device && a->inode == b->inode && a->size == b->size &&
            a->modified_ns == b->modified_ns;

@@ -15,6 +15,10 @@ struct br_stamp {
 };
 
 struct br_stamp br__stamp_of(const struct stat *status);
+
+/** Zero unless `path` is a regular file. */
+struct br_stamp br__stamp_at(const char *path);
+
 bool br__stamp_equal(const struct br_stamp *a, const struct br_stamp *b);
 
 /** Writes every byte, waiting if `fd` is non-blocking. */

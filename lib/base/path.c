@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 const char *br__path_base(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -48,6 +49,11 @@ char *br__path_resolve(const char *path) {
     free(copy);
     free(folder);
     return real;
+}
+
+bool br__path_is_pipe(const char *path) {
+    struct stat status;
+    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
 /* fnmatch() knows no "**", which stands for any number of folders. */

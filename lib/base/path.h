@@ -21,6 +21,9 @@ void br__path_add(struct br_buf *path, const char *name);
  */
 char *br__path_resolve(const char *path);
 
+/** Whether `path` is "-" or a pipe, whose name and time say nothing about its content. */
+bool br__path_is_pipe(const char *path);
+
 /** A glob with no slash matches the base name; any other, the whole of `relative`. */
 bool br__path_matches(const char *glob, const char *relative);
 

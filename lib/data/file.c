@@ -35,6 +35,11 @@ static struct br_error *read_block(struct br_stream *stream, char *into, size_t 
     return NULL;
 }
 
+void br__file_borrow(struct br_file *file, int fd, uint64_t offset) {
+    *file =
+        (struct br_file){.stream.read = read_block, .fd = fd, .seekable = true, .offset = offset};
+}
+
 static struct br_error *read_memory(struct br_stream *stream, char *into, size_t room,
                                     size_t *got) {
     struct br_file *file = BR_CONTAINER(stream, struct br_file, stream);

@@ -25,6 +25,9 @@ struct br_error *br__file_open(struct br_file *file, const char *path, struct br
 struct br_error *br__file_open_any(struct br_file *file, const char *path,
                                    struct br_worker *worker);
 
+/** Reads a regular file that someone else has open, from `offset`. */
+void br__file_borrow(struct br_file *file, int fd, uint64_t offset);
+
 /** Reads `bytes`, which are borrowed, as if they were a file that cannot seek. */
 void br__file_open_memory(struct br_file *file, const char *bytes, size_t length);
 

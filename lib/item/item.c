@@ -5,14 +5,24 @@
 #include "item/url.h"
 
 static const size_t owned_strings[] = {
-    offsetof(struct br_outcome, digest),
-    offsetof(struct br_outcome, moved),
-    offsetof(struct br_outcome, saved),
+    offsetof(struct br_outcome, digest),  offsetof(struct br_outcome, moved),
+    offsetof(struct br_outcome, saved),   offsetof(struct br_outcome, reply),
     offsetof(struct br_outcome, planned),
 };
 
 static char **owned_string(struct br_item *item, size_t index) {
     return (void *)((char *)&item->outcome + owned_strings[index]);
+}
+
+static struct br_outcome blank_outcome(uint64_t index, const char *name) {
+    return (struct br_outcome){.index = index,
+                               .item = name,
+                               .bytes = BR_ABSENT,
+                               .records = BR_ABSENT,
+                               .header_line = BR_ABSENT,
+                               .status = BR_ABSENT,
+                               .exit = BR_ABSENT,
+                               .signal = BR_ABSENT};
 }
 
 static struct br_item *create(enum br_item_kind kind, const char *name, size_t length,
@@ -22,13 +32,7 @@ static struct br_item *create(enum br_item_kind kind, const char *name, size_t l
     if (!item)
         return NULL;
     *item = (struct br_item){
-        .outcome = {.item = item->name,
-                    .bytes = BR_ABSENT,
-                    .records = BR_ABSENT,
-                    .header_line = BR_ABSENT,
-                    .status = BR_ABSENT,
-                    .exit = BR_ABSENT,
-                    .signal = BR_ABSENT},
+        .outcome = blank_outcome(0, item->name),
         .kind = kind,
         .weight = size,
         .length = length,
@@ -76,16 +80,21 @@ struct br_item *br__item_copy(const struct br_item *item) {
     return copy;
 }
 
+void br__item_clear_outcome(struct br_item *item) {
+    br__item_overrule(item, NULL);
+    free(item->outcome.problems);
+    for (size_t i = 0; i < BR_COUNT(owned_strings); i++)
+        if (*owned_string(item, i))
+            free(*owned_string(item, i));
+    free((char *)item->outcome.json);
+    item->outcome = blank_outcome(item->outcome.index, item->outcome.item);
+}
+
 void br__item_free(void *item) {
     struct br_item *self = item;
     if (!self)
         return;
-    br__item_overrule(self, NULL);
-    free(self->outcome.problems);
-    for (size_t i = 0; i < BR_COUNT(owned_strings); i++)
-        if (*owned_string(self, i))
-            free(*owned_string(self, i));
-    free((char *)self->outcome.json);
+    br__item_clear_outcome(self);
     br__body_release(self->body);
     free(self);
 }
@@ -139,5 +148,7 @@ void br__item_count(struct br_item *item, struct br_tally *tally) {
     if (item->counted || (!item->outcome.error && item->route))
         return;
     item->counted = true;
-    br_tally_count(tally, !item->outcome.error);
+    /* An earlier run's failure must not use up this one's allowance. */
+    if (!item->carried || !item->outcome.error)
+        br_tally_count(tally, !item->outcome.error);
 }

@@ -16,6 +16,11 @@
 
 enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT, BR_ITEM_URL, BR_ITEM_RECORD };
 
+/** What an item is, as a hash. */
+struct br_key {
+    uint64_t high, low;
+};
+
 struct br_item {
     struct br_outcome
         outcome; /**< Owns its strings and problems, apart from `item` and `format`. */
@@ -24,7 +29,12 @@ struct br_item {
     unsigned route, route_if_failed;
     uint64_t
         turn; /**< Its place among the items of this run, without the gaps that `index` may have. */
-    bool counted;                       /**< In the pool's tally. */
+    struct br_key key;
+    bool has_key; /**< Only where there is a journal. */
+    bool carried; /**< Its outcome comes from a journal or a report; it may still be moved. */
+    bool
+        may_be_stored; /**< A server may have it, so a failure must not lead to sending it again. */
+    bool counted;      /**< In the pool's tally. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
     struct br_body *body; /**< Owned. What was fetched, if a later step needs it; or a record as
@@ -42,6 +52,9 @@ struct br_item *br__item_copy(const struct br_item *item);
 
 /** Shaped to be a destructor. Accepts NULL. */
 void br__item_free(void *item);
+
+/** Leaves only the index and the name. */
+void br__item_clear_outcome(struct br_item *item);
 
 /** Takes `problem` and adds it after the others. NULL is no problem. */
 void br__item_fail(struct br_item *item, struct br_error *problem);

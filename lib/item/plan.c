@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/draft.h"
 #include "base/path.h"
 #include "data/decode.h"
+#include "item/options.h"
 
 #define MEMBER(name) offsetof(struct br_job_options, name)
 
@@ -11,11 +13,13 @@ static const size_t string_members[] = {
     MEMBER(read.format), MEMBER(read.encoding), MEMBER(checksums), MEMBER(hash),
     MEMBER(move_good),   MEMBER(move_failed),   MEMBER(good_to),   MEMBER(failed_to),
     MEMBER(accept),      MEMBER(cacert),        MEMBER(save),      MEMBER(shell),
+    MEMBER(at),          MEMBER(next),          MEMBER(post),      MEMBER(method),
+    MEMBER(journal),
 };
 
 static const size_t list_members[] = {
-    MEMBER(sources), MEMBER(lists),   MEMBER(include), MEMBER(exclude),     MEMBER(reports),
-    MEMBER(headers), MEMBER(command), MEMBER(schemas), MEMBER(schema_maps),
+    MEMBER(sources), MEMBER(lists),   MEMBER(include), MEMBER(exclude), MEMBER(reports),
+    MEMBER(headers), MEMBER(command), MEMBER(expect),  MEMBER(schemas), MEMBER(schema_maps),
 };
 
 struct br_own_path {
@@ -47,6 +51,33 @@ static bool copy_options(struct br_plan *plan, const struct br_job_options *opti
     for (size_t i = 0; i < BR_COUNT(list_members); i++)
         copied = copied && copy_list(plan, (void *)(members + list_members[i]));
     return copied;
+}
+
+#define SHARD_MARK ".shard-"
+
+const char *br__plan_shard_name(struct br_plan *plan, const char *path) {
+    if (!plan->options.shard.count || br__draft_is_stream(path))
+        return path;
+    const char *extension = br__path_extension(path);
+    struct br_buf name = {0};
+    br__buf_printf(&name, "%.*s" SHARD_MARK "%u%s", (int)(extension - path), path,
+                   plan->options.shard.number, extension);
+    path = name.failed ? NULL : br__arena_copy(&plan->arena, name.data, name.length);
+    br__buf_release(&name);
+    return path;
+}
+
+static bool name_outputs(struct br_plan *plan) {
+    struct br_job_options *options = &plan->options;
+    const char **singles[] = {&options->good_to, &options->failed_to, &options->journal};
+    for (size_t i = 0; i < BR_COUNT(singles) + options->reports.count; i++) {
+        const char **path = i < BR_COUNT(singles)
+                                ? singles[i]
+                                : (const char **)&options->reports.items[i - BR_COUNT(singles)];
+        if (*path && !(*path = br__plan_shard_name(plan, *path)))
+            return false;
+    }
+    return true;
 }
 
 static struct br_error *refuse_name(const char *what, const char *name,
@@ -97,11 +128,12 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         .budget = BR_BUDGET_INIT,
     };
     br__trace_init(&plan->trace);
-    struct br_error *err = copy_options(plan, options) ? NULL : br_error_no_memory();
-    plan->checks_files = plan->checks_bodies || !(options->checksums || br__plan_has_command(plan));
-    if (!err && options->save && br__plan_has_command(plan))
-        err = br_error_new(
-            BR_USAGE, "with a command, URLs are not fetched; --save them in a run of their own");
+    struct br_error *err =
+        copy_options(plan, options) && name_outputs(plan) ? NULL : br_error_no_memory();
+    plan->checks_files =
+        plan->checks_bodies || !(options->checksums || options->post || br__plan_has_command(plan));
+    if (!err)
+        err = br__options_check(options);
     if (!err && options->read.format)
         err = choose_format(plan, options->read.format);
     if (!err && options->read.encoding)
@@ -150,6 +182,7 @@ void br__plan_release(void *plan) {
         return;
     br__manifest_release(&self->manifest);
     br__schemas_release(&self->schemas);
+    br__journal_release(&self->journal);
     br__arena_release(&self->arena);
     free(self);
 }
@@ -179,6 +212,20 @@ struct br_error *br__plan_own(struct br_plan *plan, const char *path, enum br_ow
     return NULL;
 }
 
+/* What another shard writes is told by the name that it would have here. */
+static enum br_own_role role_in_any_shard(const struct br_plan *plan, const char *path) {
+    const char *mark = plan->options.shard.count ? strstr(br__path_base(path), SHARD_MARK) : NULL;
+    char *rest;
+    if (!mark || strtoul(mark + strlen(SHARD_MARK), &rest, 10) == plan->options.shard.number)
+        return BR_NOT_OWN;
+    struct br_buf ours = {0};
+    br__buf_printf(&ours, "%.*s" SHARD_MARK "%u%s", (int)(mark - path), path,
+                   plan->options.shard.number, rest);
+    enum br_own_role role = br__plan_role_of(plan, br__buf_text(&ours), false);
+    br__buf_release(&ours);
+    return role;
+}
+
 enum br_own_role br__plan_role_of(const struct br_plan *plan, const char *path, bool may_be_link) {
     const char *base = br__path_base(path);
     char *resolved = NULL;
@@ -192,5 +239,5 @@ enum br_own_role br__plan_role_of(const struct br_plan *plan, const char *path, 
             role = own->role;
     }
     free(resolved);
-    return role;
+    return role ? role : role_in_any_shard(plan, path);
 }

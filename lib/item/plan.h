@@ -1,6 +1,7 @@
 /*
- * What sources and steps know of their job. It does not change once the job has started, and is
- * reference-counted because an abandoned thread may still use it after the job is gone.
+ * What sources and steps know of their job. Apart from the journal it does not change once the job
+ * has started. It is reference-counted because an abandoned thread may still use it after the job
+ * is gone.
  */
 #ifndef BR_ITEM_PLAN_H
 #define BR_ITEM_PLAN_H
@@ -14,6 +15,7 @@
 #include "data/format.h"
 #include "data/unpack.h"
 #include "item/item.h"
+#include "item/journal.h"
 #include "item/manifest.h"
 #include "item/schemas.h"
 #include "item/trace.h"
@@ -29,6 +31,9 @@ struct br_plan {
     struct br_manifest manifest;
     struct br_schemas schemas;
     struct br_budget budget;
+    const char *journal_path; /**< NULL if the job has none. */
+    struct br_journal journal;
+    bool repeats_safely; /**< Sending an item twice does no harm. */
     struct br_trace trace;
     const char *spool_folder; /**< For temporary files; NULL is the temporary folder. */
     struct br_own_path *own_paths;
@@ -48,6 +53,10 @@ bool br__plan_checks_content(const struct br_plan *plan, const struct br_item *i
 
 /** Whether the check step reads the item, for its content or a digest. */
 bool br__plan_reads(const struct br_plan *plan, const struct br_item *item);
+
+/** `path` with the shard's number, if there is one. It lives as long as the plan; NULL: no memory.
+ */
+const char *br__plan_shard_name(struct br_plan *plan, const char *path);
 
 /** Files and folders that the run writes or takes its settings from, which are never items. */
 enum br_own_role { BR_NOT_OWN, BR_OWN_SETTING, BR_OWN_DEFAULT_OUTPUT, BR_OWN_OUTPUT };

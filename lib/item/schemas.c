@@ -46,6 +46,10 @@ struct br_error *br__schemas_load(struct br_schemas *schemas,
     return err;
 }
 
+const char *br__schemas_glob(const struct br_schemas *schemas, size_t index) {
+    return schemas->rules[index].glob;
+}
+
 static const char *file_of(const struct br_schema_rule *rule, size_t index) {
     return rule->xsd ? br__xsd_file(rule->xsd, index) : br__schema_file(rule->schema, index);
 }

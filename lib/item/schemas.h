@@ -16,6 +16,9 @@ struct br_schemas {
 /** Blocks. Loads every one of `options->schemas`. */
 struct br_error *br__schemas_load(struct br_schemas *schemas, const struct br_job_options *options);
 
+/** The glob of the schema at `index`, or NULL if it has none. */
+const char *br__schemas_glob(const struct br_schemas *schemas, size_t index);
+
 /** Every file that was loaded, from index 0; NULL past the last. */
 const char *br__schemas_file(const struct br_schemas *schemas, size_t index);
 

@@ -22,7 +22,7 @@ static void go_on(struct br_promise *settled, void *user) {
     const struct br_batch *batch = br_promise_value(settled);
     struct br_error *err = br_error_ref(br_promise_error(settled));
     if (!err && !census->feed)
-        err = br__feed_new(census->runtime, census->plan, &census->feed);
+        err = br__feed_new(census->runtime, census->plan, true, &census->feed);
     census->so_far += batch ? batch->count : 0;
     if (!err && !(batch && batch->last)) {
         struct br_iterator *items = br__feed_iterator(census->feed);

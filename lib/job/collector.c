@@ -4,33 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "base/error.h"
 #include "base/path.h"
+#include "job/fingerprint.h"
+#include "job/resume.h"
 #include "report/report.h"
-
-/* What is done to the items, and not where they are, how fast it goes or where the results go. */
-static uint64_t fingerprint(const struct br_plan *plan) {
-    const struct br_job_options *options = &plan->options;
-    const struct br_read_options *read = &options->read;
-    const char *const texts[] = {read->format,    read->encoding, options->hash,
-                                 options->accept, options->save,  options->shell};
-    const uint64_t numbers[] = {plan->checks_files,       plan->manifest.count,   read->max_size,
-                                (uint8_t)read->delimiter, (uint8_t)read->decimal, read->no_header,
-                                read->header_line};
-    uint64_t hash = XXH3_64bits(numbers, sizeof numbers);
-    for (size_t i = 0; i < BR_COUNT(texts); i++)
-        hash = XXH3_64bits_withSeed(texts[i], texts[i] ? strlen(texts[i]) : 0, hash);
-    for (size_t i = 0; i < options->command.count; i++)
-        hash = XXH3_64bits_withSeed(options->command.items[i], strlen(options->command.items[i]),
-                                    hash);
-    return hash;
-}
 
 static void name_run(struct br_summary *summary, const struct br_plan *plan) {
     memcpy(summary->trace_id, plan->trace.id, sizeof summary->trace_id);
-    snprintf(summary->job, sizeof summary->job, "%016" PRIx64, fingerprint(plan));
+    snprintf(summary->job, sizeof summary->job, "%016" PRIx64, br__fingerprint_job(plan));
+    summary->shard = plan->options.shard;
+    summary->reports = plan->options.reports;
     summary->started = time(NULL);
 }
 
@@ -66,21 +51,24 @@ static struct br_error *add_outputs(struct br_collector *collector, struct br_pl
 }
 
 struct br_error *br__collector_open(struct br_collector *collector, struct br_plan *plan) {
-    const struct br_job_options *options = collector->options = &plan->options;
+    const struct br_job_options *options = &plan->options;
+    collector->plan = plan;
     collector->lists = (struct br_lists){.paths = {options->good_to, options->failed_to},
                                          .null_separated = options->null_separated};
     name_run(&collector->summary, plan);
     struct br_error *err = add_outputs(collector, plan);
+    if (!err)
+        err = br__resume_prepare(plan);
     if (err || options->dry_run)
         return err;
     for (size_t i = 0; !err && i < options->reports.count; i++)
         err = br__report_probe(options->reports.items[i]);
-    collector->lists.spool.folder = plan->spool_folder;
-    br__journal_start(&collector->journal, plan->spool_folder, &collector->summary);
+    collector->lists.spool.folder = collector->outcomes.folder = plan->spool_folder;
     return err ? err : br__lists_probe(&collector->lists);
 }
 
 static void count(struct br_summary *summary, const struct br_outcome *outcome) {
+    summary->resumed += outcome->resumed;
     if (outcome->error) {
         summary->failed++;
         summary->codes[outcome->error->code]++;
@@ -96,13 +84,20 @@ static void count(struct br_summary *summary, const struct br_outcome *outcome) 
 }
 
 struct br_error *br__collector_add(struct br_collector *collector, struct br_item *item) {
-    const struct br_job_options *options = collector->options;
+    const struct br_job_options *options = &collector->plan->options;
+    const struct br_outcome *outcome = &item->outcome;
     if (!br__item_render(item))
         return br_error_no_memory();
     count(&collector->summary, &item->outcome);
     struct br_error *err = NULL;
     if (!options->dry_run && options->reports.count)
-        err = br__journal_add(&collector->journal, &item->outcome);
+        err = br_error_wrap(br__spool_add(&collector->outcomes, outcome->index, outcome->error,
+                                          outcome->json, outcome->json_length),
+                            "cannot keep the outcomes");
+    if (!item->carried || outcome->moved)
+        br__journal_add_outcome(&collector->plan->journal, item,
+                                outcome->moved ? BR_MOVED : BR_NOT_MOVED, outcome->json,
+                                outcome->json_length);
     if (!options->dry_run)
         err = br__error_first(err, br__lists_add(&collector->lists, item));
     if (options->on_outcome)
@@ -111,19 +106,20 @@ struct br_error *br__collector_add(struct br_collector *collector, struct br_ite
 }
 
 struct br_error *br__collector_save(struct br_collector *collector, bool *reported) {
-    const struct br_strings *reports = &collector->options->reports;
+    const struct br_strings *reports = &collector->plan->options.reports;
     struct br_error *err = NULL;
     /* Files go first, so that a reader of standard output that stalls holds up only itself. */
     for (int streams = 0; streams < 2; streams++)
         for (size_t i = 0; i < reports->count; i++)
             if (br__draft_is_stream(reports->items[i]) == streams)
-                err = br__error_first(err, br__report_save(reports->items[i], &collector->journal,
+                err = br__error_first(err, br__report_save(reports->items[i], &collector->outcomes,
                                                            &collector->summary));
     *reported = !err;
-    return br__error_first(err, br__lists_save(&collector->lists));
+    err = br__error_first(err, br__lists_save(&collector->lists));
+    return br__error_first(err, br__resume_close(collector->plan, &collector->summary, !err));
 }
 
 void br__collector_release(struct br_collector *collector) {
-    br__journal_release(&collector->journal);
+    br__spool_release(&collector->outcomes);
     br__spool_release(&collector->lists.spool);
 }

@@ -3,21 +3,22 @@
 #define BR_JOB_COLLECTOR_H
 
 #include "item/plan.h"
-#include "report/journal.h"
+
 #include "report/lists.h"
 
 /** Zero it to start. */
 struct br_collector {
     struct br_summary summary;
-    const struct br_job_options *options;
-    struct br_journal journal;
+    struct br_plan *plan;
+    struct br_spool outcomes;
     struct br_lists lists;
 };
 
 /** Blocks briefly. Makes sure that the outputs can be written, and tells the plan of them. */
 struct br_error *br__collector_open(struct br_collector *collector, struct br_plan *plan);
 
-/** An error means that the run cannot go on. */
+/** The outcome is queued for the journal, and left for the caller to flush. An error means that the
+ * run cannot go on. */
 struct br_error *br__collector_add(struct br_collector *collector, struct br_item *item);
 
 /** Blocks. Writes every output that it can, and returns the first failure. */

@@ -10,7 +10,10 @@
 #include "job/collector.h"
 #include "job/locks.h"
 #include "job/pipeline.h"
+#include "job/resume.h"
+#include "report/report.h"
 #include "source/feed.h"
+#include "source/merge.h"
 
 enum { BATCH_SIZE = 512, WINDOW_BATCHES = 8 };
 #define WINDOW_BYTES (16 * BR_MIB)
@@ -27,10 +30,11 @@ struct br_job {
     struct br_listener listener;
     struct br_promise *done, *census;
     struct br_waiter waiter;
-    struct br_error *fault;   /* what kept the run itself from working */
-    enum br_stop interrupted; /* why `host.interrupted` was aborted */
-    uint64_t started_ns, begun, counted_ahead;
-    bool reported;
+    struct br_error *fault;      /* what kept the run itself from working */
+    enum br_stop interrupted;    /* why `host.interrupted` was aborted */
+    struct br_summary of_shards; /* what merged reports say of themselves */
+    uint64_t started_ns, begun, turns, counted_ahead;
+    bool reported, flush_is_queued;
 };
 
 static struct br_job *job_of(struct br_step_host *host) {
@@ -75,6 +79,20 @@ static void lose(struct br_step_host *host, const struct br_item *item) {
     br_pool_leave(host->pool, item->weight);
 }
 
+static void flush_journal(void *user) {
+    struct br_job *job = user;
+    job->flush_is_queued = false;
+    fail(&job->host, br__journal_flush(&job->host.plan->journal));
+}
+
+/* One write serves all the outcomes of a callback, and still comes before the next. */
+static void flush_soon(struct br_job *job) {
+    if (job->flush_is_queued || !job->host.plan->journal.path)
+        return;
+    job->flush_is_queued = true;
+    fail(&job->host, br_microtask_queue(job->host.runtime, flush_journal, job));
+}
+
 static void pass(struct br_step_host *host, struct br_item *item) {
     struct br_job *job = job_of(host);
     br__item_count(item, br_pool_tally(host->pool));
@@ -84,6 +102,7 @@ static void pass(struct br_step_host *host, struct br_item *item) {
     }
     item->outcome.attempts = BR_MAX(item->outcome.attempts, 1);
     fail(host, br__collector_add(&job->collector, item));
+    flush_soon(job);
     /* A full disk would fail every later item as well. */
     for (size_t i = 0; i < item->outcome.kept_problems; i++)
         if (item->outcome.problems[i]->code == BR_WRITE && item->outcome.problems[i]->retryable)
@@ -96,9 +115,11 @@ static void begin(struct br_pool *pool, struct br_batch *batch, void *user) {
     struct br_job *job = user;
     struct br_item **items = (struct br_item **)batch->items;
     for (size_t i = 0; i < batch->count; i++) {
-        items[i]->turn = job->begun++;
+        items[i]->turn = job->turns;
+        job->turns += !items[i]->carried;
         br__pipeline_route(&job->pipeline, job->host.plan, items[i]);
     }
+    job->begun += batch->count;
     for (size_t start = 0, end; start < batch->count; start = end) {
         unsigned ahead = br__item_steps_ahead(items[start]);
         for (end = start + 1;
@@ -131,18 +152,29 @@ const struct br_summary *br_job_summary(struct br_job *job) {
     return summary;
 }
 
+static void speak_for_shards(struct br_summary *summary, const struct br_summary *shards) {
+    memcpy(summary->job, shards->job, sizeof summary->job);
+    summary->skipped = shards->skipped;
+    summary->limit = shards->limit;
+    summary->peak = shards->peak;
+    summary->started = shards->started;
+    summary->elapsed_ns = shards->elapsed_ns;
+}
+
 static void conclude(struct br_job *job) {
     br_job_summary(job);
     struct br_summary *summary = &job->collector.summary;
     bool cut_short = !br_pool_drained(job->host.pool) || summary->codes[BR_CANCELLED] ||
                      summary->good + summary->failed < job->begun;
     bool winner = summary->decision == BR_DECIDED_GOOD || job->host.plan->options.mode == BR_RACE;
-    summary->stopped = job->interrupted                ? job->interrupted
-                       : br__feed_broke_off(job->feed) ? BR_STOPPED_BY_SOURCE
-                       : !cut_short                    ? BR_NOT_STOPPED
-                       : winner                        ? BR_STOPPED_BY_WINNER
-                                                       : BR_STOPPED_BY_FAILURES;
+    summary->stopped = job->interrupted                              ? job->interrupted
+                       : br__feed_broke_off(job->feed) || job->fault ? BR_STOPPED_BY_SOURCE
+                       : !cut_short                                  ? BR_NOT_STOPPED
+                       : winner                                      ? BR_STOPPED_BY_WINNER
+                                                                     : BR_STOPPED_BY_FAILURES;
     summary->complete = !summary->stopped;
+    if (*job->of_shards.job)
+        speak_for_shards(summary, &job->of_shards);
 }
 
 static void stop_working(struct br_job *job) {
@@ -156,6 +188,7 @@ static void stop_working(struct br_job *job) {
 
 static void finish(struct br_job *job, const struct br_error *err) {
     job->collector.summary.reported = job->reported;
+    br__journal_unlock(&job->host.plan->journal);
     br__locks_release(&job->locks);
     if (err || job->fault)
         br_promise_reject(job->done, br_error_ref(err ? err : job->fault));
@@ -166,6 +199,8 @@ static void finish(struct br_job *job, const struct br_error *err) {
 static struct br_error *save(struct br_worker *worker, void *user, void **value) {
     (void)worker, (void)value;
     struct br_job *job = user;
+    if (job->fault && job->fault->code == BR_USAGE)
+        return br__resume_close(job->host.plan, &job->collector.summary, true);
     return br__collector_save(&job->collector, &job->reported);
 }
 
@@ -185,9 +220,9 @@ static void on_census_over(struct br_promise *settled, void *user) {
     struct br_job *job = user;
     const struct br_job_options *options = &job->host.plan->options;
     const struct br_summary *summary = &job->collector.summary;
-    if (summary->complete && !job->begun && !options->allow_empty)
+    if (summary->complete && !job->begun && !options->allow_empty && !options->shard.count)
         job->fault = refuse_empty(summary->skipped);
-    if (options->dry_run || (job->fault && job->fault->code == BR_USAGE))
+    if (options->dry_run)
         finish(job, NULL);
     else
         br_promise_await(br_workers_call(job->saver, &(struct br_call){.run = save, .user = job}),
@@ -218,10 +253,10 @@ static struct br_error *claim_folders(struct br_job *job) {
     for (size_t i = 0; !err && i < BR_COUNT(folders); i++)
         if (folders[i] && br__plan_role_of(plan, folders[i], true) != BR_OWN_OUTPUT)
             err = br__plan_own(plan, folders[i], BR_OWN_OUTPUT);
-    if (err || options->dry_run || (!options->move_good && !options->move_failed))
+    if (err || options->dry_run || (!options->move_good && !options->move_failed && !options->post))
         return err;
-    err = br__locks_take(&job->locks, &options->sources);
-    return err ? err : br__locks_take(&job->locks, &options->lists);
+    err = br__locks_take(&job->locks, &options->sources, options->shard.count);
+    return err ? err : br__locks_take(&job->locks, &options->lists, options->shard.count);
 }
 
 static struct br_error *open_pool(struct br_job *job) {
@@ -249,6 +284,26 @@ static struct br_error *open_pool(struct br_job *job) {
     return fits ? NULL : br_error_no_memory();
 }
 
+static struct br_error *survey_shards(struct br_job *job) {
+    const struct br_strings *reports = &job->host.plan->options.sources;
+    struct br_error *err = br__merge_survey(reports, &job->of_shards, &job->fault);
+    job->counted_ahead = job->of_shards.expected;
+    /* Enough for every index of honest shards, and no room for a damaged one to claim. */
+    job->collector.outcomes.highest_index = job->collector.lists.spool.highest_index =
+        16 * BR_MIB + BR_MIN(job->counted_ahead, UINT32_MAX) * 2;
+    return err;
+}
+
+/* A shard that dies must not leave an old report to be merged in its place. */
+static struct br_error *open_journal(struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    struct br_error *err = br__resume_open(plan);
+    for (size_t i = 0;
+         !err && options->shard.count && !options->dry_run && i < options->reports.count; i++)
+        err = br__report_remove(options->reports.items[i]);
+    return err;
+}
+
 static struct br_error *prepare(struct br_job *job, const struct br_job_options *options) {
     struct br_step_host *host = &job->host;
     struct br_error *err = br__plan_new(options, &host->plan);
@@ -257,14 +312,16 @@ static struct br_error *prepare(struct br_job *job, const struct br_job_options 
     if (!err)
         err = claim_folders(job);
     if (!err)
-        err = br__feed_new(host->runtime, host->plan, &job->feed);
+        err = br__feed_new(host->runtime, host->plan, false, &job->feed);
     if (!err)
         err = br_workers_new(host->runtime, &(struct br_workers_options){0}, &job->saver);
     if (err)
         return err;
     br__pipeline_plan(&job->pipeline, host->plan);
-    err = open_pool(job);
-    return err ? err : br__pipeline_open(&job->pipeline, host);
+    if ((err = open_pool(job)) || (err = br__pipeline_open(&job->pipeline, host)))
+        return err;
+    /* Last, because it is the first thing that changes what an earlier run left. */
+    return options->merge ? survey_shards(job) : open_journal(host->plan);
 }
 
 struct br_error *br_job_start(struct br_runtime *runtime, const struct br_job_options *options,

@@ -23,7 +23,7 @@ static bool holds(const struct br_locks *locks, const struct stat *status) {
     return false;
 }
 
-static struct br_error *take(struct br_locks *locks, const char *path) {
+static struct br_error *take(struct br_locks *locks, const char *path, bool shared) {
     struct stat status;
     if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || holds(locks, &status) ||
         !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
@@ -36,15 +36,16 @@ static struct br_error *take(struct br_locks *locks, const char *path) {
         return NULL; /* it will fail as an item */
     br__buf_add(&locks->held, &lock, sizeof lock);
     /* Any other failure is a file system without locks, where moves are still safe. */
-    if (flock(lock.fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+    if (flock(lock.fd, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) < 0 && errno == EWOULDBLOCK)
         return br_error_new(BR_USAGE, "'%s' is locked by another run that is working on it", path);
     return NULL;
 }
 
-struct br_error *br__locks_take(struct br_locks *locks, const struct br_strings *paths) {
+struct br_error *br__locks_take(struct br_locks *locks, const struct br_strings *paths,
+                                bool shared) {
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < BR_MIN(paths->count, MOST_LOCKS); i++)
-        err = take(locks, paths->items[i]);
+        err = take(locks, paths->items[i], shared);
     return err;
 }
 

@@ -43,7 +43,7 @@ void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan)
     const struct br_job_options *options = &plan->options;
     unsigned cpus = options->limit ? 0 : uv_available_parallelism(), wanted = 0, descriptors = 0;
     for (size_t i = 0; i < BR_COUNT(kinds); i++) {
-        if (!kinds[i]->applies(plan))
+        if (options->merge || !kinds[i]->applies(plan))
             continue;
         unsigned limit = options->limit
                              ? options->limit
@@ -76,12 +76,14 @@ struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_
 void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan *plan,
                         struct br_item *item) {
     for (size_t i = 0; i < pipeline->count; i++) {
-        unsigned wants = pipeline->stages[i].kind->wants(plan, item);
+        const struct br_step_kind *kind = pipeline->stages[i].kind;
+        unsigned wants =
+            item->carried && !kind->takes_carried ? BR_WANT_NEVER : kind->wants(plan, item);
         item->route |= wants & BR_WANT_IF_GOOD ? 1U << i : 0;
         item->route_if_failed |= wants & BR_WANT_IF_FAILED ? 1U << i : 0;
     }
     /* An item is never good merely because nothing looked at it. */
-    if (!item->route && !item->outcome.error)
+    if (!item->route && !item->outcome.error && !item->carried)
         br__item_fail(item,
                       br_error_new(BR_UNSUPPORTED, "this job has nothing to do with such an item"));
 }

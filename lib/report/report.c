@@ -1,7 +1,10 @@
 #include "report/report.h"
 
+#include <errno.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include "base/error.h"
 #include "base/path.h"
 
 static const struct {
@@ -34,13 +37,20 @@ struct br_error *br__report_probe(const char *path) {
                          "cannot write the report '%s'", path);
 }
 
-struct br_error *br__report_save(const char *path, struct br_journal *journal,
+struct br_error *br__report_remove(const char *path) {
+    if (br__draft_is_stream(path) || unlink(path) == 0 || errno == ENOENT)
+        return NULL;
+    return br_error_wrap(br__error_system(BR_WRITE, -errno), "cannot remove the old report '%s'",
+                         path);
+}
+
+struct br_error *br__report_save(const char *path, struct br_spool *outcomes,
                                  const struct br_summary *summary) {
     struct br_draft draft = {0};
     br_report_fn *write = form_of(path);
     struct br_error *err = write ? br__draft_open(&draft, path) : refuse_form();
     if (!err)
-        err = write(&draft, journal, summary);
+        err = write(&draft, outcomes, summary);
     if (!err)
         err = br__draft_publish(&draft);
     br__draft_release(&draft);

@@ -1,12 +1,14 @@
-/* The forms that a report can take. Each is one file over the journal. */
+/* The forms that a report can take. Each is one file over the spool of outcomes. */
 #ifndef BR_REPORT_REPORT_H
 #define BR_REPORT_REPORT_H
 
+#include <batchrun/outcome.h>
+
 #include "base/draft.h"
-#include "report/journal.h"
+#include "report/spool.h"
 
 /** Blocks. A failed write may be left in the draft. */
-typedef struct br_error *br_report_fn(struct br_draft *draft, struct br_journal *journal,
+typedef struct br_error *br_report_fn(struct br_draft *draft, struct br_spool *outcomes,
                                       const struct br_summary *summary);
 
 br_report_fn br__json_report;
@@ -14,8 +16,11 @@ br_report_fn br__json_report;
 /** Whether `path` names a known form, and could be written. */
 struct br_error *br__report_probe(const char *path);
 
+/** It need not exist. */
+struct br_error *br__report_remove(const char *path);
+
 /** Blocks. The report appears whole, or the old one stays. */
-struct br_error *br__report_save(const char *path, struct br_journal *journal,
+struct br_error *br__report_save(const char *path, struct br_spool *outcomes,
                                  const struct br_summary *summary);
 
 #endif

@@ -8,17 +8,11 @@
 #include "base/fs.h"
 
 #define FLUSH_SIZE (256 * BR_KIB)
-#define BLOCK_SIZE (32 * BR_KIB)
-enum { CACHED_BLOCKS = 32, LENGTH_BITS = 23, OFFSET_BITS = 40 };
+
+enum { LENGTH_BITS = 23, OFFSET_BITS = 40 };
 
 struct place {
     uint64_t offset : OFFSET_BITS, length : LENGTH_BITS, failed : 1; /* no entry has length 0 */
-};
-
-/* Entries are written nearly in order, so a few blocks serve nearly every read. */
-struct br_spool_cache {
-    uint64_t numbers[CACHED_BLOCKS]; /* from 1 */
-    char blocks[CACHED_BLOCKS][BLOCK_SIZE];
 };
 
 static struct br_error *flush(struct br_spool *spool) {
@@ -37,55 +31,44 @@ static struct br_error *flush(struct br_spool *spool) {
     return NULL;
 }
 
-void br__spool_add_frame(struct br_spool *spool, const char *text) {
-    br__buf_add_text(&spool->pending, text);
-}
-
 struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool failed,
                                const char *bytes, size_t length) {
     uint64_t offset = spool->written + spool->pending.length;
     if (length >> LENGTH_BITS || offset >> OFFSET_BITS)
         return br_error_new(BR_TOO_LARGE, "an entry is over 8 MiB, or all are over 1 TiB");
-    struct br_buf *places = &spool->places;
-    br__buf_extend(places, ((size_t)index + 1) * sizeof(struct place));
+    struct place place = {.offset = offset & ((UINT64_C(1) << OFFSET_BITS) - 1),
+                          .length = length & ((1U << LENGTH_BITS) - 1),
+                          .failed = failed};
+    bool indexed = (!spool->highest_index || index <= spool->highest_index) &&
+                   br__buf_extend(&spool->places, ((size_t)index + 1) * sizeof place);
     br__buf_add(&spool->pending, bytes, length);
-    if (places->failed || spool->pending.failed)
+    if (spool->places.failed || spool->pending.failed)
         return br_error_no_memory();
-    ((struct place *)(void *)places->data)[index] =
-        (struct place){.offset = offset & ((UINT64_C(1) << OFFSET_BITS) - 1),
-                       .length = length & ((1U << LENGTH_BITS) - 1),
-                       .failed = failed};
-    return spool->pending.length >= FLUSH_SIZE ? flush(spool) : NULL;
+    struct place *places = (void *)spool->places.data;
+    if (indexed && !places[index].length)
+        places[index] = place;
+    else
+        br__buf_add(&spool->strays, &place, sizeof place);
+    return spool->strays.failed                  ? br_error_no_memory()
+           : spool->pending.length >= FLUSH_SIZE ? flush(spool)
+                                                 : NULL;
 }
 
 static struct br_error *copy_written(struct br_spool *spool, uint64_t offset, size_t length,
                                      struct br_buf *out) {
     if (!spool->cache && !(spool->cache = calloc(1, sizeof *spool->cache)))
         return br_error_no_memory();
-    while (length) {
-        uint64_t number = offset / BLOCK_SIZE, start = number * BLOCK_SIZE;
-        char *block = spool->cache->blocks[number % CACHED_BLOCKS];
-        uint64_t *cached = &spool->cache->numbers[number % CACHED_BLOCKS];
-        if (*cached != number + 1) {
-            size_t size = (size_t)BR_MIN(BLOCK_SIZE, spool->written - start);
-            ssize_t count = pread(spool->fd, block, size, (off_t)start);
-            if (count != (ssize_t)size)
-                return br__error_system(BR_WRITE, count < 0 ? -errno : -EIO);
-            *cached = number + 1;
-        }
-        size_t part = BR_MIN(length, (size_t)(start + BLOCK_SIZE - offset));
-        br__buf_add(out, block + (offset - start), part);
-        offset += part;
-        length -= part;
-    }
-    return NULL;
+    int status = br__blocks_copy(spool->cache, spool->fd, offset, length, out);
+    return status ? br__error_system(BR_WRITE, status) : NULL;
 }
 
 bool br__spool_copy_next(struct br_spool *spool, uint64_t *index, bool failed, const char *prefix,
                          struct br_buf *out, struct br_error **err) {
-    const struct place *places = (void *)spool->places.data;
-    while (*index < spool->places.length / sizeof *places) {
-        struct place place = places[(*index)++];
+    const struct place *places = (void *)spool->places.data, *strays = (void *)spool->strays.data;
+    size_t indexed = spool->places.length / sizeof *places;
+    while (*index < indexed + spool->strays.length / sizeof *strays) {
+        struct place place = *index < indexed ? places[*index] : strays[*index - indexed];
+        ++*index;
         if (!place.length || place.failed != failed)
             continue;
         br__buf_add_text(out, prefix);
@@ -103,6 +86,7 @@ void br__spool_release(struct br_spool *spool) {
         close(spool->fd);
     br__buf_release(&spool->pending);
     br__buf_release(&spool->places);
+    br__buf_release(&spool->strays);
     free(spool->cache);
     *spool = (struct br_spool){0};
 }

@@ -5,21 +5,21 @@
 #ifndef BR_REPORT_SPOOL_H
 #define BR_REPORT_SPOOL_H
 
-#include "base/buf.h"
+#include "base/blocks.h"
 
 /** Set `folder` and zero the rest. */
 struct br_spool {
     const char *folder; /**< For the file; NULL is the temporary folder. Borrowed. */
+    uint64_t
+        highest_index; /**< Unless 0, a higher one takes no room in the index, and comes last. */
     int fd;
     bool has_file;
     uint64_t written;
     struct br_buf pending; /* what follows the `written` bytes */
     struct br_buf places;  /* a uint64_t for each index */
-    struct br_spool_cache *cache;
+    struct br_buf strays;  /* the same, for an index that is taken or too high */
+    struct br_blocks *cache;
 };
-
-/** Appends bytes that belong to no entry. */
-void br__spool_add_frame(struct br_spool *spool, const char *text);
 
 /** Appends the entry for `index`. After an error from writing, the entry is still held. */
 struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool failed,

@@ -6,12 +6,12 @@
 
 #include "base/error.h"
 #include "item/url.h"
-#include "source/source.h"
+#include "source/recall.h"
 
 struct br_feed {
     struct br_iterator iterator;
     atomic_uint refs; /* its owner's, and one for a fill under way */
-    struct br_workers *thread;
+    struct br_workers *threads;
     struct br_intake intake;
     atomic_bool broke_off;
     bool repeatable, takes_standard_input;
@@ -27,6 +27,8 @@ static void release_feed(void *user) {
         feed->sources[i]->free(feed->sources[i]);
     br__locator_release(&feed->intake.locator);
     free(feed->intake.met);
+    free(feed->intake.working_folder);
+    br__buf_release(&feed->intake.recalls);
     br__plan_release(feed->intake.plan);
     free(feed);
 }
@@ -44,7 +46,9 @@ static struct br_error *add_break(struct br_feed *feed, const char *name, struct
         return cause;
     feed->broke_off = true;
     br__item_fail(item, cause);
-    return br__intake_add(&feed->intake, item);
+    item->outcome.index = feed->intake.next_index++;
+    br__intake_put(&feed->intake, item);
+    return NULL;
 }
 
 static struct br_error *fill_batch(struct br_worker *worker, void *user, void **value) {
@@ -64,6 +68,9 @@ static struct br_error *fill_batch(struct br_worker *worker, void *user, void **
         feed->current++;
     }
     intake->batch->last = feed->current == feed->count;
+    br__recall_items(intake->plan, (void *)intake->recalls.data,
+                     intake->recalls.length / sizeof(struct br_recall), worker);
+    intake->recalls.length = 0;
     return NULL;
 }
 
@@ -72,11 +79,11 @@ static struct br_promise *next(struct br_iterator *iterator, size_t most,
     struct br_feed *feed = BR_CONTAINER(iterator, struct br_feed, iterator);
     feed->intake.most = most;
     atomic_fetch_add(&feed->refs, 1);
-    return br_workers_call(feed->thread, &(struct br_call){.run = fill_batch,
-                                                           .destroy = br_batch_free,
-                                                           .release = release_feed,
-                                                           .signal = signal,
-                                                           .user = feed});
+    return br_workers_call(feed->threads, &(struct br_call){.run = fill_batch,
+                                                            .destroy = br_batch_free,
+                                                            .release = release_feed,
+                                                            .signal = signal,
+                                                            .user = feed});
 }
 
 static struct br_error *add_source(struct br_feed *feed, struct br_source *source) {
@@ -111,6 +118,8 @@ static struct br_error *inspect(struct br_feed *feed, const char *path, struct s
 
 static struct br_error *add_named(struct br_feed *feed, const char *path) {
     const struct br_plan *plan = feed->intake.plan;
+    if (plan->options.merge && access(path, F_OK) < 0)
+        return NULL; /* a missing shard, which the job tells of */
     if (br__url_has_scheme(path))
         return add_source(feed, br__file_source_new(path));
 
@@ -122,9 +131,13 @@ static struct br_error *add_named(struct br_feed *feed, const char *path) {
                                       "items there, use --from -");
     struct stat status;
     struct br_error *err = inspect(feed, path, &status);
+    if (!err && plan->options.merge && br__plan_role_of(plan, path, true))
+        err = br_error_new(BR_USAGE, "'%s' is both an input and an output", path);
+    feed->intake.has_one_folder = plan->options.sources.count == 1 && !plan->options.lists.count;
     return err ? err
-               : add_source(feed, S_ISDIR(status.st_mode) ? br__folder_source_new(path)
-                                                          : br__file_source_new(path));
+               : add_source(feed, plan->options.merge       ? br__report_source_new(path)
+                                  : S_ISDIR(status.st_mode) ? br__folder_source_new(path)
+                                                            : br__file_source_new(path));
 }
 
 static struct br_error *add_list(struct br_feed *feed, const char *path) {
@@ -147,29 +160,36 @@ static struct br_error *add_sources(struct br_feed *feed, const struct br_job_op
         err = add_named(feed, options->sources.items[i]);
     for (size_t i = 0; !err && i < options->lists.count; i++)
         err = add_list(feed, options->lists.items[i]);
-    if (err || feed->count)
-        return err;
-    return options->checksums
-               ? add_source(feed, br__manifest_source_new(options->checksums))
-               : br_error_new(BR_USAGE, "name a folder, a file, a URL or a list to work on");
+    if (!err && !feed->count && !options->merge)
+        err = options->checksums
+                  ? add_source(feed, br__manifest_source_new(options->checksums))
+                  : br_error_new(BR_USAGE, "name a folder, a file, a URL or a list to work on");
+    if (!err && options->resume && !feed->intake.only_counts)
+        err = add_source(feed, br__departed_source_new(feed->intake.plan->journal_path));
+    return err;
 }
 
-struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan,
+struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, bool only_counts,
                               struct br_feed **out) {
-    size_t most = plan->options.sources.count + plan->options.lists.count + 1;
+    size_t most = plan->options.sources.count + plan->options.lists.count + 2;
     struct br_feed *feed = *out = calloc(1, sizeof *feed + most * sizeof *feed->sources);
     if (!feed)
         return br_error_no_memory();
     feed->iterator.next = next;
     feed->refs = 1;
-    feed->repeatable = true;
+    feed->repeatable = !plan->options.merge;
+    feed->intake.only_counts = only_counts;
     feed->intake.plan = br__plan_ref(plan);
+    /* One fills, and the others help it to look at what the journal knows. */
+    const struct br_workers_options threads = {
+        .threads = plan->options.resume ? uv_available_parallelism() : 1,
+        .free_local = br__scratch_free};
     struct br_error *err = add_sources(feed, &plan->options);
     if (!err && plan->manifest.count &&
         !(feed->intake.met = calloc(plan->manifest.count, sizeof(bool))))
         err = br_error_no_memory();
     if (!err)
-        err = br_workers_new(runtime, &(struct br_workers_options){.threads = 1}, &feed->thread);
+        err = br_workers_new(runtime, &threads, &feed->threads);
     if (err) {
         br__feed_free(feed);
         *out = NULL;
@@ -196,6 +216,6 @@ bool br__feed_is_repeatable(const struct br_feed *feed) {
 void br__feed_free(struct br_feed *feed) {
     if (!feed)
         return;
-    br_workers_free(feed->thread);
+    br_workers_free(feed->threads);
     release_feed(feed);
 }

@@ -9,7 +9,7 @@
 struct br_feed;
 
 /** Blocks briefly. Refuses a source that is missing or is one of the run's outputs. */
-struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan,
+struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, bool only_counts,
                               struct br_feed **out);
 
 /** A source that breaks off yields one failed item, and the next source follows. */

@@ -9,7 +9,7 @@ static struct br_error *fill(struct br_source *source, struct br_intake *intake)
     const char *name = source->name;
     source->ended = true;
     if (strcmp(name, "-") == 0)
-        return br__intake_add(intake, br__item_new(BR_ITEM_STANDARD_INPUT, name, 1));
+        return br__intake_add_named(intake, br__item_new(BR_ITEM_STANDARD_INPUT, name, 1), name);
     if (br__url_has_scheme(name))
         return br__intake_add_url(intake, name);
     struct stat status;

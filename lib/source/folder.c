@@ -78,7 +78,7 @@ static struct br_error *visit_folder(struct folder *folder, struct br_intake *in
         br__item_fail(item, err);
     else
         br_error_free(err);
-    return br__intake_add(intake, item);
+    return br__intake_add_named(intake, item, path + folder->relative);
 }
 
 static struct br_error *visit(struct folder *folder, struct br_intake *intake, const char *name,
@@ -106,6 +106,7 @@ static struct br_error *visit(struct folder *folder, struct br_intake *intake, c
                                            .path = path,
                                            .relative = folder->relative,
                                            .may_be_link = is_link,
+                                           .is_in_folder = true,
                                            .fault = type == DT_REG ? NULL : br__file_probe(path),
                                        });
 }
@@ -148,7 +149,8 @@ static struct br_error *add_listed(struct folder *folder, struct br_intake *inta
         if (!err)
             err = br__intake_add_file(intake,
                                       (struct br_found_file){.path = br__buf_text(&folder->path),
-                                                             .relative = folder->relative});
+                                                             .relative = folder->relative,
+                                                             .is_in_folder = true});
     }
     return err;
 }

@@ -1,13 +1,69 @@
 #include "base/path.h"
+#include "item/identity.h"
 #include "item/url.h"
-#include "source/source.h"
+#include "source/recall.h"
 
-struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item) {
+static bool keeps_journal(const struct br_intake *intake) {
+    return intake->plan->journal.path && !intake->only_counts;
+}
+
+static struct br_error *meet(struct br_intake *intake, struct br_item *item) {
+    struct br_account *account = br__ledger_meet(&intake->plan->journal.ledger, item->key);
+    if (!account)
+        return br_error_no_memory();
+    item->key = account->key;
+    item->has_key = true;
+    if (account->verdict && (account->verdict != BR_FAILED || account->move == BR_MOVING))
+        br__buf_add(&intake->recalls, &(struct br_recall){item, *account},
+                    sizeof(struct br_recall));
+    return br__buf_error(&intake->recalls);
+}
+
+struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
+                                struct br_key shard_key) {
     if (!item)
         return br_error_no_memory();
+    const struct br_shard *shard = &intake->plan->options.shard;
     item->outcome.index = intake->next_index++;
-    intake->batch->items[intake->batch->count++] = item;
-    return NULL;
+    bool is_ours = !shard->count || shard_key.low % shard->count == shard->number % shard->count;
+    struct br_error *err = is_ours && keeps_journal(intake) ? meet(intake, item) : NULL;
+    if (err || !is_ours)
+        br__item_free(item);
+    else
+        br__intake_put(intake, item);
+    return err;
+}
+
+struct br_error *br__intake_add_named(struct br_intake *intake, struct br_item *item,
+                                      const char *text) {
+    struct br_key key = keeps_journal(intake) || intake->plan->options.shard.count
+                            ? br__key_of_text(text)
+                            : (struct br_key){0};
+    if (item)
+        item->key = key;
+    return br__intake_add(intake, item, key);
+}
+
+/* The same however the path is spelled, and also when the working folder has moved as a whole. */
+static const char *place_of(struct br_intake *intake, const char *path) {
+    if (!intake->working_folder)
+        intake->working_folder = br__path_resolve(".");
+    const char *place = intake->working_folder ? br__locator_place(&intake->locator, path) : NULL;
+    size_t length = place ? strlen(intake->working_folder) : 0;
+    return place && strncmp(place, intake->working_folder, length) == 0 && place[length] == '/'
+               ? place + length + 1
+               : place;
+}
+
+/* Shards go by the name as it was given, since links may resolve differently on each machine. */
+static struct br_error *add_by_path(struct br_intake *intake, struct br_item *item,
+                                    bool is_in_folder) {
+    const char *below = is_in_folder ? item->name + item->relative : item->name;
+    if (!keeps_journal(intake) || (is_in_folder && intake->has_one_folder))
+        return br__intake_add_named(intake, item, below);
+    const char *place = place_of(intake, item->name);
+    item->key = br__key_of_text(place ? place : item->name);
+    return br__intake_add(intake, item, br__key_of_text(below));
 }
 
 static bool matches_any(const struct br_strings *globs, const char *relative) {
@@ -57,7 +113,7 @@ struct br_error *br__intake_add_url(struct br_intake *intake, const char *url) {
             item,
             br_error_new(BR_UNSUPPORTED,
                          "a URL that goes to a command is not fetched, so it cannot be checked"));
-    return br__intake_add(intake, item);
+    return br__intake_add_named(intake, item, item ? item->outcome.item : url);
 }
 
 struct br_error *br__intake_add_file(struct br_intake *intake, struct br_found_file file) {
@@ -86,7 +142,7 @@ struct br_error *br__intake_add_file(struct br_intake *intake, struct br_found_f
     item->relative = file.relative;
     item->checksum = listed ? listed->checksum : NULL;
     br__item_fail(item, file.fault);
-    return br__intake_add(intake, item);
+    return add_by_path(intake, item, file.is_in_folder);
 }
 
 size_t br__intake_listed_relative(const char *path) {

@@ -16,6 +16,10 @@ struct br_intake {
     uint64_t next_index;
     _Atomic uint64_t skipped;
     struct br_locator locator;
+    char *working_folder;  /* resolved, once an identity needs it */
+    bool only_counts;      /**< The items will not be run, so the journal must not hear of them. */
+    bool has_one_folder;   /**< And no other source. */
+    struct br_buf recalls; /**< Of br_recall: the items of this batch that the journal knows. */
     bool *met; /**< For each file of the checksum list, whether a source has come across it. */
 };
 
@@ -34,14 +38,28 @@ struct br_source {
 typedef struct br_source *br_source_new_fn(const char *name);
 
 br_source_new_fn br__folder_source_new, br__file_source_new, br__list_source_new,
-    br__manifest_source_new;
+    br__manifest_source_new, br__departed_source_new, br__report_source_new;
 
 static inline bool br__intake_full(const struct br_intake *intake) {
     return intake->batch->count == intake->most;
 }
 
-/** Takes `item`, for which there must be room. NULL gives the error for no memory. */
-struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item);
+/** Takes `item`, for which there must be room, as it is. */
+static inline void br__intake_put(struct br_intake *intake, struct br_item *item) {
+    intake->batch->items[intake->batch->count++] = item;
+}
+
+/**
+ * Takes `item`, for which there must be room, and gives it its index; NULL gives the error for no
+ * memory. It is dropped if `shard_key` is another shard's. `item->key` must be set if there is a
+ * journal.
+ */
+struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
+                                struct br_key shard_key);
+
+/** The same for an item that is known by `text`. */
+struct br_error *br__intake_add_named(struct br_intake *intake, struct br_item *item,
+                                      const char *text);
 
 /** Adds a URL, unless it is filtered out. */
 struct br_error *br__intake_add_url(struct br_intake *intake, const char *url);
@@ -49,6 +67,7 @@ struct br_error *br__intake_add_url(struct br_intake *intake, const char *url);
 struct br_found_file {
     const char *path;
     size_t relative;        /**< Where the path below the source starts. */
+    bool is_in_folder;      /**< It was found by walking a source. */
     bool may_be_link;       /**< To one of the run's own files. */
     struct br_error *fault; /**< Taken. Why it cannot be read, if that is known already. */
 };

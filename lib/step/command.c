@@ -50,12 +50,15 @@ static struct br_error *run_process(struct br_worker *worker, void *user, void *
     uint64_t start = uv_hrtime();
     struct br_invocation invocation = {0};
     task->error = item->stamp.inode ? br__file_check_still(item->name, &item->stamp) : NULL;
-    item->stamp = (struct br_stamp){0}; /* the command is free to change the file */
+
     if (!task->error)
         task->error = br__invocation_make(&invocation, &task->self->recipe, item, task->attempts);
     if (!task->error)
         task->error = br__process_run(&task->self->nursery, &invocation, &task->end);
     br__invocation_release(&invocation);
+    /* The command is free to change its file, and is done with it as it leaves it. */
+    if (item->kind == BR_ITEM_FILE)
+        item->stamp = br__stamp_at(item->name);
     item->outcome.elapsed_ns += uv_hrtime() - start;
     return NULL;
 }

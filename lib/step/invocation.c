@@ -95,8 +95,7 @@ struct br_error *br__recipe_prepare(struct br_recipe *recipe, const struct br_pl
         return br_error_no_memory();
     if (!options->shell)
         return prepare_command(recipe, options);
-    if (options->command.count)
-        return br_error_new(BR_USAGE, "give either --shell or a command after '--', not both");
+
     recipe->has_placeholder = br__template_has_placeholder(options->shell, options->records);
     struct br_error *err =
         br__script_prepare(&recipe->script, options->shell, options->records, !options->records);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "item/entry.h"
 #include "step/relocate.h"
 #include "step/threaded.h"
 
@@ -24,13 +25,43 @@ static void plan_move(struct br_item *item, const char *to) {
     br__buf_release(&line);
 }
 
-static struct br_error *move(struct br_item *item, const char *folder, bool dry_run,
+struct mover {
+    struct br_move move;
+    struct br_plan *plan;
+    const struct br_item *item;
+};
+
+/* With this line in the journal, a resumed run can tell where the file went. */
+static int note_intent(struct br_move *move, const char *to) {
+    struct mover *mover = BR_CONTAINER(move, struct mover, move);
+    struct br_outcome outcome = mover->item->outcome;
+    outcome.moved = to;
+    struct br_buf json = {0};
+    br__entry_write(&json, &outcome);
+    int status = json.failed ? -ENOMEM : 0;
+    if (!status) {
+        br__journal_add_outcome(&mover->plan->journal, mover->item, BR_MOVING, json.data,
+                                json.length);
+        status = br__journal_flush_status(&mover->plan->journal);
+    }
+    br__buf_release(&json);
+    return status;
+}
+
+static struct br_error *move(struct br_plan *plan, struct br_item *item, const char *folder,
                              struct br_worker *worker) {
+    bool dry_run = plan->options.dry_run;
     struct br_buf to = {0};
     br__buf_add_text(&to, folder);
     br__path_add(&to, item->name + item->relative);
-    struct br_error *err =
-        to.failed ? br_error_no_memory() : br__relocate(item->name, &to, dry_run, worker);
+    struct mover mover = {{.from = item->name,
+                           .to = &to,
+                           .pretend = dry_run,
+                           .worker = worker,
+                           .intend = item->has_key ? note_intent : NULL},
+                          plan,
+                          item};
+    struct br_error *err = to.failed ? br_error_no_memory() : br__relocate(&mover.move);
     if (!err && dry_run)
         plan_move(item, br__buf_text(&to));
     else if (!err)
@@ -49,7 +80,7 @@ static void run(struct br_plan *plan, struct br_item *item, struct br_worker *wo
         was_read ? br__file_check_still(item->name, &item->stamp) : br__file_probe(item->name);
     if (!err) {
         const char *folder = verdict ? options->move_failed : options->move_good;
-        br__item_fail(item, move(item, folder, options->dry_run, worker));
+        br__item_fail(item, move(plan, item, folder, worker));
     } else if (was_read) {
         br__item_overrule(item, err);
     } else {
@@ -62,7 +93,7 @@ static bool applies(const struct br_plan *plan) {
 }
 
 static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
-    if (item->kind != BR_ITEM_FILE || item->outcome.error)
+    if (item->kind != BR_ITEM_FILE || item->outcome.error || item->outcome.moved)
         return BR_WANT_NEVER;
     return (plan->options.move_good ? BR_WANT_IF_GOOD : 0U) |
            (plan->options.move_failed ? BR_WANT_IF_FAILED : 0U);
@@ -93,5 +124,6 @@ const struct br_step_kind br__move_step = {.applies = applies,
                                            .wants = wants,
                                            .open = open_step,
                                            .least_limit = 4,
+                                           .takes_carried = true,
                                            .scales_with_cpus = true,
                                            .descriptors = 2};

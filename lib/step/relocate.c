@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -24,9 +25,18 @@ static int place_nothing(const char *from, const char *to) {
     return lstat(to, &status) == 0 ? -EEXIST : 0;
 }
 
+static int try_name(struct br_move *move, place_fn *place, const char *from) {
+    const char *to = br__buf_text(move->to);
+    int status = move->to->failed ? -ENOMEM : move->intend ? place_nothing(from, to) : 0;
+    if (!status && move->intend)
+        status = move->intend(move, to);
+    return status ? status : place(from, to);
+}
+
 /* Tries "a.csv.gz", then "a.1.csv.gz" and so on, so the file keeps its format. */
-static int place_under_free_name(place_fn *place, const char *from, struct br_buf *to) {
-    int status = place(from, br__buf_text(to));
+static int place_under_free_name(struct br_move *move, place_fn *place, const char *from) {
+    struct br_buf *to = move->to;
+    int status = try_name(move, place, from);
     if (status != -EEXIST)
         return status;
     char *wanted = br__buf_take(to);
@@ -39,7 +49,7 @@ static int place_under_free_name(place_fn *place, const char *from, struct br_bu
     for (unsigned number = 1; status == -EEXIST; number++) {
         br__buf_clear(to);
         br__buf_printf(to, "%.*s.%u%s", (int)stem, wanted, number, wanted + stem);
-        status = to->failed ? -ENOMEM : place(from, br__buf_text(to));
+        status = try_name(move, place, from);
     }
     free(wanted);
     return status;
@@ -79,23 +89,32 @@ static struct br_error *remove_original(const char *from, const char *to,
     return err;
 }
 
-static struct br_error *move_by_copy(const char *from, const char *folder, struct br_buf *to,
-                                     struct br_worker *worker) {
+static int place_nameless(const char *through_proc, const char *to) {
+    return linkat(AT_FDCWD, through_proc, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0 ? 0 : -errno;
+}
+
+/* The copy has no name until it is whole, where the file system allows, so a kill leaves nothing.
+ */
+static struct br_error *move_by_copy(struct br_move *move, const char *folder) {
     struct br_file file;
-    int fd = -1;
-    char *temporary = NULL;
-    struct br_error *err = br__file_open(&file, from, worker);
-    if (!err)
+    char *temporary = NULL, through_proc[32];
+    struct br_error *err = br__file_open(&file, move->from, move->worker);
+    int fd = err || access("/proc/self/fd", F_OK) < 0
+                 ? -1
+                 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    snprintf(through_proc, sizeof through_proc, "/proc/self/fd/%d", fd);
+    if (!err && fd < 0)
         err = br__fs_create_unique(folder, 0600, &fd, &temporary);
     if (!err)
         err = copy_durably(&file, fd);
-    if (fd >= 0 && close(fd) < 0 && !err)
-        err = write_error(-errno);
     br__file_close(&file);
     if (!err)
-        err = write_error(place_under_free_name(br__fs_rename_new, temporary, to));
+        err = write_error(temporary ? place_under_free_name(move, br__fs_rename_new, temporary)
+                                    : place_under_free_name(move, place_nameless, through_proc));
+    if (fd >= 0)
+        close(fd);
     if (!err)
-        err = remove_original(from, br__buf_text(to), &file.stamp);
+        err = remove_original(move->from, br__buf_text(move->to), &file.stamp);
     else if (temporary)
         unlink(temporary);
     free(temporary);
@@ -103,34 +122,31 @@ static struct br_error *move_by_copy(const char *from, const char *folder, struc
 }
 
 /* A relative link would point nowhere from its new folder. */
-static struct br_error *move_link(const char *from, struct br_buf *to) {
-    char *target = realpath(from, NULL);
+static struct br_error *move_link(struct br_move *move) {
+    char *target = realpath(move->from, NULL);
     struct br_error *err =
-        write_error(target ? place_under_free_name(place_link, target, to) : -errno);
+        write_error(target ? place_under_free_name(move, place_link, target) : -errno);
     free(target);
-    return err ? err : remove_original(from, br__buf_text(to), NULL);
+    return err ? err : remove_original(move->from, br__buf_text(move->to), NULL);
 }
 
-static struct br_error *move_file(const char *from, const char *folder, struct br_buf *to,
-                                  struct br_worker *worker) {
-    int status = place_under_free_name(br__fs_rename_new, from, to);
-    return status == -EXDEV ? move_by_copy(from, folder, to, worker) : write_error(status);
+static struct br_error *move_file(struct br_move *move, const char *folder) {
+    int status = place_under_free_name(move, br__fs_rename_new, move->from);
+    return status == -EXDEV ? move_by_copy(move, folder) : write_error(status);
 }
 
-struct br_error *br__relocate(const char *from, struct br_buf *to, bool pretend,
-                              struct br_worker *worker) {
-    if (pretend)
-        return write_error(place_under_free_name(place_nothing, from, to));
-    char *folder = br__path_folder(br__buf_text(to));
+struct br_error *br__relocate(struct br_move *move) {
+    if (move->pretend)
+        return write_error(place_under_free_name(move, place_nothing, move->from));
+    char *folder = br__path_folder(br__buf_text(move->to));
     if (!folder)
         return br_error_no_memory();
     struct br_error *err =
         access(folder, F_OK) == 0 ? NULL : write_error(br__fs_make_folders(folder));
     struct stat status;
     if (!err)
-        err = lstat(from, &status) == 0 && S_ISLNK(status.st_mode)
-                  ? move_link(from, to)
-                  : move_file(from, folder, to, worker);
+        err = lstat(move->from, &status) == 0 && S_ISLNK(status.st_mode) ? move_link(move)
+                                                                         : move_file(move, folder);
     free(folder);
     return err;
 }

@@ -6,11 +6,16 @@
 
 #include "base/buf.h"
 
-/**
- * Blocks. Creates the folders of `to`. If that name is taken, the file gets a number before its
- * extension; `to` is left holding the name that was used. With `pretend`, only finds that name.
- */
-struct br_error *br__relocate(const char *from, struct br_buf *to, bool pretend,
-                              struct br_worker *worker);
+struct br_move {
+    const char *from;
+    struct br_buf *to; /**< If it is taken, a number goes before the extension, here too. */
+    bool pretend;      /**< Only find the name. */
+    struct br_worker *worker;
+    /** Optional. Told the name before the file can get it. A negative errno prevents the move. */
+    int (*intend)(struct br_move *move, const char *to);
+};
+
+/** Blocks. Creates the folders on the way. */
+struct br_error *br__relocate(struct br_move *move);
 
 #endif

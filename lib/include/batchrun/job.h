@@ -8,10 +8,7 @@
 
 struct br_job;
 
-struct br_strings {
-    const char *const *items;
-    size_t count;
-};
+#define BR_DEFAULT_REPORT "batchrun-report.json"
 
 /** All zero is the default, except that a job needs a source. Everything is copied. */
 struct br_job_options {
@@ -23,6 +20,9 @@ struct br_job_options {
     uint64_t min_age_ms;
     bool allow_empty;
     bool records;
+    const char *at, *next;
+    struct br_shard shard;
+    bool merge; /**< The sources are the JSON reports of shards. */
 
     unsigned limit;
     enum br_mode mode;
@@ -51,6 +51,13 @@ struct br_job_options {
     struct br_strings command; /**< The program and its arguments. Its output goes to 1 and 2. */
     const char *shell;
     bool keep_order;
+
+    const char *post, *method;
+    struct br_strings expect; /**< Each "/pointer=value". */
+    bool idempotency_key, resend;
+
+    bool resume, restart;
+    const char *journal;
 
     const char *move_good, *move_failed;
     const char *good_to, *failed_to;

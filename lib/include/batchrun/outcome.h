@@ -6,12 +6,23 @@
 
 #include <time.h>
 
-enum { BR_ABSENT = -1, BR_MAX_FORMATS = 16 };
+enum { BR_ABSENT = -1, BR_MAX_FORMATS = 16, BR_MAX_SHARDS = 1000000, BR_REPORT_VERSION = 1 };
+
+struct br_strings {
+    const char *const *items;
+    size_t count;
+};
+
+struct br_shard {
+    unsigned number; /**< From 0 or from 1: it is taken modulo `count`. */
+    unsigned count;  /**< 0 for a whole job. */
+};
 
 /** Where a member does not apply, a string is NULL and an int64_t is BR_ABSENT. */
 struct br_outcome {
     uint64_t index; /**< The item's place in the input, from 0. */
     const char *item;
+    bool resumed; /**< Carried over from an earlier run. */
     unsigned attempts;
     uint64_t elapsed_ns;
 
@@ -24,7 +35,8 @@ struct br_outcome {
     int64_t bytes, records, header_line;
     char delimiter; /**< 0 unless it is a table. */
     const char *digest;
-    int64_t status; /**< Of the last HTTP reply. */
+    int64_t status;    /**< Of the last HTTP reply. */
+    const char *reply; /**< The start of the reply to a post. */
     const char *saved;
     int64_t exit, signal; /**< How its command ended. */
     const char *moved;    /**< Where the file is now. */
@@ -39,14 +51,14 @@ enum br_stop {
     BR_NOT_STOPPED,
     BR_STOPPED_BY_FAILURES,
     BR_STOPPED_BY_WINNER, /**< In the modes "any" and "race". */
-    BR_STOPPED_BY_SOURCE, /**< One broke off. The others were still read. */
+    BR_STOPPED_BY_SOURCE, /**< One broke off, or a shard is missing. The others were read. */
     BR_STOPPED_BY_DEADLINE,
     BR_STOPPED_BY_SIGNAL,
     BR_STOPPED_BY_ERROR, /**< Such as a full disk. */
 };
 
 struct br_summary {
-    uint64_t good, failed, skipped;
+    uint64_t good, failed, skipped, resumed;
     uint64_t expected; /**< How many items there are in all; 0 while that is unknown. */
     bool complete;     /**< Every item ran to its end. */
     enum br_stop stopped;
@@ -56,9 +68,11 @@ struct br_summary {
     unsigned limit, peak;
     time_t started;
     uint64_t elapsed_ns;
-    char job[17];      /**< The same for every run of the same job. */
-    char trace_id[33]; /**< Different for each run. */
-    bool reported;     /**< Every report was written. */
+    struct br_shard shard;
+    char job[17];              /**< The same for every run of the same job. */
+    char trace_id[33];         /**< Different for each run. */
+    struct br_strings reports; /**< Their paths, with the shard's number. */
+    bool reported;             /**< Every report was written. */
 };
 
 #endif

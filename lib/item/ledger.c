@@ -1,0 +1,61 @@
+#include "item/ledger.h"
+
+#include <stdlib.h>
+
+#include "item/identity.h"
+
+static uint32_t *slot_for(const struct br_ledger *ledger, struct br_key key) {
+    for (uint64_t i = key.high;; i++) {
+        uint32_t *slot = &ledger->table[i & (ledger->slots - 1)];
+        const struct br_key *there = *slot ? &br__ledger_at(ledger, *slot - 1)->key : &key;
+        if (there->high == key.high && there->low == key.low)
+            return slot;
+    }
+}
+
+static bool grow(struct br_ledger *ledger) {
+    size_t slots = BR_MAX(ledger->slots * 2, 1024);
+    uint32_t *table = slots <= UINT32_MAX ? calloc(slots, sizeof *table) : NULL;
+    if (!table)
+        return false;
+    free(ledger->table);
+    ledger->table = table;
+    ledger->slots = slots;
+    for (size_t index = 0; index < ledger->count; index++) {
+        uint64_t i = br__ledger_at(ledger, index)->key.high;
+        while (table[i & (slots - 1)])
+            i++;
+        table[i & (slots - 1)] = (uint32_t)index + 1;
+    }
+    return true;
+}
+
+struct br_account *br__ledger_account(struct br_ledger *ledger, struct br_key key) {
+    if (ledger->count >= ledger->slots / 2 && !grow(ledger))
+        return NULL;
+    uint32_t *slot = slot_for(ledger, key);
+    if (!*slot) {
+        const struct br_account account = {.key = key, .move = BR_NOT_MOVED};
+        br__buf_add(&ledger->accounts, &account, sizeof account);
+        if (ledger->accounts.failed)
+            return NULL;
+        *slot = (uint32_t)++ledger->count;
+    }
+    return br__ledger_at(ledger, *slot - 1);
+}
+
+struct br_account *br__ledger_meet(struct br_ledger *ledger, struct br_key key) {
+    struct br_account *first = br__ledger_account(ledger, key);
+    if (!first || first->meetings++ == 0)
+        return first;
+    struct br_account *repeat = br__ledger_account(ledger, br__key_of_repeat(key, first->meetings));
+    if (repeat)
+        repeat->meetings = 1;
+    return repeat;
+}
+
+void br__ledger_release(struct br_ledger *ledger) {
+    br__buf_release(&ledger->accounts);
+    free(ledger->table);
+    *ledger = (struct br_ledger){0};
+}

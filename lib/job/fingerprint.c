@@ -1,0 +1,107 @@
+#include "job/fingerprint.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/path.h"
+#include "item/identity.h"
+#include "item/url.h"
+
+static uint64_t hash_strings(uint64_t hash, const struct br_strings *strings) {
+    for (size_t i = 0; i < strings->count; i++)
+        hash = br__hash_text(hash, strings->items[i]);
+    return br__hash_number(hash, strings->count);
+}
+
+/* Of the path with its links resolved or, with `name_only`, of just its last part. */
+static uint64_t hash_place(uint64_t hash, const char *path, bool name_only) {
+    struct br_buf url = {0};
+    char *resolved =
+        !path || br__url_has_scheme(path) || strcmp(path, "-") == 0 ? NULL : br__path_resolve(path);
+    if (path && !resolved)
+        br__url_add_redacted(&url, path);
+    hash = br__hash_text(hash, !resolved   ? br__buf_text(&url)
+                               : name_only ? br__path_base(resolved)
+                                           : resolved);
+    br__buf_release(&url);
+    free(resolved);
+    return hash;
+}
+
+static uint64_t hash_action(const struct br_job_options *options) {
+    uint64_t hash = hash_strings(options->shard.count, &options->command);
+    hash = br__hash_text(hash, options->shell);
+    hash = br__hash_text(hash, options->method);
+    return br__hash_number(hash_place(hash, options->post, false), options->records);
+}
+
+uint64_t br__fingerprint_action(const struct br_plan *plan) {
+    return hash_place(hash_action(&plan->options), plan->options.save, false);
+}
+
+static uint64_t hash_content(uint64_t hash, const char *path) {
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    /* A pipe cannot be read again, so it never counts as the same. */
+    if (!file)
+        return br__hash_number(hash, arc4random());
+    char block[65536];
+    for (size_t count; (count = fread(block, 1, sizeof block, file));)
+        hash = XXH3_64bits_withSeed(block, count, hash);
+    fclose(file);
+    return hash;
+}
+
+uint64_t br__fingerprint_checks(const struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    const struct br_read_options *read = &options->read;
+    const char *const texts[] = {read->format, read->encoding, options->hash, options->accept,
+                                 options->at};
+    const uint64_t numbers[] = {
+        plan->checks_files,       plan->checks_bodies, options->checksums != NULL,
+        options->no_format_check, read->max_size,      (uint8_t)read->delimiter,
+        (uint8_t)read->decimal,   read->no_header,     read->header_line};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < BR_COUNT(numbers); i++)
+        hash = br__hash_number(hash, numbers[i]);
+    for (size_t i = 0; i < BR_COUNT(texts); i++)
+        hash = br__hash_text(hash, texts[i]);
+    for (size_t i = 0; i < plan->schemas.count; i++)
+        hash = br__hash_text(hash, br__schemas_glob(&plan->schemas, i));
+    for (size_t i = 0; br__schemas_file(&plan->schemas, i); i++)
+        hash = hash_content(hash, br__schemas_file(&plan->schemas, i));
+    return hash;
+}
+
+uint64_t br__fingerprint_job(const struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    uint64_t hash = br__hash_number(hash_action(options), br__fingerprint_checks(plan));
+    hash = hash_place(hash, options->save, true);
+    hash = hash_strings(hash_strings(hash, &options->include), &options->exclude);
+    for (size_t i = 0; i < options->lists.count; i++)
+        hash = hash_place(
+            hash, br__path_is_pipe(options->lists.items[i]) ? "-" : options->lists.items[i], true);
+    /* What a shell glob finds changes as other shards move their files away. */
+    for (size_t i = 0; !options->move_good && !options->move_failed && i < options->sources.count;
+         i++)
+        hash = hash_place(hash, options->sources.items[i], true);
+    return hash;
+}
+
+uint64_t br__fingerprint_sources(const struct br_plan *plan) {
+    const struct br_strings *const all[] = {&plan->options.sources, &plan->options.lists};
+    uint64_t hash = 0;
+    for (size_t kind = 0; kind < BR_COUNT(all); kind++) {
+        for (size_t i = 0; i < all[kind]->count; i++) {
+            const char *name = all[kind]->items[i];
+            struct stat status;
+            bool is_pipe = br__path_is_pipe(name);
+            hash = hash_place(hash, is_pipe ? "-" : name, false);
+            struct br_stamp stamp =
+                !is_pipe && stat(name, &status) == 0 ? br__stamp_of(&status) : (struct br_stamp){0};
+            hash = br__hash_number(hash, br__identity_version(&stamp, NULL));
+        }
+    }
+    return hash;
+}

@@ -1,0 +1,152 @@
+#include "job/resume.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/draft.h"
+#include "base/path.h"
+#include "job/fingerprint.h"
+
+enum kind { CHECK, SAVE, COMMAND, POST };
+static const char *const kind_names[] = {"check", "save", "command", "post"};
+
+static enum kind kind_of(const struct br_plan *plan) {
+    return plan->options.post           ? POST
+           : br__plan_has_command(plan) ? COMMAND
+           : plan->options.save         ? SAVE
+                                        : CHECK;
+}
+
+static bool has_journal(const struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    bool acts = kind_of(plan) != CHECK || options->move_good || options->move_failed;
+    if (options->merge || options->dry_run)
+        return options->resume;
+    return options->resume || options->journal || options->post || (acts && options->reports.count);
+}
+
+static const char *default_path(struct br_plan *plan, enum kind kind) {
+    const struct br_strings *reports = &plan->options.reports;
+    const char *report = NULL;
+    for (size_t i = reports->count; i--;)
+        report = br__draft_is_stream(reports->items[i]) ? report : reports->items[i];
+    if (!report)
+        report = br__plan_shard_name(plan, BR_DEFAULT_REPORT);
+    struct br_buf path = {0};
+    if (report)
+        br__buf_printf(&path, "%.*s.%s.journal", (int)(br__path_extension(report) - report), report,
+                       kind_names[kind]);
+    const char *copy =
+        report && !path.failed ? br__arena_copy(&plan->arena, path.data, path.length) : NULL;
+    br__buf_release(&path);
+    return copy;
+}
+
+struct br_error *br__resume_prepare(struct br_plan *plan) {
+    struct br_job_options *options = &plan->options;
+
+    struct br_error *err =
+        options->journal ? br__plan_own(plan, options->journal, BR_OWN_OUTPUT) : NULL;
+    plan->journal_path = has_journal(plan) ? options->journal : NULL;
+    for (enum kind kind = CHECK; !err && kind <= POST; kind++) {
+        const char *path = default_path(plan, kind);
+        if (!path)
+            return br_error_no_memory();
+        br_error_free(br__plan_own(plan, path, BR_OWN_DEFAULT_OUTPUT));
+        if (kind == kind_of(plan) && has_journal(plan) && !options->journal)
+            plan->journal_path = path;
+    }
+    return err;
+}
+
+static void tell(const struct br_plan *plan, const char *why) {
+    struct br_buf text = {0};
+    br__buf_printf(&text, "%s '%s', so starting from the beginning", why, plan->journal_path);
+    if (plan->options.on_notice)
+        plan->options.on_notice(br__buf_text(&text), plan->options.user);
+    br__buf_release(&text);
+}
+
+static struct br_error *go_on(struct br_plan *plan, const struct br_journal_header *wanted) {
+    struct br_journal *journal = &plan->journal;
+    if (!journal->has_content) {
+        tell(plan, "there is no journal");
+        return br__journal_restart(journal, wanted);
+    }
+    struct br_error *err = br__journal_load(journal);
+    if (err)
+        return err;
+    if (strcmp(journal->header.kind, wanted->kind) != 0 || journal->header.action != wanted->action)
+        return br_error_new(
+            BR_USAGE,
+            "the journal '%s' is of a run with another command, target, save folder or "
+            "number of shards; give the same as then, or --restart to do everything again",
+            journal->path);
+    /* What was run or sent stays done, whatever checks it had to pass. */
+    if (journal->header.checks == wanted->checks || kind_of(plan) > SAVE)
+        return NULL;
+    tell(plan, "the checks differ from those in the journal");
+    return br__journal_restart(journal, wanted);
+}
+
+/* Sending the same records twice must take a decision, never a repeated command line. */
+static struct br_error *refuse_to_forget(struct br_plan *plan,
+                                         const struct br_journal_header *wanted) {
+    struct br_journal *journal = &plan->journal;
+    struct br_error *err = br__journal_load(journal);
+    bool is_new_work = journal->ended.type && journal->ended.state == BR_ENDED_ALL_GOOD &&
+                       (journal->header.action != wanted->action ||
+                        journal->ended.version != br__fingerprint_sources(plan));
+    if (err || is_new_work || !journal->ledger.count)
+        return err;
+    return br_error_new(
+        BR_USAGE,
+        "the journal '%s' holds what an earlier run sent: add --resume to send only what it "
+        "did not, or --restart to forget that and send everything again",
+        journal->path);
+}
+
+struct br_error *br__resume_open(struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    struct br_journal *journal = &plan->journal;
+    if (!plan->journal_path)
+        return NULL;
+    struct br_journal_header wanted = {.action = br__fingerprint_action(plan),
+                                       .checks = br__fingerprint_checks(plan)};
+    snprintf(wanted.kind, sizeof wanted.kind, "%s", kind_names[kind_of(plan)]);
+    struct br_error *err = br__journal_open(journal, plan->journal_path, options->dry_run);
+    journal->keeps_sent = options->post;
+    bool is_of_posts = journal->has_content &&
+                       (options->post || strcmp(journal->header.kind, kind_names[POST]) == 0);
+    if (!err && !options->resume && !options->restart && is_of_posts)
+        err = refuse_to_forget(plan, &wanted);
+    if (!err)
+        err = options->resume ? go_on(plan, &wanted) : br__journal_restart(journal, &wanted);
+    if (!err)
+        err = br__journal_begin(journal, options->post);
+    return err ? err : br__journal_compact(journal, false);
+}
+
+struct br_error *br__resume_close(struct br_plan *plan, const struct br_summary *summary,
+                                  bool reported) {
+    struct br_journal *journal = &plan->journal;
+    if (!journal->path || journal->is_read_only)
+        return NULL;
+    bool finished = summary->complete && reported;
+    br__journal_add(journal, &(struct br_journal_line){
+                                 .type = BR_LINE_END,
+                                 .state = (char)(!finished         ? BR_ENDED_STOPPED
+                                                 : summary->failed ? BR_ENDED_COMPLETE
+                                                                   : BR_ENDED_ALL_GOOD),
+                                 .version = journal->keeps_sent ? br__fingerprint_sources(plan) : 0,
+                             });
+    /* Losing the end of any other journal only repeats work. */
+    struct br_error *err =
+        journal->keeps_sent ? br__journal_sync(journal) : br__journal_flush(journal);
+    if (err || !finished)
+        return err;
+    if (!journal->ledger.count)
+        unlink(journal->path);
+    return journal->ledger.count && plan->options.resume ? br__journal_compact(journal, true)
+                                                         : NULL;
+}

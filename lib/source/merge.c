@@ -1,0 +1,239 @@
+#include "source/merge.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "data/json_stream.h"
+#include "item/entry.h"
+#include "source/source.h"
+
+enum { MOST_NAMED = 8 }; /* missing shards, in a message */
+
+/* One pass over a report, to one of its members. */
+struct pass {
+    struct br_file file;
+    struct br_scratch scratch;
+    struct br_reading reading;
+    struct br_json_stream stream;
+};
+
+static void close_pass(struct pass *pass) {
+    br__findings_release(&pass->reading.findings);
+    br__file_close(&pass->file);
+    br__scratch_release(&pass->scratch);
+    *pass = (struct pass){0};
+}
+
+static struct br_error *pass_error(const struct pass *pass) {
+    const struct br_findings *findings = &pass->reading.findings;
+    return findings->problem_count ? br_error_ref(findings->problems[0])
+                                   : br_error_new(BR_SYNTAX, "it is not a JSON report of batchrun");
+}
+
+static struct br_error *open_pass(struct pass *pass, const char *path, const char *pointer) {
+    static const struct br_read_options options = {0};
+    close_pass(pass);
+    struct br_error *err = br__file_open(&pass->file, path, NULL);
+    pass->reading =
+        (struct br_reading){.options = &options,
+                            .scratch = &pass->scratch,
+                            .window = br__window_over(&pass->file.stream, &pass->scratch.window)};
+    pass->stream.reading = &pass->reading;
+    if (!err)
+        err = br__format_begin(br__format_named("json"), &pass->reading);
+    return err || br__json_stream_seek(&pass->stream, pointer) ? err : pass_error(pass);
+}
+
+static struct br_error *read_member(struct pass *pass, const char *path, const char *pointer,
+                                    const struct br_value **value) {
+    struct br_error *err = open_pass(pass, path, pointer);
+    return err || (*value = br__json_stream_value(&pass->stream)) ? err : pass_error(pass);
+}
+
+static void copy_string(char *out, size_t size, const struct br_value *summary, const char *name) {
+    const struct br_value *value = br__value_member(summary, name);
+    bool is_text = value && value->type == BR_STRING;
+    snprintf(out, size, "%.*s", is_text ? (int)value->length : 0, is_text ? value->text : "");
+}
+
+static struct br_summary read_summary(const struct br_value *object) {
+    const struct br_value *complete = br__value_member(object, "complete");
+    struct br_summary summary = {
+        .skipped = br__entry_amount(br__value_member(object, "skipped"), 1),
+        .expected = br__entry_amount(br__value_member(object, "total"), 1),
+        .complete = complete && complete->type == BR_BOOLEAN && complete->flags & BR_TRUE,
+        .limit = (unsigned)br__entry_amount(br__value_member(object, "limit"), 1),
+        .peak = (unsigned)br__entry_amount(br__value_member(object, "peak"), 1),
+        .elapsed_ns = br__entry_amount(br__value_member(object, "seconds"), 1000 * BR_NS_PER_MS),
+    };
+    char text[32];
+    struct tm started = {0};
+    copy_string(text, sizeof text, object, "started");
+    summary.started = strptime(text, "%Y-%m-%dT%H:%M:%SZ", &started) ? timegm(&started) : 0;
+    copy_string(text, sizeof text, object, "shard");
+    char *slash;
+    summary.shard.number = (unsigned)strtoul(text, &slash, 10);
+    summary.shard.count =
+        *slash == '/' ? (unsigned)BR_MIN(strtoul(slash + 1, NULL, 10), BR_MAX_SHARDS) : 0;
+    copy_string(summary.job, sizeof summary.job, object, "job");
+    return summary;
+}
+
+static struct br_error *survey_one(struct pass *pass, const char *path,
+                                   struct br_summary *summary) {
+    const struct br_value *value = NULL;
+    struct br_error *err = read_member(pass, path, "/version", &value);
+    if (!err && br__entry_amount(value, 1) > BR_REPORT_VERSION)
+        return br_error_new(BR_USAGE, "it has format %" PRIu64 ", which needs a newer batchrun",
+                            br__entry_amount(value, 1));
+    if (err || (err = read_member(pass, path, "/summary", &value)))
+        return err;
+    *summary = read_summary(value);
+    return *summary->job ? NULL : pass_error(pass);
+}
+
+struct survey {
+    struct br_summary *merged;
+    struct br_buf owners; /* for each shard, the path of its report */
+    const char *first;
+    unsigned count;
+    struct br_buf gaps;
+};
+
+static void add_up(struct br_summary *merged, const struct br_summary *shard) {
+    const uint64_t second = 1000 * BR_NS_PER_MS;
+    time_t started = BR_MIN(merged->started, shard->started);
+    merged->elapsed_ns = BR_MAX(merged->elapsed_ns + (uint64_t)(merged->started - started) * second,
+                                shard->elapsed_ns + (uint64_t)(shard->started - started) * second);
+    merged->started = started;
+    merged->expected += shard->expected;
+    /* Every shard sees, and so skips, the same files. */
+    merged->skipped = BR_MAX(merged->skipped, shard->skipped);
+    merged->limit = BR_MAX(merged->limit, shard->limit);
+    merged->peak = BR_MAX(merged->peak, shard->peak);
+}
+
+static struct br_error *add_shard(struct survey *survey, const char *path,
+                                  const struct br_summary *shard) {
+    unsigned count = BR_MAX(shard->shard.count, 1);
+    if (!survey->first) {
+        *survey = (struct survey){
+            .merged = survey->merged, .gaps = survey->gaps, .first = path, .count = count};
+        *survey->merged = (struct br_summary){.started = shard->started};
+        memcpy(survey->merged->job, shard->job, sizeof shard->job);
+    }
+    if (strcmp(shard->job, survey->merged->job) != 0 || count != survey->count)
+        return br_error_new(BR_USAGE, "it is from another job than '%s'", survey->first);
+    if (!br__buf_extend(&survey->owners, count * sizeof path))
+        return br_error_no_memory();
+    const char **owner = (const char **)(void *)survey->owners.data + shard->shard.number % count;
+    if (*owner)
+        return br_error_new(BR_USAGE, "it is the same shard as '%s'", *owner);
+    *owner = path;
+    if (!shard->complete)
+        br__buf_printf(&survey->gaps, "; '%s' is incomplete", path);
+    add_up(survey->merged, shard);
+    return NULL;
+}
+
+static void name_missing(struct survey *survey) {
+    const char **owners = (void *)survey->owners.data;
+    unsigned missing = 0;
+    for (unsigned i = 0; i < survey->count; i++) {
+        if (owners[i] || missing++ >= MOST_NAMED)
+            continue;
+        if (i)
+            br__buf_printf(&survey->gaps, "; shard %u of %u is missing", i, survey->count);
+        else
+            br__buf_printf(&survey->gaps, "; shard 0 (or %u) of %u is missing", survey->count,
+                           survey->count);
+    }
+    if (missing > MOST_NAMED)
+        br__buf_printf(&survey->gaps, "; so are %u more", missing - MOST_NAMED);
+}
+
+struct br_error *br__merge_survey(const struct br_strings *reports, struct br_summary *merged,
+                                  struct br_error **gap) {
+    struct survey survey = {.merged = merged};
+    struct pass pass = {0};
+    struct br_error *err = NULL;
+    for (size_t i = 0; !err && i < reports->count; i++) {
+        struct br_summary shard = {0};
+        err = survey_one(&pass, reports->items[i], &shard);
+        if (err && err->code == BR_NOT_FOUND) {
+            br__buf_printf(&survey.gaps, "; '%s' does not exist", reports->items[i]);
+            br_error_free(err);
+            err = NULL;
+            continue;
+        }
+        err = br_error_wrap(err ? err : add_shard(&survey, reports->items[i], &shard),
+                            "cannot merge '%s'", reports->items[i]);
+    }
+    if (!err)
+        name_missing(&survey);
+    if (!err && survey.gaps.length)
+        *gap = br_error_new(BR_NOT_FOUND, "the merge is incomplete: %s",
+                            br__buf_text(&survey.gaps) + (survey.gaps.failed ? 0 : 2));
+    close_pass(&pass);
+    br__buf_release(&survey.owners);
+    br__buf_release(&survey.gaps);
+    return err;
+}
+
+struct report_source {
+    struct br_source source;
+    unsigned lists_opened;
+    bool in_list;
+    struct pass pass;
+};
+
+static struct br_error *open_list(struct report_source *self) {
+    struct pass *pass = &self->pass;
+    struct br_error *err =
+        open_pass(pass, self->source.name, self->lists_opened++ ? "/failed" : "/good");
+    self->in_list =
+        !err && br__json_stream_peek(&pass->stream) == '[' && br__json_stream_enter(&pass->stream);
+    return err || self->in_list ? err : pass_error(pass);
+}
+
+static struct br_error *add_next(struct report_source *self, struct br_intake *intake) {
+    struct br_json_stream *stream = &self->pass.stream;
+    const struct br_value *entry = br__json_stream_next(stream);
+    if (!entry) {
+        self->in_list = false;
+        self->source.ended = self->lists_opened == 2 && br__json_stream_finish(stream);
+        return stream->failed ? pass_error(&self->pass) : NULL;
+    }
+    struct br_item *item;
+    struct br_error *err = br__entry_to_item(entry, &item);
+    if (err)
+        return err;
+    item->carried = true;
+    intake->next_index = BR_MAX(intake->next_index, item->outcome.index + 1);
+    br__intake_put(intake, item);
+    return NULL;
+}
+
+static struct br_error *fill(struct br_source *source, struct br_intake *intake) {
+    struct report_source *self = BR_CONTAINER(source, struct report_source, source);
+    struct br_error *err = NULL;
+    while (!err && !source->ended && !br__intake_full(intake))
+        err = self->in_list ? add_next(self, intake) : open_list(self);
+    return err;
+}
+
+static void free_source(struct br_source *source) {
+    struct report_source *self = BR_CONTAINER(source, struct report_source, source);
+    close_pass(&self->pass);
+    free(self);
+}
+
+struct br_source *br__report_source_new(const char *name) {
+    struct report_source *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->source = (struct br_source){.fill = fill, .free = free_source, .name = name};
+    return &self->source;
+}

@@ -1,0 +1,14 @@
+/* The JSON reports of shards, read as a source of items that are settled already. */
+#ifndef BR_SOURCE_MERGE_H
+#define BR_SOURCE_MERGE_H
+
+#include <batchrun/job.h>
+
+/**
+ * Blocks. Reads only the summaries, and puts what the outcomes cannot tell into `merged`. Reports
+ * that do not belong together are an error. *gap is set if a shard is missing or incomplete.
+ */
+struct br_error *br__merge_survey(const struct br_strings *reports, struct br_summary *merged,
+                                  struct br_error **gap);
+
+#endif
