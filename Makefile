@@ -18,7 +18,7 @@ programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
 SOURCES := $(wildcard cmd/*.c lib/*/*.c)
 ALL_C := $(SOURCES) $(wildcard tests/*/*.c)
 HEADERS := $(wildcard cmd/*.h lib/*/*.h lib/include/*/*.h tests/*/*.h)
-SCRIPTS := $(wildcard .ci/* tests/*/*.sh)
+SCRIPTS := $(wildcard .ci/* tests/*/*.sh docs/*/*.sh)
 TESTS := $(call programs,tests/unit/*.c tests/cli/*.c)
 CONFORMANCE := $(call programs,tests/conformance/*.c)
 
@@ -66,6 +66,10 @@ conformance: deps
 run-conformance: all $(call chosen,$(CONFORMANCE))
 	@CORPORA='$(abspath $(CORPORA))' tests/support/run.sh $(BUILD)/batchrun $(call chosen,$(CONFORMANCE))
 
+test-slurm: deps-slurm
+	@+$(SUBMAKE) all
+	@tests/support/slurm.sh $(BUILD)/batchrun
+
 # The TSan build also takes the portable path in place of the vector one, so both are tested.
 sanitize: deps
 	@+$(SUBMAKE) run-asan
@@ -98,7 +102,7 @@ bench: deps-bench
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all deps demo test run-tests conformance run-conformance sanitize run-asan run-tsan lint \
+.PHONY: all deps demo test test-slurm run-tests conformance run-conformance sanitize run-asan run-tsan lint \
 	format bench clean
 .SECONDARY:
 -include $(ALL_C:%.c=$(BUILD)/obj/%.d)

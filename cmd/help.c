@@ -22,8 +22,8 @@ static const char introduction[] =
     "  zcat orders.jsonl.gz | batchrun --format jsonl -\n";
 
 static const char ending[] =
-    "\nIn a command, {} is the item, {.} drops its extension, {/} is its base name, {//}\n"
-    "its folder, {rel} its path below the source and {#} its number.\n"
+    "\nIn a command, {} is the item, {.} drops its extension, {/} is its base name,\n"
+    "{//} its folder, {rel} its path below the source and {#} its number.\n"
     "\nTIME is such as 250ms, 30s, 5m or 2h, and SIZE such as 64K, 10M or 2G.\n"
     "\n"
     "Exit status: 0 all good, 1 some failed, 2 nothing ran, 3 the run could not\n"

@@ -199,8 +199,11 @@ int main(int argc, char **argv) {
     struct run run = {0};
     console_init(&run.console, &settings);
     int status = NOTHING_RAN;
-    if (!err && settings.help) {
-        print_help();
+    if (!err && (settings.help || settings.version)) {
+        if (settings.help)
+            print_help();
+        else
+            puts("batchrun " BR_VERSION);
         status = ALL_GOOD;
     } else if (!err) {
         err = run_job(&run, settings.job, &status);

@@ -119,6 +119,8 @@ const struct option_row option_rows[] = {
      .help = "print nothing when all is good"},
     {.name = "no-progress", .set = set_flag, OWN(no_progress),
      .help = "show no progress bar on a terminal"},
+    {.name = "version", .set = set_flag, OWN(version),
+     .help = "print the version"},
     {.name = "help", .letters = "h", .set = set_flag, OWN(help),
      .help = "print this help"},
 };

@@ -8,7 +8,7 @@
 
 struct settings {
     struct br_job_options job;
-    bool quiet, no_progress, help;
+    bool quiet, no_progress, help, version;
 };
 
 /** Stores the option's argument, NULL for a flag, in `member`. An error says what was expected. */

@@ -108,7 +108,7 @@ struct br_error *settings_parse(struct settings *settings, int argc, char **argv
         if (code == -1)
             break;
         struct br_error *err = apply(settings, &grammar, code, word);
-        if (err || settings->help)
+        if (err || settings->help || settings->version)
             return err;
     }
     settings->job.command =

@@ -17,4 +17,6 @@
 #include <batchrun/text.h>
 #include <batchrun/workers.h>
 
+#define BR_VERSION "0.1.0"
+
 #endif

@@ -9,7 +9,6 @@
 #include "base/path.h"
 #include "job/fingerprint.h"
 #include "job/resume.h"
-#include "report/report.h"
 
 static void name_run(struct br_summary *summary, const struct br_plan *plan) {
     memcpy(summary->trace_id, plan->trace.id, sizeof summary->trace_id);
@@ -55,7 +54,7 @@ struct br_error *br__collector_open(struct br_collector *collector, struct br_pl
     collector->plan = plan;
     collector->lists = (struct br_lists){.paths = {options->good_to, options->failed_to},
                                          .null_separated = options->null_separated};
-    name_run(&collector->summary, plan);
+    name_run(&collector->run.summary, plan);
     struct br_error *err = add_outputs(collector, plan);
     if (!err)
         err = br__resume_prepare(plan);
@@ -63,7 +62,7 @@ struct br_error *br__collector_open(struct br_collector *collector, struct br_pl
         return err;
     for (size_t i = 0; !err && i < options->reports.count; i++)
         err = br__report_probe(options->reports.items[i]);
-    collector->lists.spool.folder = collector->outcomes.folder = plan->spool_folder;
+    collector->lists.spool.folder = collector->run.outcomes.folder = plan->spool_folder;
     return err ? err : br__lists_probe(&collector->lists);
 }
 
@@ -88,10 +87,13 @@ struct br_error *br__collector_add(struct br_collector *collector, struct br_ite
     const struct br_outcome *outcome = &item->outcome;
     if (!br__item_render(item))
         return br_error_no_memory();
-    count(&collector->summary, &item->outcome);
+    count(&collector->run.summary, &item->outcome);
+    if (!item->carried)
+        br__timeline_add(&collector->run.timeline, (uv_hrtime() - collector->started_ns) / 1000,
+                         outcome->error);
     struct br_error *err = NULL;
     if (!options->dry_run && options->reports.count)
-        err = br_error_wrap(br__spool_add(&collector->outcomes, outcome->index, outcome->error,
+        err = br_error_wrap(br__spool_add(&collector->run.outcomes, outcome->index, outcome->error,
                                           outcome->json, outcome->json_length),
                             "cannot keep the outcomes");
     if (!item->carried || outcome->moved)
@@ -112,14 +114,13 @@ struct br_error *br__collector_save(struct br_collector *collector, bool *report
     for (int streams = 0; streams < 2; streams++)
         for (size_t i = 0; i < reports->count; i++)
             if (br__draft_is_stream(reports->items[i]) == streams)
-                err = br__error_first(err, br__report_save(reports->items[i], &collector->outcomes,
-                                                           &collector->summary));
+                err = br__error_first(err, br__report_save(reports->items[i], &collector->run));
     *reported = !err;
     err = br__error_first(err, br__lists_save(&collector->lists));
-    return br__error_first(err, br__resume_close(collector->plan, &collector->summary, !err));
+    return br__error_first(err, br__resume_close(collector->plan, &collector->run.summary, !err));
 }
 
 void br__collector_release(struct br_collector *collector) {
-    br__spool_release(&collector->outcomes);
+    br__spool_release(&collector->run.outcomes);
     br__spool_release(&collector->lists.spool);
 }

@@ -5,12 +5,14 @@
 #include "item/plan.h"
 
 #include "report/lists.h"
+#include "report/report.h"
 
 /** Zero it to start. */
 struct br_collector {
-    struct br_summary summary;
+    struct br_run_record run;
+    uint64_t started_ns;
     struct br_plan *plan;
-    struct br_spool outcomes;
+
     struct br_lists lists;
 };
 

@@ -11,7 +11,6 @@
 #include "job/locks.h"
 #include "job/pipeline.h"
 #include "job/resume.h"
-#include "report/report.h"
 #include "source/feed.h"
 #include "source/merge.h"
 
@@ -33,7 +32,7 @@ struct br_job {
     struct br_error *fault;      /* what kept the run itself from working */
     enum br_stop interrupted;    /* why `host.interrupted` was aborted */
     struct br_summary of_shards; /* what merged reports say of themselves */
-    uint64_t started_ns, begun, turns, counted_ahead;
+    uint64_t begun, turns, counted_ahead;
     bool reported, flush_is_queued;
 };
 
@@ -139,7 +138,7 @@ static size_t weigh(const void *item) {
 }
 
 const struct br_summary *br_job_summary(struct br_job *job) {
-    struct br_summary *summary = &job->collector.summary;
+    struct br_summary *summary = &job->collector.run.summary;
     if (!job->feed)
         return summary;
     summary->skipped = br__feed_skipped(job->feed);
@@ -148,7 +147,7 @@ const struct br_summary *br_job_summary(struct br_job *job) {
                                                         : 0;
     summary->decision = br_pool_tally(job->host.pool)->decision;
     br__pipeline_summarise(&job->pipeline, summary);
-    summary->elapsed_ns = uv_hrtime() - job->started_ns;
+    summary->elapsed_ns = uv_hrtime() - job->collector.started_ns;
     return summary;
 }
 
@@ -163,7 +162,7 @@ static void speak_for_shards(struct br_summary *summary, const struct br_summary
 
 static void conclude(struct br_job *job) {
     br_job_summary(job);
-    struct br_summary *summary = &job->collector.summary;
+    struct br_summary *summary = &job->collector.run.summary;
     bool cut_short = !br_pool_drained(job->host.pool) || summary->codes[BR_CANCELLED] ||
                      summary->good + summary->failed < job->begun;
     bool winner = summary->decision == BR_DECIDED_GOOD || job->host.plan->options.mode == BR_RACE;
@@ -187,7 +186,7 @@ static void stop_working(struct br_job *job) {
 }
 
 static void finish(struct br_job *job, const struct br_error *err) {
-    job->collector.summary.reported = job->reported;
+    job->collector.run.summary.reported = job->reported;
     br__journal_unlock(&job->host.plan->journal);
     br__locks_release(&job->locks);
     if (err || job->fault)
@@ -200,7 +199,7 @@ static struct br_error *save(struct br_worker *worker, void *user, void **value)
     (void)worker, (void)value;
     struct br_job *job = user;
     if (job->fault && job->fault->code == BR_USAGE)
-        return br__resume_close(job->host.plan, &job->collector.summary, true);
+        return br__resume_close(job->host.plan, &job->collector.run.summary, true);
     return br__collector_save(&job->collector, &job->reported);
 }
 
@@ -219,7 +218,7 @@ static void on_census_over(struct br_promise *settled, void *user) {
     (void)settled;
     struct br_job *job = user;
     const struct br_job_options *options = &job->host.plan->options;
-    const struct br_summary *summary = &job->collector.summary;
+    const struct br_summary *summary = &job->collector.run.summary;
     if (summary->complete && !job->begun && !options->allow_empty && !options->shard.count)
         job->fault = refuse_empty(summary->skipped);
     if (options->dry_run)
@@ -289,7 +288,7 @@ static struct br_error *survey_shards(struct br_job *job) {
     struct br_error *err = br__merge_survey(reports, &job->of_shards, &job->fault);
     job->counted_ahead = job->of_shards.expected;
     /* Enough for every index of honest shards, and no room for a damaged one to claim. */
-    job->collector.outcomes.highest_index = job->collector.lists.spool.highest_index =
+    job->collector.run.outcomes.highest_index = job->collector.lists.spool.highest_index =
         16 * BR_MIB + BR_MIN(job->counted_ahead, UINT32_MAX) * 2;
     return err;
 }
@@ -332,7 +331,7 @@ struct br_error *br_job_start(struct br_runtime *runtime, const struct br_job_op
         return br_error_no_memory();
     job->host = (struct br_step_host){
         .runtime = runtime, .pass = pass, .drop = drop, .fail = fail, .lose = lose};
-    job->started_ns = uv_hrtime();
+    job->collector.started_ns = uv_hrtime();
     struct br_error *err = prepare(job, options);
     if (err) {
         br_job_free(job);

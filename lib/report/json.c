@@ -55,13 +55,12 @@ static struct br_error *add_list(struct br_draft *draft, struct br_spool *outcom
     return err;
 }
 
-struct br_error *br__json_report(struct br_draft *draft, struct br_spool *outcomes,
-                                 const struct br_summary *summary) {
+struct br_error *br__json_report(struct br_draft *draft, struct br_run_record *run) {
     br__buf_printf(&draft->pending, "{\"version\": %d,\n \"summary\": ", BR_REPORT_VERSION);
-    add_summary(&draft->pending, summary);
-    struct br_error *err = add_list(draft, outcomes, false);
+    add_summary(&draft->pending, &run->summary);
+    struct br_error *err = add_list(draft, &run->outcomes, false);
     if (!err)
-        err = add_list(draft, outcomes, true);
+        err = add_list(draft, &run->outcomes, true);
     br__buf_add_text(&draft->pending, "}\n");
     return err;
 }

@@ -44,13 +44,12 @@ struct br_error *br__report_remove(const char *path) {
                          path);
 }
 
-struct br_error *br__report_save(const char *path, struct br_spool *outcomes,
-                                 const struct br_summary *summary) {
+struct br_error *br__report_save(const char *path, struct br_run_record *run) {
     struct br_draft draft = {0};
     br_report_fn *write = form_of(path);
     struct br_error *err = write ? br__draft_open(&draft, path) : refuse_form();
     if (!err)
-        err = write(&draft, outcomes, summary);
+        err = write(&draft, run);
     if (!err)
         err = br__draft_publish(&draft);
     br__draft_release(&draft);

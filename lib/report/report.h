@@ -6,10 +6,17 @@
 
 #include "base/draft.h"
 #include "report/spool.h"
+#include "report/timeline.h"
+
+/** What every report is made from. */
+struct br_run_record {
+    struct br_summary summary;
+    struct br_spool outcomes; /**< Each is a report entry. */
+    struct br_timeline timeline;
+};
 
 /** Blocks. A failed write may be left in the draft. */
-typedef struct br_error *br_report_fn(struct br_draft *draft, struct br_spool *outcomes,
-                                      const struct br_summary *summary);
+typedef struct br_error *br_report_fn(struct br_draft *draft, struct br_run_record *run);
 
 br_report_fn br__json_report;
 
@@ -20,7 +27,6 @@ struct br_error *br__report_probe(const char *path);
 struct br_error *br__report_remove(const char *path);
 
 /** Blocks. The report appears whole, or the old one stays. */
-struct br_error *br__report_save(const char *path, struct br_spool *outcomes,
-                                 const struct br_summary *summary);
+struct br_error *br__report_save(const char *path, struct br_run_record *run);
 
 #endif

@@ -1,6 +1,5 @@
 /* Moving files, and writing items back as lists. */
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "support/cli.h"
 
@@ -88,20 +87,8 @@ END_TEST
 
 enum { FILES = 12 };
 
-static char *far;
-
-static void make_far_folder(void) {
-    struct stat here, there;
-    ck_assert_int_eq(stat(".", &here), 0);
-    const char *places[] = {"/dev/shm", "/var/tmp", "/run"};
-    for (size_t i = 0; !far && i < BR_COUNT(places); i++)
-        if (stat(places[i], &there) == 0 && there.st_dev != here.st_dev)
-            far = mkdtemp(text_of("%s/batchrun-test-XXXXXX", places[i]));
-    ck_assert_msg(far, "this test needs a second file system");
-}
-
 START_TEST(a_killed_move_across_file_systems_loses_and_overwrites_nothing) {
-    make_far_folder();
+    const char *far = far_folder();
     struct random random = {1};
     assert_status(sh("mkdir master; for i in $(seq %d); do seq $i 50000 >master/$i; done; "
                      "chmod 640 master/*; touch -d 2020-01-01 master/*",

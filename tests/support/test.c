@@ -61,6 +61,18 @@ bool file_exists(const char *path) {
     return lstat(path, &status) == 0;
 }
 
+char *far_folder(void) {
+    static const char *const places[] = {"/dev/shm", "/var/tmp", "/run"};
+    struct stat here, there;
+    ck_assert_int_eq(stat(".", &here), 0);
+    char *far = NULL;
+    for (size_t i = 0; !far && i < BR_COUNT(places); i++)
+        if (stat(places[i], &there) == 0 && there.st_dev != here.st_dev)
+            far = mkdtemp(text_of("%s/batchrun-test-XXXXXX", places[i]));
+    ck_assert_msg(far, "this test needs a second file system");
+    return far;
+}
+
 static char *below(const char *variable, const char *name) {
     const char *folder = getenv(variable);
     ck_assert_msg(folder && file_exists(folder), "%s does not name a folder", variable);

@@ -48,6 +48,9 @@ bool file_exists(const char *path);
 /** The folder above the tests' own, where anyone may write. It is removed after the last test. */
 const char *test_root(void);
 
+/** A new folder on another file system than the test's. The test removes it. */
+char *far_folder(void);
+
 /** The path of `name` in fixtures/, or in the public test data. */
 char *fixture(const char *name);
 char *corpus(const char *name);
