@@ -27,10 +27,11 @@ struct br_excerpt br__text_duration(uint64_t ms);
 
 /** The value of a hexadecimal digit, or -1. */
 static inline int br__text_hex_digit(char digit) {
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    int lower = digit | 0x20;
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+    /* A table, because in a digest no branch between digits and letters can be predicted. */
+    static const signed char plus_one[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    return plus_one[(unsigned char)digit] - 1;
 }
 
 #endif

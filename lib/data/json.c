@@ -23,10 +23,19 @@ BR_ALWAYS_INLINE bool is_digit(char byte) {
     return (unsigned char)(byte - '0') < 10;
 }
 
-BR_ALWAYS_INLINE const char *skip_digits(const char *p) {
-    for (;; p += BR_VECTOR) {
-        unsigned count = br__bits_first(br__vector_below(p, '0') | ~br__vector_below(p, '9' + 1));
-        if (BR_LIKELY(count < BR_VECTOR))
+/* One bit for each of the 16 bytes that is no digit, and all the bits above those. */
+BR_ALWAYS_INLINE unsigned non_digits(const char *p) {
+    return br__vector_below(p, '0') | ~br__vector_below(p, '9' + 1);
+}
+
+/* `known` is what non_digits() gave for `base`, which often covers these digits as well. */
+BR_ALWAYS_INLINE const char *skip_digits(const char *p, const char *base, unsigned known) {
+    size_t at = (size_t)(p - base);
+    if (BR_LIKELY(at < BR_VECTOR && (at += br__bits_first(known >> at)) < BR_VECTOR))
+        return base + at;
+    for (p = base + at;; p += BR_VECTOR) {
+        unsigned count = br__bits_first(non_digits(p));
+        if (count < BR_VECTOR)
             return p + count;
     }
 }
@@ -34,21 +43,22 @@ BR_ALWAYS_INLINE const char *skip_digits(const char *p) {
 /* Moves *at past a number and gives its flags, or gives -1 with *at on the byte at fault. */
 BR_ALWAYS_INLINE int scan_number(const char **at) {
     const char *p = *at + (**at == '-');
+    unsigned known = non_digits(*at);
     int flags = BR_DIGITS_ONLY;
     if (BR_UNLIKELY(!is_digit(*p)))
         goto fault;
-    p = *p == '0' ? p + 1 : skip_digits(p + 1);
+    p = *p == '0' ? p + 1 : skip_digits(p, *at, known);
     if (*p == '.') {
         if (BR_UNLIKELY(!is_digit(*++p)))
             goto fault;
-        p = skip_digits(p + 1);
+        p = skip_digits(p, *at, known);
         flags = 0;
     }
     if (BR_UNLIKELY((*p | 0x20) == 'e')) {
         p += 1 + (p[1] == '+' || p[1] == '-');
         if (!is_digit(*p))
             goto fault;
-        p = skip_digits(p + 1);
+        p = skip_digits(p, *at, known);
         flags = 0;
     }
     *at = p;
@@ -103,6 +113,23 @@ BR_ALWAYS_INLINE const char *scan_string(const char *p, bool *has_escapes) {
     }
 }
 
+/*
+ * Keys repeat, so a branch for each byte is predicted, and the scan runs ahead instead of waiting
+ * for a vector's answer. Stops at any byte that is not plainly part of a name.
+ */
+BR_ALWAYS_INLINE const char *skip_name(const char *p) {
+    /* '1' for the ASCII characters that stand for themselves in a string. */
+    static const char plain[256] = "00000000000000000000000000000000"
+                                   "11011111111111111111111111111111"
+                                   "11111111111111111111111111110111"
+                                   "11111111111111111111111111111111";
+#pragma GCC unroll 12
+    for (int i = 0; i < 12; i++)
+        if (plain[(unsigned char)p[i]] != '1')
+            return p + i;
+    return p + 12;
+}
+
 static bool decode_escapes(struct br_value *value, struct br_arena *strings) {
     const char *p = value->text, *end = p + value->length;
     char *out = br__arena_alloc(strings, value->length);
@@ -155,11 +182,13 @@ static bool decode_escapes(struct br_value *value, struct br_arena *strings) {
                                     .flags = (uint8_t)(node_flags)};                               \
     } while (0)
 
-#define STRING()                                                                                   \
+#define STRING(is_key)                                                                             \
     do {                                                                                           \
         bool has_escapes = false;                                                                  \
         token = p;                                                                                 \
-        p = scan_string(p + 1, &has_escapes);                                                      \
+        p = (is_key) ? skip_name(p + 1) : p + 1;                                                   \
+        if (!(is_key) || *p != '"')                                                                \
+            p = scan_string(p, &has_escapes);                                                      \
         if (BR_UNLIKELY(*p != '"'))                                                                \
             FAIL(BR_JSON_IN_STRING);                                                               \
         ADD(BR_STRING, 0, token + 1, p - token - 1);                                               \
@@ -201,11 +230,11 @@ BR_ALWAYS_INLINE void run(struct br_json_scan *restrict scan, const char *text, 
 value:
     token = p = skip_space(p, is_line);
     if (*p == '"') {
-        STRING();
-    } else if (is_digit(*p) || *p == '-') {
+        STRING(false);
+    } else if (*p >= '-' && *p <= '9') { /* one test, since signs come at random */
         int flags = scan_number(&p);
         if (BR_UNLIKELY(flags < 0))
-            FAIL(BR_JSON_IN_NUMBER);
+            FAIL(p == token ? BR_JSON_WANT_VALUE : BR_JSON_IN_NUMBER);
         ADD(BR_NUMBER, flags, token, p - token);
     } else if ((*p | 0x20) == '{') {
         goto open;
@@ -265,7 +294,7 @@ key:
     p = skip_space(p, is_line);
     if (BR_UNLIKELY(*p != '"'))
         FAIL(BR_JSON_WANT_KEY);
-    STRING();
+    STRING(true);
     if (BR_UNLIKELY(*p != ':') && *(p = skip_space(p, is_line)) != ':')
         FAIL(BR_JSON_WANT_COLON);
     p++;

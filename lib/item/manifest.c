@@ -32,27 +32,37 @@ void br__locator_release(struct br_locator *locator) {
     br__buf_release(&locator->place);
 }
 
-static uint32_t *slot_for(const struct br_manifest *manifest, const char *place) {
-    for (size_t i = XXH3_64bits(place, strlen(place));; i++) {
-        uint32_t *slot = &manifest->table[i & manifest->table_mask];
-        if (!*slot || strcmp(manifest->files[*slot - 1].place, place) == 0)
+struct br_manifest_slot {
+    uint32_t number; /* an index into the files, plus one */
+    uint32_t tag;    /* more of the hash, so that a collision need not look at the name */
+};
+
+/* The slot of `place` or, with `number` 0, the one that it would get, and *tag for it. */
+static struct br_manifest_slot *slot_for(const struct br_manifest *manifest, const char *place,
+                                         uint32_t *tag) {
+    uint64_t hash = XXH3_64bits(place, strlen(place));
+    for (*tag = (uint32_t)(hash >> 32);; hash++) {
+        struct br_manifest_slot *slot = &manifest->table[hash & manifest->table_mask];
+        if (!slot->number ||
+            (slot->tag == *tag && strcmp(manifest->files[slot->number - 1].place, place) == 0))
             return slot;
     }
 }
 
 const struct br_listed_file *br__manifest_find(const struct br_manifest *manifest,
                                                const char *place) {
-    uint32_t slot = *slot_for(manifest, place);
-    return slot ? &manifest->files[slot - 1] : NULL;
+    uint32_t tag, number = slot_for(manifest, place, &tag)->number;
+    return number ? &manifest->files[number - 1] : NULL;
 }
 
 static bool add_file(struct br_manifest *manifest, struct br_checksum *checksum, const char *path,
                      const char *place) {
     if (!place)
         return false;
-    uint32_t *slot = slot_for(manifest, place);
-    if (*slot) {
-        struct br_checksum *first = manifest->files[*slot - 1].checksum;
+    uint32_t tag;
+    struct br_manifest_slot *slot = slot_for(manifest, place, &tag);
+    if (slot->number) {
+        struct br_checksum *first = manifest->files[slot->number - 1].checksum;
         checksum->also = first->also;
         first->also = checksum;
         return true;
@@ -62,7 +72,7 @@ static bool add_file(struct br_manifest *manifest, struct br_checksum *checksum,
     file->path = path == checksum->name ? path : br__arena_copy(arena, path, strlen(path));
     file->place = br__arena_copy(arena, place, strlen(place));
     file->checksum = checksum;
-    *slot = (uint32_t)++manifest->count;
+    *slot = (struct br_manifest_slot){(uint32_t)++manifest->count, tag};
     return file->path && file->place;
 }
 

@@ -25,7 +25,7 @@ struct br_manifest {
     struct br_listed_file *files; /**< Each once, in the list's order. */
     size_t count;
     struct br_checksums checksums;
-    uint32_t *table; /* open addressing; an index into `files`, plus one */
+    struct br_manifest_slot *table; /* open addressing */
     size_t table_mask;
 };
 

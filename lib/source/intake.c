@@ -118,8 +118,8 @@ struct br_error *br__intake_add_url(struct br_intake *intake, const char *url) {
 
 struct br_error *br__intake_add_file(struct br_intake *intake, struct br_found_file file) {
     const struct br_plan *plan = intake->plan;
-    const struct br_listed_file *listed = NULL;
-    if (intake->met) {
+    const struct br_listed_file *listed = file.listed;
+    if (intake->met && !listed) {
         const char *place = br__locator_place(&intake->locator, file.path);
         if (!place) {
             br_error_free(file.fault);

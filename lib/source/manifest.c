@@ -17,6 +17,7 @@ static struct br_error *fill(struct br_source *source, struct br_intake *intake)
         const char *below = file->checksum->name + br__intake_listed_relative(file->checksum->name);
         err = br__intake_add_file(
             intake, (struct br_found_file){.path = file->path,
+                                           .listed = file,
                                            .relative = strlen(file->path) - strlen(below)});
     }
     source->ended = listed->next == manifest->count;

@@ -66,9 +66,10 @@ struct br_error *br__intake_add_url(struct br_intake *intake, const char *url);
 
 struct br_found_file {
     const char *path;
-    size_t relative;        /**< Where the path below the source starts. */
-    bool is_in_folder;      /**< It was found by walking a source. */
-    bool may_be_link;       /**< To one of the run's own files. */
+    size_t relative;                     /**< Where the path below the source starts. */
+    bool is_in_folder;                   /**< It was found by walking a source. */
+    const struct br_listed_file *listed; /**< In the checksum list, if that is known already. */
+    bool may_be_link;                    /**< To one of the run's own files. */
     struct br_error *fault; /**< Taken. Why it cannot be read, if that is known already. */
 };
 
