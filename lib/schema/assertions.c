@@ -11,19 +11,25 @@ static bool is_within(struct br_range range, uint64_t count) {
     return count >= range.least && count <= range.most;
 }
 
+static bool is_among(struct br_evaluation *run, const struct br_choices *choices,
+                     const struct br_value *value) {
+    if (value->type == BR_STRING)
+        return br__names_find(&choices->strings, value->text, value->length);
+    if (value->type == BR_NUMBER && br__names_find(&choices->numbers, value->text, value->length))
+        return true;
+    for (const struct br_value *each = choices->first; each < choices->end;
+         each = br__value_next(each))
+        if (br__values_equal(&run->comparer, each, value))
+            return true;
+    return false;
+}
+
 OUT_OF_LINE bool check_choices(struct br_evaluation *run, const struct br_node *node,
                                const struct br_value *value) {
-    for (const struct br_choices *choices = node->choices; choices; choices = choices->next) {
-        bool found = false;
-        if (value->type == BR_STRING)
-            found = br__names_find(&choices->strings, value->text, value->length);
-        else
-            for (const struct br_value *choice = choices->first; !found && choice < choices->end;
-                 choice = br__value_next(choice))
-                found = br__values_equal(&run->comparer, choice, value);
-        if (!found && !br__fault(run, BR_FAULT_CHOICE, node, value, choices))
+    for (const struct br_choices *choices = node->choices; choices; choices = choices->next)
+        if (!is_among(run, choices, value) &&
+            !br__fault(run, BR_FAULT_CHOICE, node, value, choices))
             return false;
-    }
     return true;
 }
 

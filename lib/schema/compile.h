@@ -76,6 +76,7 @@ struct br_compiler {
     struct br_resource *resources;
     struct br_node *nodes;
     struct br_reference *references, *last_reference;
+    struct br_member_index *indexes;
     size_t references_met;
     struct br_buf text; /**< For building one string at a time. */
 };

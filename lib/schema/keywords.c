@@ -187,8 +187,9 @@ static bool choices(const struct use *use) {
     use->node->choices = set;
     for (const struct br_value *each = set->first; each < set->end; each = br__value_next(each)) {
         set->count++;
-        if (each->type == BR_STRING &&
-            !br__compiler_name(use->compiler, &set->strings, each->text, each->length))
+        struct br_names *names = each->type == BR_STRING ? &set->strings : &set->numbers;
+        if ((each->type == BR_STRING || each->type == BR_NUMBER) &&
+            !br__compiler_name(use->compiler, names, each->text, each->length))
             return false;
     }
     return true;

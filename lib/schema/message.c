@@ -157,17 +157,22 @@ static void list_choices(struct listing *listing, const struct br_choices *choic
     }
 }
 
-/* The choices of `own`, or else of every branch. */
-static void add_choices(struct br_buf *out, const struct br_choices *own,
-                        const struct br_nodes *branches, const struct br_value *value) {
+/* What one `enum` or `const` allows, or what all the failed branches do. */
+static void add_choices(struct br_buf *out, const struct br_fault *fault) {
+    const struct br_value *value = fault->value;
+    const struct br_nodes *branches = fault->detail;
     bool is_text = value->type == BR_STRING;
     struct listing listing = {.out = out,
                               .guess = guess_at(is_text ? value->text : NULL, value->length)};
-    size_t count = own ? 1 : branches->count;
-    for (size_t i = 0; i < count; i++)
-        listing.total += (own ? own : branches->items[i]->choices)->count;
-    for (size_t i = 0; i < count; i++)
-        list_choices(&listing, own ? own : branches->items[i]->choices);
+    if (fault->kind == BR_FAULT_CHOICE) {
+        listing.total = ((const struct br_choices *)fault->detail)->count;
+        list_choices(&listing, fault->detail);
+    } else {
+        for (size_t i = 0; i < branches->count; i++)
+            listing.total += branches->items[i]->choices->count;
+        for (size_t i = 0; i < branches->count; i++)
+            list_choices(&listing, branches->items[i]->choices);
+    }
     if (!listing.total)
         br__buf_add_text(out, "no value is allowed here");
     if (listing.total > LISTED_CHOICES)
@@ -190,11 +195,13 @@ static void add_types(struct br_buf *out, unsigned types, bool integer,
 }
 
 static bool all_are_choices(const struct br_nodes *branches) {
-    size_t i = 0;
-    while (i < branches->count && branches->items[i]->choices && !branches->items[i]->in_place &&
-           !branches->items[i]->choices->next)
-        i++;
-    return i == branches->count;
+    for (size_t i = 0; i < branches->count; i++) {
+        const struct br_node *branch = branches->items[i];
+        if (!branch->choices || branch->choices->next || branch->in_place ||
+            br__node_limited_types(branch))
+            return false;
+    }
+    return true;
 }
 
 /* The array of names in a schema that has nothing but `required`, or NULL. */
@@ -221,7 +228,7 @@ bool br__message_covers_branches(const struct br_fault *fault) {
 static void add_no_branch(struct br_buf *out, const struct br_fault *fault, struct br_place place) {
     const struct br_nodes *branches = fault->detail;
     if (all_are_choices(branches)) {
-        add_choices(out, NULL, branches, fault->value);
+        add_choices(out, fault);
         return;
     }
     if (each_requires_one(branches)) {
@@ -331,7 +338,7 @@ void br__message_add(struct br_buf *out, const struct br_fault *fault, struct br
         add_types(out, node->types, node->integer, fault->value, place);
         break;
     case BR_FAULT_CHOICE:
-        add_choices(out, fault->detail, NULL, fault->value);
+        add_choices(out, fault);
         break;
     case BR_FAULT_NUMBER:
         add_number(out, fault);

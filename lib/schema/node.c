@@ -31,3 +31,11 @@ unsigned br__nodes_possible_types(const struct br_nodes *branches) {
         types |= branches->items[i]->possible_types;
     return types;
 }
+
+unsigned br__node_limited_types(const struct br_node *node) {
+    const struct br_string_rules *string = &node->string;
+    bool limits_strings = string->length.least || string->length.most != UINT64_MAX ||
+                          string->pattern || string->format;
+    return (limits_strings ? 1U << BR_STRING : 0) | (node->number.first ? 1U << BR_NUMBER : 0) |
+           (node->array ? 1U << BR_ARRAY : 0) | (node->object ? 1U << BR_OBJECT : 0);
+}

@@ -18,7 +18,7 @@ struct br_range {
 
 /** The values that `enum` or `const` allows. */
 struct br_choices {
-    struct br_names strings;
+    struct br_names strings, numbers;   /**< The numbers as they are spelled there. */
     const struct br_value *first, *end; /**< All of them, in the schema's document. */
     size_t count;
     struct br_choices *next;
@@ -135,5 +135,8 @@ bool br__node_each_in_place(const struct br_node *node, br_in_place_fn *visit, v
 
 /** The types that one branch or another could pass; all of them if there is no branch. */
 unsigned br__nodes_possible_types(const struct br_nodes *branches);
+
+/** The types that `node` has keywords of their own for, such as `minimum` or `items`. */
+unsigned br__node_limited_types(const struct br_node *node);
 
 #endif

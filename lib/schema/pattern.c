@@ -1,7 +1,11 @@
 /*
  * Machine code costs more to make than a few matches take, so a pattern is interpreted until it has
- * been used often or meets a hard string. The two count steps differently; only the machine code
- * may say "too costly", so that the verdict never depends on what was matched before.
+ * been used often or meets a hard string.
+ *
+ * PCRE2's own limit cannot bound a search: it starts afresh at each place in the text, and one of
+ * its steps may scan all that is left. So it is set low enough for that worst case, and a search
+ * that needs more runs again in a slower form that reports every move to a meter. Only that form
+ * may say "too costly", so the verdict does not depend on what was matched before.
  */
 #include "schema/pattern.h"
 
@@ -16,13 +20,15 @@
 
 enum {
     INTERPRETED_USES = 100,
-    INTERPRETED_LENGTH = 256,
-    INTERPRETED_STEPS = 2000,
-    STEPS_PER_BYTE = 16, /* beyond the budget, so that one pass over a long string always fits */
+    INTERPRETED_LENGTH = 128,
+    INTERPRETED_STEPS = 500,
+    BYTES_PER_STEP = 16,       /* scanning is that much cheaper than trying a part of the pattern */
+    SPARE_STEPS_PER_BYTE = 16, /* so that one pass over a long string always fits */
 };
 
 struct fast_form {
-    pcre2_code *code; /* a copy, since other threads may be using the original */
+    pcre2_code *code;    /* a copy, since other threads may be using the original */
+    pcre2_code *metered; /* NULL if that would be too large for PCRE2 */
     struct br_runs runs;
 };
 
@@ -38,6 +44,8 @@ struct br_matcher_state {
     pcre2_match_data *data;
     pcre2_match_context *context;
     pcre2_jit_stack *stack;
+    int64_t bytes_left; /* on the meter */
+    size_t position;
 };
 
 static struct br_error *compile_translated(struct br_buf *text, uint32_t options,
@@ -61,16 +69,12 @@ static struct br_error *compile_translated(struct br_buf *text, uint32_t options
     return br_error_new(BR_UNSUPPORTED, "%s", (const char *)words);
 }
 
-/* With `one_attempt`, the pattern does its own searching, so one step limit covers all of it. */
-static struct br_error *compile(const struct br_value *source, bool one_attempt,
+static struct br_error *compile(const char *source, const char *end, uint32_t options,
                                 pcre2_code **code) {
     struct br_buf text = {0};
-    br__buf_add_text(&text, one_attempt ? "(?s:.*?)(?:" : "");
-    const char *fault = br__ecma_translate(source->text, source->text + source->length, &text);
-    br__buf_add_text(&text, one_attempt ? ")" : "");
-    struct br_error *err = fault
-                               ? br_error_new(BR_SCHEMA, "%s", fault)
-                               : compile_translated(&text, one_attempt ? PCRE2_ANCHORED : 0, code);
+    const char *fault = br__ecma_translate(source, end, &text);
+    struct br_error *err =
+        fault ? br_error_new(BR_SCHEMA, "%s", fault) : compile_translated(&text, options, code);
     br__buf_release(&text);
     return err;
 }
@@ -79,7 +83,8 @@ struct br_error *br__pattern_new(const struct br_value *source, struct br_patter
     struct br_pattern *pattern = calloc(1, sizeof *pattern);
     if (!pattern)
         return br_error_no_memory();
-    struct br_error *err = compile(source, false, &pattern->interpreted);
+    struct br_error *err =
+        compile(source->text, source->text + source->length, 0, &pattern->interpreted);
     if (err) {
         free(pattern);
         return err;
@@ -97,8 +102,10 @@ const struct br_value *br__pattern_source(const struct br_pattern *pattern) {
 }
 
 static void free_fast_form(struct fast_form *fast) {
-    if (fast)
-        pcre2_code_free(fast->code);
+    if (!fast)
+        return;
+    pcre2_code_free(fast->code);
+    pcre2_code_free(fast->metered);
     free(fast);
 }
 
@@ -121,11 +128,21 @@ void br__matcher_release(struct br_matcher *matcher) {
     matcher->state = NULL;
 }
 
+static int meter(pcre2_callout_block *step, void *user) {
+    struct br_matcher_state *state = user;
+    if (step->current_position > state->position)
+        state->bytes_left -= (int64_t)(step->current_position - state->position);
+    state->position = step->current_position;
+    state->bytes_left -= BYTES_PER_STEP;
+    return state->bytes_left < 0 ? PCRE2_ERROR_CALLOUT : 0;
+}
+
 static bool open_matcher(struct br_matcher *matcher) {
     struct br_matcher_state *state = matcher->state = calloc(1, sizeof *state);
     if (state && (state->data = pcre2_match_data_create(1, NULL)) &&
         (state->context = pcre2_match_context_create(NULL))) {
         pcre2_set_heap_limit(state->context, LARGEST_STACK / BR_KIB);
+        pcre2_set_callout(state->context, meter, state);
         return true;
     }
     br__matcher_release(matcher);
@@ -144,51 +161,37 @@ static enum br_match attempt(const pcre2_code *code, struct br_matcher_state *st
     pcre2_set_match_limit(state->context, (uint32_t)BR_MIN(steps, UINT32_MAX));
     PCRE2_SPTR subject = (PCRE2_SPTR)(length ? text : "");
     int status;
-    do
+    do {
+        state->bytes_left = (int64_t)steps * BYTES_PER_STEP;
+        state->position = 0;
         status =
             pcre2_match(code, subject, length, 0, PCRE2_NO_UTF_CHECK, state->data, state->context);
-    while (status == PCRE2_ERROR_JIT_STACKLIMIT && enlarge_stack(state));
+    } while (status == PCRE2_ERROR_JIT_STACKLIMIT && enlarge_stack(state));
     if (status >= 0 || status == PCRE2_ERROR_NOMATCH)
         return status >= 0 ? BR_MATCH : BR_NO_MATCH;
     return status == PCRE2_ERROR_NOMEMORY ? BR_MATCH_NO_MEMORY : BR_MATCH_TOO_COSTLY;
 }
 
-BR_COLD static enum br_match search_in_one_attempt(const struct br_pattern *pattern,
-                                                   struct br_matcher_state *state, const char *text,
-                                                   size_t length, uint64_t steps) {
-    pcre2_code *code = NULL;
-    struct br_error *err = compile(pattern->source, true, &code);
-    enum br_match match = err == br_error_no_memory() ? BR_MATCH_NO_MEMORY : BR_MATCH_TOO_COSTLY;
-    if (!err) {
-        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-        match = attempt(code, state, text, length, steps);
-    }
-    pcre2_code_free(code);
-    br_error_free(err);
-    return match;
-}
-
 /* Asking PCRE2 leaves no second opinion on what a class holds. A gap only costs time. */
 static void fill_members(struct br_runs *runs, size_t index, struct br_matcher_state *state) {
-    const struct br_ecma_run *run = &runs->runs[index];
-    const struct br_value atom = {.text = run->atom,
-                                  .length = (uint32_t)(run->atom_end - run->atom)};
     pcre2_code *code = NULL;
-    br_error_free(compile(&atom, false, &code));
+    br_error_free(compile(runs->runs[index].atom, runs->runs[index].atom_end, 0, &code));
     for (unsigned char byte = 0; code && byte < 0x80; byte++)
         if (attempt(code, state, (const char *)&byte, 1, INTERPRETED_STEPS) == BR_MATCH)
             runs->members[byte] |= UINT32_C(1) << index;
     pcre2_code_free(code);
 }
 
-/* Where the system allows no machine code, the copy is simply interpreted. */
+/* Where the system allows no machine code, these forms are simply interpreted. */
 BR_COLD static struct fast_form *make_fast_form(struct br_pattern *pattern,
                                                 struct br_matcher_state *state) {
+    const char *source = pattern->source->text, *end = source + pattern->source->length;
     struct fast_form *fast = calloc(1, sizeof *fast), *other = NULL;
     if (fast && (fast->code = pcre2_code_copy(pattern->interpreted))) {
+        br_error_free(compile(source, end, PCRE2_AUTO_CALLOUT, &fast->metered));
         pcre2_jit_compile(fast->code, PCRE2_JIT_COMPLETE);
-        const struct br_value *source = pattern->source;
-        br__runs_read(&fast->runs, source->text, source->text + source->length);
+        pcre2_jit_compile(fast->metered, PCRE2_JIT_COMPLETE);
+        br__runs_read(&fast->runs, source, end);
         for (size_t i = 0; i < fast->runs.count; i++)
             fill_members(&fast->runs, i, state);
         if (atomic_compare_exchange_strong(&pattern->fast, &other, fast))
@@ -198,15 +201,17 @@ BR_COLD static struct fast_form *make_fast_form(struct br_pattern *pattern,
     return other;
 }
 
-static enum br_match search(const struct br_pattern *pattern, const pcre2_code *code,
+static enum br_match search(const struct br_pattern *pattern, const struct fast_form *fast,
                             struct br_matcher_state *state, const char *text, size_t length) {
-    uint64_t steps = BR_PATTERN_STEPS + (uint64_t)STEPS_PER_BYTE * length;
-    if (pattern->is_anchored)
-        return attempt(code, state, text, length, steps);
-    /* PCRE2 counts afresh at each starting place, so each first gets only its share. */
-    enum br_match match = attempt(code, state, text, length, steps / (length + 1));
-    return match == BR_MATCH_TOO_COSTLY ? search_in_one_attempt(pattern, state, text, length, steps)
-                                        : match;
+    uint64_t steps = BR_PATTERN_STEPS + (uint64_t)SPARE_STEPS_PER_BYTE * length;
+    uint64_t places = pattern->is_anchored ? 1 : (uint64_t)length + 1;
+    uint64_t safe_steps = steps / (places * (length / BYTES_PER_STEP + 1));
+    enum br_match match =
+        safe_steps ? attempt(fast->code, state, text, length, safe_steps) : BR_MATCH_TOO_COSTLY;
+    if (match != BR_MATCH_TOO_COSTLY)
+        return match;
+    return fast->metered ? attempt(fast->metered, state, text, length, steps)
+                         : attempt(fast->code, state, text, length, steps / places);
 }
 
 enum br_match br__pattern_match(struct br_pattern *pattern, struct br_matcher *matcher,
@@ -226,5 +231,5 @@ enum br_match br__pattern_match(struct br_pattern *pattern, struct br_matcher *m
     }
     return br__runs_prove_match(&fast->runs, text, length)
                ? BR_MATCH
-               : search(pattern, fast->code, state, text, length);
+               : search(pattern, fast, state, text, length);
 }

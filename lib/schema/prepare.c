@@ -39,12 +39,7 @@ static unsigned possible_types(const struct br_node *node) {
 }
 
 static unsigned free_types(const struct br_node *node) {
-    const struct br_string_rules *string = &node->string;
-    bool limits_strings = string->length.least || string->length.most != UINT64_MAX ||
-                          string->pattern || string->format;
-    unsigned limited = (unsigned)limits_strings << BR_STRING |
-                       (unsigned)(node->integer || node->number.first) << BR_NUMBER |
-                       (unsigned)!!node->array << BR_ARRAY | (unsigned)!!node->object << BR_OBJECT;
+    unsigned limited = br__node_limited_types(node) | (node->integer ? 1U << BR_NUMBER : 0);
     return node->choices ? 0 : node->types & ~limited;
 }
 

@@ -6,6 +6,14 @@
 #include "schema/equal.h"
 #include "schema/uri.h"
 
+enum { SEARCHED_MEMBERS = 200 };
+
+struct br_member_index {
+    const struct br_value *object;
+    struct br_names members; /* `bits` is how far each value lies from the object */
+    struct br_member_index *next;
+};
+
 static void *refuse(struct br_compiler *compiler, const struct br_reference *reference,
                     struct br_error *error) {
     error = br_error_wrap(error, "cannot resolve %s", br__words_value(reference->text).text);
@@ -94,6 +102,35 @@ static const struct br_value *element_at(const struct br_value *array,
     return element;
 }
 
+static struct br_member_index *index_members(struct br_compiler *compiler,
+                                             const struct br_value *object) {
+    struct br_member_index *index = br__compiler_alloc(compiler, sizeof *index);
+    if (!index)
+        return NULL;
+    *index = (struct br_member_index){.object = object, .next = compiler->indexes};
+    BR_EACH_KEY (key, object) {
+        struct br_name *name = br__compiler_name(compiler, &index->members, key->text, key->length);
+        if (!name)
+            return NULL;
+        name->bits = (uint64_t)(key + 1 - object);
+    }
+    return compiler->indexes = index;
+}
+
+/* Thousands of references may point among thousands of definitions, so those get a table. */
+static const struct br_value *member_at(struct br_compiler *compiler, const struct br_value *object,
+                                        const struct br_value *token) {
+    if (object->length <= SEARCHED_MEMBERS)
+        return br__member_with_key(object, token);
+    struct br_member_index *index = compiler->indexes;
+    while (index && index->object != object)
+        index = index->next;
+    if (!index && !(index = index_members(compiler, object)))
+        return NULL;
+    const struct br_name *name = br__names_find(&index->members, token->text, token->length);
+    return name ? object + name->bits : NULL;
+}
+
 /* Takes one "/token" from a JSON pointer, and undoes its escapes where it stands. */
 static struct br_value take_token(char **pointer, const char *end) {
     char *start = ++*pointer, *out = start, *at = start;
@@ -102,7 +139,7 @@ static struct br_value take_token(char **pointer, const char *end) {
         *out++ = (char)(!is_escape ? *at : *++at == '0' ? '~' : '/');
     }
     *pointer = at;
-    return (struct br_value){.text = start, .length = (uint32_t)(out - start)};
+    return (struct br_value){.text = start, .length = (uint32_t)(out - start), .type = BR_STRING};
 }
 
 /* It may lead to where no keyword expects a schema, so that one is compiled only now. */
@@ -114,10 +151,9 @@ static struct br_node *follow_pointer(struct br_compiler *compiler,
     const struct br_value *value = resource->root->source;
     while (pointer < end) {
         struct br_value token = take_token(&pointer, end);
-        value = value->type == BR_OBJECT  ? br__member_with_key(value, &token)
+        value = value->type == BR_OBJECT  ? member_at(compiler, value, &token)
                 : value->type == BR_ARRAY ? element_at(value, &token)
                                           : NULL;
-        token.type = BR_STRING;
         if (!value)
             return refuse(compiler, reference,
                           br_error_new(BR_SCHEMA, "'%s' has no %s there", file->path,

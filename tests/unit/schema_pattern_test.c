@@ -98,6 +98,8 @@ START_TEST(the_budget_covers_the_whole_search) {
     ck_assert_int_eq(match("(a+)+$", affordable, 2), BR_NO_MATCH);
     const char *text = cycled(affordable, 5000 * strlen(affordable));
     ck_assert_int_eq(match("(a+)+$", text, 2), BR_MATCH_TOO_COSTLY);
+    /* Few steps, but each scans the rest of the text. */
+    ck_assert_int_eq(match("^(?:a*b|a)*$", cycled("a", 200000), 1), BR_MATCH_TOO_COSTLY);
 }
 END_TEST
 

@@ -143,6 +143,8 @@ static const struct {
      "1:7 schema /1: expected a string, found 2"},
     {"{'anyOf': [{'required': ['run']}, {'required': ['uses']}]}", "{}",
      "1:1 schema : one of the properties 'run' or 'uses' is required"},
+    {"{'anyOf': [{'const': 1}, {'enum': [2, 9], 'maximum': 5}]}", "9.0",
+     "1:1 schema : expected 1, found 9.0 (closest branch of anyOf: 1 of 2)"},
     {SHAPES, "{'kind': 'box', 'r': 1}",
      "1:1 schema : required property 'w' is missing (closest branch of oneOf: 2 of 3)\n"
      "1:1 schema : required property 'h' is missing (closest branch of oneOf: 2 of 3)"},
