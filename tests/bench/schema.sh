@@ -3,14 +3,6 @@
 # shellcheck source=tests/bench/common.sh
 source "$BENCH_SOURCES/common.sh"
 
-# One row for each item of an order.
-write_order_rows() {
-    echo id,status,name,email,city,sku,qty,price,paid
-    jq -r '.items[] as $item | [.id, .status, .customer[], $item.sku, $item.qty, $item.price, .paid]
-           | join(",")' orders.jsonl
-}
-order_rows() { write_order_rows >order-rows.csv; }
-
 # The program itself: the launcher that npm puts on PATH would add the start-up of Node.
 sourcemeta() {
     local package
@@ -23,8 +15,8 @@ sourcemeta() {
 
 small_files
 order_lines
-input order-rows.csv order_rows
-cp "$BENCH_SOURCES"/schema_* .
+input plain.csv tables plain 2000000 plain.csv
+cp "$BENCH_SOURCES"/{schema_*,../../fixtures/formats/row.schema.json} .
 
 ajv="node schema_ajv.js"
 node -e 'require("ajv/dist/2020")' 2>/dev/null || ajv=Ajv
@@ -32,9 +24,9 @@ compare "100,000 JSON files with a schema" 3 "batchrun --limit 4 --schema schema
     "Node with Ajv" "$ajv schema_order.json orders"
 compare "JSON Lines with a schema" 6 "batchrun --schema schema_order.json orders.jsonl" \
     "Node with Ajv" "$ajv schema_order.json orders.jsonl"
-compare "CSV, $(($(stat -c %s order-rows.csv) / 1000000)) MB, with a schema" 5 \
-    "batchrun --schema schema_row.json order-rows.csv" \
-    "qsv validate" "qsv validate order-rows.csv schema_row.json"
+compare "CSV, $(($(stat -c %s plain.csv) / 1000000)) MB, with a schema" 5 \
+    "batchrun --schema row.schema.json plain.csv" \
+    "qsv validate" "qsv validate plain.csv row.schema.json"
 
 work="One file, a 115 KB schema"
 largest=${CORPORA:-}/real/schemastore/stylelintrc
