@@ -72,7 +72,8 @@ struct br_body *br__body_new(struct br_body_store *store) {
     if (!body)
         return NULL;
     *body = (struct br_body){.refs = 1, .largest = UINT64_MAX, .store = store, .fd = -1};
-    atomic_fetch_add(&store->refs, 1);
+    if (store)
+        atomic_fetch_add(&store->refs, 1);
     return body;
 }
 
@@ -191,8 +192,10 @@ void br__body_release(struct br_body *body) {
         close(body->fd);
     if (body->path && unlist_file(body))
         unlink(body->path);
-    body->store->held -= body->held;
-    release_store(body->store);
+    if (body->store) {
+        body->store->held -= body->held;
+        release_store(body->store);
+    }
     free(body->path);
     free(body->name);
     br__buf_release(&body->bytes);

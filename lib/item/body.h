@@ -47,7 +47,7 @@ struct br_body_store *br__body_store_new(const char *folder);
 /** Deletes the files that are left, even those of a stuck thread, and lets go. Accepts NULL. */
 void br__body_store_close(struct br_body_store *store);
 
-/** NULL when out of memory. */
+/** NULL when out of memory. Without a store, you fill in `bytes` and it never has a file. */
 struct br_body *br__body_new(struct br_body_store *store);
 
 /** These two may write to the disk, but never wait for it. A finished body holds no descriptor. */

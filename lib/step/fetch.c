@@ -169,6 +169,8 @@ static void conclude(struct br_errand *errand) {
 
 static bool applies(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
+    if (br__plan_has_command(plan))
+        return false;
     for (size_t i = 0; i < options->sources.count; i++)
         if (br__url_has_scheme(options->sources.items[i]))
             return true;

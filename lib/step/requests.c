@@ -131,7 +131,7 @@ static void run_attempts(struct stay *stay, struct attempts *attempts) {
         .judge = judge,
         .waiting = on_waiting,
         .retries = options->has_retries ? options->retries : DEFAULT_RETRIES,
-        .backoff = step->backoff,
+        .backoff = br__plan_backoff(step->host->plan),
         .signal = signal,
         .user = attempts,
     };
@@ -221,9 +221,6 @@ static struct br_error *check_cacert(const char *path) {
 
 static struct br_error *read_options(struct br_request_step *step,
                                      const struct br_job_options *options) {
-    step->backoff = BR_BACKOFF_DEFAULT;
-    if (options->retry_delay_ms)
-        step->backoff.base_ms = options->retry_delay_ms;
     struct br_error *err = read_headers(&step->headers, &options->headers);
     if (!err && options->accept)
         err = br_error_wrap(br__statuses_parse(&step->accept, options->accept), "--accept");
@@ -236,7 +233,7 @@ static struct br_http *new_client(const struct br_request_step *step, unsigned l
     options.limit = limit;
     options.per_host = job->per_host;
     options.interval_ns = job->interval_ns;
-    options.retry_delay_ms = step->backoff.base_ms;
+    options.retry_delay_ms = br__plan_backoff(step->host->plan).base_ms;
     options.timeout_ms = job->timeout_ms;
     options.cacert = job->cacert;
     options.insecure = job->insecure;

@@ -37,7 +37,6 @@ struct br_request_step {
     const struct br_request_work *work;
     struct br_headers headers;
     struct br_statuses accept;
-    struct br_backoff backoff;
     struct br_link in_window, parked; /* every item that it holds */
     struct br_timer *parking;
     struct br_listener stopping;

@@ -132,6 +132,13 @@ START_TEST(files_and_bad_urls_mix_with_good_ones) {
 }
 END_TEST
 
+START_TEST(url_for_a_command_is_not_fetched) {
+    struct server *server = server_start();
+    ck_assert_str_eq(sh("batchrun %s -- echo", server->url).out, text_of("%s\n", server->url));
+    ck_assert_uint_eq(connection_count(server), 0);
+}
+END_TEST
+
 START_TEST(endless_body_is_left) {
     struct server *server = server_start();
     script(server, "/", {.then = THEN_FLOOD});
@@ -275,6 +282,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, untidy_list_gives_clean_gets);
     tcase_add_loop_test(tests, quick_failure_and_slow_success_in_both_orders, 0, 2);
     tcase_add_test(tests, files_and_bad_urls_mix_with_good_ones);
+    tcase_add_test(tests, url_for_a_command_is_not_fetched);
     tcase_add_test(tests, endless_body_is_left);
     tcase_add_test(tests, accepted_status_is_good_and_unchecked);
     tcase_add_loop_test(tests, secrets_stay_with_their_origin, 0, 2);
