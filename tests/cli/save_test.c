@@ -74,14 +74,23 @@ START_TEST(signal_leaves_no_temporary_file) {
 }
 END_TEST
 
-START_TEST(unwritable_file_is_a_write_failure) {
+START_TEST(folder_in_the_way_fails_only_its_item) {
+    struct server *server = server_start();
+    write_file("out/taken/x", "");
+    assert_status(sh(SAVE "%s/{taken,fine}", server->url), 1);
+    assert_field(report(), "failed.*.error.code", "write");
+    ck_assert_str_eq(saved_files(), "fine taken");
+}
+END_TEST
+
+START_TEST(full_disk_stops_the_run) {
     struct server *server = server_start();
     script(server, "/large", {.size = 1000000});
-    write_file("out/taken/x", "");
-    assert_status(sh("trap '' XFSZ; ulimit -f 200; " SAVE "%s/{large,taken,fine}", server->url), 1);
-    assert_field(report(), "failed.*.error.code", "write write");
-    assert_field(report(), "failed.*.attempts", "1 1");
-    ck_assert_str_eq(saved_files(), "fine taken");
+    assert_status(sh("trap '' XFSZ; ulimit -f 200; " SAVE "--limit 1 %s/{large,b}", server->url),
+                  3);
+    assert_field(report(), "failed.*.error.code", "write");
+    ck_assert_str_eq(targets(server), "/large");
+    ck_assert_str_eq(saved_files(), "");
 }
 END_TEST
 
@@ -199,7 +208,8 @@ void add_tests(TCase *tests) {
     add_table_test(tests, older_copy_survives, spoiled);
     tcase_add_test(tests, retry_starts_the_file_again);
     tcase_add_test(tests, signal_leaves_no_temporary_file);
-    tcase_add_test(tests, unwritable_file_is_a_write_failure);
+    tcase_add_test(tests, folder_in_the_way_fails_only_its_item);
+    tcase_add_test(tests, full_disk_stops_the_run);
     tcase_add_test(tests, names_are_safe_distinct_and_stable);
     tcase_add_test(tests, long_repeated_and_mimicked_names);
     add_table_test(tests, checksums_go_by_the_saved_name, listings);

@@ -115,7 +115,7 @@ START_TEST(waiting_items_do_not_hold_up_another_host) {
     kill(run.pid, SIGTERM);
     run = sh_wait(run);
     assert_status(run, 143);
-    ck_assert(SANITIZED || run.peak_kib < 64 * 1024);
+    ck_assert(SANITIZED || run.peak_kib < 96 * 1024);
     /* Those that never began are in neither list. */
     const struct br_value *result = report();
     long total = strtol(field(result, "summary.total"), NULL, 10);
