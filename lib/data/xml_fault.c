@@ -46,14 +46,19 @@ static const struct {
     {XML_ERR_NAME_REQUIRED, BR_SYNTAX, "StartTag", "'<' starts no tag here; write &lt;"},
     {XML_ERR_ATTRIBUTE_NOT_STARTED, BR_SYNTAX, "", "an attribute's value needs quotes"},
     {XML_ERR_ATTRIBUTE_NOT_FINISHED, BR_SYNTAX, "", "an attribute's quote is never closed"},
+    {XML_ERR_INTERNAL_ERROR, BR_SYNTAX, "InternalSubset", "expected a declaration in the DOCTYPE"},
+    {XML_ERR_LT_IN_ATTRIBUTE, BR_SYNTAX, "", "'<' in an attribute; close its quote, or write &lt;"},
     {XML_ERR_DOCUMENT_EMPTY, BR_SYNTAX, "", "expected '<' to start the root element"},
     {XML_ERR_DOCUMENT_END, BR_SYNTAX, "", "more follows the end of the root element"},
     {XML_ERR_RESERVED_XML_NAME, BR_SYNTAX, "declaration", "nothing may come before <?xml ...?>"},
     {XML_ERR_INVALID_CHAR, BR_SYNTAX, "", "this character is not allowed in XML"},
 };
 
-/* In the style of our own messages. */
+/* In the style of our own messages, and without the name of the function that raised it. */
 static struct br_error *own_words(enum br_code code, const char *message) {
+    const char *colon = strstr(message, ": ");
+    if (colon && (strncmp(message, "xmlParse", 8) == 0 || strncmp(message, "Parse", 5) == 0))
+        message = colon + 2;
     size_t length = strlen(message);
     while (length && strchr(" .\n", message[length - 1]))
         length--;

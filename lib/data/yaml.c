@@ -2,19 +2,21 @@
  * The YAML reader. libfyaml stops for good at its first fault, but a line that starts with "---"
  * starts a document wherever it stands, so a new parser takes over from the next such line.
  */
+#include <errno.h>
 #include <libfyaml.h>
 
-#include "base/utf8.h"
 #include "data/format.h"
 #include "data/yaml.h"
 
-enum { GRAPH_COST = 12 }; /* text, graph and names together, in sizes of the text */
+enum { GRAPH_COST = 16 }; /* text, graph and names together, in sizes of the text */
 
 struct pass {
     struct br_yaml_graph graph;
     size_t document;          /* where the one at hand starts */
     uint64_t problems_before; /* it */
     bool is_counted;          /* it is among the records already */
+    bool is_lenient;          /* about the indentation inside brackets */
+    bool starts_over;         /* the document at hand is to be parsed again */
 };
 
 /* By a part of libfyaml's message; the first that fits wins. Its other messages are clear. */
@@ -22,6 +24,11 @@ static const struct {
     const char *part, *words;
 } causes[] = {
     {"tab ", "a tab cannot indent YAML; use spaces"},
+    {"used tabs", "a tab cannot indent YAML; use spaces"},
+    {"Illegal placement of ':'", "a key in brackets must be on one line with its ':'"},
+    {"unexpected alias", "an alias cannot have an anchor or a tag"},
+    {"no linebreak found", "text after '|' or '>' must start on the next line"},
+    {"at the end of block sequence", "expected '-' or a key here; check the indentation"},
     {"could not find expected ':'", "expected ':' after this key"},
     {"invalid multiline plain key", "a key cannot span lines; check the ':' and the indentation"},
     {"invalid mapping in plain multiline", "a key cannot span lines; check the indentation"},
@@ -55,14 +62,36 @@ static const char *plain_words(const char *message) {
 }
 
 /* Adds the parser's fault, and moves `reached` to it. */
-static void explain(struct br_yaml_graph *graph, struct fy_diag *diag) {
-    void *cursor = NULL;
-    const struct fy_diag_error *fault = fy_diag_errors_iterate(diag, &cursor);
+static void explain(struct br_yaml_graph *graph, const struct fy_diag_error *fault) {
     const struct fy_mark *mark = fault && fault->fyt ? fy_token_start_mark(fault->fyt) : NULL;
     if (mark)
         graph->reached = BR_MIN(graph->base + mark->input_pos, graph->reading->window.length);
-    br__reading_problem(graph->reading, graph->reached, BR_SYNTAX, NULL, "%s",
-                        fault ? plain_words(fault->msg) : "what follows is not valid YAML");
+    /* Text that was copied from a web page has these, and nobody can see them. */
+    const char *at = graph->reading->origin + graph->reached;
+    bool has_no_break = memmem(at, strcspn(at, "\r\n"), "\xc2\xa0", 2);
+    br__reading_problem(graph->reading, graph->reached, BR_SYNTAX, NULL, "%s%s",
+                        fault ? plain_words(fault->msg) : "what follows is not valid YAML",
+                        has_no_break ? "; this line has a no-break space (U+00A0), which is text"
+                                     : "");
+}
+
+/*
+ * A closing bracket right under its key breaks the specification, yet people write it all the time
+ * and other readers take it. libfyaml can only allow all such indentation or none, so it is allowed
+ * from the first document that has this fault before any other.
+ */
+static void take_fault(struct pass *pass, struct fy_diag *diag) {
+    void *cursor = NULL;
+    const struct fy_diag_error *fault = fy_diag_errors_iterate(diag, &cursor);
+    struct br_findings *findings = &pass->graph.reading->findings;
+    if (fault && strstr(fault->msg, " end in flow mode") && !pass->is_lenient && pass->is_counted &&
+        findings->problem_count == pass->problems_before) {
+        pass->is_lenient = pass->starts_over = true;
+        findings->records--;
+        return;
+    }
+    findings->records += !pass->is_counted;
+    explain(&pass->graph, fault);
 }
 
 static void start_document(struct pass *pass, struct fy_event *event) {
@@ -77,8 +106,11 @@ static void start_document(struct pass *pass, struct fy_event *event) {
     br__yaml_graph_start(&pass->graph);
 }
 
-static struct br_error *end_document(struct pass *pass) {
+static struct br_error *end_document(struct pass *pass, struct fy_event *event) {
     struct br_reading *reading = pass->graph.reading;
+    const struct fy_mark *mark = event->document_end.implicit ? NULL : fy_event_end_mark(event);
+    if (mark)
+        pass->graph.reached = pass->graph.base + mark->input_pos;
     pass->is_counted = false;
     if (!reading->visitor || reading->findings.problem_count > pass->problems_before)
         return NULL;
@@ -93,10 +125,13 @@ static struct br_error *take_events(struct pass *pass, struct fy_parser *parser,
                                     struct fy_diag *diag, bool *broken) {
     struct br_error *err = NULL;
     for (bool ended = false; !err && !ended && !*broken;) {
+        errno = 0;
         struct fy_event *event = fy_parser_parse(parser);
+        if (!event && errno == ENOMEM)
+            return br_error_no_memory();
         if (!event) {
             *broken = true;
-            explain(&pass->graph, diag);
+            take_fault(pass, diag);
             break;
         }
         if (event->type == FYET_STREAM_END)
@@ -104,7 +139,7 @@ static struct br_error *take_events(struct pass *pass, struct fy_parser *parser,
         else if (event->type == FYET_DOCUMENT_START)
             start_document(pass, event);
         else if (event->type == FYET_DOCUMENT_END)
-            err = end_document(pass);
+            err = end_document(pass, event);
         else if (event->type != FYET_STREAM_START)
             *broken = !br__yaml_graph_add(&pass->graph, event);
         fy_parser_event_free(parser, event);
@@ -124,11 +159,13 @@ static struct br_error *parse(struct pass *pass, size_t start, size_t end, bool 
     if (!diag)
         return br_error_no_memory();
     fy_diag_set_collect_errors(diag, true);
-    struct fy_parser *parser = fy_parser_create(&(struct fy_parse_cfg){
-        .flags = FYPCF_QUIET | FYPCF_DEFAULT_VERSION_1_2 | FYPCF_JSON_NONE, .diag = diag});
+    struct fy_parser *parser = fy_parser_create(
+        &(struct fy_parse_cfg){.flags = FYPCF_QUIET | FYPCF_DEFAULT_VERSION_1_2 | FYPCF_JSON_NONE |
+                                        (pass->is_lenient ? FYPCF_SLOPPY_FLOW_INDENTATION : 0),
+                               .diag = diag});
     struct br_error *err = br_error_no_memory();
     pass->graph.base = pass->graph.reached = pass->document = start;
-    pass->is_counted = false;
+    pass->is_counted = pass->starts_over = false;
     if (parser &&
         fy_parser_set_string(parser, pass->graph.reading->origin + start, end - start) == 0)
         err = take_events(pass, parser, diag, broken);
@@ -173,26 +210,6 @@ static size_t document_around(const char *text, size_t at, size_t floor) {
     return with_directives(text, at, floor);
 }
 
-/* libfyaml takes some of these bytes for the end of its input, and accepts what came before. */
-static size_t first_bad_byte(const char *text, size_t from, size_t end) {
-    end = from + br__utf8_valid_prefix(text + from, end - from);
-    for (size_t at = from; at < end; at++)
-        if ((unsigned char)text[at] < ' ' && text[at] != '\n' && text[at] != '\r' &&
-            text[at] != '\t')
-            return at;
-    return end;
-}
-
-static void refuse_byte(struct br_reading *reading, size_t offset) {
-    reading->findings.records++;
-    if (reading->origin[offset] & 0x80)
-        br__reading_bad_byte(reading, offset);
-    else
-        br__reading_problem(reading, offset, BR_SYNTAX, NULL,
-                            "control character U+%04X is not allowed in YAML",
-                            (unsigned)reading->origin[offset]);
-}
-
 /* Past the limit on aliases, which is for the whole file, every later document would fail too. */
 static bool may_go_on(const struct br_yaml_graph *graph) {
     return graph->alias_weight <= br__reading_document_limit(graph->reading);
@@ -205,9 +222,9 @@ static struct br_error *read_documents(struct pass *pass, size_t start, size_t e
         struct br_error *err = parse(pass, start, end, &broken);
         if (err || !broken)
             return err;
-        reading->findings.records += !pass->is_counted;
-        start =
-            document_from(reading->origin, BR_MAX(pass->graph.reached, pass->document + 1), end);
+        size_t fault = BR_MAX(pass->graph.reached, pass->document + 1);
+        start = pass->starts_over ? with_directives(reading->origin, pass->document, start)
+                                  : document_from(reading->origin, fault, end);
     }
     return NULL;
 }
@@ -218,11 +235,17 @@ struct br_error *br__yaml_read(struct br_reading *reading) {
     size_t length = reading->window.length;
     struct pass pass = {.graph.reading = reading};
     for (size_t start = 0; !err && start < length && may_go_on(&pass.graph);) {
-        size_t bad = first_bad_byte(text, start, length);
-        err = read_documents(&pass, start, bad < length ? document_around(text, bad, start) : bad);
-        if (!err && bad < length)
-            refuse_byte(reading, bad);
-        start = document_from(text, bad, length);
+        struct br_yaml_stretch stretch = br__yaml_stretch_find(reading, start);
+        size_t bad = stretch.end, end = bad < length ? document_around(text, bad, start) : length;
+        err = br__loan_raise(&reading->loan, length * GRAPH_COST + stretch.lookahead,
+                             reading->worker);
+        if (!err)
+            err = read_documents(&pass, start, end);
+        if (!err && bad < length) {
+            reading->findings.records++;
+            br__yaml_stretch_refuse(reading, &stretch);
+        }
+        start = document_from(text, bad + 1, length);
     }
     br__yaml_graph_release(&pass.graph);
     return err;

@@ -10,6 +10,17 @@
 
 struct fy_event;
 
+/** Text that libfyaml can be trusted with. */
+struct br_yaml_stretch {
+    size_t end;       /**< The end of the file, or the byte that is refused. */
+    size_t lookahead; /**< The most memory that libfyaml takes for one line of it. */
+};
+
+struct br_yaml_stretch br__yaml_stretch_find(const struct br_reading *reading, size_t from);
+
+/** Adds the problem for a stretch that ends before the file does. */
+void br__yaml_stretch_refuse(struct br_reading *reading, const struct br_yaml_stretch *stretch);
+
 /** Laid out like a value tree: what a collection holds follows it. */
 struct br_yaml_node {
     struct br_value value; /**< A collection's text is as the file has it. */

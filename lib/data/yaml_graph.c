@@ -120,6 +120,8 @@ static bool apply_tag(struct br_yaml_graph *graph, struct br_yaml_node *node,
                       {CORE_TAG "int", BR_NUMBER, BR_DIGITS_ONLY},
                       {CORE_TAG "float", BR_NUMBER, 0}};
     const char *tag = event->scalar.tag ? fy_token_get_text0(event->scalar.tag) : NULL;
+    if (event->scalar.tag && !tag)
+        return out_of_memory(graph);
     bool untyped = !tag && fy_token_scalar_style(event->scalar.value) == FYSS_PLAIN;
     node->is_merge_key = br__value_is_text(&node->value, "<<") &&
                          (untyped || (tag && strcmp(tag, CORE_TAG "merge") == 0));

@@ -38,6 +38,9 @@ static const struct {
     {"\xef\xbb\xbf"
      "a: |\r\n  x\r\n  y\r\n---\r\n- \"\\u00e9\"\r\n...\r\n---\r\n",
      "{\"a\":\"x\\ny\\n\"}\n[\"\xc3\xa9\"]\nnull\n"},
+    {"0\n...\na: [\n  1,\n]\n---\nb: {\n  c: 2\n}", "0\n{\"a\":[1]}\n{\"b\":{\"c\":2}}\n"},
+    {"%TAG !t! x\n---\na: !t!y [\n]", "{\"a\":[]}\n"},
+    {"\"\\ud83d\\ude00 \\0\"", "\"\xf0\x9f\x98\x80 \\u0000\"\n"},
     {"a: 1\rb:\r  - 2\r", "{\"a\":1,\"b\":[2]}\n"},
 };
 
@@ -67,6 +70,7 @@ static const struct {
     {"a: \"open", "syntax: this quote is never closed"},
     {"a: \"x\" y", "syntax: text follows the closing quote"},
     {"a: [1, 2\nb: 3", "2:5: syntax: a '[' is never closed"},
+    {"a:\xc2\xa0x\nb: 1", "; this line has a no-break space (U+00A0), which is text"},
     {"a: @x", "1:4: syntax: a value that starts with this character needs quotes"},
     {"a: 1\nb: \xe9t\xe9", "2:4: encoding: byte 0xE9 is not UTF-8"},
     {"a: 1\n\x01", "2:1: syntax: control character U+0001 is not allowed"},
@@ -95,8 +99,8 @@ START_TEST(nesting_stops_at_the_limit) {
     ck_assert_str_eq(read_yaml(deepest).problems, "");
     assert_contains(read_yaml(repeated("- ", 1001)).problems,
                     "1:2001: too-large: nesting is deeper than the limit of 1000 levels");
-    assert_contains(read_yaml(repeated("[", 1000000)).problems, "1:1001: too-large: nesting");
-    assert_contains(read_yaml(repeated("{a: ", 1000000)).problems, "too-large: nesting");
+    assert_contains(read_yaml(repeated("[", 100000)).problems, "1:1001: too-large: nesting");
+    assert_contains(read_yaml(repeated("{a: ", 100000)).problems, "too-large: nesting");
     char *through_alias = text_of("- &a %s%s\n- [*a]", repeated("[", 999), repeated("]", 999));
     assert_contains(read_yaml(through_alias).problems, "2:4: too-large: nesting");
 }
@@ -108,6 +112,19 @@ START_TEST(a_bomb_is_weighed_and_never_built) {
         text = text_of("%sa%d: &a%d [*a%d, *a%d]\n", text, i, i, i - 1, i - 1);
     assert_contains(read_yaml(text).problems,
                     "too-large: what the aliases expand to is longer than the limit of 1 GiB");
+}
+END_TEST
+
+START_TEST(a_line_that_would_not_fit_in_memory_is_refused_unread) {
+    struct read_result result = read_yaml(text_of("1\n--- [[%s]]\n--- 2", repeated("0,", 3000000)));
+    assert_contains(result.problems, "too-large: what this one line expands to is longer than");
+    ck_assert_str_eq(result.values, "1\n2\n");
+}
+END_TEST
+
+START_TEST(a_huge_directive_is_refused_unread) {
+    assert_contains(read_yaml(text_of("%%YAML 1.%s\n--- 1", repeated("1", 20000000))).problems,
+                    "1:1: too-large: a directive is longer than the limit");
 }
 END_TEST
 
@@ -139,6 +156,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, documents_go_on_after_a_bad_one);
     tcase_add_test(tests, nesting_stops_at_the_limit);
     tcase_add_test(tests, a_bomb_is_weighed_and_never_built);
+    tcase_add_test(tests, a_line_that_would_not_fit_in_memory_is_refused_unread);
+    tcase_add_test(tests, a_huge_directive_is_refused_unread);
     tcase_add_test(tests, a_repeat_is_found_among_many_keys);
     tcase_add_test(tests, a_loaded_document_keeps_its_text_and_positions);
 }
