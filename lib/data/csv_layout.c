@@ -143,7 +143,7 @@ static size_t count_required(const struct br_visitor *schema) {
 
 /*
  * The first row that is mostly properties, or has as many as are required; SIZE_MAX if none is. It
- * gives way to a wider row that names more, since "Date,2024-01-31" may stand above a table.
+ * gives way to a wider row that names as many, since "Date,2024-01-31" may stand above a table.
  */
 static size_t find_by_names(const struct survey *survey, const struct br_csv_dialect *dialect) {
     size_t found = SIZE_MAX, most = 0, required = count_required(survey->schema);
@@ -152,8 +152,8 @@ static size_t find_by_names(const struct survey *survey, const struct br_csv_dia
         if (most && shape->filled <= survey->shapes[found].filled)
             continue;
         size_t matches = count_matches(survey, dialect, shape);
-        if (matches > most && (matches * 2 > BR_MIN(shape->filled, survey->schema->column_count) ||
-                               (required > 1 && matches >= required))) {
+        if (matches >= most && (matches * 2 > BR_MIN(shape->filled, survey->schema->column_count) ||
+                                (required > 1 && matches >= required))) {
             found = i;
             most = matches;
         }

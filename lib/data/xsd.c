@@ -46,31 +46,34 @@ static struct br_error *check_local(const char *uri, const char *path) {
     return br_error_wrap(err, "cannot read '%s'", path);
 }
 
-static xmlParserInput *open_local(struct load *load, const char *uri, xmlParserCtxt *parser) {
-    char *path = path_of(uri);
-    struct br_error *err = path ? check_local(uri, path) : br_error_no_memory();
+static struct br_error *open_local(const char *uri, const char *path, xmlParserCtxt *parser,
+                                   xmlParserInput **input) {
+    struct br_error *err = check_local(uri, path);
+    if (err)
+        return err;
     /* With "/" or "./" in front, no name can be taken for an address to fetch. */
     struct br_buf name = {0};
-    br__buf_printf(&name, "%s%s", path && *path == '/' ? "" : "./", path ? path : "");
-    xmlParserInput *input = err ? NULL : xmlNewInputFromFile(parser, br__buf_text(&name));
-    if (input) {
-        xmlFree((char *)input->filename);
-        input->filename = (char *)xmlCharStrdup(uri);
-        br__buf_add(&load->xsd->files, path, strlen(path) + 1);
-    } else if (!load->refusal) {
-        load->refusal =
-            err ? br_error_ref(err) : br_error_new(BR_UNREADABLE, "cannot read '%s'", path);
-    }
-    br_error_free(err);
+    br__buf_printf(&name, "%s%s", *path == '/' ? "" : "./", path);
+    *input = xmlNewInputFromFile(parser, br__buf_text(&name));
     br__buf_release(&name);
-    xmlFree(path);
-    return input;
+    if (!*input)
+        return br_error_new(BR_UNREADABLE, "cannot read '%s'", path);
+    xmlFree((char *)(*input)->filename);
+    (*input)->filename = (char *)xmlCharStrdup(uri);
+    br__buf_add(&current_load->xsd->files, path, strlen(path) + 1);
+    return NULL;
 }
 
 static xmlParserInput *on_open(const char *uri, const char *id, xmlParserCtxt *parser) {
     if (!current_load)
         return usual_loader(uri, id, parser);
-    return uri ? open_local(current_load, uri, parser) : NULL;
+    if (!uri || current_load->refusal)
+        return NULL;
+    xmlParserInput *input = NULL;
+    char *path = path_of(uri);
+    current_load->refusal = path ? open_local(uri, path, parser, &input) : br_error_no_memory();
+    xmlFree(path);
+    return input;
 }
 
 /* To libxml2, an import that it cannot load is only worth a warning. */

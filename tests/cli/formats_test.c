@@ -90,6 +90,18 @@ START_TEST(a_schema_problem_has_the_place_and_text_of_its_cell) {
 }
 END_TEST
 
+START_TEST(workers_share_one_xsd) {
+    for (int i = 0; i < 200; i++)
+        write_file(
+            text_of("in/%03d.xml", i),
+            text_of("<orders>\n<order id='a'><name/><qty>%d</qty></order></orders>", i % 100));
+    assert_status(sh("batchrun -j 4 in --schema '%s'", fixture("formats/orders.xsd")), 1);
+    assert_field(report(), "failed.*.item", "in/000.xml in/100.xml");
+    assert_field(report(), "failed.*.error.line", "2 2");
+    assert_field(report(), "failed.*.error.code", "schema schema");
+}
+END_TEST
+
 START_TEST(the_libraries_print_nothing) {
     write_file("in/a.yaml", "a: b: c\n");
     write_file("in/b.yaml", "%UNKNOWN directive\n--- 1\n");
@@ -122,6 +134,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_row_with_a_cell_too_many_fails_alone);
     add_table_test(tests, a_failure_names_the_option_that_reads_the_file, doubts);
     tcase_add_test(tests, a_schema_problem_has_the_place_and_text_of_its_cell);
+    tcase_add_test(tests, workers_share_one_xsd);
     tcase_add_test(tests, the_libraries_print_nothing);
     tcase_add_test(tests, large_tables_and_xml_stream_in_constant_memory);
 }

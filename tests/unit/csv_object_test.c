@@ -45,6 +45,7 @@ static const struct {
      "e\":\"042\"}\n{\"gr\xc3\xb6\xc3\x9f"
      "e\":\"XL\"}\n"},
     {"Made,today\nNote,none\n\nid,qty\na,1\n", QTY("1")},
+    {"Note,none\nPaid,no\nid,qty,x\na,1,\n", QTY("1")},
     {"Note\nid,qty\na,1\n", QTY("1")},
     {"id,qty\na,1\nid,qty\n", QTY("1") "{\"id\":\"id\",\"qty\":\"qty\"}\n"},
     {"id;qty;a,b,c\na;1;,,\n", "{\"id\":\"a\",\"qty\":1,\"a,b,c\":\",,\"}\n"},
@@ -110,6 +111,12 @@ START_TEST(what_the_first_rows_do_not_show_is_judged_in_its_row) {
 }
 END_TEST
 
+START_TEST(a_title_may_be_the_name_of_the_only_property) {
+    struct read_setup setup = {"csv", .values = true, .columns = &columns[1], .column_count = 1};
+    ck_assert_str_eq(read_text("Qty\nid,qty\na,1\n", setup).values, QTY("1"));
+}
+END_TEST
+
 START_TEST(values_know_the_line_and_column_of_their_cell) {
     struct read_setup setup = {"csv", .values = true, .refused_key = "qty"};
     ck_assert_str_eq(
@@ -122,5 +129,6 @@ void add_tests(TCase *tests) {
     add_table_test(tests, cells_take_the_type_of_their_property, tables);
     add_table_test(tests, a_fault_of_the_table_is_one_problem, faults);
     tcase_add_test(tests, what_the_first_rows_do_not_show_is_judged_in_its_row);
+    tcase_add_test(tests, a_title_may_be_the_name_of_the_only_property);
     tcase_add_test(tests, values_know_the_line_and_column_of_their_cell);
 }
