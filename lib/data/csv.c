@@ -30,15 +30,17 @@ static void refuse_quote(const struct br_csv_row *row, struct br_reading *readin
 
 static void add_width_advice(struct br_buf *words, const struct br_csv_layout *layout,
                              const struct br_csv_row *row) {
-    if (row->lines > 1)
+    if (row->lines > 1) {
         br__buf_printf(words, "; quotes join %" PRIu32 " lines into this row", row->lines);
-    else if (layout->likelier_line && layout->dialect.width > 1)
+        return;
+    }
+    if (layout->lacks_delimiter)
+        br__buf_printf(words, "; if the separator is not %s, use --delimiter",
+                       br__csv_symbol(layout->dialect.delimiter).text);
+    if (layout->likelier_line)
         br__buf_printf(words,
                        "; if the table starts on line %" PRIu64 ", use --header-line %" PRIu64,
                        layout->likelier_line, layout->likelier_line);
-    else if (layout->dialect.width == 1)
-        br__buf_printf(words, "; if the separator is not %s, use --delimiter",
-                       br__csv_symbol(layout->dialect.delimiter).text);
 }
 
 BR_COLD static void refuse_width(const struct br_csv_layout *layout, const struct br_csv_row *row,

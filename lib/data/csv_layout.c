@@ -21,8 +21,9 @@ enum {
 struct shape {
     const char *text;
     uint64_t line;
-    uint32_t width, extent, filled;
-    bool has_fault, has_strays, has_number, is_spaced;
+    uint32_t width, extent;
+    uint32_t filled, numbers; /* cells with any text, and with a digit first */
+    bool has_fault, has_strays, is_spaced;
 };
 
 struct survey {
@@ -57,7 +58,7 @@ static struct shape shape_of(const struct br_csv_row *row, uint64_t line) {
             shape.extent = i;
         }
         struct br_csv_cell text = br__csv_cell_inside(cell);
-        shape.has_number |= text.length && *text.text >= '0' && *text.text <= '9';
+        shape.numbers += text.length && *text.text >= '0' && *text.text <= '9';
         if (i > 1 && cell.text[-1] != ' ' && cell.length)
             shape.is_spaced = false;
     }
@@ -167,7 +168,7 @@ static bool is_title(const struct survey *survey, size_t index) {
     if (row->has_fault || row->filled <= 1)
         return !row->has_fault;
     return index + 2 < survey->count && row->filled * 2 <= row[1].filled &&
-           row->width == row[1].width && !row[1].has_number && row[2].has_number;
+           row->width == row[1].width && !row[1].numbers && row[2].numbers;
 }
 
 /* The first row after the titles, if the rows below bear it out; else the first row. */
@@ -178,6 +179,10 @@ static size_t find_by_shape(const struct survey *survey, const struct br_csv_dia
     for (; index < survey->count && is_title(survey, index); index++)
         least_filled = survey->shapes[index].extent > 1 ? 3 : least_filled;
     if (!index || index == survey->count || survey->shapes[index].filled < least_filled)
+        return 0;
+    /* "price" above "1,5" is more likely one column with a decimal comma. */
+    const struct shape *header = &survey->shapes[index];
+    if (dialect->delimiter == ',' && header->width == 2 && header->numbers == 2)
         return 0;
     struct trial trial = try_header(survey, *dialect, index);
     bool is_borne_out = trial.fitting && trial.fitting * 2 >= trial.rows;
@@ -225,13 +230,26 @@ static bool is_sound(const struct trial *trial) {
     return !trial->header.has_fault && trial->fitting * 2 >= trial->rows;
 }
 
-/*
- * What one trial takes for a title, the other takes for its header. Commas are common in titles
- * and other delimiters are not, so only a comma gives way, and only to a header that has none.
- */
-static bool gives_way(const struct trial *upper, const struct trial *lower) {
+/* What one trial takes for a title, the other takes for its header. Whether that one is right. */
+static bool upper_wins(const struct trial *upper, const struct trial *lower) {
+    /* A header and rows that were written with different delimiters: a fault, not a title. */
+    if (upper->header.width > 2 && upper->header.width == lower->header.width &&
+        lower->header.numbers)
+        return true;
+    if (is_divided(upper) != is_divided(lower))
+        return is_divided(upper);
+    /* Only commas are common in titles, and they give way only to a header that has none. */
     const char *header = lower->header.text;
-    return upper->dialect.delimiter == ',' && header[strcspn(header, ",\r\n")] != ',';
+    return upper->dialect.delimiter != ',' || header[strcspn(header, ",\r\n")] == ',';
+}
+
+/* For two trials with the same header. More columns say nothing for commas: "1,5;2,5" has three. */
+static int compare_tables(const struct trial *a, const struct trial *b) {
+    int order = compare(is_sound(a), is_sound(b));
+    const struct trial *wider = a->header.width > b->header.width ? a : b;
+    if (!order && wider->dialect.delimiter != ',')
+        order = compare(a->header.width, b->header.width);
+    return order ? order : compare(a->fitting * b->rows, b->fitting * a->rows);
 }
 
 /* Positive if `a` is the better reading, and 0 if they fit equally. */
@@ -240,18 +258,14 @@ static int compare_trials(const struct trial *a, const struct trial *b, char usu
     if (order || (order = compare(a->header.width > 1, b->header.width > 1)))
         return order;
     int by_name = compare(a->dialect.delimiter == usual, b->dialect.delimiter == usual);
+    order = compare(is_divided(a), is_divided(b));
     if (a->header.width <= 1)
-        return a->matches || is_divided(a) == is_divided(b) ? by_name : is_divided(a) ? 1 : -1;
-    if ((order = compare(is_divided(a), is_divided(b))))
-        return order;
+        return order && !a->matches ? order : by_name;
     if (a->header.line != b->header.line)
-        return (a->header.line < b->header.line ? !gives_way(a, b) : gives_way(b, a)) ? 1 : -1;
-    if (usual == '\t' && by_name)
-        return by_name;
-    if ((order = compare(is_sound(a), is_sound(b))) ||
-        (order = compare(a->header.width, b->header.width)))
+        return (a->header.line < b->header.line ? upper_wins(a, b) : !upper_wins(b, a)) ? 1 : -1;
+    if (order)
         return order;
-    return compare(a->fitting * b->rows, b->fitting * a->rows);
+    return usual == '\t' && by_name ? by_name : compare_tables(a, b);
 }
 
 /* A TSV file of one column needs no quotes around commas, so they do not make a table of it. */
@@ -375,10 +389,10 @@ struct br_error *br__csv_layout_find(struct br_csv_layout *layout, struct br_rea
             return err;
         const struct trial *best = &choice.best;
         survey.rows.at = best->header.text;
-        *layout =
-            (struct br_csv_layout){best->dialect,     (size_t)(survey.rows.at - reading->origin),
-                                   best->header.line, best->likelier_line,
-                                   best->has_strays,  survey.rows};
+        *layout = (struct br_csv_layout){
+            best->dialect,       (size_t)(survey.rows.at - reading->origin),   best->header.line,
+            best->likelier_line, best->header.width == 1 || !is_divided(best), best->has_strays,
+            survey.rows};
         return NULL;
     }
 }

@@ -11,7 +11,8 @@ struct br_csv_layout {
     uint64_t line;
     /** If most rows disagree with the header, the line where they start; else 0. */
     uint64_t likelier_line;
-    bool has_strays; /**< The first rows have quotes inside unquoted cells. */
+    bool lacks_delimiter; /**< The header does, or most rows do. */
+    bool has_strays;      /**< The first rows have quotes inside unquoted cells. */
     /** The whole lines that were looked at, from `offset` on. The same for any block size. */
     struct br_csv_rows sample;
 };
