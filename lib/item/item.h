@@ -35,6 +35,7 @@ struct br_item {
     bool
         may_be_stored; /**< A server may have it, so a failure must not lead to sending it again. */
     bool counted;      /**< In the pool's tally. */
+    unsigned suffix;   /**< For a URL: how many file names it has found taken. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
     struct br_body *body; /**< Owned. What was fetched, if a later step needs it; or a record as

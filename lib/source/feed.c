@@ -26,6 +26,7 @@ static void release_feed(void *user) {
     for (size_t i = feed->current; i < feed->count; i++)
         feed->sources[i]->free(feed->sources[i]);
     br__locator_release(&feed->intake.locator);
+    br__filenames_release(&feed->intake.names);
     free(feed->intake.met);
     free(feed->intake.working_folder);
     br__buf_release(&feed->intake.recalls);

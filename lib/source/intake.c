@@ -113,6 +113,8 @@ struct br_error *br__intake_add_url(struct br_intake *intake, const char *url) {
             item,
             br_error_new(BR_UNSUPPORTED,
                          "a URL that goes to a command is not fetched, so it cannot be checked"));
+    if (item && !item->outcome.error && !intake->only_counts)
+        br__item_fail(item, br__filenames_claim(&intake->names, intake->plan, item));
     return br__intake_add_named(intake, item, item ? item->outcome.item : url);
 }
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "data/json.h"
 #include "item/entry.h"
+#include "item/filenames.h"
 #include "item/identity.h"
 
 enum { PART_SIZE = 64 };
@@ -103,7 +104,7 @@ static void recall(struct br_plan *plan, struct br_item *item, const struct br_a
         free((char *)item->outcome.moved);
         item->outcome.moved = NULL;
     }
-    bool download_is_gone = item->outcome.saved && !br__stamp_at(item->outcome.saved).inode;
+    bool download_is_gone = item->outcome.saved && !br__filename_is_saved(plan, item);
     if (download_is_gone || (!finishes_move && !is_final(plan, account))) {
         forget_outcome(item);
         return;

@@ -4,6 +4,7 @@
 
 #include <batchrun/iterator.h>
 
+#include "item/filenames.h"
 #include "item/item.h"
 #include "item/plan.h"
 
@@ -16,6 +17,7 @@ struct br_intake {
     uint64_t next_index;
     _Atomic uint64_t skipped;
     struct br_locator locator;
+    struct br_filenames names;
     char *working_folder;  /* resolved, once an identity needs it */
     bool only_counts;      /**< The items will not be run, so the journal must not hear of them. */
     bool has_one_folder;   /**< And no other source. */

@@ -2,10 +2,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/path.h"
 #include "base/text.h"
+#include "item/filenames.h"
 #include "item/url.h"
-#include "step/names.h"
 #include "step/requests.h"
 
 /* Without a limit, an endless body would fill the temporary folder. */
@@ -14,9 +13,6 @@
 struct fetch {
     struct br_request_step requests;
     struct br_body_store *store;
-    struct br_names names;
-    struct br_buf name;
-    char *listed_in[3]; /* the folders that a name in the checksum list may have resolved to */
 };
 
 static struct fetch *fetch_of(struct br_request_step *requests) {
@@ -51,33 +47,6 @@ static const struct br_format *format_of_type(const char *type) {
     return NULL;
 }
 
-/* Sets `fetch->name`. */
-static struct br_error *find_name(struct fetch *fetch, const struct br_item *item) {
-    const struct br_plan *plan = fetch->requests.host->plan;
-    if (plan->options.save)
-        return br__names_claim(&fetch->names, plan, item->outcome.item, &fetch->name);
-    br__buf_clear(&fetch->name);
-    br__names_add_segment(&fetch->name, item->name);
-    return br__buf_error(&fetch->name);
-}
-
-static struct br_error *find_checksum(struct fetch *fetch, struct br_item *item) {
-    const struct br_manifest *manifest = &fetch->requests.host->plan->manifest;
-    struct br_buf place = {0};
-    for (size_t i = 0; i < BR_COUNT(fetch->listed_in) && !item->checksum && !place.failed; i++) {
-        if (!fetch->listed_in[i])
-            continue;
-        br__buf_clear(&place);
-        br__buf_add_text(&place, fetch->listed_in[i]);
-        br__path_add(&place, br__buf_text(&fetch->name));
-        const struct br_listed_file *file = br__manifest_find(manifest, br__buf_text(&place));
-        item->checksum = file ? file->checksum : NULL;
-    }
-    struct br_error *err = br__buf_error(&place);
-    br__buf_release(&place);
-    return err;
-}
-
 /* A document that is too large to be checked need not be downloaded to its end. */
 static uint64_t largest_body(const struct br_plan *plan, const struct br_item *item,
                              const struct br_format *by_type) {
@@ -93,13 +62,12 @@ static uint64_t largest_body(const struct br_plan *plan, const struct br_item *i
 
 static struct br_error *open_body(const char *type, void *user) {
     struct br_errand *errand = user;
-    struct fetch *fetch = fetch_of(errand->step);
     struct br_item *item = errand->item;
-    struct br_error *err = find_name(fetch, item);
-    if (err || (err = find_checksum(fetch, item)))
-        return err;
-    struct br_body *body = item->body = br__body_new(fetch->store);
-    if (!body || !(body->name = br__buf_take(&fetch->name)))
+    struct br_body *body = item->body = br__body_new(fetch_of(errand->step)->store);
+    struct br_buf name = {0};
+    if (body)
+        br__filename_add(&name, item);
+    if (!body || !(body->name = br__buf_take(&name)))
         return br_error_no_memory();
     const struct br_format *by_type = format_of_type(type);
     body->format = by_type ? by_type->name : NULL;
@@ -120,19 +88,19 @@ static struct br_error *close_body(bool whole, void *user) {
     return NULL;
 }
 
-static void plan_fetch(struct fetch *fetch, struct br_item *item) {
-    const struct br_plan *plan = fetch->requests.host->plan;
+static void plan_fetch(struct br_request_step *requests, struct br_item *item) {
+    const struct br_plan *plan = requests->host->plan;
     struct br_buf line = {0}, path = {0};
     br__buf_add_text(&line, "GET ");
     br__text_add_shell(&line, item->outcome.item);
     if (plan->options.save) {
-        br__names_add_path(&path, plan, br__buf_text(&fetch->name));
+        br__filename_add_path(&path, plan, item);
         br__buf_add_text(&line, " > ");
         br__text_add_shell(&line, br__buf_text(&path));
     }
     br__item_fail(item, line.failed || path.failed
                             ? br_error_no_memory()
-                            : br__http_check_url(fetch->requests.http, item->name));
+                            : br__http_check_url(requests->http, item->name));
     if (!item->outcome.error)
         br__item_plan(item, br__buf_text(&line));
     item->route = 0;
@@ -141,13 +109,10 @@ static void plan_fetch(struct fetch *fetch, struct br_item *item) {
 }
 
 static const char *admit(struct br_request_step *requests, struct br_item *item) {
-    const struct br_job_options *options = &requests->host->plan->options;
-    /* Names are claimed in input order, so they do not depend on which reply comes first. */
-    if (options->save)
-        br__item_fail(item, find_name(fetch_of(requests), item));
-    if (options->dry_run && !item->outcome.error)
-        plan_fetch(fetch_of(requests), item);
-    return options->dry_run || item->outcome.error ? NULL : item->name;
+    if (!requests->host->plan->options.dry_run)
+        return item->name;
+    plan_fetch(requests, item);
+    return NULL;
 }
 
 static void prepare(struct br_errand *errand) {
@@ -186,19 +151,7 @@ static void free_step(struct br_step *step) {
     struct fetch *fetch = BR_CONTAINER(step, struct fetch, requests.step);
     br__request_step_release(&fetch->requests);
     br__body_store_close(fetch->store);
-    br__names_release(&fetch->names);
-    br__buf_release(&fetch->name);
-    for (size_t i = 0; i < BR_COUNT(fetch->listed_in); i++)
-        free(fetch->listed_in[i]);
     free(fetch);
-}
-
-static void find_listed_folders(struct fetch *fetch, const struct br_job_options *options) {
-    char *beside_list = br__path_folder(options->checksums);
-    const char *const folders[BR_COUNT(fetch->listed_in)] = {options->save, beside_list, "."};
-    for (size_t i = 0; i < BR_COUNT(folders); i++)
-        fetch->listed_in[i] = folders[i] ? br__path_resolve(folders[i]) : NULL;
-    free(beside_list);
 }
 
 static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
@@ -212,8 +165,6 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
     struct br_error *err = br__request_step_open(&fetch->requests, host, limit, &work);
     if (!err && !(fetch->store = br__body_store_new(options->save)))
         err = br_error_no_memory();
-    if (!err && options->checksums)
-        find_listed_folders(fetch, options);
     if (err)
         free_step(&fetch->requests.step);
     else

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "step/names.h"
+#include "item/filenames.h"
 #include "step/threaded.h"
 
 static struct br_error *save(struct br_body *body, const char *path, struct br_worker *worker) {
@@ -15,12 +15,12 @@ static struct br_error *save(struct br_body *body, const char *path, struct br_w
 
 static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
     struct br_body *body = item->body;
-    if (br__names_are_shared(plan) && body->store->has_won) {
+    if (br__filenames_are_shared(plan) && body->store->has_won) {
         br__item_fail(item, br_error_new(BR_CANCELLED, "another item finished first"));
         return;
     }
     struct br_buf path = {0};
-    br__names_add_path(&path, plan, body->name);
+    br__filename_add_path(&path, plan, item);
     br__item_fail(item,
                   path.failed ? br_error_no_memory() : save(body, br__buf_text(&path), worker));
     if (!item->outcome.error) {
@@ -54,7 +54,8 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
     struct br_error *err = plan->options.dry_run ? NULL : prepare_folder(plan->options.save);
     /* Mirrors are saved one at a time, so that the first has won before the second is looked at. */
     return err ? err
-               : br__threaded_step_open(host, br__names_are_shared(plan) ? 1 : limit, &work, out);
+               : br__threaded_step_open(host, br__filenames_are_shared(plan) ? 1 : limit, &work,
+                                        out);
 }
 
 const struct br_step_kind br__save_step = {

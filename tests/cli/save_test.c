@@ -171,6 +171,43 @@ START_TEST(checksums_go_by_the_saved_name) {
 }
 END_TEST
 
+START_TEST(shards_agree_on_names) {
+    struct server *server = server_start();
+    assert_status(sh("printf '%%s\\n' %s/{1..12}/a >list; for i in 0 1 2; do " SAVE
+                     "--from list --shard $i/3 || exit; done; mv out sharded; " SAVE
+                     "--from list && diff -r out sharded && test $(ls out | wc -l) = 12",
+                     server->url),
+                  0);
+}
+END_TEST
+
+START_TEST(resume_keeps_each_file_with_its_url) {
+    struct server *server = server_start();
+    const char *url = server->url;
+    script(server, "/2/", {.status = 404}, {0});
+    assert_status(sh(SAVE "%s/{1,2}/a", url), 1);
+    assert_status(sh(SAVE "--resume %s/{1,2}/a", url), 0);
+    assert_field(report(), "good.*.resumed", "true -");
+    ck_assert_str_eq(read_file("out/a", NULL), "/1/a");
+
+    /* A new first line takes the plain name, so the old first one is fetched again. */
+    assert_status(sh(SAVE "--resume %s/{0,1,2}/a", url), 0);
+    for (int i = 0; i < 3; i++)
+        ck_assert_str_eq(read_file(field(report(), text_of("good.%d.saved", i)), NULL),
+                         text_of("/%d/a", i));
+}
+END_TEST
+
+START_TEST(resume_keeps_a_download_that_matched_its_checksum) {
+    struct server *server = server_start();
+    assert_status(sh("printf /a | sha256sum | sed s/-/a/ >SUMS; for i in 1 2; do " SAVE
+                     "--resume --checksums SUMS %s/a || exit; done",
+                     server->url),
+                  0);
+    ck_assert_str_eq(targets(server), "/a");
+}
+END_TEST
+
 START_TEST(first_good_mirror_is_saved_once) {
     struct server *server = server_start();
     script(server, "/", {.body = "[1]"});
@@ -213,6 +250,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, names_are_safe_distinct_and_stable);
     tcase_add_test(tests, long_repeated_and_mimicked_names);
     add_table_test(tests, checksums_go_by_the_saved_name, listings);
+    tcase_add_test(tests, shards_agree_on_names);
+    tcase_add_test(tests, resume_keeps_each_file_with_its_url);
+    tcase_add_test(tests, resume_keeps_a_download_that_matched_its_checksum);
     tcase_add_test(tests, first_good_mirror_is_saved_once);
     tcase_add_test(tests, dry_run_requests_and_creates_nothing);
     tcase_add_test(tests, memory_does_not_grow_with_the_download);

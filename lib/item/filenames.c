@@ -1,0 +1,191 @@
+#include "item/filenames.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+enum { LONGEST_STEM = 200, LONGEST_EXTENSION = 32 };
+
+/* Hashes; that of a name is never 0. Names that share one cost only a needless suffix. */
+struct br_name_claim {
+    uint64_t name, url;
+};
+
+/* Decoded, so it may be anything, "../x" too. */
+static void add_segment(struct br_buf *out, const char *url) {
+    const char *authority = strstr(url, "://") + 3, *end = authority + strcspn(authority, "?#");
+    const char *slash = memrchr(authority, '/', (size_t)(end - authority));
+    for (const char *at = slash ? slash + 1 : end; at < end; at++) {
+        int high = *at == '%' ? br__text_hex_digit(at[1]) : -1;
+        int low = high < 0 ? -1 : br__text_hex_digit(at[2]);
+        br__buf_add_char(out, (char)(low < 0 ? *at : high << 4 | low));
+        at += low < 0 ? 0 : 2;
+    }
+}
+
+/* Replaces what a name cannot or should not hold. Returns whether it was usable as it was. */
+static bool clean(struct br_buf *name) {
+    bool usable = true;
+    for (size_t i = 0, width; i < name->length; i += width) {
+        unsigned char byte = (unsigned char)name->data[i];
+        width = byte >= 0x80 ? br__utf8_sequence(name->data + i, name->length - i)
+                             : byte >= ' ' && byte != 0x7f && byte != '/';
+        if (!width) {
+            name->data[i] = '_';
+            usable = false;
+            width = 1;
+        }
+    }
+    const char *text = br__buf_text(name);
+    return usable && name->length <= NAME_MAX && text[strspn(text, ".")] &&
+           !br__fs_is_unique_name(text);
+}
+
+/* Where the extension starts, taking both parts of ".tar.xz" or ".csv.gz". */
+static size_t stem_length(const char *name, size_t length) {
+    size_t stem = (size_t)(br__path_extension(name) - name), unpacked = length;
+    const char *dot = memrchr(name, '.', stem);
+    if (dot && dot > name &&
+        (br__packing_of(name, &unpacked) || strncmp(dot, ".tar.", strlen(".tar.")) == 0))
+        stem = (size_t)(dot - name);
+    return length - stem <= LONGEST_EXTENSION ? stem : length;
+}
+
+static void add_suffixed(struct br_buf *out, const char *segment, uint64_t hash) {
+    /* Without leading dots, so that it is neither hidden nor taken for a temporary file. */
+    const char *text = segment + strspn(segment, ".");
+    size_t stem = stem_length(text, strlen(text));
+    br__buf_add(out, text, br__utf8_clip(text, stem, LONGEST_STEM));
+    br__buf_printf(out, "%s-%012" PRIx64 "%s", stem ? "" : "index", hash >> 16, text + stem);
+}
+
+/* Of the URL as it is shown, so that a name neither depends on a password nor hints at it. */
+static uint64_t hash_url(const struct br_item *item, unsigned seed) {
+    return XXH3_64bits_withSeed(item->outcome.item, strcspn(item->outcome.item, "#"), seed);
+}
+
+void br__filename_add(struct br_buf *out, const struct br_item *item) {
+    struct br_buf segment = {0};
+    add_segment(&segment, item->outcome.item);
+    if (clean(&segment) && !item->suffix)
+        br__buf_add(out, segment.data, segment.length);
+    else
+        add_suffixed(out, br__buf_text(&segment), hash_url(item, item->suffix));
+    out->failed |= segment.failed;
+    br__buf_release(&segment);
+}
+
+void br__filename_add_path(struct br_buf *out, const struct br_plan *plan,
+                           const struct br_item *item) {
+    br__buf_add_text(out, plan->options.save);
+    br__path_add(out, "");
+    br__filename_add(out, item);
+}
+
+bool br__filename_is_saved(const struct br_plan *plan, const struct br_item *item) {
+    struct br_buf path = {0};
+    br__filename_add_path(&path, plan, item);
+    const char *now = br__buf_text(&path);
+    bool saved = strcmp(br__path_base(now), br__path_base(item->outcome.saved)) == 0 &&
+                 br__stamp_at(now).inode;
+    br__buf_release(&path);
+    return saved;
+}
+
+static struct br_name_claim *find_claim(const struct br_filenames *names, uint64_t name) {
+    for (size_t i = (size_t)(name >> 1);; i++) {
+        struct br_name_claim *claim = &names->claims[i & (names->capacity - 1)];
+        if (!claim->name || claim->name == name)
+            return claim;
+    }
+}
+
+static bool make_room(struct br_filenames *names) {
+    if (4 * names->count < 3 * names->capacity)
+        return true;
+    struct br_filenames grown = {.capacity = BR_MAX(2 * names->capacity, 64)};
+    if (!(grown.claims = calloc(grown.capacity, sizeof *grown.claims)))
+        return false;
+    for (size_t i = 0; i < names->capacity; i++)
+        if (names->claims[i].name)
+            *find_claim(&grown, names->claims[i].name) = names->claims[i];
+    free(names->claims);
+    names->claims = grown.claims;
+    names->capacity = grown.capacity;
+    return true;
+}
+
+static const char *path_in(struct br_filenames *names, const char *folder) {
+    br__buf_clear(&names->path);
+    br__buf_add_text(&names->path, folder);
+    br__path_add(&names->path, br__buf_text(&names->name));
+    return br__buf_text(&names->path);
+}
+
+static bool take(struct br_filenames *names, const struct br_plan *plan, uint64_t url) {
+    /* Such as the report or the checksum list, when they are in the same folder. */
+    if (br__plan_role_of(plan, path_in(names, plan->options.save), false) != BR_NOT_OWN)
+        return false;
+    if (br__filenames_are_shared(plan))
+        return true;
+    uint64_t hash = XXH3_64bits(names->name.data, names->name.length) | 1;
+    struct br_name_claim *claim = find_claim(names, hash);
+    if (!claim->name) {
+        *claim = (struct br_name_claim){.name = hash, .url = url};
+        names->count++;
+    }
+    return claim->url == url;
+}
+
+static void find_listed_folders(struct br_filenames *names, const struct br_job_options *options) {
+    char *beside_list = br__path_folder(options->checksums);
+    const char *const folders[BR_COUNT(names->listed_in)] = {options->save ? options->save : ".",
+                                                             beside_list, "."};
+    for (size_t i = 0; i < BR_COUNT(folders); i++)
+        if (folders[i] && !names->listed_in[i])
+            names->listed_in[i] = br__path_resolve(folders[i]);
+    free(beside_list);
+}
+
+static const struct br_checksum *find_checksum(struct br_filenames *names,
+                                               const struct br_plan *plan) {
+    if (!names->listed_in[0])
+        find_listed_folders(names, &plan->options);
+    const struct br_listed_file *file = NULL;
+    for (size_t i = 0; !file && i < BR_COUNT(names->listed_in); i++)
+        if (names->listed_in[i])
+            file = br__manifest_find(&plan->manifest, path_in(names, names->listed_in[i]));
+    return file ? file->checksum : NULL;
+}
+
+struct br_error *br__filenames_claim(struct br_filenames *names, const struct br_plan *plan,
+                                     struct br_item *item) {
+    const struct br_job_options *options = &plan->options;
+    if (!options->save && !options->checksums)
+        return NULL;
+    if (!make_room(names))
+        return br_error_no_memory();
+    for (;; item->suffix++) {
+        br__buf_clear(&names->name);
+        br__filename_add(&names->name, item);
+        if (names->name.failed || !options->save || take(names, plan, hash_url(item, 0)))
+            break;
+    }
+    if (options->checksums && !names->path.failed)
+        item->checksum = find_checksum(names, plan);
+    return names->name.failed || names->path.failed ? br_error_no_memory() : NULL;
+}
+
+void br__filenames_release(struct br_filenames *names) {
+    free(names->claims);
+    for (size_t i = 0; i < BR_COUNT(names->listed_in); i++)
+        free(names->listed_in[i]);
+    br__buf_release(&names->name);
+    br__buf_release(&names->path);
+    *names = (struct br_filenames){0};
+}
