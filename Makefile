@@ -2,8 +2,19 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 CORPORA ?= ../shared/corpora
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+LDCONFIG ?= ldconfig
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
+
+VERSION := $(shell sed -n 's/.*BR_VERSION "\(.*\)"/\1/p' lib/include/batchrun.h)
+# Before 1.0, each minor version may change the library's binary interface.
+SONAME := libbatchrun.so.$(basename $(VERSION))
 
 PACKAGES := libuv libcurl libfyaml libxml-2.0 libpcre2-8 zlib libzstd libcrypto libxxhash
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
@@ -13,16 +24,18 @@ PUBLIC_FLAGS = -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Ilib/incl
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBS = -pthread -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lm
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
 programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
-SOURCES := $(wildcard cmd/*.c lib/*/*.c)
+SOURCES := $(wildcard cmd/*.c cmd/*/*.c lib/*/*.c)
 ALL_C := $(SOURCES) $(wildcard tests/*/*.c)
-HEADERS := $(wildcard cmd/*.h lib/*/*.h lib/include/*/*.h tests/*/*.h)
+HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/include/*/*.h tests/*/*.h)
 SCRIPTS := $(wildcard .ci/* tests/*/*.sh docs/*/*.sh)
-TESTS := $(call programs,tests/unit/*.c tests/cli/*.c)
+CONSUMERS := $(call programs,tests/cli/*_consumer_test.c)
+TESTS := $(filter-out $(CONSUMERS),$(call programs,tests/unit/*.c tests/cli/*.c))
 CONFORMANCE := $(call programs,tests/conformance/*.c)
+MANUALS := $(addprefix $(BUILD)/manual/,batchrun.1 batchrun.bash _batchrun batchrun.fish options.md)
 
-all: $(BUILD)/batchrun
+all: $(BUILD)/batchrun $(BUILD)/$(SONAME) $(MANUALS)
 
 $(BUILD)/batchrun: $(call objects,cmd/*.c) $(BUILD)/libbatchrun.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -33,17 +46,67 @@ $(BUILD)/%.a:
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
+# Public names are br_x and internal ones br__x. An abandoned thread may still be running in the
+# library, so it is never unloaded.
+$(BUILD)/$(SONAME): $(call objects,lib/*/*.c)
+	@echo '{ global: br_[a-z]*; local: *; };' >$(BUILD)/exports.map
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(LIBS) \
+		-Wl,-soname,$(SONAME),--version-script,$(BUILD)/exports.map,-z,nodelete
+
+$(BUILD)/make-manual: $(call objects,cmd/manual/*.c cmd/help.c cmd/options.c cmd/values.c) $(BUILD)/libbatchrun.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+# See tests/support/run.sh for why a sanitized program is started through setarch.
+LAUNCHER = $(if $(findstring -fsanitize,$(CFLAGS)),$(shell setarch -R true 2>/dev/null && echo setarch -R))
+$(MANUALS): $(BUILD)/make-manual
+	@mkdir -p $(@D)
+	@$(LAUNCHER) $< $(@F) >$@
+docs: $(BUILD)/manual/options.md
+	cp $< docs/options.md
+
 # The command sees only the public headers.
-$(BUILD)/obj/lib/%.o: PRIVATE_FLAGS = -Ilib
-$(BUILD)/obj/tests/%.o: PRIVATE_FLAGS = -Ilib -Itests -Wno-conversion -Wno-pedantic -Wno-write-strings
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/objects/lib/%.o: PRIVATE_FLAGS = -Ilib -fPIC -fno-semantic-interposition
+$(BUILD)/objects/lib/report/html.o: lib/report/page.html
+$(BUILD)/objects/tests/%.o: PRIVATE_FLAGS = -Ilib -Itests -Wno-conversion -Wno-pedantic -Wno-write-strings
+$(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $<"
 	@$(CC) $(PUBLIC_FLAGS) $(WARNINGS) $(PRIVATE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libsupport.a $(BUILD)/libbatchrun.a
+$(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/libsupport.a $(BUILD)/libbatchrun.a
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs check)
+
+INSTALLED := $(BINDIR)/batchrun $(DATADIR)/man/man1/batchrun.1 $(ZSHDIR)/_batchrun \
+	$(DATADIR)/bash-completion/completions/batchrun $(DATADIR)/fish/vendor_completions.d/batchrun.fish \
+	$(addprefix $(LIBDIR)/,libbatchrun.a libbatchrun.so $(SONAME) pkgconfig/batchrun.pc) \
+	$(patsubst lib/include/%,$(INCLUDEDIR)/%,$(wildcard lib/include/*.h lib/include/*/*.h))
+refresh_loader = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || $(LDCONFIG))
+
+install:
+	@+$(SUBMAKE) all
+	install -D -m 755 -t '$(DESTDIR)$(BINDIR)' $(BUILD)/batchrun
+	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/libbatchrun.a $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libbatchrun.so'
+	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' lib/include/batchrun.h
+	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/batchrun' lib/include/batchrun/*.h
+	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/man/man1' $(BUILD)/manual/batchrun.1
+	install -D -m 644 $(BUILD)/manual/batchrun.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/batchrun'
+	install -D -m 644 -t '$(DESTDIR)$(ZSHDIR)' $(BUILD)/manual/_batchrun
+	install -D -m 644 -t '$(DESTDIR)$(DATADIR)/fish/vendor_completions.d' $(BUILD)/manual/batchrun.fish
+	@printf '%s\n' 'Name: batchrun' 'Description: Runs one job over many items, N at a time' \
+		'Version: $(VERSION)' 'Requires: libuv' 'Cflags: -I$(INCLUDEDIR) -D_DEFAULT_SOURCE' \
+		'Libs: -L$(LIBDIR) -lbatchrun' \
+		'Libs.private: $(shell pkg-config --libs $(filter-out libuv libcurl,$(PACKAGES))) -lm' | \
+		install -D -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/batchrun.pc'
+	@$(refresh_loader)
+
+uninstall:
+	rm -f $(foreach file,$(INSTALLED),'$(DESTDIR)$(file)')
+	@rmdir '$(DESTDIR)$(INCLUDEDIR)/batchrun' 2>/dev/null || true
+	@$(refresh_loader)
+
+deb: deps-deb
+	@+MAKE='$(MAKE)' .ci/deb $(BUILD) $(VERSION)
 
 deps:
 	@.ci/deps build test
@@ -65,6 +128,16 @@ conformance: deps
 	@+$(SUBMAKE) run-conformance
 run-conformance: all $(call chosen,$(CONFORMANCE))
 	@CORPORA='$(abspath $(CORPORA))' tests/support/run.sh $(BUILD)/batchrun $(call chosen,$(CONFORMANCE))
+
+# These need Chromium, Prometheus and more shells, so `make test` leaves them out.
+test-consumers: deps-consumers
+	@+$(SUBMAKE) all $(CONSUMERS)
+	@tests/support/run.sh $(BUILD)/batchrun $(call chosen,$(CONSUMERS))
+
+# Installs the package on this machine, and removes it again.
+test-install: deps deps-deb
+	@+$(SUBMAKE) $(BUILD)/tests/cli/docs_test
+	@tests/support/installed.sh $(BUILD)/tests/cli/docs_test
 
 test-slurm: deps-slurm
 	@+$(SUBMAKE) all
@@ -102,7 +175,8 @@ bench: deps-bench
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all deps demo test test-slurm run-tests conformance run-conformance sanitize run-asan run-tsan lint \
-	format bench clean
+.PHONY: all docs install uninstall deb deps demo test run-tests conformance run-conformance \
+	test-consumers test-install test-slurm sanitize run-asan run-tsan lint format bench clean
+.DELETE_ON_ERROR:
 .SECONDARY:
--include $(ALL_C:%.c=$(BUILD)/obj/%.d)
+-include $(ALL_C:%.c=$(BUILD)/objects/%.d)

@@ -1,42 +1,58 @@
+#include "help.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#include "options.h"
-
 enum { HELP_COLUMN = 26, WIDTH = 80 };
 
-static const char introduction[] =
-    "Usage: batchrun [OPTION]... [FOLDER | FILE | URL | -]... [-- COMMAND...]\n"
-    "\n"
-    "Runs one job over many files or URLs, N at a time. A bad item never stops the\n"
-    "rest: each ends as good or failed, and both lists go into a report.\n"
-    "\n"
-    "Examples:\n"
-    "  batchrun --limit 4 inbox/\n"
-    "  batchrun inbox/ --min-age 5m --move-good done/ --move-failed rejected/\n"
-    "  batchrun orders.csv --schema order.json\n"
-    "  batchrun --checksums SHA256SUMS\n"
-    "  batchrun --limit 32 --from urls.txt --save downloads/\n"
-    "  batchrun photos/ --include '*.png' -- convert {} {.}.webp\n"
-    "  find . -name '*.json' -print0 | batchrun -0 --report -\n"
-    "  zcat orders.jsonl.gz | batchrun --format jsonl -\n";
+const char help_usage[] = "[OPTION]... [FOLDER | FILE | URL | -]... [-- COMMAND...]";
 
-static const char ending[] =
-    "\nIn a command, {} is the item, {.} drops its extension, {/} is its base name,\n"
-    "{//} its folder, {rel} its path below the source and {#} its number.\n"
-    "\nTIME is such as 250ms, 30s, 5m or 2h, and SIZE such as 64K, 10M or 2G.\n"
-    "\n"
-    "Exit status: 0 all good, 1 some failed, 2 nothing ran, 3 the run could not\n"
-    "finish, 130 SIGINT, 141 closed standard output, 143 SIGTERM.\n";
+const char help_purpose[] =
+    "Runs one job over many files, URLs or records, N at a time. A bad item never stops the rest: "
+    "each ends as good or failed, and both lists go into a report.";
 
-static void print_wrapped(const char *text, int column) {
+const char *const help_examples[] = {
+    "batchrun --limit 4 inbox/",
+    "batchrun inbox/ --min-age 5m --move-good done/ --move-failed rejected/",
+    "batchrun orders.csv --schema order.json",
+    "batchrun --checksums SHA256SUMS",
+    "batchrun --limit 32 --from urls.txt --save downloads/",
+    "batchrun photos/ --include '*.png' -- convert {} {.}.webp",
+    "find . -name '*.json' -print0 | batchrun -0 --report -",
+    "zcat orders.jsonl.gz | batchrun --format jsonl -",
+    NULL,
+};
+
+const char *const help_notes[] = {
+    "In a command, {} is the item, {.} drops its extension, {/} is its base name, {//} its folder, "
+    "{rel} its path below the source and {#} its number.",
+    "TIME is such as 250ms, 30s, 5m or 2h, and SIZE such as 64K, 10M or 2G.",
+    "A report's extension picks its form: .json, .jsonl, .csv, .xml (JUnit), .prom (Prometheus) or "
+    ".html.",
+    "Exit status: 0 all good, 1 some failed, 2 nothing ran, 3 the run could not finish, 129 "
+    "SIGHUP, "
+    "130 SIGINT, 141 closed standard output, 143 SIGTERM.",
+    NULL,
+};
+
+size_t option_spellings(const struct option_row *row, struct spelling all[MOST_SPELLINGS]) {
+    size_t count = 0;
+    for (const char *letter = row->letters; letter && *letter; letter++)
+        snprintf(all[count++].text, sizeof all->text, "-%c", *letter);
+    if (row->alias)
+        snprintf(all[count++].text, sizeof all->text, "--%s", row->alias);
+    snprintf(all[count++].text, sizeof all->text, "--%s", row->name);
+    return count;
+}
+
+static void print_wrapped(const char *text, int column, int indent) {
     while (*text) {
         int length = (int)strcspn(text, " ");
         if (column + 1 + length >= WIDTH) {
             putchar('\n');
             column = 0;
         }
-        int gap = column < HELP_COLUMN ? HELP_COLUMN - column : 1;
+        int gap = column <= indent ? indent - column : 1;
         column += printf("%*s%.*s", gap, "", length, text);
         text += length + (text[length] == ' ');
     }
@@ -46,23 +62,29 @@ static void print_wrapped(const char *text, int column) {
 static void print_row(const struct option_row *row) {
     if (row->section)
         printf("\n%s:\n", row->section);
-    int column = printf("  ");
-    for (const char *letter = row->letters; letter && *letter; letter++)
-        column += printf("-%c, ", *letter);
-    if (row->alias)
-        column += printf("--%s, ", row->alias);
-    column +=
-        printf("--%s%s%s", row->name, row->argument ? " " : "", row->argument ? row->argument : "");
+    struct spelling spellings[MOST_SPELLINGS];
+    int column = 0;
+    for (size_t i = 0, count = option_spellings(row, spellings); i < count; i++)
+        column += printf("%s%s", i ? ", " : "  ", spellings[i].text);
+    if (row->argument)
+        column += printf(" %s", row->argument);
     if (column + 2 > HELP_COLUMN) {
         putchar('\n');
         column = 0;
     }
-    print_wrapped(row->help, column);
+    print_wrapped(row->help, column, HELP_COLUMN);
 }
 
 void print_help(void) {
-    fputs(introduction, stdout);
+    printf("Usage: batchrun %s\n\n", help_usage);
+    print_wrapped(help_purpose, 0, 0);
+    puts("\nExamples:");
+    for (const char *const *example = help_examples; *example; example++)
+        printf("  %s\n", *example);
     for (size_t i = 0; i < option_row_count; i++)
         print_row(&option_rows[i]);
-    fputs(ending, stdout);
+    for (const char *const *note = help_notes; *note; note++) {
+        putchar('\n');
+        print_wrapped(*note, 0, 0);
+    }
 }

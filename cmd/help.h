@@ -1,0 +1,21 @@
+/* The words that --help shares with the man page and the option reference. */
+#ifndef CMD_HELP_H
+#define CMD_HELP_H
+
+#include "options.h"
+
+extern const char help_usage[], help_purpose[];
+
+/** Each ends with NULL. */
+extern const char *const help_examples[], *const help_notes[];
+
+enum { MOST_SPELLINGS = 8 };
+
+struct spelling {
+    char text[32];
+};
+
+/** Each way to write the option, dashes included, with its own name last. Returns how many. */
+size_t option_spellings(const struct option_row *row, struct spelling all[MOST_SPELLINGS]);
+
+#endif
