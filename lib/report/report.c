@@ -11,7 +11,9 @@ static const struct {
     const char *extension;
     br_report_fn *write;
 } forms[] = {
-    {".json", br__json_report},
+    {".json", br__json_report}, {".jsonl", br__jsonl_report}, {".ndjson", br__jsonl_report},
+    {".csv", br__csv_report},   {".xml", br__junit_report},   {".prom", br__prometheus_report},
+    {".html", br__html_report}, {".htm", br__html_report},
 };
 
 static br_report_fn *form_of(const char *path) {

@@ -18,7 +18,8 @@ struct br_run_record {
 /** Blocks. A failed write may be left in the draft. */
 typedef struct br_error *br_report_fn(struct br_draft *draft, struct br_run_record *run);
 
-br_report_fn br__json_report;
+br_report_fn br__json_report, br__jsonl_report, br__csv_report, br__junit_report,
+    br__prometheus_report, br__html_report;
 
 /** Whether `path` names a known form, and could be written. */
 struct br_error *br__report_probe(const char *path);

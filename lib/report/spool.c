@@ -62,23 +62,45 @@ static struct br_error *copy_written(struct br_spool *spool, uint64_t offset, si
     return status ? br__error_system(BR_WRITE, status) : NULL;
 }
 
-bool br__spool_copy_next(struct br_spool *spool, uint64_t *index, bool failed, const char *prefix,
-                         struct br_buf *out, struct br_error **err) {
+static bool find_next(const struct br_spool *spool, uint64_t *index, struct place *place) {
     const struct place *places = (void *)spool->places.data, *strays = (void *)spool->strays.data;
     size_t indexed = spool->places.length / sizeof *places;
     while (*index < indexed + spool->strays.length / sizeof *strays) {
-        struct place place = *index < indexed ? places[*index] : strays[*index - indexed];
+        *place = *index < indexed ? places[*index] : strays[*index - indexed];
         ++*index;
-        if (!place.length || place.failed != failed)
-            continue;
-        br__buf_add_text(out, prefix);
-        if (place.offset < spool->written)
-            *err = copy_written(spool, place.offset, place.length, out);
-        else
-            br__buf_add(out, spool->pending.data + (place.offset - spool->written), place.length);
-        return !*err;
+        if (place->length)
+            return true;
     }
     return false;
+}
+
+static bool copy(struct br_spool *spool, struct place place, struct br_buf *out,
+                 struct br_error **err) {
+    if (place.offset < spool->written)
+        *err = copy_written(spool, place.offset, place.length, out);
+    else
+        br__buf_add(out, spool->pending.data + (place.offset - spool->written), place.length);
+    return !*err;
+}
+
+bool br__spool_copy_next(struct br_spool *spool, uint64_t *index, bool failed, const char *prefix,
+                         struct br_buf *out, struct br_error **err) {
+    for (struct place place; find_next(spool, index, &place);) {
+        if (place.failed != failed)
+            continue;
+        br__buf_add_text(out, prefix);
+        return copy(spool, place, out, err);
+    }
+    return false;
+}
+
+bool br__spool_copy_any(struct br_spool *spool, uint64_t *index, bool *failed, struct br_buf *out,
+                        struct br_error **err) {
+    struct place place;
+    if (!find_next(spool, index, &place))
+        return false;
+    *failed = place.failed;
+    return copy(spool, place, out, err);
 }
 
 void br__spool_release(struct br_spool *spool) {

@@ -29,6 +29,10 @@ struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool fail
 bool br__spool_copy_next(struct br_spool *spool, uint64_t *index, bool failed, const char *prefix,
                          struct br_buf *out, struct br_error **err);
 
+/** The same for the next entry of either kind, which *failed then tells. */
+bool br__spool_copy_any(struct br_spool *spool, uint64_t *index, bool *failed, struct br_buf *out,
+                        struct br_error **err);
+
 void br__spool_release(struct br_spool *spool);
 
 #endif
