@@ -139,6 +139,16 @@ START_TEST(url_for_a_command_is_not_fetched) {
 }
 END_TEST
 
+START_TEST(schema_applies_to_bodies) {
+    struct server *server = server_start();
+    script(server, "/good", {.body = "[]", .headers = "Content-Type: application/json\r\n"});
+    script(server, "/bad", {.body = "{}", .headers = "Content-Type: application/json\r\n"});
+    write_file("schema.json", "{\"type\": \"array\"}");
+    assert_status(sh("batchrun --schema schema.json %s/{good,bad,untyped}", server->url), 1);
+    assert_field(report(), "failed.*.error.code", "schema unsupported");
+}
+END_TEST
+
 START_TEST(endless_body_is_left) {
     struct server *server = server_start();
     script(server, "/", {.then = THEN_FLOOD});
@@ -283,6 +293,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, quick_failure_and_slow_success_in_both_orders, 0, 2);
     tcase_add_test(tests, files_and_bad_urls_mix_with_good_ones);
     tcase_add_test(tests, url_for_a_command_is_not_fetched);
+    tcase_add_test(tests, schema_applies_to_bodies);
     tcase_add_test(tests, endless_body_is_left);
     tcase_add_test(tests, accepted_status_is_good_and_unchecked);
     tcase_add_loop_test(tests, secrets_stay_with_their_origin, 0, 2);
