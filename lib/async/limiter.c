@@ -13,7 +13,7 @@ struct br_limiter {
     struct br_link ahead, queue;
     struct br_timer *timer;
     size_t held, peak;
-    uint64_t next_start_ns;
+    uint64_t next_start_ns, paused_until_ns;
 };
 
 /* The ticket behind br_limiter_acquire(). It has no callback, and settles its promise at once. */
@@ -159,6 +159,12 @@ void br_limiter_release(struct br_limiter *limiter) {
     admit(limiter, true);
 }
 
+void br_limiter_decline(struct br_limiter *limiter) {
+    limiter->next_start_ns -=
+        BR_MIN(limiter->options.interval_ns, limiter->next_start_ns - limiter->paused_until_ns);
+    br_limiter_release(limiter);
+}
+
 void br_limiter_set_limit(struct br_limiter *limiter, size_t limit) {
     limiter->options.limit = limit;
     admit(limiter, false);
@@ -166,6 +172,7 @@ void br_limiter_set_limit(struct br_limiter *limiter, size_t limit) {
 
 void br_limiter_pause(struct br_limiter *limiter, uint64_t ms) {
     uint64_t until = uv_hrtime() + BR_MIN(ms, UINT64_MAX / 2 / BR_NS_PER_MS) * BR_NS_PER_MS;
+    limiter->paused_until_ns = BR_MAX(limiter->paused_until_ns, until);
     limiter->next_start_ns = BR_MAX(limiter->next_start_ns, until);
 }
 

@@ -95,6 +95,7 @@ static struct br_error *name_target(const struct attempt *attempt, struct br_err
 
 static void finish(struct attempt *attempt, struct br_error *error) {
     struct br_http_reply *reply = attempt->reply;
+    reply->timed_out = error && error->code == BR_TIMEOUT;
     if (error) {
         reply->repeat.allowed = is_transient(error) && reply->repeat.wait_ms <= LONGEST_WAIT_MS;
         br_promise_reject(attempt->promise, name_target(attempt, error));
@@ -124,6 +125,10 @@ static void queue_exchange(struct attempt *attempt, bool ahead) {
                                           ahead, start_exchange, attempt);
     if (err)
         finish(attempt, err);
+}
+
+static void on_send(struct br_exchange *exchange) {
+    br__turn_sent(BR_CONTAINER(exchange, struct attempt, exchange)->turn);
 }
 
 static bool is_redirect(int status) {
@@ -257,6 +262,9 @@ struct br_promise *br__http_send(struct br_http *http, struct br_turn *turn,
     *attempt = (struct attempt){
         /* A request that libcurl sends again on its own would not wait for the rate. */
         .exchange = {.sent_once = http->options.interval_ns != 0,
+                     /* An HTTP/2 connection outlives a timeout, even if it was the cause. */
+                     .connects_anew = reply->timed_out,
+                     .on_send = on_send,
                      .on_head = on_head,
                      .on_body = on_body,
                      .on_end = on_end},

@@ -37,7 +37,8 @@ struct br_http_reply {
     int status;              /**< The last one that any attempt got; 0 if there was none. */
     int64_t bytes;           /**< The length of a good reply's body; -1 if it was left. */
     struct br_repeat repeat; /**< What to do about the attempt, if it failed. */
-    bool turned_away;        /**< The host asked us to slow down. */
+    bool timed_out;
+    bool turned_away; /**< The host asked us to slow down. */
 };
 
 /** Copies `options`. Cheap: libcurl starts with the first request. NULL when out of memory. */

@@ -123,8 +123,12 @@ static int on_connected(void *user, char *peer, char *local, int peer_port, int 
     (void)peer, (void)local, (void)peer_port, (void)local_port;
     struct br_transfer *transfer = user;
     transfer->heard_ms = now_ms(transfer);
-    transfer->exchange->dropped = transfer->sends++ && transfer->exchange->sent_once;
-    return transfer->exchange->dropped ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+    struct br_exchange *exchange = transfer->exchange;
+    if ((exchange->dropped = transfer->sends++ && exchange->sent_once))
+        return CURL_PREREQFUNC_ABORT;
+    exchange->on_send(exchange);
+    set_timer(transfer);
+    return CURL_PREREQFUNC_OK;
 }
 
 static size_t on_header(const char *line, size_t one, size_t length, void *user) {
@@ -213,6 +217,7 @@ static struct br_transfer *take_transfer(struct br_transport *transport) {
 static bool set_request(CURL *easy, const struct br_exchange *exchange) {
     /* Waiting to share a connection pays only where it may turn out to speak HTTP/2. */
     br__curl.easy_setopt(easy, CURLOPT_PIPEWAIT, (long)!strncasecmp(exchange->url, "https", 5));
+    br__curl.easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)exchange->connects_anew);
     br__curl.easy_setopt(easy, CURLOPT_HTTPHEADER,
                          exchange->headers ? exchange->headers->first : NULL);
     return set_text(easy, CURLOPT_URL, exchange->url);

@@ -16,7 +16,10 @@ struct br_exchange {
     const struct br_headers *headers;
     uint64_t spent_ms; /**< Of the timeout. It grows by the time that this exchange takes. */
     bool sent_once;    /**< End as `dropped` where libcurl would send the request again. */
+    bool connects_anew;
 
+    /** It is connected, and the request goes out. */
+    void (*on_send)(struct br_exchange *exchange);
     /** The final status has come. Returns whether the body is wanted. */
     bool (*on_head)(struct br_exchange *exchange);
     /** An error ends the exchange with that error. */

@@ -1,15 +1,25 @@
+/*
+ * Evenly spaced starts are not enough to keep a rate as a server counts it: a request that has to
+ * connect first arrives late, among later ones. So a host also remembers when the requests of its
+ * last second really went out, and holds one back until the oldest of those has aged.
+ */
 #include "http/gate.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Starts are spaced a little wider than asked, since the network too moves arrivals about. */
+enum { RATE_MARGIN_PERCENT = 1, MOST_REMEMBERED_SENDS = 64 };
+
 struct br_gate {
     struct br_runtime *runtime;
     const struct br_http_options *options;
     struct br_limiter *limiter;
-    void *hosts;    /* a tsearch() tree */
-    uint64_t clock; /* counts the requests that were served */
+    uint64_t interval_ns;
+    unsigned remembered_sends; /* 0 without a rate */
+    void *hosts;               /* a tsearch() tree */
+    uint64_t clock;            /* counts the requests that were served */
 };
 
 /* It lives while it has turns. One that has refused a request is remembered to the end. */
@@ -24,7 +34,8 @@ struct br_host {
     uint64_t served_at; /* on the gate's clock */
     uint64_t paused_until_ns;
     uint64_t refusing_since_ns; /* 0 while it serves */
-    char text[];
+    unsigned starts;
+    uint64_t sent_ns[]; /* a ring, by the number of the start; the origin's text follows it */
 };
 
 static unsigned host_limit(const struct br_gate *gate) {
@@ -46,11 +57,11 @@ static struct br_host *find_host(struct br_gate *gate, const char *origin) {
     struct br_host **found = tfind(&origin, &gate->hosts, compare_hosts);
     if (found)
         return *found;
-    size_t size = strlen(origin) + 1;
-    struct br_host *host = calloc(1, sizeof *host + size);
+    size_t size = strlen(origin) + 1, ring = gate->remembered_sends * sizeof(uint64_t);
+    struct br_host *host = calloc(1, sizeof *host + ring + size);
     if (!host)
         return NULL;
-    host->origin = memcpy(host->text, origin, size);
+    host->origin = memcpy((char *)host->sent_ns + ring, origin, size);
     host->gate = gate;
     host->limit = host_limit(gate);
     host->limiter =
@@ -62,15 +73,21 @@ static struct br_host *find_host(struct br_gate *gate, const char *origin) {
 }
 
 struct br_gate *br__gate_new(struct br_runtime *runtime, const struct br_http_options *options) {
-    const struct br_limiter_options run = {.limit = options->limit,
-                                           .interval_ns = options->interval_ns};
     struct br_gate *gate = malloc(sizeof *gate);
     if (!gate)
         return NULL;
-    *gate = (struct br_gate){.runtime = runtime,
-                             .options = options,
-                             .limiter = br_limiter_new(runtime, &run),
-                             .clock = 1};
+    *gate = (struct br_gate){.runtime = runtime, .options = options, .clock = 1};
+    uint64_t interval_ns = options->interval_ns;
+    if (interval_ns) {
+        uint64_t each_second = BR_MAX(1000 * BR_NS_PER_MS / interval_ns, 1);
+        /* In equal parts of a second, so that what holds for each part holds for the whole. */
+        uint64_t parts = (each_second - 1) / MOST_REMEMBERED_SENDS + 1;
+        gate->remembered_sends = (unsigned)(each_second / parts);
+        gate->interval_ns = interval_ns + interval_ns / 100 * RATE_MARGIN_PERCENT;
+    }
+    gate->limiter =
+        br_limiter_new(runtime, &(struct br_limiter_options){.limit = options->limit,
+                                                             .interval_ns = gate->interval_ns});
     if (gate->limiter)
         return gate;
     free(gate);
@@ -87,16 +104,37 @@ void br__gate_free(struct br_gate *gate) {
 
 static void queue_at_host(struct br_turn *turn, bool ahead);
 
+static void pause_host(struct br_host *host, uint64_t now, uint64_t ms) {
+    host->paused_until_ns = BR_MAX(host->paused_until_ns, now + ms * BR_NS_PER_MS);
+    br_limiter_pause(host->limiter, ms);
+}
+
+/* The host may have asked us to slow down, or fallen behind the rate, since it let a turn through.
+ */
+static bool is_ready(struct br_host *host) {
+    const struct br_gate *gate = host->gate;
+    if (!host->round && !gate->interval_ns)
+        return true;
+    uint64_t now = uv_hrtime();
+    unsigned sends = gate->remembered_sends;
+    uint64_t oldest = sends ? host->sent_ns[host->starts % sends] : 0;
+    uint64_t due = oldest ? oldest + sends * gate->interval_ns : 0;
+    if (now + BR_NS_PER_MS < due)
+        pause_host(host, now, (due - now) / BR_NS_PER_MS);
+    return host->running < host->limit && now >= host->paused_until_ns;
+}
+
 static void on_run_slot(void *user) {
     struct br_turn *turn = user;
     struct br_host *host = turn->host;
-    /* The host may have asked us to slow down since it let this one through. */
-    if (host->round && (host->running >= host->limit || uv_hrtime() < host->paused_until_ns)) {
+    if (!is_ready(host)) {
         queue_at_host(turn, true);
         br_limiter_release(host->limiter);
-        br_limiter_release(host->gate->limiter);
+        br_limiter_decline(host->gate->limiter);
         return;
     }
+    turn->number = host->starts++;
+    br__turn_sent(turn);
     host->running++;
     turn->round = host->round;
     turn->state = BR_TURN_RUNNING;
@@ -149,6 +187,13 @@ void br__turn_leave(struct br_turn *turn) {
     }
 }
 
+void br__turn_sent(const struct br_turn *turn) {
+    struct br_host *host = turn->host;
+    unsigned sends = host->gate->remembered_sends;
+    if (sends)
+        host->sent_ns[turn->number % sends] = uv_hrtime();
+}
+
 static void set_limit(struct br_host *host, unsigned limit) {
     host->limit = limit;
     host->served = 0;
@@ -179,10 +224,7 @@ bool br__turn_refused(struct br_turn *turn, uint64_t ms) {
     uint64_t now = uv_hrtime();
     if (!host->refusing_since_ns)
         host->refusing_since_ns = now;
-    if (!ms)
-        ms = guess_pause_ms(host, now);
-    host->paused_until_ns = BR_MAX(host->paused_until_ns, now + ms * BR_NS_PER_MS);
-    br_limiter_pause(host->limiter, ms);
+    pause_host(host, now, ms ? ms : guess_pause_ms(host, now));
     /* Requests that were under way together are refused together, and that is one message. */
     if (turn->round == host->round) {
         host->round++;

@@ -19,8 +19,8 @@ struct br_turn {
     struct br_host *host;
     br_callback_fn *callback;
     void *user;
-    uint64_t since; /* the gate's clock when it first queued, or was last turned away */
-    unsigned round; /* of its host, when it started */
+    uint64_t since;         /* the gate's clock when it first queued, or was last turned away */
+    unsigned round, number; /* its host's `round` and `starts`, when it started */
     enum br_turn_state state;
     bool ahead;
 };
@@ -40,6 +40,9 @@ struct br_error *br__gate_enter(struct br_gate *gate, struct br_turn *turn, cons
 
 /** Gives up the place or the slot, if there is one. */
 void br__turn_leave(struct br_turn *turn);
+
+/** Its request goes out now, which may be long after it got its slot. */
+void br__turn_sent(const struct br_turn *turn);
 
 /** The host gave a final answer, so it may take on more. */
 void br__turn_served(struct br_turn *turn);

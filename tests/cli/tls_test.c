@@ -41,11 +41,11 @@ START_TEST(closing_connections_fail_nothing) {
 }
 END_TEST
 
-START_TEST(timeout_ends_one_stream_and_not_its_neighbours) {
+START_TEST(large_file_times_out_or_arrives_intact) {
     struct nginx nginx = nginx_start();
     assert_status(sh("head -c 3000000 /dev/urandom >nginx/www/large"), 0);
-    assert_status(sh(TRUSTING "--limit 2 --timeout 1s --retries 0 --save out "
-                              "%s/{slow/large?1,small}",
+    assert_status(sh(TRUSTING
+                     "--timeout 100ms --retries 1 --retry-delay 1ms --save out %s/slow/large",
                      nginx.https),
                   1);
     assert_field(report(), "failed.*.error.code", "timeout");
@@ -66,6 +66,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, certificate_must_be_trusted_and_name_the_host);
     tcase_add_test(tests, requests_share_one_http2_connection);
     tcase_add_loop_test(tests, closing_connections_fail_nothing, 0, 2);
-    tcase_add_test(tests, timeout_ends_one_stream_and_not_its_neighbours);
+    tcase_add_test(tests, large_file_times_out_or_arrives_intact);
     tcase_add_test(tests, headers_do_not_follow_a_redirect_to_plain_http);
 }

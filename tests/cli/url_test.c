@@ -47,6 +47,7 @@ static const struct {
      "false",
      "1",
      "larger than 1 MiB"},
+    {{.body = ""}, "--format json", "syntax", "false", "1", "empty"},
     {{.status = 301, .headers = "Location: /a\r\n"}, "", "http", "false", "1", "10 redirects"},
     {{.status = 302, .headers = "Location: file:///dev/null\r\n"},
      "",
@@ -259,12 +260,18 @@ START_TEST(proxy_comes_from_the_environment) {
     ck_assert_str_eq(targets(proxy), text_of("%s/a", url));
     ck_assert_str_eq(targets(server), "/b");
 
+    assert_status(sh("http_proxy=%s batchrun http://b\xc3\xbc"
+                     "cher.invalid/",
+                     proxy->url),
+                  0);
+    ck_assert_str_eq(request_at(proxy, 1).target, "http://xn--bcher-kva.invalid/");
+
     script(proxy, "127.0.0.1:", {.status = 407});
     struct run run = sh("https_proxy=%s batchrun -H 'X-Key: s3cret' https://127.0.0.1:%d/",
                         proxy->url, server->port);
     assert_contains(run.err, "the proxy refused to connect: HTTP 407");
     assert_field(report(), "failed.0.attempts", "1");
-    assert_lacks(request_at(proxy, 1).head, "s3cret");
+    assert_lacks(request_at(proxy, 2).head, "s3cret");
 
     run = sh("http_proxy=http://me:s3cret@127.0.0.1:x " QUICK "%s/c", url);
     assert_status(run, 1);

@@ -187,10 +187,36 @@ START_TEST(turn_that_waits_for_the_run_obeys_a_later_refusal) {
 }
 END_TEST
 
+static void note_time(void *user) {
+    *(double *)user = server_clock_ms();
+}
+
+START_TEST(late_send_holds_back_the_start_a_second_after_it) {
+    assert_ok(br_runtime_new(NULL, &runtime));
+    const struct br_http_options options = {.limit = TURNS, .interval_ns = 250 * BR_NS_PER_MS};
+    struct br_gate *gate = br__gate_new(runtime, &options);
+    struct br_turn turns[TURNS] = {0};
+    double started[5];
+    assert_ok(br__gate_enter(gate, &turns[0], "host", false, note_time, &started[0]));
+    ck_assert_uint_eq(count_running(turns), 1);
+    sleep_ms(200);
+    double sent = server_clock_ms();
+    br__turn_sent(&turns[0]);
+    for (size_t i = 1; i < BR_COUNT(started); i++)
+        assert_ok(br__gate_enter(gate, &turns[i], "host", false, note_time, &started[i]));
+    ck_assert_uint_eq(count_running(turns), 5);
+    ck_assert_double_ge(started[4] - sent, 1000);
+    end_round(turns, true);
+    br__gate_free(gate);
+    ck_assert(br_runtime_free(runtime));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_table_test(tests, silence_ends_as_it_should, waits);
     tcase_add_test(tests, unanswered_handshake_is_a_failure_to_connect);
     add_table_test(tests, retry_after_is_read_and_clamped, retry_afters);
     tcase_add_test(tests, concurrency_halves_once_a_round_and_grows_back);
     tcase_add_test(tests, turn_that_waits_for_the_run_obeys_a_later_refusal);
+    tcase_add_test(tests, late_send_holds_back_the_start_a_second_after_it);
 }
