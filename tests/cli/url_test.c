@@ -68,7 +68,7 @@ START_TEST(failure_has_its_code_and_cause) {
     script(server, "/a", failures[_i].reply);
     struct run run = sh(QUICK "%s %s/a", failures[_i].options, server->url);
     assert_status(run, 1);
-    assert_contains(run.err, text_of("%s/a: ", server->url));
+    assert_contains(run.err, text_of("%s/a:", server->url));
     assert_contains(run.err, failures[_i].words);
     assert_field(report(), "failed.0.error.code", failures[_i].code);
     assert_field(report(), "failed.0.error.retryable", failures[_i].retryable);
