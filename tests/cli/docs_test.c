@@ -1,0 +1,91 @@
+/*
+ * Runs the commands in README.md and docs/. Each ```sh or ```console block starts in a new folder
+ * of good sample files (see support/docs_samples.sh). Hosts under example.org are a server on
+ * loopback, and no other host may be named.
+ *
+ * - Each command must exit with 0, and no batchrun inside it may exit with 2.
+ * - In a console block, commands follow "$ ". Each line shown under one must be in its output,
+ *   apart from times and "...", and it may exit with 1. "$ cat FILE" creates an absent FILE.
+ * - Commands that build, install or submit (make, git, apt, sbatch and the like) are left to
+ *   `make test-install` and `make test-slurm`. Here, a make target only has to exist.
+ *
+ * Comments on the lines before a block change that:
+ *
+ *     <!-- exit 1 -->             its last command exits with this status
+ *     <!-- given: COMMAND -->     runs first, to prepare the folder
+ *     <!-- not run: REASON -->
+ */
+#include <glob.h>
+
+#include "support/cli.h"
+#include "support/server.h"
+
+#define ROOT "\"$FIXTURES\"/.."
+
+/* It passes the sample schema, and also serves as a page of records and as a reply to a post. */
+#define ORDER "{\"id\": 1, \"qty\": 2, \"ok\": true, \"data\": [{\"id\": 2, \"qty\": 1}]}\n"
+
+static glob_t pages;
+
+static struct run run_page(const char *path) {
+    struct server *server = server_start();
+    script(server, "/", {.headers = "Content-Type: application/json\r\n", .body = ORDER});
+    return sh(ROOT "/tests/support/docs.sh '%s' %s '%s'", path, server->url, ORDER);
+}
+
+START_TEST(the_commands_of_a_page_do_what_it_says) {
+    struct run run = run_page(pages.gl_pathv[_i]);
+    ck_assert_msg(run.status == 0, "%.3000s", run.err);
+}
+END_TEST
+
+static const struct {
+    const char *page, *complaint;
+} untrue[] = {
+    {"```sh\ntrue\nbatchrun inbox/ \\\n --limt 4 | cat\n```\n", "page.md:3: a usage error"},
+    {"```sh\nbatchrun inbox/ -- false\n```\n", "exit 1, not 0"},
+    {"<!-- exit 1 -->\n```sh\nbatchrun inbox/\n```\n", "exit 0, not 1"},
+    {"```console\n$ batchrun inbox/\n9 good\n```\n", "never printed: 9 good"},
+    {"```sh\nsudo make PREFIX=/opt instal\n```\n", "no target 'instal'"},
+    {"```sh\necho https://elsewhere.invalid/\n```\n", "a host outside example.org"},
+};
+
+START_TEST(a_page_that_is_untrue_fails) {
+    write_file("page.md", untrue[_i].page);
+    struct run run = run_page("page.md");
+    assert_status(run, 1);
+    assert_contains(run.err, untrue[_i].complaint);
+}
+END_TEST
+
+START_TEST(the_option_reference_is_up_to_date) {
+    struct run run = sh("diff " ROOT "/docs/options.md \"${BATCHRUN%%/*}/manual/options.md\"");
+    ck_assert_msg(run.status == 0, "run `make docs`: %.1500s%s", run.out, run.err);
+}
+END_TEST
+
+START_TEST(the_report_page_names_every_code_column_and_metric) {
+    assert_status(sh("echo a | batchrun --report r.csv --report r.prom --report r.json -- true"),
+                  0);
+    const char *page = read_file(fixture("../docs/report.md"), NULL);
+    char *names = sh("head -n 1 r.csv | tr , '\\n'; jq -r '.summary | keys[]' r.json;"
+                     "grep -oP '(TYPE |code=\"|reason=\")\\K[\\w-]+' r.prom")
+                      .out;
+    assert_contains(names, "\nnot-found\n");
+    for (char *name; (name = strsep(&names, "\n")) && *name;)
+        ck_assert_msg(strstr(page, text_of("`%s`", name)), "docs/report.md lacks `%s`", name);
+}
+END_TEST
+
+/* PAGE names one page to try against an installed command, which has no build folder around it. */
+void add_tests(TCase *tests) {
+    const char *only = getenv("PAGE");
+    glob(only ? only : text_of("%s/../{README,docs/*}.md", getenv("FIXTURES")), GLOB_BRACE, NULL,
+         &pages);
+    tcase_add_loop_test(tests, the_commands_of_a_page_do_what_it_says, 0, (int)pages.gl_pathc);
+    if (only)
+        return;
+    add_table_test(tests, a_page_that_is_untrue_fails, untrue);
+    tcase_add_test(tests, the_option_reference_is_up_to_date);
+    tcase_add_test(tests, the_report_page_names_every_code_column_and_metric);
+}
