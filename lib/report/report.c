@@ -50,7 +50,7 @@ struct br_error *br__report_save(const char *path, struct br_run_record *run) {
     struct br_draft draft = {0};
     br_report_fn *write = form_of(path);
     struct br_error *err = write ? br__draft_open(&draft, path) : refuse_form();
-    if (!err)
+    if (write && !err)
         err = write(&draft, run);
     if (!err)
         err = br__draft_publish(&draft);

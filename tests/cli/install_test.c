@@ -93,7 +93,7 @@ START_TEST(the_fetch_example_outlasts_a_silence_and_an_outage) {
     ck_assert_str_eq(read_file("got/a.txt", NULL), "at last");
     run = sh("./fetch %s/down got", server->url);
     assert_status(run, 1);
-    ck_assert_str_eq(run.out, "attempt 3 failed for good: http\n");
+    ck_assert_str_eq(run.out, "attempt 3 was the last, and failed: http\n");
 }
 END_TEST
 

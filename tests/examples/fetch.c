@@ -3,17 +3,16 @@
 
 #include <stdio.h>
 
-static void print_outcome(const struct br_outcome *outcome, void *fetched) {
-    *(bool *)fetched = !outcome->error;
+static void print_outcome(const struct br_outcome *outcome, void *user) {
+    (void)user;
     if (outcome->error)
-        printf("attempt %u failed for good: %s\n", outcome->attempts,
+        printf("attempt %u was the last, and failed: %s\n", outcome->attempts,
                br_code_name(outcome->error->code));
     else
         printf("attempt %u saved %s\n", outcome->attempts, outcome->saved);
 }
 
-static struct br_error *fetch(struct br_runtime *runtime, const char *url, const char *folder,
-                              bool *fetched) {
+static struct br_error *fetch(struct br_runtime *runtime, const char *url, const char *folder) {
     struct br_job_options options = {
         .sources = {&url, 1},
         .save = folder,
@@ -22,7 +21,6 @@ static struct br_error *fetch(struct br_runtime *runtime, const char *url, const
         .retries = 2,
         .retry_delay_ms = 100,
         .on_outcome = print_outcome,
-        .user = fetched,
     };
     struct br_job *job;
     struct br_error *err = br_job_start(runtime, &options, &job);
@@ -30,23 +28,27 @@ static struct br_error *fetch(struct br_runtime *runtime, const char *url, const
         return err;
     struct br_promise *done = br_job_done(job);
     err = br_promise_wait(done);
+    if (!err && br_job_summary(job)->failed)
+        err = br_error_new(BR_NETWORK, "nothing was saved");
     br_promise_release(done);
     br_job_free(job);
     return err;
 }
 
 int main(int argc, char **argv) {
-    bool fetched = false;
+    if (argc != 3) {
+        fputs("usage: fetch URL FOLDER\n", stderr);
+        return 2;
+    }
     struct br_runtime *runtime;
-    struct br_error *err = argc == 3 ? br_runtime_new(NULL, &runtime)
-                                     : br_error_new(BR_USAGE, "usage: fetch URL FOLDER");
+    struct br_error *err = br_runtime_new(NULL, &runtime);
     if (!err) {
-        err = fetch(runtime, argv[1], argv[2], &fetched);
+        err = fetch(runtime, argv[1], argv[2]);
         br_runtime_free(runtime);
     }
     if (!err)
-        return !fetched;
+        return 0;
     fprintf(stderr, "%s\n", err->message);
     br_error_free(err);
-    return 2;
+    return 1;
 }

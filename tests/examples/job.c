@@ -53,11 +53,14 @@ static struct br_error *start(struct check *check, struct br_runtime *runtime, c
 }
 
 int main(int argc, char **argv) {
+    if (argc != 3) {
+        fputs("usage: job FOLDER REPORT\n", stderr);
+        return 2;
+    }
     uv_loop_t *loop = uv_default_loop();
     struct check check = {.status = 2};
     struct br_runtime *runtime;
-    struct br_error *err = argc == 3 ? br_runtime_new(loop, &runtime)
-                                     : br_error_new(BR_USAGE, "usage: job FOLDER REPORT");
+    struct br_error *err = br_runtime_new(loop, &runtime);
     if (!err) {
         err = start(&check, runtime, argv[1], argv[2]);
         uv_run(loop, UV_RUN_DEFAULT);
