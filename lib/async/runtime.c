@@ -41,6 +41,14 @@ void br_runtime_set_hooks(struct br_runtime *runtime, const struct br_hooks *hoo
     runtime->hooks = hooks ? *hooks : (struct br_hooks){0};
 }
 
+struct br_hooks br_runtime_hooks(const struct br_runtime *runtime) {
+    return runtime->hooks;
+}
+
+void br__runtime_tell_of_work(struct br_runtime *runtime, const struct br_work_span *span) {
+    FIRE_HOOK(runtime, worked, span);
+}
+
 uint64_t br_runtime_current_id(const struct br_runtime *runtime) {
     return runtime->current_id;
 }

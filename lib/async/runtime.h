@@ -35,6 +35,8 @@ struct br_runtime {
 /** br_scope_call() in the middle of someone's code, so it leaves the microtasks for later. */
 void br__scope_call_nested(const struct br_scope *scope, br_callback_fn *callback, void *user);
 
+void br__runtime_tell_of_work(struct br_runtime *runtime, const struct br_work_span *span);
+
 /** Runs every microtask, unless a callback is running. */
 void br__runtime_drain(struct br_runtime *runtime);
 

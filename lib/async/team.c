@@ -16,6 +16,7 @@ struct br_worker {
     struct br_team *team;
     pthread_t thread;
     void *local;
+    unsigned number;
     struct br_link link;
     struct br_slot *slot; /* the item it runs or helps with */
     atomic_bool abandoned;
@@ -102,7 +103,9 @@ static void run_item(struct br_worker *worker, struct br_slot *slot) {
     struct br_shift *shift = slot->shift;
     const struct br_work *work = &shift->work;
     worker->slot = slot;
-    slot->started_ns = team->options.timeout_ms || work->signal ? uv_hrtime() : 0;
+    slot->span.started_ns =
+        team->options.timeout_ms || work->signal || shift->is_watched ? uv_hrtime() : 0;
+    slot->span.thread = worker->number;
     team->running++;
     team->peak = BR_MAX(team->peak, team->running);
     pthread_mutex_unlock(&team->mutex);
@@ -122,6 +125,7 @@ static void run_item(struct br_worker *worker, struct br_slot *slot) {
     }
     team->running--;
     slot->end.result = result;
+    slot->span.ended_ns = shift->is_watched ? uv_hrtime() : 0;
     if (work->commit)
         work->commit(result, work->user);
     finish_slot(team, slot);
@@ -178,6 +182,7 @@ static bool start_thread(struct br_team *team) {
     if (!worker)
         return false;
     worker->team = team;
+    worker->number = team->started_count++;
     /* Not uv_thread_create(): libuv can neither detach a thread nor keep signals away from it. */
     sigset_t all;
     sigfillset(&all);
@@ -231,8 +236,8 @@ void br__team_abort(struct br_team *team, struct br_shift *shift, const struct b
 }
 
 static bool timed_out(const struct br_team *team, const struct br_slot *slot, uint64_t at_ns) {
-    return team->options.timeout_ms && at_ns > slot->started_ns &&
-           (at_ns - slot->started_ns) / BR_NS_PER_MS >= team->options.timeout_ms;
+    return team->options.timeout_ms && at_ns > slot->span.started_ns &&
+           (at_ns - slot->span.started_ns) / BR_NS_PER_MS >= team->options.timeout_ms;
 }
 
 static struct br_error *reason_to_end(const struct br_team *team, const struct br_slot *slot) {
@@ -246,8 +251,9 @@ static void give_up_if_overdue(struct br_team *team, struct br_slot *slot, uint6
         !(shift->abort_reason && now - shift->aborted_ns >= GRACE_NS))
         return;
     slot->abandoned = true;
+    slot->span.ended_ns = now;
     slot->end.error = reason_to_end(team, slot);
-    slot->end.elapsed_ns = now - slot->started_ns;
+    slot->end.elapsed_ns = now - slot->span.started_ns;
     atomic_fetch_add(&shift->refs, 1);
     team->running--;
     finish_slot(team, slot);

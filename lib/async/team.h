@@ -17,7 +17,7 @@ struct br_slot {
     struct br_work_end end;
     struct br_shift *shift;
     struct br_slot *next_finished;
-    uint64_t started_ns;
+    struct br_work_span span; /* its times are taken only if something needs them */
     bool abandoned;
 };
 
@@ -25,6 +25,7 @@ struct br_slot {
 struct br_shift {
     struct br_work work;
     atomic_uint refs; /* the loop's, and one for each abandoned thread */
+    bool is_watched;  /* by the `worked` hook */
     struct br_context *context;
     _Atomic(struct br_error *) abort_reason;
 
@@ -56,7 +57,7 @@ struct br_team {
     struct br_link members; /* threads, apart from abandoned ones */
     struct br_slot *finished, **finished_end;
     size_t queued;
-    unsigned member_count, stuck, running, peak;
+    unsigned member_count, started_count, stuck, running, peak;
     bool closing;
 };
 

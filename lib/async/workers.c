@@ -30,6 +30,9 @@ static void deliver_run(void *user) {
     do {
         struct br_slot *slot = *list;
         *list = slot->next_finished;
+        slot->span.workers = shift->workers->team->options.name;
+        if (shift->is_watched && slot->span.ended_ns)
+            br__runtime_tell_of_work(shift->workers->runtime, &slot->span);
         shift->work.done(&slot->end, shift->work.user);
         br_error_free((struct br_error *)slot->end.error);
         shift->delivered++;
@@ -116,6 +119,7 @@ struct br_promise *br_workers_submit(struct br_workers *workers, const struct br
         return promise;
     shift->work = *work;
     shift->refs = 1;
+    shift->is_watched = workers->team->options.name && workers->runtime->hooks.worked;
     shift->context = br__context_ref(br__context_current);
     shift->abort_reason = br_error_ref(br_signal_reason(work->signal));
     shift->workers = workers;

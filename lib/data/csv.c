@@ -117,7 +117,7 @@ static size_t scan_rows(const struct br_record_format *format, struct br_reading
         }
         if (BR_UNLIKELY(bad < rows.at))
             bad = first_bad_byte(rows.at, rows.end);
-        reading->findings.records++;
+        br__reading_end_record(reading, row.text, (size_t)(rows.at - row.text));
     }
     return (size_t)(rows.at - block->text);
 }
@@ -194,6 +194,10 @@ bool br__csv_table_open(struct br_csv_table *table, struct br_reading *reading, 
     reading->findings.header_line = reading->options->no_header ? 0 : table->layout.line;
     table->has_objects =
         reading->visitor && br__csv_header_bind(&table->header, &table->layout, reading);
+    const struct br_visitor *visitor = reading->visitor;
+    if (visitor && visitor->begin_rows &&
+        !visitor->begin_rows(visitor, reading, reading->origin, first_row))
+        return false;
     br__reading_advance(reading, first_row);
     reading->position.after_cr = false;
     return true;

@@ -97,9 +97,12 @@ static void set_type(struct binder *binder, struct br_csv_field *field) {
     binder->is_taken[column - binder->schema->columns] = true;
     field->key.text = column->name;
     field->key.length = (uint32_t)strlen(column->name);
-    field->empty = allows(column, BR_NULL) ? BR_CSV_EMPTY_IS_NULL : BR_CSV_EMPTY_IS_ABSENT;
     field->takes_text = allows(column, BR_STRING);
     bool is_untyped = field->takes_text && allows(column, BR_ARRAY) && allows(column, BR_OBJECT);
+    /* A column that is only required must not be satisfied by an empty cell. */
+    field->empty = allows(column, BR_NULL) && !(is_untyped && column->required)
+                       ? BR_CSV_EMPTY_IS_NULL
+                       : BR_CSV_EMPTY_IS_ABSENT;
     field->takes_number = !is_untyped && allows(column, BR_NUMBER);
     field->takes_boolean = !is_untyped && allows(column, BR_BOOLEAN);
 }

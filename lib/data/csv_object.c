@@ -74,6 +74,8 @@ BR_ALWAYS_INLINE bool read_cell(const struct br_csv_header *header,
         if (!text.text)
             return out_of_memory(reading);
     }
+    if (BR_UNLIKELY(reading->visitor->see_cell))
+        reading->visitor->see_cell(reading->visitor, &field->key, text.text, text.length);
     *value = (struct br_value){text.text, (uint32_t)text.length, 1, offset, BR_STRING, 0};
     return !(field->takes_number || field->takes_boolean) || !text.length ||
            convert(header, field, value, reading);

@@ -34,6 +34,9 @@ void br__file_open_memory(struct br_file *file, const char *bytes, size_t length
 /** Why `path` is no regular file, or NULL if it is one. Opens nothing. */
 struct br_error *br__file_probe(const char *path);
 
+/** Whether the next read would have to wait for a writer. */
+bool br__file_would_wait(const struct br_file *file);
+
 /** A `changed` error if the file was written to since it was opened. */
 struct br_error *br__file_check_unchanged(const struct br_file *file);
 

@@ -5,27 +5,24 @@
 #include "base/error.h"
 #include "base/utf8.h"
 
+/* clang-format off */
 static const struct br_format formats[] = {
-    {"json", {".json"}, br__json_read, .is_utf8 = true, .has_values = true, .is_document = true},
-    {"jsonl",
-     {".jsonl", ".ndjson"},
-     br__jsonl_read,
-     .is_utf8 = true,
-     .has_records = true,
-     .has_values = true},
-    {"csv", {".csv"}, br__csv_read, .is_utf8 = true, .has_records = true, .has_values = true},
-    {"tsv", {".tsv"}, br__tsv_read, .is_utf8 = true, .has_records = true, .has_values = true},
-    {"yaml",
-     {".yaml", ".yml"},
-     br__yaml_read,
-     .is_utf8 = true,
-     .has_records = true,
-     .has_values = true,
-     .is_document = true},
-    {"xml", {".xml"}, br__xml_read, .is_utf8 = false},
-    {"text", {NULL}, br__text_read, .is_utf8 = true},
-    {"bytes", {NULL}, br__bytes_read, .is_utf8 = false},
+    {"json", {".json"}, {"application/json", "text/json", "+json"}, br__json_read,
+     .is_utf8 = true, .has_values = true, .is_document = true},
+    {"jsonl", {".jsonl", ".ndjson"},
+     {"application/x-ndjson", "application/ndjson", "application/jsonl", "application/x-jsonlines"},
+     br__jsonl_read, .is_utf8 = true, .has_records = true, .has_values = true},
+    {"csv", {".csv"}, {"text/csv", "application/csv"}, br__csv_read,
+     .is_utf8 = true, .has_records = true, .has_values = true},
+    {"tsv", {".tsv"}, {"text/tab-separated-values"}, br__tsv_read,
+     .is_utf8 = true, .has_records = true, .has_values = true},
+    {"yaml", {".yaml", ".yml"}, {"application/yaml", "/yaml", "/x-yaml", "+yaml"}, br__yaml_read,
+     .is_utf8 = true, .has_records = true, .has_values = true, .is_document = true},
+    {"xml", {".xml"}, {"application/xml", "text/xml", "+xml"}, br__xml_read, .is_utf8 = false},
+    {"text", {NULL}, {"text/plain"}, br__text_read, .is_utf8 = true},
+    {"bytes", {NULL}, {"application/octet-stream"}, br__bytes_read, .is_utf8 = false},
 };
+/* clang-format on */
 
 const char *br_format_name(size_t index) {
     return index < BR_COUNT(formats) ? formats[index].name : NULL;
@@ -46,6 +43,20 @@ const struct br_format *br__format_of(const char *path, size_t length) {
             if (strncasecmp(*known, dot, tail) == 0 && !(*known)[tail])
                 return &formats[i];
     return br__format_named("bytes");
+}
+
+const struct br_format *br__format_of_type(const char *type) {
+    size_t length = type ? strcspn(type, "; \t") : 0;
+    for (size_t i = 0; length && i < BR_COUNT(formats); i++) {
+        /* Servers give these types to anything, so they promise nothing. */
+        if (!formats[i].extensions[0])
+            continue;
+        for (const char *const *known = formats[i].media_types; *known; known++)
+            if (length >= strlen(*known) &&
+                strncasecmp(type + length - strlen(*known), *known, strlen(*known)) == 0)
+                return &formats[i];
+    }
+    return NULL;
 }
 
 /* Only to word the error: these files are refused, never converted on a guess. */
@@ -70,7 +81,7 @@ static struct br_error *refuse_wide_text(const struct br_window *window) {
     return NULL;
 }
 
-void br__format_read(const struct br_format *format, struct br_reading *reading) {
+struct br_error *br__format_begin(const struct br_format *format, struct br_reading *reading) {
     struct br_window *window = &reading->window;
     struct br_error *err = br__window_fill(window, 4);
     if (!err && format->is_utf8) {
@@ -80,5 +91,10 @@ void br__format_read(const struct br_format *format, struct br_reading *reading)
     }
     reading->origin = window->text;
     reading->position = BR_POSITION_START;
+    return err;
+}
+
+void br__format_read(const struct br_format *format, struct br_reading *reading) {
+    struct br_error *err = br__format_begin(format, reading);
     br__findings_add(&reading->findings, err ? err : format->read(reading));
 }

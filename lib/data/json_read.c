@@ -69,7 +69,8 @@ struct br_error *br__json_read(struct br_reading *reading) {
 static void take_line(struct br_reading *reading, const struct br_json_scan *scan, const char *end,
                       size_t limit) {
     bool blank = scan->fault == BR_JSON_WANT_VALUE && scan->at == end && !scan->depth;
-    if (BR_UNLIKELY((size_t)(end - reading->origin) > limit))
+    size_t length = (size_t)(end - reading->origin);
+    if (BR_UNLIKELY(length > limit))
         br__reading_too_long(reading, 0, "the line", limit);
     else if (blank)
         return;
@@ -77,7 +78,7 @@ static void take_line(struct br_reading *reading, const struct br_json_scan *sca
         br__json_explain(scan, reading, end, true);
     else if (reading->visitor)
         reading->visitor->visit(reading->visitor, reading, reading->scratch->tree.values);
-    reading->findings.records++;
+    br__reading_end_record(reading, reading->origin, length > limit ? 0 : length);
 }
 
 static size_t scan_lines(const struct br_record_format *format, struct br_reading *reading,

@@ -10,16 +10,6 @@
 
 enum { LOOKAHEAD = 48 };
 
-static struct br_error *read_nothing(struct br_reading *reading) {
-    (void)reading;
-    return NULL;
-}
-
-struct br_error *br__format_begin(const struct br_format *format, struct br_reading *reading) {
-    br__format_read(&(struct br_format){.read = read_nothing, .is_utf8 = format->is_utf8}, reading);
-    return reading->findings.problem_count ? br_error_ref(reading->findings.problems[0]) : NULL;
-}
-
 static bool fail(struct br_json_stream *stream, struct br_error *error) {
     br__findings_add(&stream->reading->findings, error);
     stream->failed = true;

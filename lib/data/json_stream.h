@@ -5,8 +5,6 @@
 #include "data/format.h"
 #include "data/json.h"
 
-struct br_error *br__format_begin(const struct br_format *format, struct br_reading *reading);
-
 /**
  * Set `reading`, which br__format_begin() has prepared, and zero the rest. Whatever returns false
  * or NULL for a fault has added it to the findings, and the stream is then of no more use.

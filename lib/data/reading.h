@@ -30,6 +30,17 @@ struct br_visitor {
                   const struct br_value *root);
     const struct br_column *columns;
     size_t column_count;
+
+    /* The rest is optional, and for a visitor that wants the records themselves. */
+    /** Gets everything above a table's first row. False ends the reading. */
+    bool (*begin_rows)(const struct br_visitor *visitor, struct br_reading *reading,
+                       const char *head, size_t length);
+    /** Gets each cell's text before it is given a type. */
+    void (*see_cell)(const struct br_visitor *visitor, const struct br_value *name,
+                     const char *text, size_t length);
+    /** After each record, good or bad. It may take the problems out of the findings. */
+    void (*end_record)(const struct br_visitor *visitor, struct br_reading *reading,
+                       const char *text, size_t length);
 };
 
 struct br_reading {
@@ -53,6 +64,14 @@ struct br_reading {
  * the content go into the findings. A returned error means that reading itself could not go on.
  */
 typedef struct br_error *br_read_fn(struct br_reading *reading);
+
+/** Counts a record that has been judged. `text` is as the file has it; empty if it is too long. */
+static inline void br__reading_end_record(struct br_reading *reading, const char *text,
+                                          size_t length) {
+    reading->findings.records++;
+    if (reading->visitor && reading->visitor->end_record)
+        reading->visitor->end_record(reading->visitor, reading, text, length);
+}
 
 /** Adds a problem at `offset`. `pointer` may be NULL. */
 BR_PRINTF(5, 6)

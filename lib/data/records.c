@@ -61,8 +61,8 @@ struct br_error *br__records_read_until(const struct br_record_format *format,
             continue;
         }
         reading->origin = window->text;
-        reading->findings.records++;
         br__reading_too_long(reading, 0, format->noun, limit);
+        br__reading_end_record(reading, "", 0);
         err = skip_line(reading);
     }
     return err;

@@ -14,7 +14,7 @@ struct br_unpackers {
 };
 
 struct br_packing {
-    const char *extension, *name;
+    const char *extension, *name, *media_type;
     bool (*is_start)(const unsigned char *bytes); /* looks at 4 */
     /* Prepares for one member or frame. False when out of memory. */
     bool (*reset)(struct br_unpackers *unpackers);
@@ -88,8 +88,8 @@ static struct br_error *zstd_step(struct br_unpack_stream *unpack, char *into, s
 }
 
 static const struct br_packing packings[] = {
-    {".gz", "gzip", gzip_is_start, gzip_reset, gzip_step},
-    {".zst", "zstd", zstd_is_start, zstd_reset, zstd_step},
+    {".gz", "gzip", "application/gzip", gzip_is_start, gzip_reset, gzip_step},
+    {".zst", "zstd", "application/zstd", zstd_is_start, zstd_reset, zstd_step},
 };
 
 const struct br_packing *br__packing_of(const char *name, size_t *length) {
@@ -102,6 +102,10 @@ const struct br_packing *br__packing_of(const char *name, size_t *length) {
         }
     }
     return NULL;
+}
+
+const char *br__packing_media_type(const struct br_packing *packing) {
+    return packing->media_type;
 }
 
 /* Starts the next member, if there is one. Zeros after the last are padding, as from a tape. */

@@ -10,6 +10,8 @@ struct br_packing;
 /** By the extension of `name`, which it takes off *length. NULL if the name shows none. */
 const struct br_packing *br__packing_of(const char *name, size_t *length);
 
+const char *br__packing_media_type(const struct br_packing *packing);
+
 struct br_unpack_stream {
     struct br_stream stream;
     const struct br_packing *packing;

@@ -28,7 +28,7 @@ struct br_error *br__window_fill(struct br_window *window, size_t length) {
         return br_error_no_memory();
 
     struct br_error *err = fits ? NULL : br_error_no_memory();
-    while (!err && !window->ended && window->length < capacity) {
+    while (!err && !window->ended && window->length < (window->is_eager ? length : capacity)) {
         size_t got, room = BR_MIN(capacity - window->length, 4 * BR_MIB);
         err = window->stream->read(window->stream, storage->data + window->length, room, &got);
         window->length += err ? 0 : got;

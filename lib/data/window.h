@@ -13,6 +13,7 @@ struct br_window {
     size_t length;
     uint64_t offset; /**< Of `text` in the stream. */
     bool ended;      /**< Nothing follows `text`. */
+    bool is_eager;   /**< Do not wait for a whole block. */
     size_t block;    /**< How much to read at a time. */
     struct br_stream *stream;
     struct br_buf *storage;
@@ -26,7 +27,7 @@ void br__window_drop(struct br_window *window, size_t count);
 
 /**
  * Reads until the window holds `length` bytes or the stream ends, and at least a block if it reads
- * at all. `text` may move.
+ * at all, unless it is eager. `text` may move.
  */
 struct br_error *br__window_fill(struct br_window *window, size_t length);
 

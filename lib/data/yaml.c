@@ -14,7 +14,8 @@ struct pass {
     struct br_yaml_graph graph;
     size_t document;          /* where the one at hand starts */
     uint64_t problems_before; /* it */
-    bool is_counted;          /* it is among the records already */
+    size_t taken;             /* where the last record ends */
+    bool has_started;         /* the document at hand */
     bool is_lenient;          /* about the indentation inside brackets */
     bool starts_over;         /* the document at hand is to be parsed again */
 };
@@ -84,13 +85,13 @@ static void take_fault(struct pass *pass, struct fy_diag *diag) {
     void *cursor = NULL;
     const struct fy_diag_error *fault = fy_diag_errors_iterate(diag, &cursor);
     struct br_findings *findings = &pass->graph.reading->findings;
-    if (fault && strstr(fault->msg, " end in flow mode") && !pass->is_lenient && pass->is_counted &&
-        findings->problem_count == pass->problems_before) {
+    if (fault && strstr(fault->msg, " end in flow mode") && !pass->is_lenient &&
+        pass->has_started && findings->problem_count == pass->problems_before) {
         pass->is_lenient = pass->starts_over = true;
-        findings->records--;
+
         return;
     }
-    findings->records += !pass->is_counted;
+
     explain(&pass->graph, fault);
 }
 
@@ -101,9 +102,22 @@ static void start_document(struct pass *pass, struct fy_event *event) {
         pass->graph.reached = pass->graph.base + mark->input_pos;
     pass->document = pass->graph.reached;
     pass->problems_before = findings->problem_count;
-    pass->is_counted = true;
-    findings->records++;
+    pass->has_started = true;
     br__yaml_graph_start(&pass->graph);
+}
+
+static size_t document_from(const char *text, size_t from, size_t end);
+
+static size_t document_after(const struct pass *pass, size_t end) {
+    return document_from(pass->graph.reading->origin,
+                         BR_MAX(pass->graph.reached, pass->document + 1), end);
+}
+
+static void end_record(struct pass *pass, size_t end) {
+    struct br_reading *reading = pass->graph.reading;
+    size_t start = BR_MIN(pass->taken, end);
+    br__reading_end_record(reading, reading->origin + start, end - start);
+    pass->taken = end;
 }
 
 static struct br_error *end_document(struct pass *pass, struct fy_event *event) {
@@ -111,13 +125,15 @@ static struct br_error *end_document(struct pass *pass, struct fy_event *event) 
     const struct fy_mark *mark = event->document_end.implicit ? NULL : fy_event_end_mark(event);
     if (mark)
         pass->graph.reached = pass->graph.base + mark->input_pos;
-    pass->is_counted = false;
-    if (!reading->visitor || reading->findings.problem_count > pass->problems_before)
-        return NULL;
-    struct br_error *err = br__yaml_tree_build(&pass->graph);
-    if (!err)
+    pass->has_started = false;
+    bool is_wanted = reading->visitor && reading->findings.problem_count == pass->problems_before;
+    struct br_error *err = is_wanted ? br__yaml_tree_build(&pass->graph) : NULL;
+    if (err)
+        return err;
+    if (is_wanted)
         reading->visitor->visit(reading->visitor, reading, reading->scratch->tree.values);
-    return err;
+    end_record(pass, mark ? pass->graph.reached : document_after(pass, reading->window.length));
+    return NULL;
 }
 
 /* Sets *broken if it stops at a fault, which is at `reached`. */
@@ -165,7 +181,7 @@ static struct br_error *parse(struct pass *pass, size_t start, size_t end, bool 
                                .diag = diag});
     struct br_error *err = br_error_no_memory();
     pass->graph.base = pass->graph.reached = pass->document = start;
-    pass->is_counted = pass->starts_over = false;
+    pass->has_started = pass->starts_over = false;
     if (parser &&
         fy_parser_set_string(parser, pass->graph.reading->origin + start, end - start) == 0)
         err = take_events(pass, parser, diag, broken);
@@ -222,10 +238,26 @@ static struct br_error *read_documents(struct pass *pass, size_t start, size_t e
         struct br_error *err = parse(pass, start, end, &broken);
         if (err || !broken)
             return err;
-        size_t fault = BR_MAX(pass->graph.reached, pass->document + 1);
         start = pass->starts_over ? with_directives(reading->origin, pass->document, start)
-                                  : document_from(reading->origin, fault, end);
+                                  : document_after(pass, end);
+        if (!pass->starts_over)
+            end_record(pass, start);
     }
+    return NULL;
+}
+
+static struct br_error *end_file(const struct pass *pass) {
+    struct br_reading *reading = pass->graph.reading;
+    const struct br_visitor *visitor = reading->visitor;
+    if (visitor && visitor->end_record)
+        return may_go_on(&pass->graph)
+                   ? NULL
+                   : br_error_new(BR_TOO_LARGE,
+                                  "its aliases are over the limit, so the rest is not read");
+    /* A file with no document must not pass a schema unchecked. It stands for null. */
+    static const struct br_value nothing = {.span = 1};
+    if (visitor && !reading->findings.records && !reading->findings.problem_count)
+        visitor->visit(visitor, reading, &nothing);
     return NULL;
 }
 
@@ -241,12 +273,14 @@ struct br_error *br__yaml_read(struct br_reading *reading) {
                              reading->worker);
         if (!err)
             err = read_documents(&pass, start, end);
-        if (!err && bad < length) {
-            reading->findings.records++;
-            br__yaml_stretch_refuse(reading, &stretch);
-        }
         start = document_from(text, bad + 1, length);
+        if (!err && bad < length) {
+            br__yaml_stretch_refuse(reading, &stretch);
+            end_record(&pass, start);
+        }
     }
+    if (!err)
+        err = end_file(&pass);
     br__yaml_graph_release(&pass.graph);
     return err;
 }

@@ -27,6 +27,7 @@ struct attempt {
     struct br_http_reply *reply;
     struct br_promise *promise;
     struct br_listener listener;
+    struct br_scope scope;       /* open while it is under way, which is how a trace sees it */
     struct br_buf url, next_url; /* `url` is empty while the request's own is used as it is */
     struct br_error *verdict;    /* on the reply's head */
     unsigned redirects;
@@ -93,17 +94,34 @@ static struct br_error *name_target(const struct attempt *attempt, struct br_err
     return error;
 }
 
+/* Sets whether to try again. */
+static struct br_error *judge_failure(struct attempt *attempt, struct br_error *error) {
+    const struct br_http_upload *upload = attempt->request->upload;
+    struct br_http_reply *reply = attempt->reply;
+    int status = attempt->exchange.status;
+    bool may_repeat = is_transient(error);
+    error = name_target(attempt, error);
+    if (upload && attempt->exchange.sent &&
+        br__upload_is_in_doubt(upload, status, reply->turned_away)) {
+        reply->was_in_doubt = true;
+        may_repeat = upload->repeats_safely && (may_repeat || status >= 400);
+        error = br__upload_doubt(error, upload->repeats_safely);
+    }
+    reply->repeat.allowed = may_repeat && reply->repeat.wait_ms <= LONGEST_WAIT_MS;
+    return error;
+}
+
 static void finish(struct attempt *attempt, struct br_error *error) {
     struct br_http_reply *reply = attempt->reply;
     reply->timed_out = error && error->code == BR_TIMEOUT;
     if (error) {
-        reply->repeat.allowed = is_transient(error) && reply->repeat.wait_ms <= LONGEST_WAIT_MS;
-        br_promise_reject(attempt->promise, name_target(attempt, error));
+        br_promise_reject(attempt->promise, judge_failure(attempt, error));
     } else {
         reply->bytes = attempt->exchange.left ? -1 : (int64_t)attempt->exchange.bytes;
         br_promise_resolve(attempt->promise, NULL, NULL);
     }
     br_listener_stop(&attempt->listener);
+    br_scope_close(&attempt->scope);
     br_promise_release(attempt->promise);
     br__buf_release(&attempt->url);
     br__buf_release(&attempt->next_url);
@@ -112,6 +130,8 @@ static void finish(struct attempt *attempt, struct br_error *error) {
 
 static void start_exchange(void *user) {
     struct attempt *attempt = user;
+    if (!attempt->begun)
+        br_scope_open(&attempt->scope, attempt->http->runtime, "request");
     attempt->reply->attempts += !attempt->begun;
     attempt->begun = true;
     attempt->exchange.headers = attempt->at_home ? attempt->request->headers : NULL;
@@ -143,11 +163,25 @@ static struct br_error *plan_redirect(struct attempt *attempt, const char *locat
                          "cannot follow the redirect");
 }
 
+/* Only 307 and 308 ask for the same request again, and its body is for one origin. */
+static struct br_error *plan_resending(struct attempt *attempt, const char *location, int status) {
+    struct br_error *err = plan_redirect(attempt, location);
+    if (err || (attempt->at_home && status >= 307))
+        return err;
+    struct br_buf shown = {0};
+    br__address_add_shown(&shown, br__buf_text(&attempt->next_url));
+    br__buf_clear(&attempt->next_url);
+    err = br_error_new(BR_HTTP, "HTTP %d points to %s, where it was not sent", status,
+                       br__buf_text(&shown));
+    br__buf_release(&shown);
+    return err;
+}
+
 /* Tells the gate how the host is doing, and the caller how long to wait. */
 static void heed_host(struct attempt *attempt, bool transient) {
     struct br_http_reply *reply = attempt->reply;
     const char *retry_after = transient || reply->status == 429
-                                  ? br__exchange_header(&attempt->exchange, "Retry-After")
+                                  ? br__exchange_header(&attempt->exchange, "Retry-After", 0)
                                   : NULL;
     uint64_t wait_ms = reply->repeat.wait_ms = retry_after ? br__fault_wait_ms(retry_after) : 0;
     reply->turned_away = reply->status == 429 || (reply->status == 503 && retry_after);
@@ -176,14 +210,18 @@ static bool on_head(struct br_exchange *exchange) {
     struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
     const struct br_http_request *request = attempt->request;
     int status = attempt->reply->status = exchange->status;
-    const char *location = is_redirect(status) ? br__exchange_header(exchange, "Location") : NULL;
-    attempt->verdict =
-        location && *location ? plan_redirect(attempt, location) : judge_status(attempt, status);
-    if (attempt->verdict || !request->sink || !br__status_is_success(status))
+    const char *location =
+        is_redirect(status) ? br__exchange_header(exchange, "Location", 0) : NULL;
+    attempt->verdict = !location || !*location ? judge_status(attempt, status)
+                       : request->upload       ? plan_resending(attempt, location, status)
+                                               : plan_redirect(attempt, location);
+    if (!request->sink ||
+        (!request->upload && (attempt->verdict || !br__status_is_success(status))))
         return false;
-    attempt->verdict =
-        request->sink->open(br__exchange_header(exchange, "Content-Type"), request->user);
-    return attempt->sink_is_open = !attempt->verdict;
+    struct br_error *err = request->sink->open(exchange, request->user);
+    attempt->sink_is_open = !err && request->sink->close;
+    attempt->verdict = br__error_first(attempt->verdict, err);
+    return !err;
 }
 
 static struct br_error *on_body(struct br_exchange *exchange, const char *bytes, size_t length) {
@@ -206,14 +244,20 @@ static void on_end(struct br_exchange *exchange, struct br_error *error) {
     const struct br_http_request *request = attempt->request;
     if (attempt->sink_is_open)
         error = br__error_first(error, request->sink->close(!error, request->user));
+    bool is_taken =
+        request->upload && exchange->status && !attempt->verdict && !attempt->next_url.length;
     /* Where the head has settled the matter, what becomes of the body changes nothing. */
-    if (attempt->verdict || br_signal_reason(request->signal)) {
+    if (is_taken && (!error || !request->upload->needs_whole_reply)) {
+        br_error_free(error);
+        finish(attempt, NULL);
+    } else if (attempt->verdict || br_signal_reason(request->signal)) {
         error = br__error_first(attempt->verdict, error);
         finish(attempt, error ? error : br_error_ref(br_signal_reason(request->signal)));
     } else if (attempt->next_url.length) {
         br_error_free(error);
         follow_redirect(attempt);
-    } else if (exchange->dropped && !attempt->was_dropped) {
+    } else if (exchange->dropped && !attempt->was_dropped &&
+               (!request->upload || request->upload->repeats_safely || !exchange->sent)) {
         br_error_free(error);
         attempt->was_dropped = true;
         queue_exchange(attempt, true);
@@ -224,6 +268,13 @@ static void on_end(struct br_exchange *exchange, struct br_error *error) {
 
 static void on_abort(const struct br_error *reason, void *user) {
     struct attempt *attempt = user;
+    const struct br_http_upload *upload = attempt->request->upload;
+    if (upload && attempt->exchange.transfer && attempt->exchange.sent &&
+        !br_signal_reason(upload->hang_up)) {
+        br_listener_stop(&attempt->listener);
+        br_signal_listen(upload->hang_up, &attempt->listener, on_abort, attempt);
+        return;
+    }
     if (attempt->exchange.transfer) {
         br__exchange_abort(&attempt->exchange, br_error_ref(reason));
         return;
@@ -260,8 +311,10 @@ struct br_promise *br__http_send(struct br_http *http, struct br_turn *turn,
         return promise;
     }
     *attempt = (struct attempt){
-        /* A request that libcurl sends again on its own would not wait for the rate. */
-        .exchange = {.sent_once = http->options.interval_ns != 0,
+        /* What libcurl sends again on its own would pass by the rate and the journal. */
+        .exchange = {.sent_once = http->options.interval_ns || request->upload,
+                     .upload = request->upload,
+                     .user = request->user,
                      /* An HTTP/2 connection outlives a timeout, even if it was the cause. */
                      .connects_anew = reply->timed_out,
                      .on_send = on_send,

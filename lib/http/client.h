@@ -8,26 +8,29 @@
 
 #include <batchrun/retry.h>
 
+#include "http/exchange.h"
 #include "http/gate.h"
 #include "http/headers.h"
 #include "http/statuses.h"
 
 struct br_http;
 
-/** Takes the body of a reply that is both accepted and 2xx. An error fails the attempt for good. */
+/** Takes the body of a reply that is both accepted and 2xx, or any reply to an upload. An error
+ * fails the attempt for good. */
 struct br_http_sink {
-    /** `type` is the Content-Type, or NULL. After an error, nothing else is called. */
-    struct br_error *(*open)(const char *type, void *user);
+    /** The reply's headers can be read now. After an error, nothing else is called. */
+    struct br_error *(*open)(const struct br_exchange *exchange, void *user);
     struct br_error *(*write)(const char *bytes, size_t length, void *user);
-    struct br_error *(*close)(bool whole, void *user);
+    struct br_error *(*close)(bool whole, void *user); /**< Optional. */
 };
 
 struct br_http_request {
     const char *url;
-    const struct br_headers *headers; /**< Sent to the origin of `url` only. May be NULL. */
-    const struct br_statuses *accept; /**< The good statuses; NULL for 2xx. */
-    const struct br_http_sink *sink;  /**< NULL leaves the body after 1 MiB. */
-    struct br_signal *signal;         /**< Ends a wait, or hangs up. */
+    const struct br_headers *headers;    /**< Sent to the origin of `url` only. May be NULL. */
+    const struct br_statuses *accept;    /**< The good statuses; NULL for 2xx. */
+    const struct br_http_sink *sink;     /**< NULL leaves the body after 1 MiB. */
+    const struct br_http_upload *upload; /**< NULL for a GET. */
+    struct br_signal *signal;            /**< Ends a wait, or hangs up. */
     void *user;
 };
 
@@ -38,7 +41,8 @@ struct br_http_reply {
     int64_t bytes;           /**< The length of a good reply's body; -1 if it was left. */
     struct br_repeat repeat; /**< What to do about the attempt, if it failed. */
     bool timed_out;
-    bool turned_away; /**< The host asked us to slow down. */
+    bool was_in_doubt; /**< The server may have taken some attempt at an upload. */
+    bool turned_away;  /**< The host asked us to slow down. */
 };
 
 /** Copies `options`. Cheap: libcurl starts with the first request. NULL when out of memory. */

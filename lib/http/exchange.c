@@ -1,5 +1,6 @@
 #include "http/exchange.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -17,11 +18,13 @@ struct br_transport {
     struct br_runtime *runtime;
     const struct br_http_options *options;
     struct br_multi *multi;
-    struct br_link idle; /* transfers */
+    struct br_link idle; /* transfers, the longest idle first */
+    struct br_wear wear;
 };
 
 /* A handle keeps its options from one exchange to the next, so only those that differ are set. */
 struct br_transfer {
+    struct br_multi_owner owner;
     struct br_link link;
     struct br_transport *transport;
     CURL *easy;
@@ -30,6 +33,10 @@ struct br_transfer {
     struct br_error *error; /* of a callback of ours */
     uint64_t started_ms, heard_ms, answered_ms;
     unsigned sends;
+    /* An upload that is sent once has a connection of its own, so that its history is known. */
+    CURLSH *connection;
+    unsigned uses;
+    uint64_t ended_ms, uploaded;
     bool wants_body;
     char detail[CURL_ERROR_SIZE];
 };
@@ -40,8 +47,25 @@ static uint64_t now_ms(const struct br_transfer *transfer) {
 
 static void free_transfer(struct br_transfer *transfer) {
     br__curl.easy_cleanup(transfer->easy);
+    if (transfer->connection)
+        br__curl.share_cleanup(transfer->connection);
     br_timer_free(transfer->timer);
     free(transfer);
+}
+
+static void note_wear(struct br_transfer *transfer) {
+    struct br_wear *wear = &transfer->transport->wear;
+    long connects = 0, version = 0;
+    br__curl.easy_getinfo(transfer->easy, CURLINFO_NUM_CONNECTS, &connects);
+    br__curl.easy_getinfo(transfer->easy, CURLINFO_HTTP_VERSION, &version);
+    if (!transfer->exchange->status)
+        wear->is_erratic = wear->is_erratic || transfer->exchange->dropped;
+    else if (version >= CURL_HTTP_VERSION_2_0) /* which announces every close */
+        wear->outlived = UINT_MAX;
+    else if (!connects)
+        wear->outlived = BR_MAX(wear->outlived, transfer->uses);
+    transfer->uses = connects ? 1 : transfer->uses + 1;
+    transfer->ended_ms = now_ms(transfer);
 }
 
 static void end(struct br_transfer *transfer, struct br_error *error) {
@@ -50,6 +74,8 @@ static void end(struct br_transfer *transfer, struct br_error *error) {
     br_timer_stop(transfer->timer);
     exchange->spent_ms += now_ms(transfer) - transfer->started_ms;
     exchange->transfer = NULL;
+    if (transfer->connection)
+        note_wear(transfer);
     /* A handle counts the dead connections it has met over its whole life, and gives up at five. */
     if (error || transfer->sends > 1)
         free_transfer(transfer);
@@ -66,8 +92,8 @@ static struct br_error *explain(const struct br_transfer *transfer, CURLcode res
                                  transfer->detail, exchange->bytes);
 }
 
-static void on_done(void *owner, CURLcode result) {
-    struct br_transfer *transfer = owner;
+static void on_done(struct br_multi_owner *owner, CURLcode result) {
+    struct br_transfer *transfer = BR_CONTAINER(owner, struct br_transfer, owner);
     /* libcurl is content with a reply that ends inside its headers. */
     if (result == CURLE_OK && !transfer->exchange->status)
         result = CURLE_GOT_NOTHING;
@@ -120,12 +146,18 @@ static void on_timer(void *user) {
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's */
 static int on_connected(void *user, char *peer, char *local, int peer_port, int local_port) {
-    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    (void)peer, (void)local, (void)peer_port;
     struct br_transfer *transfer = user;
+    transfer->owner.local_port = local_port;
     transfer->heard_ms = now_ms(transfer);
     struct br_exchange *exchange = transfer->exchange;
     if ((exchange->dropped = transfer->sends++ && exchange->sent_once))
         return CURL_PREREQFUNC_ABORT;
+    const struct br_http_upload *upload = exchange->upload;
+    if (upload && upload->before_sending &&
+        (transfer->error = upload->before_sending(exchange->user)))
+        return CURL_PREREQFUNC_ABORT;
+    exchange->sent = !upload || upload->bytes || !upload->length;
     exchange->on_send(exchange);
     set_timer(transfer);
     return CURL_PREREQFUNC_OK;
@@ -161,6 +193,23 @@ static size_t on_data(const char *bytes, size_t one, size_t length, void *user) 
     return transfer->error || exchange->left ? CURL_WRITEFUNC_ERROR : length;
 }
 
+static size_t on_upload(char *into, size_t one, size_t room, void *user) {
+    (void)one;
+    struct br_transfer *transfer = user;
+    struct br_exchange *exchange = transfer->exchange;
+    const struct br_http_upload *upload = exchange->upload;
+    size_t got = 0;
+    room = (size_t)BR_MIN(room, upload->length - transfer->uploaded);
+    transfer->heard_ms = now_ms(transfer);
+    if (room && !transfer->error)
+        transfer->error = upload->read(transfer->uploaded, into, room, &got, exchange->user);
+    if (transfer->error || (room && !got))
+        return CURL_READFUNC_ABORT;
+    transfer->uploaded += got;
+    exchange->sent = transfer->uploaded == upload->length;
+    return got;
+}
+
 static bool set_text(CURL *easy, CURLoption option, const char *text) {
     return br__curl.easy_setopt(easy, option, text) == CURLE_OK;
 }
@@ -180,7 +229,7 @@ static bool set_trust(CURL *easy, const struct br_http_options *options) {
 static bool set_lasting_options(struct br_transfer *transfer) {
     CURL *easy = transfer->easy;
     br__multi_adopt(transfer->transport->multi, easy);
-    br__curl.easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    br__curl.easy_setopt(easy, CURLOPT_PRIVATE, &transfer->owner);
     br__curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     br__curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
     br__curl.easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
@@ -198,20 +247,57 @@ static bool set_lasting_options(struct br_transfer *transfer) {
            set_trust(easy, transfer->transport->options);
 }
 
-static struct br_transfer *take_transfer(struct br_transport *transport) {
-    struct br_link *idle = br__list_shift(&transport->idle);
-    if (idle)
-        return BR_CONTAINER(idle, struct br_transfer, link);
+static struct br_transfer *take_rested(struct br_transport *transport) {
+    size_t resting = 0;
+    BR_LIST_EACH (link, &transport->idle) {
+        struct br_transfer *transfer = BR_CONTAINER(link, struct br_transfer, link);
+        enum br_reuse reuse = transfer->connection
+                                  ? br__wear_judge(&transport->wear, transfer->uses,
+                                                   now_ms(transfer) - transfer->ended_ms)
+                                  : BR_REUSE_NOW;
+        if (reuse == BR_REUSE_LATER &&
+            ++resting <= (BR_HTTP_IDLE_PER_SLOT - 1) * (size_t)transport->options->limit)
+            continue;
+        br__list_remove(link);
+        if (reuse == BR_REUSE_NOW)
+            return transfer;
+        free_transfer(transfer);
+    }
+    return NULL;
+}
+
+static bool own_connection(struct br_transfer *transfer) {
+    return (transfer->connection = br__curl.share_init()) &&
+           br__curl.share_setopt(transfer->connection, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT) ==
+               CURLSHE_OK &&
+           br__curl.easy_setopt(transfer->easy, CURLOPT_SHARE, transfer->connection) == CURLE_OK;
+}
+
+static struct br_transfer *take_transfer(struct br_transport *transport, bool owns_connection) {
+    struct br_transfer *rested = take_rested(transport);
+    if (rested)
+        return rested;
     struct br_transfer *transfer = calloc(1, sizeof *transfer);
     if (!transfer)
         return NULL;
     transfer->transport = transport;
     transfer->easy = br__curl.easy_init();
     transfer->timer = br_timer_new(transport->runtime, on_timer, transfer);
-    if (transfer->easy && transfer->timer && set_lasting_options(transfer))
+    if (transfer->easy && transfer->timer && set_lasting_options(transfer) &&
+        (!owns_connection || own_connection(transfer)))
         return transfer;
     free_transfer(transfer);
     return NULL;
+}
+
+static bool set_upload(struct br_transfer *transfer, const struct br_http_upload *upload) {
+    CURL *easy = transfer->easy;
+    transfer->uploaded = 0;
+    br__curl.easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)upload->length);
+    br__curl.easy_setopt(easy, CURLOPT_POSTFIELDS, upload->length ? upload->bytes : "");
+    br__curl.easy_setopt(easy, CURLOPT_READFUNCTION, on_upload);
+    br__curl.easy_setopt(easy, CURLOPT_READDATA, transfer);
+    return set_text(easy, CURLOPT_CUSTOMREQUEST, upload->method);
 }
 
 static bool set_request(CURL *easy, const struct br_exchange *exchange) {
@@ -226,11 +312,13 @@ static bool set_request(CURL *easy, const struct br_exchange *exchange) {
 struct br_error *br__exchange_start(struct br_transport *transport, struct br_exchange *exchange) {
     exchange->status = 0;
     exchange->bytes = 0;
-    exchange->left = exchange->dropped = false;
-    struct br_transfer *transfer = take_transfer(transport);
+    exchange->sent = exchange->left = exchange->dropped = false;
+    uv_update_time(br_runtime_loop(transport->runtime));
+    const struct br_http_upload *upload = exchange->upload;
+    struct br_transfer *transfer = take_transfer(transport, upload && !upload->repeats_safely);
     if (!transfer)
         return br_error_no_memory();
-    if (!set_request(transfer->easy, exchange) ||
+    if (!set_request(transfer->easy, exchange) || (upload && !set_upload(transfer, upload)) ||
         !br__multi_add(transport->multi, transfer->easy)) {
         free_transfer(transfer);
         return br_error_no_memory();
@@ -238,8 +326,8 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
     exchange->transfer = transfer;
     transfer->exchange = exchange;
     transfer->sends = 0;
+    transfer->owner.local_port = 0;
     transfer->wants_body = false;
-    uv_update_time(br_runtime_loop(transport->runtime));
     transfer->started_ms = now_ms(transfer);
     set_timer(transfer);
     return NULL;
@@ -250,10 +338,11 @@ void br__exchange_abort(struct br_exchange *exchange, struct br_error *reason) {
     end(exchange->transfer, reason);
 }
 
-const char *br__exchange_header(const struct br_exchange *exchange, const char *name) {
+const char *br__exchange_header(const struct br_exchange *exchange, const char *name,
+                                size_t index) {
     struct curl_header *header;
     CURLHcode code =
-        br__curl.easy_header(exchange->transfer->easy, name, 0, CURLH_HEADER, -1, &header);
+        br__curl.easy_header(exchange->transfer->easy, name, index, CURLH_HEADER, -1, &header);
     return code == CURLHE_OK ? header->value : NULL;
 }
 

@@ -7,6 +7,7 @@
 
 #include "http/headers.h"
 #include "http/options.h"
+#include "http/upload.h"
 
 /** The handles and connections that exchanges share. */
 struct br_transport;
@@ -14,6 +15,8 @@ struct br_transport;
 struct br_exchange {
     const char *url; /**< As br__address_encode() leaves it. */
     const struct br_headers *headers;
+    const struct br_http_upload *upload; /**< NULL for a GET. */
+    void *user;                          /**< For its callbacks. */
     uint64_t spent_ms; /**< Of the timeout. It grows by the time that this exchange takes. */
     bool sent_once;    /**< End as `dropped` where libcurl would send the request again. */
     bool connects_anew;
@@ -30,6 +33,7 @@ struct br_exchange {
     /* The rest is set for you. */
     int status;     /**< 0 before on_head. */
     uint64_t bytes; /**< Of the body so far. */
+    bool sent;      /**< All of the request may have reached the server. */
     bool left;      /**< The body was unwanted and too long, and its end was not awaited. */
     bool dropped;   /**< A reused connection closed with no reply. */
     struct br_transfer *transfer; /**< NULL unless it is under way. */
@@ -48,8 +52,7 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
 /** Hangs up and calls on_end with `reason`, which it takes. Not from on_head or on_body. */
 void br__exchange_abort(struct br_exchange *exchange, struct br_error *reason);
 
-/** From on_head. The first header of that name, valid until the next call; NULL if there is none.
- */
-const char *br__exchange_header(const struct br_exchange *exchange, const char *name);
+/** From on_head. One of the headers of that name, valid until the next call; NULL past the last. */
+const char *br__exchange_header(const struct br_exchange *exchange, const char *name, size_t index);
 
 #endif

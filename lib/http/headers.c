@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/error.h"
 #include "base/utf8.h"
@@ -40,6 +41,13 @@ struct br_error *br__headers_add(struct br_headers *headers, const char *line, s
     *(headers->last ? &headers->last->next : &headers->first) = node;
     headers->last = node;
     return NULL;
+}
+
+bool br__headers_has_like(const struct br_headers *headers, const char *line) {
+    for (const struct curl_slist *node = headers->first; node; node = node->next)
+        if (strncasecmp(node->data, line, strcspn(line, ":") + 1) == 0)
+            return true;
+    return false;
 }
 
 static struct br_error *add_file_line(struct br_headers *headers, const char *line, size_t length) {

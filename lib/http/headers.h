@@ -15,6 +15,9 @@ struct br_headers {
 /** Adds "Name: value". With no value, it removes a header that is sent by default. */
 struct br_error *br__headers_add(struct br_headers *headers, const char *line, size_t length);
 
+/** Whether there is a header with the name that `line` starts with. */
+bool br__headers_has_like(const struct br_headers *headers, const char *line);
+
 /** Blocks. Adds each line of a file, apart from blank ones and comments. */
 struct br_error *br__headers_load(struct br_headers *headers, const char *path);
 

@@ -1,8 +1,9 @@
 /*
  * libcurl asks to stop watching a connection after each reply, and to watch it again for the next
  * request. Obeying would cost two system calls a request, so a watch stays on until its socket
- * closes or wakes the loop unasked. That is safe only where we see the close: for the sockets that
- * we open on libcurl's behalf, and not for those of its resolver.
+ * closes or wakes the loop unasked. That is safe only where we see the close: for a socket that has
+ * carried a request. libcurl closes one that is still connecting, or its resolver's, without a
+ * word.
  */
 #include "http/multi.h"
 
@@ -44,7 +45,7 @@ static void act(void *user) {
     for (CURLMsg *message; (message = br__curl.multi_info_read(multi->handle, &count));) {
         char *owner;
         br__curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
-        multi->done(owner, message->data.result);
+        multi->done((void *)owner, message->data.result);
     }
 }
 
@@ -127,8 +128,17 @@ static struct watch *add_watch(struct br_multi *multi, curl_socket_t fd) {
     return multi->watches[fd] = watch;
 }
 
+static bool has_carried_request(CURL *easy, curl_socket_t fd) {
+    char *owner = NULL;
+    br__curl.easy_getinfo(easy, CURLINFO_PRIVATE, &owner);
+    int port = owner ? ((struct br_multi_owner *)(void *)owner)->local_port : 0;
+    struct sockaddr_in6 local = {0}; /* whose port lies where that of an IPv4 address does */
+    return port && getsockname(fd, (struct sockaddr *)&local, &(socklen_t){sizeof local}) == 0 &&
+           local.sin6_family != AF_UNIX && ntohs(local.sin6_port) == port;
+}
+
 static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *assigned) {
-    (void)easy, (void)assigned;
+    (void)assigned;
     struct br_multi *multi = user;
     struct watch *watch = find_watch(multi, fd);
     if (what == CURL_POLL_REMOVE) {
@@ -146,21 +156,14 @@ static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *a
         uv_poll_start(&watch->poll, events, on_poll);
     watch->events = events;
     watch->wanted = true;
+    watch->is_connection = watch->is_connection || has_carried_request(easy, fd);
     return 0;
 }
 
 static curl_socket_t open_socket(void *user, curlsocktype purpose, struct curl_sockaddr *address) {
     (void)purpose;
-    int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-    if (fd < 0)
-        return CURL_SOCKET_BAD;
-    struct watch *watch = add_watch(user, fd);
-    if (!watch) {
-        close(fd);
-        return CURL_SOCKET_BAD;
-    }
-    watch->is_connection = true;
-    return fd;
+    (void)user;
+    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
 static int close_socket(void *user, curl_socket_t fd) {

@@ -8,8 +8,13 @@
 
 struct br_multi;
 
+/** Embed it, and make it the handle's CURLOPT_PRIVATE. */
+struct br_multi_owner {
+    int local_port; /**< Of the connection that its request has gone out on; 0 before that. */
+};
+
 /** Gets the CURLOPT_PRIVATE of a handle that has finished, which you must then remove. */
-typedef void br_multi_done_fn(void *owner, CURLcode result);
+typedef void br_multi_done_fn(struct br_multi_owner *owner, CURLcode result);
 
 /** Keeps up to `connections` open for reuse. NULL when out of memory or descriptors. */
 struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,

@@ -16,8 +16,7 @@ struct br_name_claim {
     uint64_t name, url;
 };
 
-/* Decoded, so it may be anything, "../x" too. */
-static void add_segment(struct br_buf *out, const char *url) {
+void br__filename_add_segment(struct br_buf *out, const char *url) {
     const char *authority = strstr(url, "://") + 3, *end = authority + strcspn(authority, "?#");
     const char *slash = memrchr(authority, '/', (size_t)(end - authority));
     for (const char *at = slash ? slash + 1 : end; at < end; at++) {
@@ -71,7 +70,7 @@ static uint64_t hash_url(const struct br_item *item, unsigned seed) {
 
 void br__filename_add(struct br_buf *out, const struct br_item *item) {
     struct br_buf segment = {0};
-    add_segment(&segment, item->outcome.item);
+    br__filename_add_segment(&segment, item->outcome.item);
     if (clean(&segment) && !item->suffix)
         br__buf_add(out, segment.data, segment.length);
     else

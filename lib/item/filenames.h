@@ -28,6 +28,9 @@ void br__filename_add(struct br_buf *out, const struct br_item *item);
 void br__filename_add_path(struct br_buf *out, const struct br_plan *plan,
                            const struct br_item *item);
 
+/** Adds the last segment of the path of `url`. It is decoded, so it may be anything, "../x" too. */
+void br__filename_add_segment(struct br_buf *out, const char *url);
+
 /** Whether the download that `outcome.saved` names is still there, and is still this item's. */
 bool br__filename_is_saved(const struct br_plan *plan, const struct br_item *item);
 

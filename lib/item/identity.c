@@ -17,6 +17,48 @@ struct br_key br__key_of_text(const char *text) {
     return key_of(text, strlen(text), 0);
 }
 
+struct br_key br__key_of_bytes(const char *bytes, size_t length) {
+    return key_of(bytes, length, 0);
+}
+
+/* Adding makes the order of the parts irrelevant. Each is mixed with its name or place first. */
+static void add_part(struct br_key *sum, struct br_key part, uint64_t place) {
+    part = mix(part, place);
+    *sum = (struct br_key){sum->high + part.high, sum->low + part.low};
+}
+
+struct br_key br__key_of_value(const struct br_value *value) {
+    if (value->type == BR_STRING || value->type == BR_NUMBER)
+        return key_of(value->text, value->length, value->type);
+    struct br_key sum = {.low = value->flags & BR_TRUE};
+    uint64_t index = 0;
+    if (value->type == BR_ARRAY)
+        BR_EACH_ELEMENT (element, value)
+            add_part(&sum, br__key_of_value(element), index++);
+    if (value->type == BR_OBJECT)
+        BR_EACH_KEY (key, value)
+            add_part(&sum, br__key_of_value(key + 1), XXH3_64bits(key->text, key->length));
+    return mix(sum, value->type);
+}
+
+void br__key_add_cell(struct br_key *key, const struct br_value *name, const char *text,
+                      size_t length) {
+    /* A schema may respell a column's name in another case or without its outer spaces. */
+    uint64_t column = 0;
+    for (size_t i = 0; length && i < name->length; i++) {
+        unsigned byte = (unsigned char)name->text[i];
+        if (byte > ' ')
+            column = column * 0x100000001b3 + (byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte);
+    }
+    if (length)
+        add_part(key, key_of(text, length, 0), column);
+}
+
+struct br_key br__key_for_server(const struct br_item *item, uint64_t journal_id) {
+    return mix(item->key,
+               br__hash_number(journal_id, br__identity_version(&item->stamp, item->checksum)));
+}
+
 struct br_key br__key_of_repeat(struct br_key first, uint32_t number) {
     return mix(first, number);
 }

@@ -9,6 +9,18 @@
 
 struct br_key br__key_of_text(const char *text);
 
+struct br_key br__key_of_bytes(const char *bytes, size_t length);
+
+/** By a record's values: not by its layout, its escapes or the order of its members. */
+struct br_key br__key_of_value(const struct br_value *value);
+
+/** Adds one cell of a row to its key, which starts at zero. Empty cells and order do not count. */
+void br__key_add_cell(struct br_key *key, const struct br_value *name, const char *text,
+                      size_t length);
+
+/** An item's idempotency key, under the journal with this id. */
+struct br_key br__key_for_server(const struct br_item *item, uint64_t journal_id);
+
 /** For the second, third and later item with the same key. */
 struct br_key br__key_of_repeat(struct br_key first, uint32_t number);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "data/window.h"
 #include "item/url.h"
 
 static const size_t owned_strings[] = {
@@ -25,33 +26,48 @@ static struct br_outcome blank_outcome(uint64_t index, const char *name) {
                                .signal = BR_ABSENT};
 }
 
+/* With `extra` bytes after the name. */
 static struct br_item *create(enum br_item_kind kind, const char *name, size_t length,
-                              const struct br_buf *shown) {
-    size_t size = sizeof(struct br_item) + length + 1 + shown->length;
-    struct br_item *item = shown->failed ? NULL : malloc(size);
+                              size_t extra) {
+    size_t size = sizeof(struct br_item) + length + 1 + extra;
+    struct br_item *item = malloc(size);
     if (!item)
         return NULL;
-    *item = (struct br_item){
-        .outcome = blank_outcome(0, item->name),
-        .kind = kind,
-        .weight = size,
-        .length = length,
-        .size = size,
-    };
+    *item = (struct br_item){.outcome = blank_outcome(0, item->name),
+                             .kind = kind,
+                             .weight = size,
+                             .length = length,
+                             .size = size};
     *(char *)mempcpy(item->name, name, length) = '\0';
-    if (shown->length)
-        item->outcome.item = memcpy(item->name + length + 1, shown->data, shown->length);
     return item;
 }
 
 struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length) {
     struct br_buf shown = {0};
     if (kind != BR_ITEM_URL || !memchr(name, '@', length))
-        return create(kind, name, length, &shown);
+        return create(kind, name, length, 0);
     br__url_add_redacted(&shown, name);
     br__buf_add_char(&shown, '\0');
-    struct br_item *item = create(kind, name, length, &shown);
+    struct br_item *item = shown.failed ? NULL : create(kind, name, length, shown.length);
+    if (item)
+        item->outcome.item = memcpy(item->name + length + 1, shown.data, shown.length);
     br__buf_release(&shown);
+    return item;
+}
+
+struct br_item *br__item_new_record(const struct br_buf *name, const struct br_record *record) {
+    struct br_item *item = create(BR_ITEM_RECORD, name->data, name->length,
+                                  record->text_length + record->json_length + BR_PADDING);
+    if (!item)
+        return NULL;
+    char *text = item->name + name->length + 1, *json = text + record->text_length;
+    if (record->text_length)
+        memcpy(text, record->text, record->text_length);
+    if (record->json_length)
+        memcpy(json, record->json, record->json_length);
+    memset(json + record->json_length, 0, BR_PADDING);
+    item->record =
+        (struct br_record){record->frame, json, text, record->json_length, record->text_length};
     return item;
 }
 

@@ -16,6 +16,23 @@
 
 enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT, BR_ITEM_URL, BR_ITEM_RECORD };
 
+/** The items under way may weigh this much in all. */
+#define BR_WINDOW_BYTES (16 * BR_MIB)
+
+/** What surrounds the records of one file. */
+struct br_frame {
+    const struct br_format *format;
+    size_t length;
+    char head[]; /**< Everything above a table's first row. */
+};
+
+struct br_record {
+    const struct br_frame *frame;
+    const char *json; /**< In an item it is terminated, and padded for the scanner. */
+    const char *text; /**< As its file has it; empty unless a list may need it. */
+    size_t json_length, text_length;
+};
+
 /** What an item is, as a hash. */
 struct br_key {
     uint64_t high, low;
@@ -38,10 +55,10 @@ struct br_item {
     unsigned suffix;   /**< For a URL: how many file names it has found taken. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
-    struct br_body *body; /**< Owned. What was fetched, if a later step needs it; or a record as
-                             JSON, padded. */
-    size_t weight;        /**< What it holds of the pool's window. Never changes. */
-    size_t relative;      /**< Where the path below the source starts in `name`. */
+    struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */
+    struct br_record record;            /**< Points into the item, so a record is never copied. */
+    size_t weight;                      /**< What it holds of the pool's window. Never changes. */
+    size_t relative;                    /**< Where the path below the source starts in `name`. */
     size_t length, size;
     /** Exact. Show only `outcome.item`, which hides a password. */
     char name[];
@@ -49,6 +66,7 @@ struct br_item {
 
 /** `name` is terminated. NULL when out of memory. */
 struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length);
+struct br_item *br__item_new_record(const struct br_buf *name, const struct br_record *record);
 struct br_item *br__item_copy(const struct br_item *item);
 
 /** Shaped to be a destructor. Accepts NULL. */

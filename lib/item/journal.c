@@ -115,6 +115,13 @@ void br__journal_add(struct br_journal *journal, const struct br_journal_line *l
     pthread_mutex_unlock(&journal->mutex);
 }
 
+void br__journal_add_mark(struct br_journal *journal, const struct br_item *item, char type) {
+    br__journal_add(journal, &(struct br_journal_line){
+                                 .type = type,
+                                 .key = item->key,
+                                 .version = br__identity_version(&item->stamp, item->checksum)});
+}
+
 void br__journal_add_outcome(struct br_journal *journal, const struct br_item *item,
                              enum br_move_state move, const char *json, size_t length) {
     if (!item->has_key)

@@ -64,6 +64,9 @@ struct br_error *br__journal_begin(struct br_journal *journal, bool durably);
 /** Any thread, and nothing without a journal. The line is only queued. */
 void br__journal_add(struct br_journal *journal, const struct br_journal_line *line);
 
+/** The same, for a line about an item that has no outcome yet. */
+void br__journal_add_mark(struct br_journal *journal, const struct br_item *item, char type);
+
 /** The same, for the outcome of an item. `json` is its entry. */
 void br__journal_add_outcome(struct br_journal *journal, const struct br_item *item,
                              enum br_move_state move, const char *json, size_t length);

@@ -1,6 +1,27 @@
 #include "item/options.h"
 
-#include "base/common.h"
+#include <strings.h>
+
+#include "item/url.h"
+
+static bool is_method(const char *name) {
+    static const char *const methods[] = {"POST", "PUT", "PATCH", "DELETE"};
+    for (size_t i = 0; i < BR_COUNT(methods); i++)
+        if (strcasecmp(name, methods[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool is_pointer(const char *text) {
+    return !text || *text == '/';
+}
+
+static bool are_expectations(const struct br_strings *texts) {
+    for (size_t i = 0; i < texts->count; i++)
+        if (!is_pointer(texts->items[i]) || !strchr(texts->items[i], '='))
+            return false;
+    return true;
+}
 
 struct br_error *br__options_check(const struct br_job_options *options) {
     bool runs = options->command.count || options->shell;
@@ -15,6 +36,20 @@ struct br_error *br__options_check(const struct br_job_options *options) {
          "give either --shell or a command after '--', not both"},
         {options->save && runs,
          "with a command, URLs are not fetched; --save them in a run of their own"},
+        {options->post && (runs || options->save), "--post goes with neither a command nor --save"},
+        {options->post && !br__url_is_web(options->post), "--post needs an http or https URL"},
+        {!options->post && (options->method || options->expect.count || options->idempotency_key ||
+                            options->resend),
+         "-X, --expect, --idempotency-key and --resend go with --post"},
+        {options->method && !is_method(options->method), "-X takes POST, PUT, PATCH or DELETE"},
+        {!are_expectations(&options->expect),
+         "--expect takes a JSON pointer and a value, such as /ok=true"},
+        {options->resend && !options->resume, "--resend goes with --resume"},
+        {!options->records && (options->at || options->next), "--at and --next go with --records"},
+        {!is_pointer(options->at) || !is_pointer(options->next),
+         "--at and --next take a JSON pointer, such as /data/items"},
+        {options->records && (moves || options->save || options->checksums || options->hash),
+         "moving, --save, --checksums and --hash work on files, not on --records"},
         {options->read.no_header && options->read.header_line,
          "--no-header and --header-line contradict each other"},
         {options->resume && options->restart, "--resume and --restart contradict each other"},

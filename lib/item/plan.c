@@ -1,11 +1,13 @@
 #include "item/plan.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/draft.h"
 #include "base/path.h"
 #include "data/decode.h"
 #include "item/options.h"
+#include "item/template.h"
 
 #define MEMBER(name) offsetof(struct br_job_options, name)
 
@@ -14,7 +16,7 @@ static const size_t string_members[] = {
     MEMBER(move_good),   MEMBER(move_failed),   MEMBER(good_to),   MEMBER(failed_to),
     MEMBER(accept),      MEMBER(cacert),        MEMBER(save),      MEMBER(shell),
     MEMBER(at),          MEMBER(next),          MEMBER(post),      MEMBER(method),
-    MEMBER(journal),
+    MEMBER(journal),     MEMBER(trace),
 };
 
 static const size_t list_members[] = {
@@ -69,7 +71,8 @@ const char *br__plan_shard_name(struct br_plan *plan, const char *path) {
 
 static bool name_outputs(struct br_plan *plan) {
     struct br_job_options *options = &plan->options;
-    const char **singles[] = {&options->good_to, &options->failed_to, &options->journal};
+    const char **singles[] = {&options->good_to, &options->failed_to, &options->journal,
+                              &options->trace};
     for (size_t i = 0; i < BR_COUNT(singles) + options->reports.count; i++) {
         const char **path = i < BR_COUNT(singles)
                                 ? singles[i]
@@ -110,6 +113,24 @@ static struct br_error *choose_hash(struct br_plan *plan, const char *name) {
     return plan->hash < BR_HASH_COUNT ? NULL : refuse_name("hash", name, hash_name);
 }
 
+static struct br_error *choose_target(struct br_plan *plan) {
+    struct br_job_options *options = &plan->options;
+    const char *url = options->post, *authority = strstr(url, "://") + 3;
+    plan->post_origin =
+        br__arena_copy(&plan->arena, url, (size_t)(authority - url) + strcspn(authority, "/?#"));
+    if (!plan->post_origin)
+        return br_error_no_memory();
+    if (br__template_has_placeholder(plan->post_origin, options->records))
+        return br_error_new(BR_USAGE, "--post cannot have a placeholder in its host");
+    for (char *letter = (char *)options->method; letter && *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    if (options->method && strcmp(options->method, "POST") == 0)
+        options->method = NULL;
+    plan->repeats_safely =
+        options->idempotency_key || (options->method && strcmp(options->method, "PATCH") != 0);
+    return NULL;
+}
+
 static struct br_error *try_encoding(const char *encoding) {
     struct br_decode_stream decode = {0};
     struct br_error *err = br__decode_open(&decode, encoding, NULL);
@@ -123,7 +144,8 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         return br_error_no_memory();
     *plan = (struct br_plan){
         .refs = 1,
-        .checks_bodies = options->check || options->read.format || options->schemas.count,
+        .checks_bodies =
+            options->check || options->read.format || options->schemas.count || options->records,
         .hash = BR_HASH_COUNT,
         .budget = BR_BUDGET_INIT,
     };
@@ -134,6 +156,10 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         plan->checks_bodies || !(options->checksums || options->post || br__plan_has_command(plan));
     if (!err)
         err = br__options_check(options);
+    if (!err)
+        err = br__web_load(&plan->web, &plan->options, br__plan_backoff(plan));
+    if (!err && options->post)
+        err = choose_target(plan);
     if (!err && options->read.format)
         err = choose_format(plan, options->read.format);
     if (!err && options->read.encoding)
@@ -150,6 +176,20 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
     for (size_t i = 0; !err && (file = br__schemas_file(&plan->schemas, i)); i++)
         err = br__plan_own(plan, file, BR_OWN_SETTING);
     return err;
+}
+
+const struct br_frame *br__plan_frame(struct br_plan *plan, const struct br_format *format,
+                                      const char *head, size_t length) {
+    const struct br_frame *last = plan->last_frame;
+    if (last && last->format == format && last->length == length &&
+        memcmp(last->head, head, length) == 0)
+        return last;
+    struct br_frame *frame = br__arena_alloc(&plan->frames, sizeof *frame + length);
+    if (!frame)
+        return NULL;
+    *frame = (struct br_frame){.format = format, .length = length};
+    memcpy(frame->head, head, length);
+    return plan->last_frame = frame;
 }
 
 bool br__plan_has_command(const struct br_plan *plan) {
@@ -183,6 +223,8 @@ void br__plan_release(void *plan) {
     br__manifest_release(&self->manifest);
     br__schemas_release(&self->schemas);
     br__journal_release(&self->journal);
+    br__web_release(&self->web);
+    br__arena_release(&self->frames);
     br__arena_release(&self->arena);
     free(self);
 }

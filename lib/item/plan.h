@@ -19,6 +19,7 @@
 #include "item/manifest.h"
 #include "item/schemas.h"
 #include "item/trace.h"
+#include "item/web.h"
 
 struct br_plan {
     atomic_uint refs;
@@ -33,6 +34,10 @@ struct br_plan {
     struct br_budget budget;
     const char *journal_path; /**< NULL if the job has none. */
     struct br_journal journal;
+    struct br_web web;
+    const char *post_origin;           /**< Of --post, up to its path. */
+    const struct br_frame *last_frame; /* the feed's thread's, like `frames` */
+    struct br_arena frames;
     bool repeats_safely; /**< Sending an item twice does no harm. */
     struct br_trace trace;
     const char *spool_folder; /**< For temporary files; NULL is the temporary folder. */
@@ -45,6 +50,10 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
 /** Any thread. Release is shaped to be a destructor, and accepts NULL. */
 struct br_plan *br__plan_ref(struct br_plan *plan);
 void br__plan_release(void *plan);
+
+/** On the feed's thread. It lives as long as the plan; NULL when out of memory. */
+const struct br_frame *br__plan_frame(struct br_plan *plan, const struct br_format *format,
+                                      const char *head, size_t length);
 
 bool br__plan_has_command(const struct br_plan *plan);
 struct br_backoff br__plan_backoff(const struct br_plan *plan);

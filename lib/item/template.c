@@ -78,10 +78,10 @@ static struct br_error *refuse(const struct br_piece *piece, const char *why) {
 
 static struct br_error *add_field(struct br_buf *out, const struct br_piece *piece,
                                   struct br_subject *subject) {
-    const struct br_buf *json = &subject->item->body->bytes;
+    const struct br_record *record = &subject->item->record;
     if (!subject->tree.count) {
         struct br_json_scan scan;
-        br__json_parse(&scan, json->data, json->data + json->length, &subject->tree);
+        br__json_parse(&scan, record->json, record->json + record->json_length, &subject->tree);
         if (scan.fault)
             return br_error_no_memory(); /* it was JSON when it became an item */
     }
@@ -127,7 +127,7 @@ static struct br_error *add_raw(struct br_buf *out, const struct br_piece *piece
     if (piece->kind == BR_PIECE_NUMBER)
         br__buf_add_number(out, item->outcome.index + 1);
     else if (piece->kind == BR_PIECE_ITEM && item->kind == BR_ITEM_RECORD)
-        br__buf_add(out, item->body->bytes.data, item->body->bytes.length);
+        br__buf_add(out, item->record.json, item->record.json_length);
     else
         add_name_part(out, piece->kind, subject);
     return NULL;

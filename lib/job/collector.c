@@ -38,8 +38,10 @@ static struct br_error *add_outputs(struct br_collector *collector, struct br_pl
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < options->reports.count; i++)
         err = add_output(plan, options->reports.items[i], role);
-    for (size_t i = 0; !err && i < BR_COUNT(collector->lists.paths); i++)
-        err = add_output(plan, collector->lists.paths[i], BR_OWN_OUTPUT);
+    for (size_t i = 0; !err && i < BR_LIST_COUNT; i++)
+        err = add_output(plan, collector->lists.lists[i].path, BR_OWN_OUTPUT);
+    if (!err)
+        err = add_output(plan, options->trace, BR_OWN_OUTPUT);
     /* Standard output or error may have been redirected into a source folder. */
     struct stat status;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
@@ -50,20 +52,22 @@ static struct br_error *add_outputs(struct br_collector *collector, struct br_pl
 }
 
 struct br_error *br__collector_open(struct br_collector *collector, struct br_plan *plan) {
-    const struct br_job_options *options = &plan->options;
     collector->plan = plan;
-    collector->lists = (struct br_lists){.paths = {options->good_to, options->failed_to},
-                                         .null_separated = options->null_separated};
     name_run(&collector->run.summary, plan);
-    struct br_error *err = add_outputs(collector, plan);
+    struct br_error *err = br__lists_init(&collector->lists, plan);
     if (!err)
-        err = br__resume_prepare(plan);
-    if (err || options->dry_run)
-        return err;
-    for (size_t i = 0; !err && i < options->reports.count; i++)
+        err = add_outputs(collector, plan);
+    collector->run.outcomes.folder = plan->spool_folder;
+    return err ? err : br__resume_prepare(plan);
+}
+
+struct br_error *br__collector_probe(struct br_collector *collector) {
+    const struct br_job_options *options = &collector->plan->options;
+    struct br_error *err = NULL;
+    for (size_t i = 0; !err && !options->dry_run && i < options->reports.count; i++)
         err = br__report_probe(options->reports.items[i]);
-    collector->lists.spool.folder = collector->run.outcomes.folder = plan->spool_folder;
-    return err ? err : br__lists_probe(&collector->lists);
+    return err || options->dry_run ? err
+                                   : br__lists_open(&collector->lists, &collector->run.outcomes);
 }
 
 static void count(struct br_summary *summary, const struct br_outcome *outcome) {
@@ -122,5 +126,5 @@ struct br_error *br__collector_save(struct br_collector *collector, bool *report
 
 void br__collector_release(struct br_collector *collector) {
     br__spool_release(&collector->run.outcomes);
-    br__spool_release(&collector->lists.spool);
+    br__lists_release(&collector->lists);
 }

@@ -16,8 +16,11 @@ struct br_collector {
     struct br_lists lists;
 };
 
-/** Blocks briefly. Makes sure that the outputs can be written, and tells the plan of them. */
+/** Tells the plan of the outputs. */
 struct br_error *br__collector_open(struct br_collector *collector, struct br_plan *plan);
+
+/** Blocks briefly. Makes sure that they can be written. */
+struct br_error *br__collector_probe(struct br_collector *collector);
 
 /** The outcome is queued for the journal, and left for the caller to flush. An error means that the
  * run cannot go on. */

@@ -33,6 +33,7 @@ static uint64_t hash_action(const struct br_job_options *options) {
     uint64_t hash = hash_strings(options->shard.count, &options->command);
     hash = br__hash_text(hash, options->shell);
     hash = br__hash_text(hash, options->method);
+    hash = options->idempotency_key ? br__hash_number(hash, true) : hash;
     return br__hash_number(hash_place(hash, options->post, false), options->records);
 }
 

@@ -11,12 +11,13 @@
 #include "job/locks.h"
 #include "job/pipeline.h"
 #include "job/resume.h"
+#include "job/tracer.h"
 #include "source/feed.h"
 #include "source/merge.h"
 
 enum { BATCH_SIZE = 512, WINDOW_BATCHES = 8 };
-#define WINDOW_BYTES (16 * BR_MIB)
-#define PARKED_BYTES (256 * BR_MIB)
+
+#define PARKED_BYTES (48 * BR_MIB)
 
 struct br_job {
     struct br_step_host host;
@@ -25,6 +26,7 @@ struct br_job {
     struct br_collector collector;
     struct br_locks locks;
     struct br_workers *saver;
+    struct br_tracer *tracer;
     struct br_timer *deadline;
     struct br_listener listener;
     struct br_promise *done, *census;
@@ -73,6 +75,11 @@ static void drop(struct br_step_host *host, struct br_item *item) {
     br_pool_leave(host->pool, weight);
 }
 
+static void hand_on(struct br_step_host *host, struct br_step *step, br_take_fn *take,
+                    struct br_item **items, size_t count) {
+    br__tracer_hand_on(job_of(host)->tracer, step, take, items, count);
+}
+
 static void lose(struct br_step_host *host, const struct br_item *item) {
     fail(host, br_error_no_memory());
     br_pool_leave(host->pool, item->weight);
@@ -110,7 +117,7 @@ static void pass(struct br_step_host *host, struct br_item *item) {
 }
 
 static void begin(struct br_pool *pool, struct br_batch *batch, void *user) {
-    (void)pool;
+
     struct br_job *job = user;
     struct br_item **items = (struct br_item **)batch->items;
     for (size_t i = 0; i < batch->count; i++) {
@@ -126,6 +133,8 @@ static void begin(struct br_pool *pool, struct br_batch *batch, void *user) {
             end++;
         if (ahead)
             br__pipeline_forward(&job->pipeline, items + start, end - start);
+        else if (br_signal_reason(br_pool_stopping(pool)) && !items[start]->carried)
+            drop(&job->host, items[start]);
         else
             pass(&job->host, items[start]);
     }
@@ -200,7 +209,8 @@ static struct br_error *save(struct br_worker *worker, void *user, void **value)
     struct br_job *job = user;
     if (job->fault && job->fault->code == BR_USAGE)
         return br__resume_close(job->host.plan, &job->collector.run.summary, true);
-    return br__collector_save(&job->collector, &job->reported);
+    struct br_error *err = br__collector_save(&job->collector, &job->reported);
+    return br__error_first(err, br__tracer_save(job->tracer));
 }
 
 static void on_saved(struct br_promise *settled, void *user) {
@@ -240,7 +250,9 @@ static void on_drained(struct br_promise *settled, void *user) {
 static void on_items_over(struct br_promise *settled, void *user) {
     struct br_job *job = user;
     fail(&job->host, br_error_ref(br_promise_error(settled)));
-    br_promise_await(br__pipeline_drain(&job->pipeline, job->host.runtime), &job->waiter,
+    struct br_promise *rest[] = {br__pipeline_drain(&job->pipeline, job->host.runtime),
+                                 br__feed_over(job->feed)};
+    br_promise_await(br_promise_all_settled(job->host.runtime, rest, BR_COUNT(rest)), &job->waiter,
                      on_drained, job);
 }
 
@@ -267,7 +279,7 @@ static struct br_error *open_pool(struct br_job *job) {
                                                 .window = WINDOW_BATCHES * BATCH_SIZE +
                                                           job->pipeline.count * job->pipeline.limit,
                                                 .batch = BATCH_SIZE,
-                                                .window_bytes = WINDOW_BYTES,
+                                                .window_bytes = BR_WINDOW_BYTES,
                                                 .parked_bytes = PARKED_BYTES,
                                                 .weigh = weigh,
                                                 .mode = options->mode,
@@ -288,7 +300,7 @@ static struct br_error *survey_shards(struct br_job *job) {
     struct br_error *err = br__merge_survey(reports, &job->of_shards, &job->fault);
     job->counted_ahead = job->of_shards.expected;
     /* Enough for every index of honest shards, and no room for a damaged one to claim. */
-    job->collector.run.outcomes.highest_index = job->collector.lists.spool.highest_index =
+    job->collector.run.outcomes.highest_index =
         16 * BR_MIB + BR_MIN(job->counted_ahead, UINT32_MAX) * 2;
     return err;
 }
@@ -317,10 +329,15 @@ static struct br_error *prepare(struct br_job *job, const struct br_job_options 
     if (err)
         return err;
     br__pipeline_plan(&job->pipeline, host->plan);
-    if ((err = open_pool(job)) || (err = br__pipeline_open(&job->pipeline, host)))
+    if (options->merge)
+        err = survey_shards(job);
+    if (!err && options->trace && !options->dry_run)
+        err = br__tracer_new(host->runtime, host->plan, &job->tracer);
+    if (err || (err = br__collector_probe(&job->collector)) || (err = open_pool(job)) ||
+        (err = br__pipeline_open(&job->pipeline, host)))
         return err;
     /* Last, because it is the first thing that changes what an earlier run left. */
-    return options->merge ? survey_shards(job) : open_journal(host->plan);
+    return open_journal(host->plan);
 }
 
 struct br_error *br_job_start(struct br_runtime *runtime, const struct br_job_options *options,
@@ -329,8 +346,12 @@ struct br_error *br_job_start(struct br_runtime *runtime, const struct br_job_op
     *out = NULL;
     if (!job)
         return br_error_no_memory();
-    job->host = (struct br_step_host){
-        .runtime = runtime, .pass = pass, .drop = drop, .fail = fail, .lose = lose};
+    job->host = (struct br_step_host){.runtime = runtime,
+                                      .pass = pass,
+                                      .drop = drop,
+                                      .hand_on = hand_on,
+                                      .fail = fail,
+                                      .lose = lose};
     job->collector.started_ns = uv_hrtime();
     struct br_error *err = prepare(job, options);
     if (err) {
@@ -361,6 +382,7 @@ void br_job_free(struct br_job *job) {
         return;
     stop_working(job);
     br_workers_free(job->saver);
+    br__tracer_free(job->tracer);
     br_pool_free(job->host.pool);
     br_signal_release(job->host.interrupted);
     br__collector_release(&job->collector);

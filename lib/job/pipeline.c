@@ -10,8 +10,9 @@
 enum { SPARE_DESCRIPTORS = 12 };
 
 /* In the order that an item passes them. */
-static const struct br_step_kind *const kinds[] = {&br__fetch_step, &br__check_step, &br__save_step,
-                                                   &br__command_step, &br__move_step};
+static const struct br_step_kind *const kinds[] = {&br__fetch_step, &br__check_step,
+                                                   &br__save_step,  &br__command_step,
+                                                   &br__post_step,  &br__move_step};
 
 _Static_assert(BR_COUNT(kinds) <= BR_MAX_STEPS, "a pipeline has room for every step");
 
@@ -66,6 +67,7 @@ void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan)
 }
 
 struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_host *host) {
+    pipeline->host = host;
     struct br_error *err = NULL;
     for (struct br_stage *stage = pipeline->stages;
          !err && stage < pipeline->stages + pipeline->count; stage++)
@@ -83,7 +85,7 @@ void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan
         item->route_if_failed |= wants & BR_WANT_IF_FAILED ? 1U << i : 0;
     }
     /* An item is never good merely because nothing looked at it. */
-    if (!item->route && !item->outcome.error && !item->carried)
+    if (!item->route && !item->outcome.error && !item->carried && item->kind != BR_ITEM_RECORD)
         br__item_fail(item,
                       br_error_new(BR_UNSUPPORTED, "this job has nothing to do with such an item"));
 }
@@ -95,7 +97,7 @@ void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, 
         items[i]->route_if_failed &= later;
     }
     struct br_step *step = pipeline->stages[next].step;
-    step->take(step, items, count);
+    pipeline->host->hand_on(pipeline->host, step, step->take, items, count);
 }
 
 struct br_promise *br__pipeline_drain(struct br_pipeline *pipeline, struct br_runtime *runtime) {

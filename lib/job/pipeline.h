@@ -8,6 +8,7 @@ enum { BR_MAX_STEPS = 8 };
 
 /** Zero it to start. */
 struct br_pipeline {
+    struct br_step_host *host;
     size_t count;
     unsigned limit; /**< The highest of any step. */
     struct br_stage {

@@ -79,8 +79,9 @@ static struct br_error *go_on(struct br_plan *plan, const struct br_journal_head
     if (strcmp(journal->header.kind, wanted->kind) != 0 || journal->header.action != wanted->action)
         return br_error_new(
             BR_USAGE,
-            "the journal '%s' is of a run with another command, target, save folder or "
-            "number of shards; give the same as then, or --restart to do everything again",
+            "the journal '%s' is of a run with another command, target, save folder, "
+            "--idempotency-key or number of shards; give the same as then, or --restart to do "
+            "everything again",
             journal->path);
     /* What was run or sent stays done, whatever checks it had to pass. */
     if (journal->header.checks == wanted->checks || kind_of(plan) > SAVE)
@@ -97,7 +98,8 @@ static struct br_error *refuse_to_forget(struct br_plan *plan,
     bool is_new_work = journal->ended.type && journal->ended.state == BR_ENDED_ALL_GOOD &&
                        (journal->header.action != wanted->action ||
                         journal->ended.version != br__fingerprint_sources(plan));
-    if (err || is_new_work || !journal->ledger.count)
+    if (err || is_new_work ||
+        (!journal->ledger.count && (journal->ended.type || !journal->begun_at)))
         return err;
     return br_error_new(
         BR_USAGE,

@@ -2,21 +2,35 @@
 #ifndef BR_REPORT_LISTS_H
 #define BR_REPORT_LISTS_H
 
-#include "item/item.h"
+#include "item/plan.h"
 #include "report/spool.h"
 
-/** Set the first two members and the spool's folder, and zero the rest. */
+enum br_list_kind { BR_LIST_GOOD, BR_LIST_FAILED, BR_LIST_UNCONFIRMED, BR_LIST_COUNT };
+
+/** Zero it to start. */
 struct br_lists {
-    const char *paths[2]; /**< For good and for failed items; either may be NULL. Borrowed. */
-    bool null_separated;
-    struct br_spool spool;
+    const struct br_job_options *options;
+    struct br_list {
+        const char *path; /**< NULL if it is not wanted. */
+        struct br_spool spool;
+        const struct br_frame *frame; /* of its records */
+        uint64_t count;
+    } lists[BR_LIST_COUNT];
+    const struct br_frame *first_frame; /* for a list that stays empty */
     uint64_t left_out;
 };
 
-struct br_error *br__lists_probe(const struct br_lists *lists);
+/** Only names the lists. */
+struct br_error *br__lists_init(struct br_lists *lists, struct br_plan *plan);
+
+/** Makes sure that they can be written. `like` lends its settings to their spools. */
+struct br_error *br__lists_open(struct br_lists *lists, const struct br_spool *like);
+
 struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *item);
 
 /** Blocks. Each list appears whole, or the old one stays. */
 struct br_error *br__lists_save(struct br_lists *lists);
+
+void br__lists_release(struct br_lists *lists);
 
 #endif

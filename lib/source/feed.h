@@ -8,12 +8,18 @@
 
 struct br_feed;
 
-/** Blocks briefly. Refuses a source that is missing or is one of the run's outputs. */
+/** Blocks briefly. Free *out even on error. With `only_counts`, its items must not be run. */
 struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, bool only_counts,
                               struct br_feed **out);
 
-/** A source that breaks off yields one failed item, and the next source follows. */
+/**
+ * A source that breaks off yields one failed item, and the next source follows. Give every `next`
+ * the same `most` and signal.
+ */
 struct br_iterator *br__feed_iterator(struct br_feed *feed);
+
+/** Settles once its thread is done, which after an abort is soon. */
+struct br_promise *br__feed_over(struct br_feed *feed);
 
 uint64_t br__feed_skipped(const struct br_feed *feed);
 bool br__feed_broke_off(const struct br_feed *feed);
@@ -21,7 +27,7 @@ bool br__feed_broke_off(const struct br_feed *feed);
 /** Whether a second feed could read the same sources without taking anything from this one. */
 bool br__feed_is_repeatable(const struct br_feed *feed);
 
-/** Not while a `next` is pending. Accepts NULL. */
+/** Only once br__feed_over() has settled. Accepts NULL. */
 void br__feed_free(struct br_feed *feed);
 
 #endif

@@ -1,25 +1,16 @@
-/* A folder and everything below it, depth first. No descriptor stays open between two fills. */
+/* A folder and everything below it, depth first. */
 #include <dirent.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/path.h"
+#include "source/found.h"
 #include "source/listing.h"
-#include "source/source.h"
 
-struct level {
-    struct level *parent;
-    struct br_listing listing;
-    size_t next, path_length;
-};
-
-struct folder {
-    struct br_source source;
-    struct level *level;
+struct walk {
+    struct br_intake *intake;
     struct br_buf path; /* of the entry at hand */
     size_t relative;
-    char *place;        /* set once the walk is over, if there is a checksum list */
-    size_t next_listed; /* in the checksum list */
 };
 
 static bool is_unfinished_upload(const char *name) {
@@ -37,53 +28,60 @@ static bool is_passed_over(const struct br_plan *plan, const char *name, bool is
            (*name == '.' || (!is_folder && is_unfinished_upload(name)));
 }
 
-/* When every schema has a glob, those stand in for --include. Only here: a named file must not pass
- * unchecked. */
+/* The globs of schemas stand in for --include only here: a named file must not pass unchecked. */
 static bool lacks_schema(const struct br_plan *plan, const char *relative) {
     return plan->schemas.all_have_globs && !plan->options.include.count &&
            !br__schemas_choose(&plan->schemas, relative, NULL);
 }
 
-static void leave(struct folder *folder) {
-    struct level *level = folder->level;
-    folder->level = level->parent;
-    br__listing_release(&level->listing);
-    free(level);
+static struct br_error *add_found(struct walk *walk, bool is_link, struct br_error *fault) {
+    return br__found_file(walk->intake, (struct br_found_file){.path = br__buf_text(&walk->path),
+                                                               .relative = walk->relative,
+                                                               .is_in_folder = true,
+                                                               .may_be_link = is_link,
+                                                               .fault = fault});
 }
 
-static struct br_error *enter(struct folder *folder, struct br_intake *intake) {
-    struct level *level = malloc(sizeof *level);
-    if (!level)
-        return br_error_no_memory();
-    *level = (struct level){.parent = folder->level, .path_length = folder->path.length};
-    folder->level = level;
+/* It fails whatever the filters say, since it may hold files that they would take. */
+static struct br_error *add_unlistable(struct walk *walk, struct br_error *cause) {
+    const char *path = br__buf_text(&walk->path);
+    if (walk->path.length <= walk->relative || cause->code == BR_CANCELLED)
+        return cause;
+    if (walk->intake->plan->options.records)
+        return br__intake_add_break(walk->intake, path, cause);
+    struct br_item *item = br__item_new(BR_ITEM_FILE, path, walk->path.length);
+    if (!item)
+        return cause;
+    br__item_fail(item, cause);
+    return br__intake_add_named(walk->intake, item, path + walk->relative);
+}
+
+static struct br_error *visit(struct walk *walk, const char *name, unsigned char type);
+
+static struct br_error *descend(struct walk *walk) {
+    struct br_listing listing = {0};
+    size_t length = walk->path.length;
     struct br_error *err =
-        br__listing_read(&level->listing, br__buf_text(&folder->path), intake->worker);
-    if (err)
-        leave(folder);
-    return br_error_wrap(err, "cannot list the folder");
-}
-
-static struct br_error *visit_folder(struct folder *folder, struct br_intake *intake) {
-    const char *path = br__buf_text(&folder->path);
-    if (br__intake_excludes(intake, path + folder->relative)) {
-        intake->skipped++;
-        return NULL;
+        br__listing_read(&listing, br__buf_text(&walk->path), walk->intake->worker);
+    if (err) {
+        br__listing_release(&listing);
+        return add_unlistable(walk, br_error_wrap(err, "cannot list the folder"));
     }
-    struct br_error *err = enter(folder, intake);
-    if (!err || err->code == BR_CANCELLED)
-        return err;
-    struct br_item *item = br__item_new(BR_ITEM_FILE, path, folder->path.length);
-    if (item)
-        br__item_fail(item, err);
-    else
-        br_error_free(err);
-    return br__intake_add_named(intake, item, path + folder->relative);
+    for (size_t i = 0; !err && i < listing.count && !(err = br_worker_check(walk->intake->worker));
+         i++) {
+        unsigned char type;
+        const char *name = br__listing_name(&listing, i, &type);
+        walk->path.length = length;
+        br__path_add(&walk->path, name);
+        err = walk->path.failed ? br_error_no_memory() : visit(walk, name, type);
+    }
+    br__listing_release(&listing);
+    return err;
 }
 
-static struct br_error *visit(struct folder *folder, struct br_intake *intake, const char *name,
-                              unsigned char type) {
-    const char *path = br__buf_text(&folder->path);
+static struct br_error *visit(struct walk *walk, const char *name, unsigned char type) {
+    const struct br_plan *plan = walk->intake->plan;
+    const char *path = br__buf_text(&walk->path), *relative = path + walk->relative;
     struct stat status;
     if (type == DT_UNKNOWN && lstat(path, &status) == 0)
         type = (unsigned char)IFTODT(status.st_mode);
@@ -91,99 +89,44 @@ static struct br_error *visit(struct folder *folder, struct br_intake *intake, c
     if (is_link && stat(path, &status) == 0)
         type = (unsigned char)IFTODT(status.st_mode);
 
-    bool passed_over =
-        is_passed_over(intake->plan, name, type == DT_DIR) ||
-        (type == DT_DIR ? is_link : lacks_schema(intake->plan, path + folder->relative));
-    if ((passed_over || type == DT_DIR) && br__plan_role_of(intake->plan, path, is_link))
+    bool passed_over = is_passed_over(plan, name, type == DT_DIR) ||
+                       (type == DT_DIR ? is_link || br__found_is_excluded(plan, relative)
+                                       : lacks_schema(plan, relative));
+    if ((passed_over || type == DT_DIR) && br__plan_role_of(plan, path, is_link))
         return NULL;
     if (passed_over) {
-        intake->skipped++;
+        walk->intake->skipped++;
         return NULL;
     }
-    if (type == DT_DIR)
-        return visit_folder(folder, intake);
-    return br__intake_add_file(intake, (struct br_found_file){
-                                           .path = path,
-                                           .relative = folder->relative,
-                                           .may_be_link = is_link,
-                                           .is_in_folder = true,
-                                           .fault = type == DT_REG ? NULL : br__file_probe(path),
-                                       });
+    return type == DT_DIR ? descend(walk)
+                          : add_found(walk, is_link, type == DT_REG ? NULL : br__file_probe(path));
 }
 
-static struct br_error *walk(struct folder *folder, struct br_intake *intake) {
-    struct br_error *err = NULL;
-    while (!err && folder->level && !br__intake_full(intake) &&
-           !(err = br_worker_check(intake->worker))) {
-        struct level *level = folder->level;
-        if (level->next == level->listing.count) {
-            leave(folder);
+/* What the checksum list puts below this folder and the walk did not meet, hidden files too. */
+static struct br_error *add_listed(struct walk *walk, const char *folder) {
+    const struct br_manifest *manifest = &walk->intake->plan->manifest;
+    char *root = br__path_resolve(folder);
+    size_t length = !root || strcmp(root, "/") == 0 ? 0 : strlen(root);
+    struct br_error *err = root ? NULL : br_error_no_memory();
+    for (size_t i = 0; root && !err && i < manifest->count; i++) {
+        const char *place = manifest->files[i].place;
+        if (walk->intake->met[i] || strncmp(place, root, length) != 0 || place[length] != '/')
             continue;
-        }
-        unsigned char type;
-        const char *name = br__listing_name(&level->listing, level->next++, &type);
-        folder->path.length = level->path_length;
-        br__path_add(&folder->path, name);
-        err = folder->path.failed ? br_error_no_memory() : visit(folder, intake, name, type);
+        walk->path.length = strlen(folder);
+        br__path_add(&walk->path, place + length + 1);
+        err = walk->path.failed ? br_error_no_memory() : add_found(walk, false, NULL);
     }
+    free(root);
     return err;
 }
 
-/* Files that the checksum list puts below this folder and the walk did not meet, hidden ones too.
- */
-static struct br_error *add_listed(struct folder *folder, struct br_intake *intake) {
-    const struct br_manifest *manifest = &intake->plan->manifest;
-    if (!folder->place && !(folder->place = br__path_resolve(folder->source.name)))
-        return br_error_no_memory();
-    size_t length = strcmp(folder->place, "/") == 0 ? 0 : strlen(folder->place);
-    struct br_error *err = NULL;
-    for (; !err && !br__intake_full(intake) && folder->next_listed < manifest->count;
-         folder->next_listed++) {
-        const char *place = manifest->files[folder->next_listed].place;
-        if (intake->met[folder->next_listed] || strncmp(place, folder->place, length) != 0 ||
-            place[length] != '/')
-            continue;
-        folder->path.length = strlen(folder->source.name);
-        br__path_add(&folder->path, place + length + 1);
-        err = br__buf_error(&folder->path);
-        if (!err)
-            err = br__intake_add_file(intake,
-                                      (struct br_found_file){.path = br__buf_text(&folder->path),
-                                                             .relative = folder->relative,
-                                                             .is_in_folder = true});
-    }
+struct br_error *br__folder_source(struct br_intake *intake, const char *name) {
+    struct walk walk = {.intake = intake,
+                        .relative = strlen(name) + (*br__path_base(name) != '\0')};
+    br__buf_add_text(&walk.path, name);
+    struct br_error *err = walk.path.failed ? br_error_no_memory() : descend(&walk);
+    if (!err && intake->met)
+        err = add_listed(&walk, name);
+    br__buf_release(&walk.path);
     return err;
-}
-
-static struct br_error *fill(struct br_source *source, struct br_intake *intake) {
-    struct folder *folder = BR_CONTAINER(source, struct folder, source);
-    struct br_error *err = NULL;
-    if (!folder->relative) {
-        br__buf_add_text(&folder->path, source->name);
-        folder->relative = strlen(source->name) + (*br__path_base(source->name) != '\0');
-        err = folder->path.failed ? br_error_no_memory() : enter(folder, intake);
-    }
-    if (!err)
-        err = walk(folder, intake);
-    if (!err && !folder->level && intake->met)
-        err = add_listed(folder, intake);
-    source->ended = !folder->level && folder->next_listed == intake->plan->manifest.count;
-    return err;
-}
-
-static void free_folder(struct br_source *source) {
-    struct folder *folder = BR_CONTAINER(source, struct folder, source);
-    while (folder->level)
-        leave(folder);
-    br__buf_release(&folder->path);
-    free(folder->place);
-    free(folder);
-}
-
-struct br_source *br__folder_source_new(const char *name) {
-    struct folder *folder = calloc(1, sizeof *folder);
-    if (!folder)
-        return NULL;
-    folder->source = (struct br_source){.fill = fill, .free = free_folder, .name = name};
-    return &folder->source;
 }

@@ -1,16 +1,13 @@
 /* A list of items, one on each line. Its items start while it is still being written. */
-#include <stdlib.h>
-
 #include "base/utf8.h"
 #include "item/url.h"
-#include "source/source.h"
+#include "source/found.h"
 
 #define READ_SIZE (64 * BR_KIB)
 #define LONGEST_ENTRY (1 * BR_MIB)
 #define BLANKS " \t"
 
 struct list {
-    struct br_source source;
     struct br_file file;
     struct br_buf text;
     size_t used; /* bytes of `text` that have been handed on */
@@ -18,7 +15,7 @@ struct list {
     enum { NOT_KNOWN, OF_PATHS, OF_URLS } kind; /* only a list of URLs has comments */
 };
 
-static struct br_error *read_more(struct list *list, struct br_worker *worker) {
+static struct br_error *read_more(struct list *list) {
     struct br_buf *text = &list->text;
     if (list->used)
         memmove(text->data, text->data + list->used, text->length -= list->used);
@@ -29,7 +26,6 @@ static struct br_error *read_more(struct list *list, struct br_worker *worker) {
     if (!br__buf_reserve(text, READ_SIZE))
         return br_error_no_memory();
     size_t got;
-    list->file.worker = worker;
     struct br_error *err =
         list->file.stream.read(&list->file.stream, text->data + text->length, READ_SIZE, &got);
     text->length += got;
@@ -47,16 +43,16 @@ static struct br_error *add_entry(struct list *list, struct br_intake *intake, c
     if (!*trimmed || (by_lines && list->kind == OF_URLS && *trimmed == '#'))
         return NULL;
     if (!br__url_has_scheme(trimmed))
-        return br__intake_add_file(
+        return br__found_file(
             intake,
-            (struct br_found_file){.path = entry, .relative = br__intake_listed_relative(entry)});
+            (struct br_found_file){.path = entry, .relative = br__found_listed_relative(entry)});
     if (list->kind == NOT_KNOWN || !br__plan_has_command(intake->plan))
         list->kind = OF_URLS;
     /* After a blank, "#" starts a comment; right after the address, a fragment. */
     for (size_t i = (size_t)(trimmed - entry); by_lines && i < length; i++)
         if (strchr(BLANKS, entry[i]) && strchr("#", entry[i + strspn(entry + i, BLANKS)]))
             entry[length = i] = '\0';
-    return br__intake_add_url(intake, trimmed);
+    return br__found_url(intake, trimmed);
 }
 
 /* Looks past the comments at the top. False if more of the list is needed to tell. */
@@ -85,13 +81,10 @@ static struct br_error *refuse_nul(const char *entry) {
                         "the list holds a NUL byte; if those separate its items, add -0");
 }
 
-static struct br_error *fill(struct br_source *source, struct br_intake *intake) {
-    struct list *list = BR_CONTAINER(source, struct list, source);
+static struct br_error *read_entries(struct list *list, struct br_intake *intake) {
     bool by_lines = !intake->plan->options.null_separated;
-    struct br_error *err = list->file.stream.read
-                               ? NULL
-                               : br__file_open_any(&list->file, source->name, intake->worker);
-    while (!err && !source->ended && !br__intake_full(intake)) {
+    struct br_error *err = NULL;
+    while (!err && (!list->file.ended || list->used < list->text.length)) {
         char *entry = (char *)br__buf_text(&list->text) + list->used;
         size_t left = list->text.length - list->used;
         size_t length = by_lines ? strcspn(entry, "\r\n") : strlen(entry);
@@ -102,28 +95,20 @@ static struct br_error *fill(struct br_source *source, struct br_intake *intake)
         } else if (is_ready(list, entry, length, by_lines)) {
             entry[length] = '\0';
             list->used += length + (length < left);
-            source->ended = list->file.ended && list->used == list->text.length;
             err = add_entry(list, intake, entry, length);
-        } else if (intake->batch->count && !list->file.seekable) {
-            break;
-        } else {
-            err = read_more(list, intake->worker);
+        } else if (list->file.seekable || !(err = br__intake_flush(intake))) {
+            err = read_more(list);
         }
     }
     return err;
 }
 
-static void free_list(struct br_source *source) {
-    struct list *list = BR_CONTAINER(source, struct list, source);
-    br__file_close(&list->file);
-    br__buf_release(&list->text);
-    free(list);
-}
-
-struct br_source *br__list_source_new(const char *name) {
-    struct list *list = calloc(1, sizeof *list);
-    if (!list)
-        return NULL;
-    list->source = (struct br_source){.fill = fill, .free = free_list, .name = name};
-    return &list->source;
+struct br_error *br__list_source(struct br_intake *intake, const char *name) {
+    struct list list = {0};
+    struct br_error *err = br__file_open_any(&list.file, name, intake->worker);
+    if (!err)
+        err = read_entries(&list, intake);
+    br__file_close(&list.file);
+    br__buf_release(&list.text);
+    return err;
 }

@@ -182,58 +182,30 @@ struct br_error *br__merge_survey(const struct br_strings *reports, struct br_su
     return err;
 }
 
-struct report_source {
-    struct br_source source;
-    unsigned lists_opened;
-    bool in_list;
-    struct pass pass;
-};
-
-static struct br_error *open_list(struct report_source *self) {
-    struct pass *pass = &self->pass;
-    struct br_error *err =
-        open_pass(pass, self->source.name, self->lists_opened++ ? "/failed" : "/good");
-    self->in_list =
-        !err && br__json_stream_peek(&pass->stream) == '[' && br__json_stream_enter(&pass->stream);
-    return err || self->in_list ? err : pass_error(pass);
-}
-
-static struct br_error *add_next(struct report_source *self, struct br_intake *intake) {
-    struct br_json_stream *stream = &self->pass.stream;
-    const struct br_value *entry = br__json_stream_next(stream);
-    if (!entry) {
-        self->in_list = false;
-        self->source.ended = self->lists_opened == 2 && br__json_stream_finish(stream);
-        return stream->failed ? pass_error(&self->pass) : NULL;
+static struct br_error *add_list(struct br_intake *intake, struct pass *pass, const char *path,
+                                 const char *pointer) {
+    struct br_json_stream *stream = &pass->stream;
+    struct br_error *err = open_pass(pass, path, pointer);
+    if (!err && (br__json_stream_peek(stream) != '[' || !br__json_stream_enter(stream)))
+        return pass_error(pass);
+    for (const struct br_value *entry; !err && (entry = br__json_stream_next(stream));) {
+        struct br_item *item;
+        if ((err = br__entry_to_item(entry, &item)))
+            break;
+        item->carried = true;
+        intake->next_index = BR_MAX(intake->next_index, item->outcome.index + 1);
+        err = br__intake_put(intake, item);
     }
-    struct br_item *item;
-    struct br_error *err = br__entry_to_item(entry, &item);
-    if (err)
-        return err;
-    item->carried = true;
-    intake->next_index = BR_MAX(intake->next_index, item->outcome.index + 1);
-    br__intake_put(intake, item);
-    return NULL;
+    return err || !stream->failed ? err : pass_error(pass);
 }
 
-static struct br_error *fill(struct br_source *source, struct br_intake *intake) {
-    struct report_source *self = BR_CONTAINER(source, struct report_source, source);
-    struct br_error *err = NULL;
-    while (!err && !source->ended && !br__intake_full(intake))
-        err = self->in_list ? add_next(self, intake) : open_list(self);
+struct br_error *br__report_source(struct br_intake *intake, const char *name) {
+    struct pass pass = {0};
+    struct br_error *err = add_list(intake, &pass, name, "/good");
+    if (!err)
+        err = add_list(intake, &pass, name, "/failed");
+    if (!err && !br__json_stream_finish(&pass.stream))
+        err = pass_error(&pass);
+    close_pass(&pass);
     return err;
-}
-
-static void free_source(struct br_source *source) {
-    struct report_source *self = BR_CONTAINER(source, struct report_source, source);
-    close_pass(&self->pass);
-    free(self);
-}
-
-struct br_source *br__report_source_new(const char *name) {
-    struct report_source *self = calloc(1, sizeof *self);
-    if (!self)
-        return NULL;
-    self->source = (struct br_source){.fill = fill, .free = free_source, .name = name};
-    return &self->source;
 }

@@ -59,9 +59,7 @@ static void forget_outcome(struct br_item *item) {
 
 static bool is_final(const struct br_plan *plan, const struct br_account *account) {
     bool in_doubt = account->verdict == BR_IN_DOUBT || account->verdict == BR_SENDING;
-    return account->verdict == BR_GOOD ||
-           (in_doubt && !plan->options.resend &&
-            !(account->verdict == BR_SENDING && plan->repeats_safely));
+    return account->verdict == BR_GOOD || (in_doubt && !plan->options.resend);
 }
 
 static void carry(struct br_plan *plan, struct br_item *item, const struct br_account *account,
@@ -134,12 +132,6 @@ void br__recall_items(struct br_plan *plan, struct br_recall *recalls, size_t co
                     &(struct recalling){plan, recalls, count});
 }
 
-/* Files that a run since the last complete one has moved out of the source. */
-struct departed {
-    struct br_source source;
-    size_t next;
-};
-
 static struct br_error *add_departed(struct br_intake *intake, const struct br_account *account) {
     const struct br_value *entry = NULL;
     struct br_item *item = NULL;
@@ -155,32 +147,19 @@ static struct br_error *add_departed(struct br_intake *intake, const struct br_a
     item->carried = item->outcome.resumed = true;
 
     item->outcome.index = intake->next_index++;
-    br__intake_put(intake, item);
-    return NULL;
+    return br__intake_put(intake, item);
 }
 
-static struct br_error *fill(struct br_source *source, struct br_intake *intake) {
-    struct departed *departed = BR_CONTAINER(source, struct departed, source);
+/* Files that a run since the last complete one has moved out of the source. */
+struct br_error *br__departed_source(struct br_intake *intake, const char *name) {
+    (void)name;
     const struct br_journal *journal = &intake->plan->journal;
     struct br_error *err = NULL;
-    while (!err && !br__intake_full(intake) && departed->next < journal->ledger.count) {
-        const struct br_account *account = br__ledger_at(&journal->ledger, departed->next++);
+    for (size_t i = 0; !err && i < journal->ledger.count; i++) {
+        const struct br_account *account = br__ledger_at(&journal->ledger, i);
         if (account->move != BR_NOT_MOVED && !account->meetings &&
             account->offset > journal->finished_at)
             err = add_departed(intake, account);
     }
-    source->ended = departed->next == journal->ledger.count;
     return err;
-}
-
-static void free_departed(struct br_source *source) {
-    free(BR_CONTAINER(source, struct departed, source));
-}
-
-struct br_source *br__departed_source_new(const char *name) {
-    struct departed *departed = calloc(1, sizeof *departed);
-    if (!departed)
-        return NULL;
-    departed->source = (struct br_source){.fill = fill, .free = free_departed, .name = name};
-    return &departed->source;
 }

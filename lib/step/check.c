@@ -1,5 +1,5 @@
 /* Reads an item's content once, for its format, its checksum and its digest. */
-#include "data/decode.h"
+#include "item/content.h"
 #include "step/threaded.h"
 
 struct check {
@@ -11,72 +11,25 @@ struct check {
     struct br_findings findings;
 };
 
-static const struct br_format *choose_format(const struct check *check,
-                                             const struct br_packing **packing) {
-    const struct br_plan *plan = check->plan;
-    const struct br_body *body = check->item->body;
-    const char *name = !body ? check->item->name : body->name ? body->name : "";
-    size_t length = strlen(name);
-    *packing = br__packing_of(name, &length);
-    if (plan->packing)
-        *packing = plan->packing;
-    const struct br_format *format = plan->format ? plan->format : br__format_of(name, length);
-    bool untold = !plan->format && format->read == br__bytes_read;
-    return untold && body && body->format ? br__format_named(body->format) : format;
-}
-
-static const char *name_for_globs(const struct br_item *item) {
-    return item->body && item->body->name ? item->body->name : item->name + item->relative;
-}
-
-static void keep_findings(struct check *check, const struct br_format *format,
-                          const struct br_findings *findings) {
-    struct br_outcome *outcome = &check->item->outcome;
-    check->findings = *findings;
-    outcome->records = format->has_records ? (int64_t)findings->records : BR_ABSENT;
-    outcome->delimiter = findings->delimiter;
-    outcome->header_line = findings->header_line ? (int64_t)findings->header_line : BR_ABSENT;
-}
-
 static struct br_error *check_content(struct check *check, struct br_stream *stream) {
-    const struct br_read_options *options = &check->plan->options.read;
-    const struct br_packing *packing;
-    const struct br_format *format = choose_format(check, &packing);
-    check->item->outcome.format = format->name;
-    const struct br_schemas *schemas = &check->plan->schemas;
-    const struct br_visitor *schema =
-        schemas->count ? br__schemas_choose(schemas, name_for_globs(check->item), format) : NULL;
-    if (schemas->count && !schema)
-        return br_error_new(BR_UNSUPPORTED,
-                            "no --schema applies to this item, which would be read as %s",
-                            format->name);
-
-    struct br_unpack_stream unpack;
-    struct br_decode_stream decode = {0};
-    struct br_error *err = NULL;
-    if (packing) {
-        err = br__unpack_open(&unpack, packing, stream, check->worker, check->scratch);
-        stream = &unpack.stream;
-    }
-    if (!err && options->encoding && format->is_utf8) {
-        err = br__decode_open(&decode, options->encoding, stream);
-        stream = &decode.stream;
-    }
+    struct br_item *item = check->item;
+    const struct br_body *body = item->body;
+    struct br_content content = {.name = body ? body->name : item->name,
+                                 .relative = body ? body->name : item->name + item->relative,
+                                 .untold_format = body ? body->format : NULL};
+    struct br_error *err = br__content_open(&content, check->plan, &check->file, stream);
+    item->outcome.format = content.format->name;
     if (!err) {
-        bool plain = stream == &check->file.stream && check->file.seekable;
-        struct br_reading reading = {.options = options,
-                                     .visitor = schema,
-                                     .worker = check->worker,
-                                     .scratch = check->scratch,
-                                     .window = br__window_over(stream, &check->scratch->window),
-                                     .plain_file = plain ? &check->file : NULL,
-                                     .loan.budget = &check->plan->budget};
-        br__format_read(format, &reading);
-        keep_findings(check, format, &reading.findings);
-        br__scratch_trim(check->scratch);
-        br__loan_return(&reading.loan);
+        br__format_read(content.format, &content.reading);
+        const struct br_findings *findings = &content.reading.findings;
+        check->findings = *findings;
+        item->outcome.records =
+            content.format->has_records ? (int64_t)findings->records : BR_ABSENT;
+        item->outcome.delimiter = findings->delimiter;
+        item->outcome.header_line =
+            findings->header_line ? (int64_t)findings->header_line : BR_ABSENT;
     }
-    br__decode_close(&decode);
+    br__content_close(&content);
     return err;
 }
 
@@ -146,13 +99,10 @@ static struct br_error *find_interruption(const struct br_findings *findings) {
 
 static struct br_error *open_content(struct check *check) {
     const struct br_item *item = check->item;
-    const struct br_body *body = item->body;
     if (item->kind == BR_ITEM_STANDARD_INPUT)
         return br__file_open_any(&check->file, "-", check->worker);
-    if (!body || body->path)
-        return br__file_open(&check->file, body ? body->path : item->name, check->worker);
-    br__file_open_memory(&check->file, body->bytes.data, body->bytes.length);
-    return NULL;
+    return item->body ? br__content_open_body(&check->file, item->body, check->worker)
+                      : br__file_open(&check->file, item->name, check->worker);
 }
 
 static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
@@ -178,7 +128,9 @@ static void run(struct br_plan *plan, struct br_item *item, struct br_worker *wo
 }
 
 static bool applies(const struct br_plan *plan) {
-    return plan->checks_files || plan->options.checksums || plan->options.hash;
+    /* Records are checked by their source, as they are read. */
+    return !plan->options.records &&
+           (plan->checks_files || plan->options.checksums || plan->options.hash);
 }
 
 static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
@@ -186,7 +138,7 @@ static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
 }
 
 static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
-    static const struct br_threaded_work work = {.run = run};
+    static const struct br_threaded_work work = {.name = "check", .run = run};
     return br__threaded_step_open(host, limit, &work, out);
 }
 

@@ -324,9 +324,10 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
     if ((self->has_nursery = !err))
         err = br__nursery_open(&self->nursery, options->timeout_ms, host->plan->spool_folder);
     if (!err)
-        err = br_workers_new(
-            host->runtime, &(struct br_workers_options){.threads = limit, .queue_limit = SIZE_MAX},
-            &self->threads);
+        err = br_workers_new(host->runtime,
+                             &(struct br_workers_options){
+                                 .threads = limit, .name = "command", .queue_limit = SIZE_MAX},
+                             &self->threads);
     if (!err)
         err = br__printer_new(host, self->give_up, &self->printer);
     br_signal_listen(br_pool_cancelling(host->pool), &self->on_cancel, on_cancel, self);

@@ -1,8 +1,8 @@
 /* GETs each URL, and keeps its body if a later step checks or saves it. */
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/text.h"
+#include "item/content.h"
 #include "item/filenames.h"
 #include "item/url.h"
 #include "step/requests.h"
@@ -19,48 +19,17 @@ static struct fetch *fetch_of(struct br_request_step *requests) {
     return BR_CONTAINER(requests, struct fetch, requests);
 }
 
-/* By the end of a media type, so that "application/ld+json" is JSON too. */
-static const struct br_format *format_of_type(const char *type) {
-    static const struct {
-        const char *ending, *format;
-    } types[] = {
-        {"/json", "json"},
-        {"+json", "json"},
-        {"/x-ndjson", "jsonl"},
-        {"/ndjson", "jsonl"},
-        {"/jsonl", "jsonl"},
-        {"/x-jsonlines", "jsonl"},
-        {"/csv", "csv"},
-        {"/yaml", "yaml"},
-        {"/x-yaml", "yaml"},
-        {"+yaml", "yaml"},
-        {"/xml", "xml"},
-        {"+xml", "xml"},
-        {"/tab-separated-values", "tsv"},
-    };
-    size_t length = type ? strcspn(type, "; \t") : 0;
-    for (size_t i = 0; type && i < BR_COUNT(types); i++) {
-        size_t ending = strlen(types[i].ending);
-        if (length >= ending && strncasecmp(type + length - ending, types[i].ending, ending) == 0)
-            return br__format_named(types[i].format);
-    }
-    return NULL;
-}
-
 /* A document that is too large to be checked need not be downloaded to its end. */
-static uint64_t largest_body(const struct br_plan *plan, const struct br_item *item,
-                             const struct br_format *by_type) {
+static uint64_t largest_body(const struct br_plan *plan, const struct br_item *item) {
     const struct br_format *format =
-        plan->format ? plan->format : br__format_of(item->body->name, strlen(item->body->name));
-    if (!plan->format && format->read == br__bytes_read && by_type)
-        format = by_type;
+        br__content_format(plan, item->body->name, item->body->format, NULL);
     uint64_t given = plan->options.read.max_size;
     if (given && format->is_document && !format->has_records && br__plan_checks_content(plan, item))
         return given;
     return plan->options.save ? UINT64_MAX : BR_MAX(given, LARGEST_UNSAVED);
 }
 
-static struct br_error *open_body(const char *type, void *user) {
+static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
     struct br_errand *errand = user;
     struct br_item *item = errand->item;
     struct br_body *body = item->body = br__body_new(fetch_of(errand->step)->store);
@@ -69,9 +38,10 @@ static struct br_error *open_body(const char *type, void *user) {
         br__filename_add(&name, item);
     if (!body || !(body->name = br__buf_take(&name)))
         return br_error_no_memory();
-    const struct br_format *by_type = format_of_type(type);
+    const struct br_format *by_type =
+        br__format_of_type(br__exchange_header(exchange, "Content-Type", 0));
     body->format = by_type ? by_type->name : NULL;
-    body->largest = largest_body(errand->step->host->plan, item, by_type);
+    body->largest = largest_body(errand->step->host->plan, item);
     return NULL;
 }
 
@@ -115,17 +85,20 @@ static const char *admit(struct br_request_step *requests, struct br_item *item)
     return NULL;
 }
 
-static void prepare(struct br_errand *errand) {
+static struct br_error *prepare(struct br_errand *errand) {
     static const struct br_http_sink sink = {
         .open = open_body, .write = add_to_body, .close = close_body};
     const struct br_plan *plan = errand->step->host->plan;
     errand->request.url = errand->item->name;
     if (plan->options.save || br__plan_reads(plan, errand->item))
         errand->request.sink = &sink;
+    return NULL;
 }
 
 static void conclude(struct br_errand *errand) {
     struct br_item *item = errand->item;
+    if (item->outcome.error)
+        return;
     item->outcome.bytes = errand->reply.bytes < 0 ? BR_ABSENT : errand->reply.bytes;
     /* The page that comes with an accepted 404 is not the content, and must not replace it. */
     if (!item->body)
@@ -134,7 +107,7 @@ static void conclude(struct br_errand *errand) {
 
 static bool applies(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
-    if (br__plan_has_command(plan))
+    if (br__plan_has_command(plan) || options->post || options->records)
         return false;
     for (size_t i = 0; i < options->sources.count; i++)
         if (br__url_has_scheme(options->sources.items[i]))

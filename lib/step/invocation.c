@@ -187,7 +187,7 @@ struct br_error *br__invocation_make(struct br_invocation *invocation,
         return err;
     invocation->program = recipe->program ? recipe->program : invocation->arguments[0];
     if (item->kind == BR_ITEM_RECORD && !recipe->has_placeholder)
-        invocation->input = &item->body->bytes;
+        invocation->input = item->record.json;
     return NULL;
 }
 
@@ -195,7 +195,7 @@ void br__invocation_plan(const struct br_invocation *invocation, struct br_item 
     struct br_buf line = {0};
     if (invocation->input) {
         br__buf_add_text(&line, "printf '%s\\n' ");
-        br__text_add_shell(&line, invocation->input->data);
+        br__text_add_shell(&line, invocation->input);
         br__buf_add_text(&line, " | ");
     }
     for (char **word = invocation->arguments; *word; word++) {

@@ -22,8 +22,8 @@ void br__recipe_release(struct br_recipe *recipe);
 struct br_invocation {
     const char *program;
     char **arguments, **environment;
-    const struct br_buf *input; /**< For standard input, or NULL. */
-    struct br_buf words;        /* each ends in a NUL */
+    const char *input;   /**< For standard input, or NULL. */
+    struct br_buf words; /* each ends in a NUL */
 };
 
 /** Borrows from `recipe` and `item`. Release `invocation` even on error. */

@@ -112,7 +112,7 @@ static struct br_error *prepare_folder(const char *folder) {
 }
 
 static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
-    static const struct br_threaded_work work = {.run = run, .after_verdict = true};
+    static const struct br_threaded_work work = {.name = "move", .run = run, .after_verdict = true};
     const struct br_job_options *options = &host->plan->options;
     struct br_error *err = NULL;
     if (!options->dry_run && !(err = prepare_folder(options->move_good)))

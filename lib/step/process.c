@@ -83,10 +83,10 @@ static void close_watched(struct child *child, int which) {
 }
 
 /* A file in memory, so that no pipe can fill up, whether or not the command reads it. */
-static int open_input(const struct br_buf *input) {
+static int open_input(const char *input) {
     int fd = memfd_create("record", MFD_CLOEXEC);
-    if (fd >= 0 && (br__fs_write(fd, input->data, input->length) < 0 ||
-                    br__fs_write(fd, "\n", 1) < 0 || lseek(fd, 0, SEEK_SET) < 0)) {
+    if (fd >= 0 && (br__fs_write(fd, input, strlen(input)) < 0 || br__fs_write(fd, "\n", 1) < 0 ||
+                    lseek(fd, 0, SEEK_SET) < 0)) {
         close(fd);
         return -1;
     }

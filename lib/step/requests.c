@@ -5,14 +5,12 @@
  */
 #include "step/requests.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/error.h"
 #include "base/list.h"
+#include "http/library.h"
 
-enum { DEFAULT_RETRIES = 3, PARKING_PERIOD_MS = 20 };
+enum { PARKING_PERIOD_MS = 20 };
 
 /* An item's time in this step. */
 struct stay {
@@ -28,6 +26,10 @@ struct attempts {
     struct stay *stay;
     struct br_waiter waiter;
     uint64_t started_ns;
+    /* Under a trace: the attempt's `traceparent`, then the request's own headers. */
+    struct br_buf parent;
+    struct curl_slist parent_line;
+    struct br_headers traced;
 };
 
 static void park_all(struct br_request_step *step) {
@@ -72,10 +74,29 @@ static void fail_stay(struct stay *stay, struct br_error *error) {
     end_stay(stay, stay->step->host->pass);
 }
 
+static void add_trace_parent(struct attempts *attempts) {
+    struct br_errand *errand = &attempts->errand;
+    const struct br_plan *plan = errand->step->host->plan;
+    if (!plan->options.trace && !plan->trace.inherited)
+        return;
+    br__buf_clear(&attempts->parent);
+    br__buf_add_text(&attempts->parent, "traceparent: ");
+    br__trace_add_parent(&attempts->parent, &plan->trace, errand->item->outcome.index,
+                         errand->reply.attempts + 1);
+    attempts->parent_line.data = (char *)br__buf_text(&attempts->parent);
+    if (attempts->traced.first ||
+        br__headers_has_like(errand->request.headers, attempts->parent_line.data))
+        return;
+    attempts->parent_line.next = errand->request.headers->first;
+    attempts->traced.first = &attempts->parent_line;
+    errand->request.headers = &attempts->traced;
+}
+
 static struct br_promise *attempt(unsigned number, void *user) {
     (void)number;
     struct attempts *attempts = user;
     struct br_errand *errand = &attempts->errand;
+    add_trace_parent(attempts);
     return br__http_send(errand->step->http, &attempts->stay->turn, &errand->request,
                          &errand->reply);
 }
@@ -87,7 +108,10 @@ static struct br_repeat judge(const struct br_error *error, void *user) {
 
 static void on_waiting(uint64_t ms, void *user) {
     (void)ms;
-    br__turn_leave(&((struct attempts *)user)->stay->turn);
+    struct attempts *attempts = user;
+    if (attempts->errand.step->work->on_retry)
+        attempts->errand.step->work->on_retry(&attempts->errand);
+    br__turn_leave(&attempts->stay->turn);
 }
 
 static void on_settled(struct br_promise *settled, void *user) {
@@ -99,9 +123,9 @@ static void on_settled(struct br_promise *settled, void *user) {
     if (errand->reply.status)
         outcome->status = errand->reply.status;
     br__item_fail(errand->item, br_error_ref(br_promise_error(settled)));
-    if (!outcome->error)
-        errand->step->work->conclude(errand);
+    errand->step->work->conclude(errand);
     end_stay(attempts->stay, errand->step->host->pass);
+    br__buf_release(&attempts->parent);
     free(attempts);
 }
 
@@ -113,30 +137,28 @@ static bool may_begin(const struct br_request_step *step) {
 
 static void run_attempts(struct stay *stay, struct attempts *attempts) {
     struct br_request_step *step = stay->step;
-    const struct br_job_options *options = &step->host->plan->options;
+    const struct br_plan *plan = step->host->plan;
     struct br_signal *signal = br_pool_cancelling(step->host->pool);
     *attempts = (struct attempts){
         .errand = {.step = step,
                    .item = stay->item,
-                   .request = {.headers = &step->headers,
-                               .accept = options->accept ? &step->accept : NULL,
+                   .request = {.headers = &plan->web.headers,
+                               .accept = plan->options.accept ? &plan->web.accept : NULL,
                                .signal = signal,
                                .user = &attempts->errand}},
         .stay = stay,
         .started_ns = uv_hrtime(),
     };
-    step->work->prepare(&attempts->errand);
-    const struct br_retry_options retry = {
-        .attempt = attempt,
-        .judge = judge,
-        .waiting = on_waiting,
-        .retries = options->has_retries ? options->retries : DEFAULT_RETRIES,
-        .backoff = br__plan_backoff(step->host->plan),
-        .signal = signal,
-        .user = attempts,
-    };
-    br_promise_await(br_retry(step->host->runtime, &retry), &attempts->waiter, on_settled,
-                     attempts);
+    struct br_retry_options retry = plan->web.retry;
+    retry.attempt = attempt;
+    retry.judge = judge;
+    retry.waiting = on_waiting;
+    retry.signal = signal;
+    retry.user = attempts;
+    struct br_runtime *runtime = step->host->runtime;
+    struct br_error *err = step->work->prepare(&attempts->errand);
+    br_promise_await(err ? br_promise_rejected(runtime, err) : br_retry(runtime, &retry),
+                     &attempts->waiter, on_settled, attempts);
 }
 
 static void on_first_slot(void *user) {
@@ -170,7 +192,7 @@ static void take_one(struct br_request_step *step, struct br_item *item) {
 
 static void take(struct br_step *base, struct br_item **items, size_t count) {
     struct br_request_step *step = BR_CONTAINER(base, struct br_request_step, step);
-    if (br__list_empty(&step->in_window))
+    if (br__list_empty(&step->in_window) && !step->work->has_one_host)
         br_timer_start(step->parking, 0, PARKING_PERIOD_MS);
     for (size_t i = 0; i < count; i++) {
         if (may_begin(step))
@@ -199,47 +221,6 @@ static unsigned peak(struct br_step *base) {
     return br__gate_peak(br__http_gate(BR_CONTAINER(base, struct br_request_step, step)->http));
 }
 
-static struct br_error *read_headers(struct br_headers *headers, const struct br_strings *given) {
-    struct br_error *err = NULL;
-    for (size_t i = 0; !err && i < given->count; i++) {
-        const char *text = given->items[i];
-        err = *text == '@' ? br__headers_load(headers, text + 1)
-                           : br__headers_add(headers, text, strlen(text));
-    }
-    return br_error_wrap(err, "-H");
-}
-
-static struct br_error *check_cacert(const char *path) {
-    struct stat found;
-    int status = stat(path, &found) < 0 || access(path, R_OK) < 0 ? -errno
-                 : S_ISDIR(found.st_mode)                         ? -EISDIR
-                                                                  : 0;
-    return status ? br_error_wrap(br__error_reading(status), "cannot read certificates from '%s'",
-                                  path)
-                  : NULL;
-}
-
-static struct br_error *read_options(struct br_request_step *step,
-                                     const struct br_job_options *options) {
-    struct br_error *err = read_headers(&step->headers, &options->headers);
-    if (!err && options->accept)
-        err = br_error_wrap(br__statuses_parse(&step->accept, options->accept), "--accept");
-    return err || !options->cacert ? err : check_cacert(options->cacert);
-}
-
-static struct br_http *new_client(const struct br_request_step *step, unsigned limit) {
-    const struct br_job_options *job = &step->host->plan->options;
-    struct br_http_options options = BR_HTTP_OPTIONS_DEFAULT;
-    options.limit = limit;
-    options.per_host = job->per_host;
-    options.interval_ns = job->interval_ns;
-    options.retry_delay_ms = br__plan_backoff(step->host->plan).base_ms;
-    options.timeout_ms = job->timeout_ms;
-    options.cacert = job->cacert;
-    options.insecure = job->insecure;
-    return br__http_new(step->host->runtime, &options);
-}
-
 struct br_error *br__request_step_open(struct br_request_step *step, struct br_step_host *host,
                                        unsigned limit, const struct br_request_work *work) {
     step->step.take = take;
@@ -248,12 +229,10 @@ struct br_error *br__request_step_open(struct br_request_step *step, struct br_s
     step->work = work;
     br__list_init(&step->in_window);
     br__list_init(&step->parked);
-    struct br_error *err = read_options(step, &host->plan->options);
-    if (err)
-        return err;
+
     br_signal_listen(br_pool_stopping(host->pool), &step->stopping, on_stopping, step);
     step->parking = br_timer_new(host->runtime, look_for_idle_slots, step);
-    step->http = new_client(step, limit);
+    step->http = br__web_new_client(&host->plan->web, host->runtime, limit);
     return step->parking && step->http ? NULL : br_error_no_memory();
 }
 
@@ -261,5 +240,4 @@ void br__request_step_release(struct br_request_step *step) {
     br_listener_stop(&step->stopping);
     br_timer_free(step->parking);
     br__http_free(step->http);
-    br__headers_release(&step->headers);
 }

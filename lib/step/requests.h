@@ -16,15 +16,19 @@ struct br_errand {
     struct br_item *item;
     struct br_http_request request; /**< Its `user` is the errand. */
     struct br_http_reply reply;
+    void *own; /**< For the step that embeds this one. */
 };
 
 struct br_request_work {
     /** As each item arrives, in order. Its URL, or NULL to pass it on as it is. */
     const char *(*admit)(struct br_request_step *step, struct br_item *item);
-    /** Before the first attempt. Sets the request's `url` and `sink`. */
-    void (*prepare)(struct br_errand *errand);
-    /** After a good reply, before the item is passed on. */
+    /** Before the first attempt. Sets the request's `url` and `sink`. An error fails the item. */
+    struct br_error *(*prepare)(struct br_errand *errand);
+    /** Optional. An attempt has failed, and there will be another. */
+    void (*on_retry)(struct br_errand *errand);
+    /** After `prepare` and the last attempt, good or not, before the item is passed on. */
     void (*conclude)(struct br_errand *errand);
+    bool has_one_host; /**< So parking the items that wait would let no other start. */
 };
 
 /** Zero it to start. Set `step.free` yourself. */
@@ -35,14 +39,13 @@ struct br_request_step {
 
     /* Private. */
     const struct br_request_work *work;
-    struct br_headers headers;
-    struct br_statuses accept;
+
     struct br_link in_window, parked; /* every item that it holds */
     struct br_timer *parking;
     struct br_listener stopping;
 };
 
-/** Blocks briefly. Checks the options that requests use. Release `step` even on error. */
+/** Release `step` even on error. */
 struct br_error *br__request_step_open(struct br_request_step *step, struct br_step_host *host,
                                        unsigned limit, const struct br_request_work *work);
 

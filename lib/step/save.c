@@ -49,7 +49,7 @@ static struct br_error *prepare_folder(const char *folder) {
 }
 
 static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
-    static const struct br_threaded_work work = {.run = run};
+    static const struct br_threaded_work work = {.name = "save", .run = run};
     const struct br_plan *plan = host->plan;
     struct br_error *err = plan->options.dry_run ? NULL : prepare_folder(plan->options.save);
     /* Mirrors are saved one at a time, so that the first has won before the second is looked at. */

@@ -7,6 +7,11 @@
 #include "item/item.h"
 #include "item/plan.h"
 
+struct br_step;
+
+/** Takes the items, but not the array, and later passes or drops each. */
+typedef void br_take_fn(struct br_step *step, struct br_item **items, size_t count);
+
 /** What the job lends its steps. Loop thread only. */
 struct br_step_host {
     struct br_runtime *runtime;
@@ -17,6 +22,9 @@ struct br_step_host {
     void (*pass)(struct br_step_host *host, struct br_item *item);
     /** Takes an item that never began. It ends in neither list. */
     void (*drop)(struct br_step_host *host, struct br_item *item);
+    /** For a step that has held items back: calls `take` in each item's own context. */
+    void (*hand_on)(struct br_step_host *host, struct br_step *step, br_take_fn *take,
+                    struct br_item **items, size_t count);
     /** Takes an error that ends the run. */
     void (*fail)(struct br_step_host *host, struct br_error *error);
     /** For an item that it lacks the memory even to fail. Borrows it, and ends the run. */
@@ -24,8 +32,7 @@ struct br_step_host {
 };
 
 struct br_step {
-    /** Takes the items, but not the array, and later passes or drops each. */
-    void (*take)(struct br_step *step, struct br_item **items, size_t count);
+    br_take_fn *take;
     /** Optional. Called after the last item; the job waits for it, and ignores a rejection. */
     struct br_promise *(*drain)(struct br_step *step);
     unsigned (*peak)(struct br_step *step);
@@ -49,6 +56,6 @@ struct br_step_kind {
 };
 
 extern const struct br_step_kind br__fetch_step, br__check_step, br__save_step, br__command_step,
-    br__move_step;
+    br__post_step, br__move_step;
 
 #endif

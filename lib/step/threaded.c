@@ -131,6 +131,7 @@ struct br_error *br__threaded_step_open(struct br_step_host *host, unsigned limi
         .step = {.take = take, .peak = peak, .free = free_step}, .host = host, .work = work};
     const struct br_workers_options options = {
         .threads = limit,
+        .name = work->name,
         .queue_limit = SIZE_MAX, /* the pool's window bounds it */
         .timeout_ms = work->after_verdict ? 0 : host->plan->options.timeout_ms,
         .free_local = br__scratch_free,

@@ -1,5 +1,6 @@
 /* Runs of each kind are killed at 100 random points, and must end as an undisturbed run does. */
 #include "support/crash.h"
+#include "support/server.h"
 
 enum { KILLS = 100, LIMIT = 3 };
 
@@ -68,7 +69,30 @@ START_TEST(killed_moves_lose_no_file_and_move_none_twice) {
 }
 END_TEST
 
+START_TEST(killed_downloads_leave_only_whole_files) {
+    struct server *server = server_start();
+    script(server, "/gone", {.status = 404});
+    script(server, "/big", {.size = 200000});
+    list_urls("list", server->url, "/file", 60);
+    list_urls("list", server->url, "/gone", 5);
+    list_urls("list", server->url, "/big", 5);
+    const char *arguments = text_of("--from list -j %d --save out", LIMIT);
+    assert_status(sh("batchrun %s --report calm.json; mv out calm", arguments), 0);
+    struct crashes crashes = {{4}, "batchrun-report.save.journal", 4000, 0};
+    while (crashes.kills < KILLS) {
+        assert_status(sh("rm -rf out batchrun-report.*"), 0);
+        assert_status(run_through_crashes(&crashes, arguments), 1);
+        ck_assert_str_eq(outcomes_in("batchrun-report.json"), outcomes_in("calm.json"));
+        assert_status(sh("diff -r -x '.batchrun-*' out calm >&2"), 0);
+    }
+    size_t before = request_count(server);
+    assert_status(sh("rm out/file7; batchrun --resume %s", arguments), 1);
+    ck_assert_uint_eq(request_count(server) - before, 1 + 5);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, killed_downloads_leave_only_whole_files);
     tcase_add_test(tests, killed_checks_resume);
     tcase_add_test(tests, killed_commands_repeat_only_what_was_under_way);
     tcase_add_loop_test(tests, killed_moves_lose_no_file_and_move_none_twice, 0, 2);

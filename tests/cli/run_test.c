@@ -153,7 +153,7 @@ static const struct {
     {"--from absent", "cannot read 'absent'"},
     {"in --report no/such/r.json",
      "cannot write the report 'no/such/r.json': cannot create a file in 'no/such'"},
-    {"in --report in", "is a directory"},
+    {"in/1.json --report in", "is a directory"},
     {"in --report r.docx", "its extension must name a form"},
     {"in/1.json --report in/../in/1.json", "'in/1.json' is both an input and an output"},
     {"--from in/1.json --failed-to in/1.json", "both an input and an output"},

@@ -22,12 +22,14 @@ struct state {
     size_t script_count;
     struct request *requests;
     size_t request_count;
-    unsigned open, most_open, connections;
+    unsigned open, most_open, connections, idle_ms;
+    struct reply (*decide)(const struct request *request);
 };
 
 struct connection {
     struct state *state;
     int fd;
+    unsigned requests;
 };
 
 /* It guards every server. */
@@ -92,21 +94,20 @@ static struct reply choose_reply(const struct state *state, const char *target) 
     return (struct reply){0};
 }
 
-static struct reply open_request(struct state *state, const char *head, const char **target) {
-    const char *start = head + strcspn(head, " ") + 1;
-    struct request request = {.target = strndup(start, strcspn(start, " ")), .head = strdup(head)};
+static struct reply open_request(struct state *state, struct request request) {
     pthread_mutex_lock(&mutex);
     if (state->request_count == MOST_REQUESTS)
         abort();
-    struct reply reply = choose_reply(state, request.target);
     request.ms = server_clock_ms();
+    struct reply reply =
+        state->decide ? state->decide(&request) : choose_reply(state, request.target);
     state->open++;
     open_anywhere++;
     state->most_open = BR_MAX(state->most_open, state->open);
     peak_anywhere = BR_MAX(peak_anywhere, open_anywhere);
     state->requests[state->request_count++] = request;
     pthread_mutex_unlock(&mutex);
-    *target = request.target;
+
     return reply;
 }
 
@@ -117,28 +118,49 @@ static void close_request(struct state *state) {
     pthread_mutex_unlock(&mutex);
 }
 
-static bool read_head(int fd, char head[LONGEST_HEAD]) {
-    for (size_t length = 0; length < LONGEST_HEAD - 1;) {
-        ssize_t got = recv(fd, head + length, LONGEST_HEAD - 1 - length, 0);
+static bool read_body(int fd, struct request *request, const char *start, size_t length) {
+    const char *header = strcasestr(request->head, "\r\nContent-Length:");
+    size_t size = header ? strtoul(header + strlen("\r\nContent-Length:"), NULL, 10) : 0;
+    length = BR_MIN(length, size);
+    request->body = memcpy(calloc(1, size + 1), start, length);
+    return length == size ||
+           recv(fd, request->body + length, size - length, MSG_WAITALL) == (ssize_t)(size - length);
+}
+
+/* False unless a whole one came. */
+static bool read_request(struct connection *connection, struct request *request) {
+    char head[LONGEST_HEAD], *end = NULL;
+    size_t length = 0;
+    while (!end) {
+        ssize_t got = recv(connection->fd, head + length, LONGEST_HEAD - 1 - length, 0);
         if (got <= 0)
-            break;
+            return false;
         head[length += got] = '\0';
-        if (strstr(head, "\r\n\r\n"))
-            return true;
+        end = strstr(head, "\r\n\r\n");
     }
+    size_t head_length = (size_t)(end - head) + 4;
+    const char *start = head + strcspn(head, " ") + 1;
+    *request = (struct request){.target = strndup(start, strcspn(start, " ")),
+                                .head = strndup(head, head_length),
+                                .number_on_connection = ++connection->requests};
+    if (read_body(connection->fd, request, head + head_length, length - head_length))
+        return true;
+    free(request->target);
+    free(request->head);
+    free(request->body);
     return false;
 }
 
 /* Returns whether the connection goes on. */
-static bool answer(const struct connection *connection, const char *head) {
-    const char *target;
-    struct reply reply = open_request(connection->state, head, &target);
-    usleep(reply.delay_ms * 1000);
+static bool answer(const struct connection *connection, struct request request) {
+    struct reply reply = open_request(connection->state, request);
+    if (reply.delay_ms)
+        usleep(reply.delay_ms * 1000);
     /* Counted as over before the client can know, or the next request might seem to overlap it. */
     bool lasts = reply.then == THEN_STALL || reply.then == THEN_FLOOD;
     if (!lasts)
         close_request(connection->state);
-    bool sent = send_reply(connection->fd, &reply, target);
+    bool sent = send_reply(connection->fd, &reply, request.target);
     for (char byte; reply.then == THEN_STALL && recv(connection->fd, &byte, 1, 0) > 0;)
         continue;
     if (lasts)
@@ -149,8 +171,11 @@ static bool answer(const struct connection *connection, const char *head) {
 static void *serve(void *user) {
     struct connection connection = *(struct connection *)user;
     free(user);
-    char head[LONGEST_HEAD];
-    while (read_head(connection.fd, head) && answer(&connection, head))
+    unsigned idle_ms = LOCKED(connection.state->idle_ms);
+    const struct timeval idle = {idle_ms / 1000, idle_ms % 1000 * 1000L};
+    setsockopt(connection.fd, SOL_SOCKET, SO_RCVTIMEO, &idle, sizeof idle);
+    for (struct request request;
+         read_request(&connection, &request) && answer(&connection, request);)
         continue;
     close(connection.fd);
     return NULL;
@@ -213,6 +238,14 @@ void server_script(struct server *server, const char *prefix, const struct reply
     *script = (struct script){.prefix = prefix, .count = count};
     memcpy(script->replies, replies, count * sizeof *replies);
     pthread_mutex_unlock(&mutex);
+}
+
+void server_decide(struct server *server, struct reply (*decide)(const struct request *request)) {
+    (void)LOCKED(state_of(server)->decide = decide);
+}
+
+void server_close_idle(struct server *server, unsigned ms) {
+    (void)LOCKED(state_of(server)->idle_ms = ms);
 }
 
 struct reply redirect_to(const char *location) {

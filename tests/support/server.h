@@ -27,7 +27,9 @@ struct reply {
 struct request {
     char *target; /**< As in the request line. */
     char *head;   /**< The request line and the headers. */
-    double ms;    /**< When it came, by server_clock_ms(). */
+    char *body;
+    unsigned number_on_connection; /**< From 1. */
+    double ms;                     /**< When it came, by server_clock_ms(). */
 };
 
 struct server {
@@ -48,6 +50,12 @@ int bind_loopback(int *port);
                   sizeof((struct reply[]){__VA_ARGS__}) / sizeof(struct reply))
 void server_script(struct server *server, const char *prefix, const struct reply *replies,
                    size_t count);
+
+/** Has `decide` answer every request, one at a time, in place of the scripts. */
+void server_decide(struct server *server, struct reply (*decide)(const struct request *request));
+
+/** Closes a connection without a word once it has been idle for `ms`. 0 never does. */
+void server_close_idle(struct server *server, unsigned ms);
 
 double server_clock_ms(void);
 

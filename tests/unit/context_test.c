@@ -133,8 +133,10 @@ static void queue_work(void *user) {
 }
 
 START_TEST(hooks_see_each_callback_but_not_their_own) {
-    br_runtime_set_hooks(runtime,
-                         &(struct br_hooks){on_init, on_before, on_after, on_destroy, NULL, NULL});
+    br_runtime_set_hooks(runtime, &(struct br_hooks){.init = on_init,
+                                                     .before = on_before,
+                                                     .after = on_after,
+                                                     .destroy = on_destroy});
     struct br_timer *timer = br_timer_new(runtime, queue_work, "work");
     br_timer_start(timer, 0, 0);
     assert_ok(br_runtime_run(runtime));

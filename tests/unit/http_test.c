@@ -11,8 +11,8 @@ enum { TURNS = 24 };
 
 static struct br_runtime *runtime;
 
-static struct br_error *accept_open(const char *type, void *user) {
-    (void)type, (void)user;
+static struct br_error *accept_open(const struct br_exchange *exchange, void *user) {
+    (void)exchange, (void)user;
     return NULL;
 }
 

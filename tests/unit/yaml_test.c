@@ -12,8 +12,8 @@ static struct read_result read_yaml(const char *text) {
 static const struct {
     const char *text, *values;
 } documents[] = {
-    {"", ""},
-    {"# only a comment\n", ""},
+    {"", "null\n"},
+    {"# only a comment\n", "null\n"},
     {"on: NO\nday: 2024-01-31\nat: 12:30\nn: 1_000",
      "{\"on\":\"NO\",\"day\":\"2024-01-31\",\"at\":\"12:30\",\"n\":\"1_000\"}\n"},
     {"[~, null, NULL, nULL, True, FALSE, yes, '', 'true', \"1\"]",

@@ -62,6 +62,7 @@ struct br_job_options {
     const char *move_good, *move_failed;
     const char *good_to, *failed_to;
     struct br_strings reports; /**< None by default. "-" is standard output. */
+    const char *trace;         /**< It takes the runtime's hooks until the job is freed. */
     bool reports_are_default;  /**< One that is named as a source is passed over, not refused. */
 
     bool count_ahead;         /**< Go over the sources twice in a long run, to set `expected`. */

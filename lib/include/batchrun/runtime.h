@@ -75,6 +75,13 @@ struct br_task {
     void *user;
 };
 
+/** One item's time on a worker thread, by uv_hrtime(). */
+struct br_work_span {
+    const char *workers; /**< Their name. */
+    unsigned thread;     /**< From 0. No two threads that run at once have the same number. */
+    uint64_t started_ns, ended_ns;
+};
+
 /** Any member may be NULL. Nothing that a hook starts or calls fires hooks while it runs. */
 struct br_hooks {
     void (*init)(uint64_t id, uint64_t trigger_id, const char *kind, void *user);
@@ -84,10 +91,14 @@ struct br_hooks {
     /** Replaces the default, which stops the loop and fails br_runtime_run(). */
     void (*unhandled_rejection)(const struct br_error *error, void *user);
     void *user;
+    /** For workers that have a name. It fires on the loop, in the context of the work. */
+    void (*worked)(const struct br_work_span *span, void *user);
 };
 
 /** Copies `hooks`; NULL removes them. */
 void br_runtime_set_hooks(struct br_runtime *runtime, const struct br_hooks *hooks);
+
+struct br_hooks br_runtime_hooks(const struct br_runtime *runtime);
 
 /** The id of the scope whose callback is running; 0 in plain code. */
 uint64_t br_runtime_current_id(const struct br_runtime *runtime);

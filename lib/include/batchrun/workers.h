@@ -16,9 +16,10 @@ struct br_workers;
 struct br_worker; /**< One thread, as its work sees it. */
 
 struct br_workers_options {
-    unsigned threads;          /**< At most; they start as work needs them. 0 counts as 1. */
-    size_t queue_limit;        /**< Items waiting at most; 0 picks 65,536. More are refused. */
-    uint64_t timeout_ms;       /**< For each item, from when a thread claims it; 0 for none. */
+    unsigned threads;    /**< At most; they start as work needs them. 0 counts as 1. */
+    const char *name;    /**< Constant. Only the work of named workers reaches the `worked` hook. */
+    size_t queue_limit;  /**< Items waiting at most; 0 picks 65,536. More are refused. */
+    uint64_t timeout_ms; /**< For each item, from when a thread claims it; 0 for none. */
     br_destroy_fn *free_local; /**< Gets a thread's br_worker_local() value when it ends. */
 };
 

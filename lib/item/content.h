@@ -1,0 +1,36 @@
+/* From stored bytes to a reader: picks the format and the schema, unpacks and converts. */
+#ifndef BR_ITEM_CONTENT_H
+#define BR_ITEM_CONTENT_H
+
+#include "data/decode.h"
+#include "item/plan.h"
+
+/** Set the first three members, and zero the rest. */
+struct br_content {
+    const char *name;          /**< Its extension tells the format. */
+    const char *relative;      /**< What the globs of schemas are matched against. */
+    const char *untold_format; /**< For a name that tells none; may be NULL. */
+    const struct br_format *format;
+    struct br_reading reading; /**< Its visitor is the schema, if one applies. */
+    struct br_unpack_stream unpack;
+    struct br_decode_stream decode;
+};
+
+/** The format that content with this name has under `plan`. `packing` may be NULL. */
+const struct br_format *br__content_format(const struct br_plan *plan, const char *name,
+                                           const char *untold_format,
+                                           const struct br_packing **packing);
+
+/** Prepares the reading of `stream`, which is `file` or passes it through. Close it even on error.
+ */
+struct br_error *br__content_open(struct br_content *content, struct br_plan *plan,
+                                  const struct br_file *file, struct br_stream *stream);
+
+/** Leaves the findings to you. */
+void br__content_close(struct br_content *content);
+
+/** Opens a body from memory or from its file. */
+struct br_error *br__content_open_body(struct br_file *file, const struct br_body *body,
+                                       struct br_worker *worker);
+
+#endif

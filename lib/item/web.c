@@ -1,0 +1,58 @@
+#include "item/web.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+enum { DEFAULT_RETRIES = 3 };
+
+static struct br_error *read_headers(struct br_headers *headers, const struct br_strings *given) {
+    struct br_error *err = NULL;
+    for (size_t i = 0; !err && i < given->count; i++) {
+        const char *text = given->items[i];
+        err = *text == '@' ? br__headers_load(headers, text + 1)
+                           : br__headers_add(headers, text, strlen(text));
+    }
+    return br_error_wrap(err, "-H");
+}
+
+static struct br_error *check_cacert(const char *path) {
+    struct stat found;
+    int status = stat(path, &found) < 0 || access(path, R_OK) < 0 ? -errno
+                 : S_ISDIR(found.st_mode)                         ? -EISDIR
+                                                                  : 0;
+    return status ? br_error_wrap(br__error_reading(status), "cannot read certificates from '%s'",
+                                  path)
+                  : NULL;
+}
+
+struct br_error *br__web_load(struct br_web *web, const struct br_job_options *options,
+                              struct br_backoff backoff) {
+    web->retry = (struct br_retry_options){
+        .retries = options->has_retries ? options->retries : DEFAULT_RETRIES, .backoff = backoff};
+    web->http = BR_HTTP_OPTIONS_DEFAULT;
+    web->http.per_host = options->per_host;
+    web->http.interval_ns = options->interval_ns;
+    web->http.retry_delay_ms = backoff.base_ms;
+    web->http.timeout_ms = options->timeout_ms;
+    web->http.cacert = options->cacert;
+    web->http.insecure = options->insecure;
+    struct br_error *err = read_headers(&web->headers, &options->headers);
+    if (!err && options->accept)
+        err = br_error_wrap(br__statuses_parse(&web->accept, options->accept), "--accept");
+    return err || !options->cacert ? err : check_cacert(options->cacert);
+}
+
+struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,
+                                   unsigned limit) {
+    struct br_http_options options = web->http;
+    options.limit = limit;
+    return br__http_new(runtime, &options);
+}
+
+void br__web_release(struct br_web *web) {
+    br__headers_release(&web->headers);
+}

@@ -1,0 +1,28 @@
+/* What the job's options say about requests. */
+#ifndef BR_ITEM_WEB_H
+#define BR_ITEM_WEB_H
+
+#include <batchrun/job.h>
+#include <batchrun/retry.h>
+
+#include "http/client.h"
+
+/** Zero it to start. It does not change once loaded. */
+struct br_web {
+    struct br_headers headers; /**< As given, so with their placeholders. */
+    struct br_statuses accept;
+    struct br_http_options http;   /**< Apart from `limit`. */
+    struct br_retry_options retry; /**< Only `retries` and `backoff`. */
+};
+
+/** Blocks briefly. `options` is borrowed. Release `web` even on error. */
+struct br_error *br__web_load(struct br_web *web, const struct br_job_options *options,
+                              struct br_backoff backoff);
+
+/** NULL when out of memory. */
+struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,
+                                   unsigned limit);
+
+void br__web_release(struct br_web *web);
+
+#endif

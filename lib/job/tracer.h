@@ -1,0 +1,23 @@
+/* --trace: a Chrome trace of the run, made only from what the runtime's hooks and context show. */
+#ifndef BR_JOB_TRACER_H
+#define BR_JOB_TRACER_H
+
+#include "step/step.h"
+
+struct br_tracer;
+
+/** Takes over the runtime's hooks until it is freed. Free *out even on error. */
+struct br_error *br__tracer_new(struct br_runtime *runtime, struct br_plan *plan,
+                                struct br_tracer **out);
+
+/** Gives each item to `take` in a context of its own. With no tracer, gives them all at once. */
+void br__tracer_hand_on(struct br_tracer *tracer, struct br_step *step, br_take_fn *take,
+                        struct br_item **items, size_t count);
+
+/** Blocks. Once no item is under way. Accepts NULL. */
+struct br_error *br__tracer_save(struct br_tracer *tracer);
+
+/** Accepts NULL. */
+void br__tracer_free(struct br_tracer *tracer);
+
+#endif

@@ -1,0 +1,132 @@
+#include "source/found.h"
+
+#include "base/error.h"
+#include "base/path.h"
+#include "item/identity.h"
+#include "item/url.h"
+#include "source/pages.h"
+#include "source/records.h"
+
+static bool matches_any(const struct br_strings *globs, const char *relative) {
+    for (size_t i = 0; i < globs->count; i++)
+        if (br__path_matches(globs->items[i], relative))
+            return true;
+    return false;
+}
+
+bool br__found_is_excluded(const struct br_plan *plan, const char *relative) {
+    return matches_any(&plan->options.exclude, relative);
+}
+
+static bool is_filtered(const struct br_plan *plan, const char *relative) {
+    const struct br_strings *include = &plan->options.include;
+    return (include->count && !matches_any(include, relative)) ||
+           br__found_is_excluded(plan, relative);
+}
+
+static bool is_too_young(const struct br_plan *plan, const char *path) {
+    struct stat status;
+    if (!plan->options.min_age_ms || stat(path, &status) < 0)
+        return false;
+    /*
+     * A copy that keeps old times shows its work only in the change time, but `touch -d` sets that
+     * too, so it only stands in for a time in the future, which would never grow old.
+     */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const struct timespec *time =
+        status.st_mtim.tv_sec > now.tv_sec + 1 ? &status.st_ctim : &status.st_mtim;
+    double age_ms =
+        (double)(now.tv_sec - time->tv_sec) * 1e3 + (double)(now.tv_nsec - time->tv_nsec) / 1e6;
+    return age_ms < (double)plan->options.min_age_ms;
+}
+
+static struct br_error *refuse_url(const struct br_plan *plan, const struct br_item *item) {
+    if (plan->options.post)
+        return br_error_new(BR_UNSUPPORTED, "--post sends files or --records, not URLs");
+    if (!br__plan_has_command(plan))
+        return br__url_refuse_other(item->name);
+    return br__plan_reads(plan, item)
+               ? br_error_new(
+                     BR_UNSUPPORTED,
+                     "a URL that goes to a command is not fetched, so it cannot be checked")
+               : NULL;
+}
+
+struct br_error *br__found_url(struct br_intake *intake, const char *url) {
+    if (is_filtered(intake->plan, url)) {
+        intake->skipped++;
+        return NULL;
+    }
+    if (intake->plan->options.records)
+        return br__intake_add_break(intake, url, br__pages_read(intake, url));
+    struct br_item *item = br__item_new(BR_ITEM_URL, url, strlen(url));
+    if (item)
+        br__item_fail(item, refuse_url(intake->plan, item));
+    if (item && !item->outcome.error && !intake->only_counts)
+        br__item_fail(item, br__filenames_claim(&intake->names, intake->plan, item));
+    return br__intake_add_named(intake, item, item ? item->outcome.item : url);
+}
+
+/* The same however the path is spelled, and also when the working folder has moved as a whole. */
+static const char *place_of(struct br_intake *intake, const char *path) {
+    if (!intake->working_folder)
+        intake->working_folder = br__path_resolve(".");
+    const char *place = intake->working_folder ? br__locator_place(&intake->locator, path) : NULL;
+    size_t length = place ? strlen(intake->working_folder) : 0;
+    return place && strncmp(place, intake->working_folder, length) == 0 && place[length] == '/'
+               ? place + length + 1
+               : place;
+}
+
+/* Shards go by the name as it was given, since links may resolve differently on each machine. */
+static struct br_error *add_by_path(struct br_intake *intake, struct br_item *item,
+                                    bool is_in_folder) {
+    const char *below = is_in_folder ? item->name + item->relative : item->name;
+    if (!br__intake_needs_keys(intake) || (is_in_folder && intake->has_one_folder))
+        return br__intake_add_named(intake, item, below);
+    const char *place = place_of(intake, item->name);
+    item->key = br__key_of_text(place ? place : item->name);
+    return br__intake_add(intake, item, br__key_of_text(below));
+}
+
+static struct br_error *add_file(struct br_intake *intake, const struct br_found_file *file) {
+    if (intake->plan->options.records)
+        return br__intake_add_break(
+            intake, file->path,
+            file->fault ? file->fault : br__records_of_file(intake, file->path, file->relative));
+    struct br_item *item = br__item_new(BR_ITEM_FILE, file->path, strlen(file->path));
+    if (!item)
+        return br__error_first(br_error_no_memory(), file->fault);
+    item->relative = file->relative;
+    item->checksum = file->listed ? file->listed->checksum : NULL;
+    br__item_fail(item, file->fault);
+    return add_by_path(intake, item, file->is_in_folder);
+}
+
+struct br_error *br__found_file(struct br_intake *intake, struct br_found_file file) {
+    const struct br_plan *plan = intake->plan;
+    if (intake->met && !file.listed) {
+        const char *place = br__locator_place(&intake->locator, file.path);
+        if (!place)
+            return br__error_first(br_error_no_memory(), file.fault);
+        if ((file.listed = br__manifest_find(&plan->manifest, place)))
+            intake->met[file.listed - plan->manifest.files] = true;
+    }
+    bool is_own = br__plan_role_of(plan, file.path, file.may_be_link) != BR_NOT_OWN;
+    if (!is_own && !is_filtered(plan, file.path + file.relative) && !is_too_young(plan, file.path))
+        return add_file(intake, &file);
+    intake->skipped += !is_own;
+    br_error_free(file.fault);
+    return NULL;
+}
+
+size_t br__found_listed_relative(const char *path) {
+    const char *start = path;
+    for (const char *p = path; (p = strstr(p, "../")); p += 3)
+        if (p == path || p[-1] == '/')
+            start = p + 3;
+    while (*start == '/' || strncmp(start, "./", 2) == 0)
+        start++;
+    return (size_t)(start - path);
+}

@@ -1,0 +1,231 @@
+/* The feed's thread reads each page like a file, and has the loop fetch the next when it is wanted.
+ */
+#include "source/pages.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "data/json_stream.h"
+#include "http/address.h"
+#include "http/library.h"
+#include "http/link.h"
+#include "item/identity.h"
+
+#include "item/template.h"
+#include "item/url.h"
+#include "source/records.h"
+
+#define LARGEST_PAGE (1 * BR_GIB)
+enum { RECORDS_AHEAD = 64 }; /* beyond two for each slot */
+
+struct pages {
+    struct br_record_source source;
+    const char *first;
+    struct br_buf url, reached, next; /* `next` is as the page gave it */
+    struct br_ledger seen;
+    uint64_t number;
+
+    /* The loop has these while a page is being fetched. */
+    struct br_body_store *store;
+    struct br_body *body;
+    struct br_headers headers;
+    struct br_turn turn;
+    struct br_http_request request;
+    struct br_http_reply reply;
+};
+
+static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
+    struct pages *pages = user;
+    br__body_release(pages->body);
+    struct br_body *body = pages->body = br__body_new(pages->store);
+    struct br_buf name = {0};
+    br__filename_add_segment(&name, pages->first);
+    char *text = br__buf_take(&name);
+    if (!body || !(body->name = text)) {
+        free(text);
+        return br_error_no_memory();
+    }
+    const struct br_format *by_type =
+        br__format_of_type(br__exchange_header(exchange, "Content-Type", 0));
+    body->format = by_type ? by_type->name : "json";
+    body->largest = BR_MAX(LARGEST_PAGE, pages->source.intake->plan->options.read.max_size);
+
+    /* After a redirect, a relative link counts from where the page really is. */
+    br__buf_clear(&pages->reached);
+    br__buf_add_text(&pages->reached, exchange->url);
+    br__buf_clear(&pages->next);
+    const char *line;
+    for (size_t i = 0; (line = br__exchange_header(exchange, "Link", i)) &&
+                       !br__link_find_next(line, &pages->next);)
+        i++;
+    return pages->next.failed ? br_error_no_memory() : br__buf_error(&pages->reached);
+}
+
+static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
+    return br__body_add(((struct pages *)user)->body, bytes, length);
+}
+
+static struct br_error *close_body(bool whole, void *user) {
+    return whole ? br__body_finish(((struct pages *)user)->body) : NULL;
+}
+
+static struct br_promise *attempt(unsigned number, void *user) {
+    (void)number;
+    struct pages *pages = user;
+    return br__http_send(pages->source.intake->http, &pages->turn, &pages->request, &pages->reply);
+}
+
+static struct br_repeat judge(const struct br_error *error, void *user) {
+    (void)error;
+    return ((struct pages *)user)->reply.repeat;
+}
+
+static struct br_promise *leave_turn(void *user) {
+    br__turn_leave(&((struct pages *)user)->turn);
+    return NULL;
+}
+
+static struct br_promise *fetch_page(void *user) {
+    static const struct br_http_sink sink = {
+        .open = open_body, .write = add_to_body, .close = close_body};
+    struct pages *pages = user;
+    struct br_intake *intake = pages->source.intake;
+    pages->request = (struct br_http_request){.url = br__buf_text(&pages->url),
+                                              .headers = &pages->headers,
+                                              .sink = &sink,
+                                              .signal = intake->signal,
+                                              .user = pages};
+    pages->reply = (struct br_http_reply){0};
+    struct br_retry_options retry = intake->plan->web.retry;
+    retry.attempt = attempt;
+    retry.judge = judge;
+    retry.signal = intake->signal;
+    retry.user = pages;
+    return br_promise_finally(br_retry(intake->runtime, &retry), leave_turn, pages);
+}
+
+static struct br_promise *tell_of_one_page(void *user) {
+    struct br_intake *intake = ((struct pages *)user)->source.intake;
+    const struct br_job_options *options = &intake->plan->options;
+    if (options->on_notice)
+        options->on_notice(
+            "the first page has nothing at the pointer of --next, so it is taken as the only one",
+            options->user);
+    return br_promise_resolved(intake->runtime, NULL, NULL);
+}
+
+static struct br_error *take_address(struct pages *pages, struct br_reading *reading,
+                                     const char *pointer) {
+    struct br_json_stream stream = {.reading = reading};
+    const struct br_value *value =
+        br__json_stream_seek(&stream, pointer) ? br__json_stream_value(&stream) : NULL;
+    if (stream.failed)
+        return br_error_ref(reading->findings.problems[0]);
+    br__buf_clear(&pages->next);
+    if (!value)
+        return pages->number == 1
+                   ? br__bridge_call(pages->source.intake->bridge, tell_of_one_page, pages)
+                   : NULL;
+    if (value->type == BR_STRING)
+        br__buf_add(&pages->next, value->text, value->length);
+    else if (value->type != BR_NULL && (value->type != BR_BOOLEAN || value->flags & BR_TRUE))
+        return br_error_new(BR_SYNTAX, "what is at %s is neither an address nor null", pointer);
+    return br__buf_error(&pages->next);
+}
+
+/* With a `pointer`, finds the next address there; with none, adds the records. */
+static struct br_error *read_page(struct pages *pages, const char *pointer) {
+    struct br_intake *intake = pages->source.intake;
+    const struct br_body *body = pages->body;
+    struct br_content content = {
+        .name = body->name, .relative = body->name, .untold_format = body->format};
+    struct br_file file;
+    struct br_error *err = br__content_open_body(&file, body, intake->worker);
+    if (!err && !pointer) {
+        err = br__records_add(&pages->source, &content, &file);
+    } else if (!err) {
+        if (!(err = br__content_open(&content, intake->plan, &file, &file.stream)) &&
+            !(err = br__format_begin(content.format, &content.reading)))
+            err = take_address(pages, &content.reading, pointer);
+        br__findings_release(&content.reading.findings);
+        br__content_close(&content);
+    }
+    br__file_close(&file);
+    return err;
+}
+
+static struct br_error *go_to_next(struct pages *pages) {
+    bool same_origin = false;
+    br__buf_clear(&pages->url);
+    struct br_error *err =
+        br__address_follow(&pages->url, pages->first, br__buf_text(&pages->reached),
+                           br__buf_text(&pages->next), &same_origin);
+    if (!err && !same_origin)
+        err = br_error_new(BR_HTTP, "it is on another origin, where batchrun does not follow");
+    return err;
+}
+
+static struct br_error *read_next_page(struct pages *pages) {
+    struct br_intake *intake = pages->source.intake;
+    const char *pointer = intake->plan->options.next;
+    struct br_error *err = pages->number++ ? go_to_next(pages) : NULL;
+    struct br_account *seen =
+        err ? NULL : br__ledger_account(&pages->seen, br__key_of_text(br__buf_text(&pages->url)));
+    if (!seen || pages->url.failed)
+        return err ? err : br_error_no_memory();
+    if (seen->meetings++)
+        return br_error_new(BR_HTTP,
+                            "it has the address of an earlier page, so the pages would never end");
+    if (!(err = br__intake_flush(intake)) &&
+        !(err = br__bridge_call(intake->bridge, fetch_page, pages)) &&
+        !(err = read_page(pages, NULL)) && pointer)
+        err = read_page(pages, pointer);
+    return err;
+}
+
+/* With --post, the headers are for its origin alone. */
+static struct br_error *choose_headers(struct pages *pages) {
+    const struct br_plan *plan = pages->source.intake->plan;
+    struct br_buf same = {0};
+    bool same_origin = !plan->options.post;
+    struct br_error *err = br__curl_load();
+    if (!err && plan->options.post)
+        br_error_free(br__address_follow(&same, plan->post_origin, plan->post_origin, pages->first,
+                                         &same_origin));
+    br__buf_release(&same);
+    for (const struct curl_slist *line = plan->web.headers.first; !err && same_origin && line;
+         line = line->next)
+        if (!br__template_has_placeholder(line->data, true))
+            err = br__headers_add(&pages->headers, line->data, strlen(line->data));
+    return err;
+}
+
+struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
+    struct br_buf shown = {0};
+    br__url_add_redacted(&shown, url);
+    size_t ahead = RECORDS_AHEAD + 2 * (size_t)intake->plan->options.limit;
+    struct pages pages = {.source = {.intake = intake,
+                                     .name = br__buf_text(&shown),
+                                     .least_weight = BR_WINDOW_BYTES / ahead},
+                          .first = url,
+                          .store = br__body_store_new(NULL)};
+    br__buf_add_text(&pages.url, url);
+    struct br_error *err =
+        pages.store && !shown.failed ? br__url_refuse_other(url) : br_error_no_memory();
+    if (!err)
+        err = choose_headers(&pages);
+    while (!err && (!pages.number || pages.next.length))
+        err = read_next_page(&pages);
+    if (pages.number > 1)
+        err = br_error_wrap(err, "page %" PRIu64, pages.number);
+    br__body_release(pages.body);
+    br__body_store_close(pages.store);
+    br__headers_release(&pages.headers);
+    br__ledger_release(&pages.seen);
+    br__buf_release(&pages.url);
+    br__buf_release(&pages.reached);
+    br__buf_release(&pages.next);
+    br__buf_release(&shown);
+    return err;
+}
