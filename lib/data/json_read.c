@@ -44,6 +44,10 @@ struct br_error *br__json_read(struct br_reading *reading) {
     size_t limit = br__reading_document_limit(reading);
     for (bool resume = false;;) {
         const char *end = window->text + window->length;
+        /* A limit that was asked for holds with a schema and without. */
+        if (reading->options->max_size &&
+            window->offset + window->length > reading->options->max_size)
+            return br__reading_limit_error("the document", (size_t)reading->options->max_size);
         br__json_scan(&scan, window->text, end, resume);
         if (window->ended || (scan.fault && end - scan.at > LOOKAHEAD)) {
             if (scan.fault)

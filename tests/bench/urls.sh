@@ -41,8 +41,12 @@ compare "50,000 GETs of 2 KB" 1.5 "batchrun --limit 32 --from http.txt" \
 if node -e 'require("undici")' 2>/dev/null; then
     compare "50,000 GETs of 2 KB" 1.2 "batchrun --limit 32 --from http.txt" \
         "undici" "node $BENCH_SOURCES/urls_undici.js http.txt 32"
+    input posts.jsonl generate orders 50000 posts.jsonl
+    compare "50,000 records posted" 1.5 \
+        "batchrun --limit 32 --restart --records posts.jsonl --post $http/post" \
+        "undici" "node $BENCH_SOURCES/post_undici.js posts.jsonl $http/post 32"
 else
-    printf '%-36s skipped: undici is not installed\n' "50,000 GETs of 2 KB"
+    printf '%-36s skipped: undici is not installed\n' "50,000 GETs of 2 KB" "50,000 records posted"
 fi
 compare "50,000 GETs of 2 KB, HTTPS" 1 "batchrun --limit 32 $trust --from https.txt" \
     "curl --parallel" "$curl --parallel --parallel-max 32 --config https.curl"

@@ -32,6 +32,7 @@ http {
         root www;
         location /logged/ { access_log access.log brief; try_files /small =404; }
         location /slow/ { alias www/; limit_rate 1k; }
+        location = /post { return 200 '{"ok": true}'; }
         location = /plain { return 302 http://127.0.0.1:$2/logged/plain; }
     }
 }

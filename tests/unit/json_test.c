@@ -69,6 +69,14 @@ START_TEST(nesting_stops_at_the_limit) {
 }
 END_TEST
 
+START_TEST(a_size_limit_holds_streamed_and_whole) {
+    struct read_setup setup = {"json", .options.max_size = 9, .block = 2, .values = _i};
+    ck_assert_str_eq(read_text("[1, 2, 3]", setup).problems, "");
+    assert_contains(read_text("[1, 2, 34]", setup).problems,
+                    "the document is longer than the limit of 9 bytes");
+}
+END_TEST
+
 START_TEST(lines_go_on_after_a_bad_record) {
     const char *text = "{\"a\":1}\r\n\n  \n{\"a\":\n[1,]\r\n\"caf\xe9\"\n2 3\r4";
     struct read_result result = read_text(text, (struct read_setup){"jsonl", .values = true});
@@ -192,6 +200,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, faults_are_explained_whatever_the_block_size, faults);
     tcase_add_test(tests, tree_keeps_exact_numbers_and_decodes_strings);
     tcase_add_loop_test(tests, nesting_stops_at_the_limit, 0, 2);
+    tcase_add_loop_test(tests, a_size_limit_holds_streamed_and_whole, 0, 2);
     tcase_add_test(tests, lines_go_on_after_a_bad_record);
     tcase_add_test(tests, text_must_be_utf8);
     tcase_add_loop_test(tests, random_documents_read_the_same_streamed_and_whole, 0, 10);
