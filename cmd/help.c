@@ -18,6 +18,7 @@ const char *const help_examples[] = {
     "batchrun --checksums SHA256SUMS",
     "batchrun --limit 32 --from urls.txt --save downloads/",
     "batchrun photos/ --include '*.png' -- convert {} {.}.webp",
+    "batchrun --records orders.csv --post https://api.example.org/orders",
     "find . -name '*.json' -print0 | batchrun -0 --report -",
     "zcat orders.jsonl.gz | batchrun --format jsonl -",
     NULL,
@@ -25,7 +26,7 @@ const char *const help_examples[] = {
 
 const char *const help_notes[] = {
     "In a command, {} is the item, {.} drops its extension, {/} is its base name, {//} its folder, "
-    "{rel} its path below the source and {#} its number.",
+    "{rel} its path below the source and {#} its number. With --records, {name} is a field.",
     "TIME is such as 250ms, 30s, 5m or 2h, and SIZE such as 64K, 10M or 2G.",
     "A report's extension picks its form: .json, .jsonl, .csv, .xml (JUnit), .prom (Prometheus) or "
     ".html.",
