@@ -95,4 +95,7 @@ void br__yaml_names_release(struct br_yaml_names *names);
  */
 struct br_error *br__yaml_scalar_resolve(struct br_value *scalar, struct br_arena *strings);
 
+/** Decodes the text between single quotes, which is still in its file. False: out of memory. */
+bool br__yaml_scalar_unquote(struct br_value *value, struct br_arena *strings);
+
 #endif

@@ -144,10 +144,22 @@ static bool apply_tag(struct br_yaml_graph *graph, struct br_yaml_node *node,
     return !err;
 }
 
+/* libfyaml 0.7 garbles two doubled quotes in a row, and then leaks, so it does not get to try. */
+static bool keep_scalar(struct br_yaml_graph *graph, struct fy_token *token,
+                        struct br_value *into) {
+    if (!token || fy_token_scalar_style(token) != FYSS_SINGLE_QUOTED)
+        return keep_text(graph, token, into);
+    size_t start = fy_token_start_mark(token)->input_pos;
+    into->text = graph->reading->origin + graph->base + start;
+    into->length = (uint32_t)(fy_token_end_mark(token)->input_pos - start);
+    return br__yaml_scalar_unquote(into, &graph->reading->scratch->tree.strings) ||
+           out_of_memory(graph);
+}
+
 static bool read_scalar(struct br_yaml_graph *graph, struct br_yaml_node *node,
                         struct fy_event *event) {
     node->value.type = BR_STRING;
-    if (!keep_text(graph, event->scalar.value, &node->value))
+    if (!keep_scalar(graph, event->scalar.value, &node->value))
         return false;
     node->weight += node->value.length;
     return apply_tag(graph, node, event);

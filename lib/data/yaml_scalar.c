@@ -89,3 +89,33 @@ struct br_error *br__yaml_scalar_resolve(struct br_value *scalar, struct br_aren
         return resolve_radix(scalar, bits, strings);
     return br__value_read_number(scalar, '.', strings) ? NULL : br_error_no_memory();
 }
+
+/* One line break is a space, and each further one is itself. Blanks around them go. */
+static char *fold(char *out, const char *blanks, size_t length) {
+    size_t breaks = 0;
+    for (size_t i = 0; i < length; i++)
+        breaks += blanks[i] == '\n' || (blanks[i] == '\r' && blanks[i + 1] != '\n');
+    if (!breaks)
+        return mempcpy(out, blanks, length);
+    size_t count = BR_MAX(breaks - 1, 1);
+    return (char *)memset(out, breaks == 1 ? ' ' : '\n', count) + count;
+}
+
+bool br__yaml_scalar_unquote(struct br_value *value, struct br_arena *strings) {
+    const char *p = value->text, *end = p + value->length;
+    if (p + strcspn(p, "'\r\n") >= end)
+        return true;
+    char *out = br__arena_alloc(strings, value->length);
+    if (!(value->text = out))
+        return false;
+    while (p < end) {
+        size_t blanks = strspn(p, " \t\r\n");
+        out = fold(out, p, blanks);
+        if ((p += blanks) < end) {
+            *out++ = *p;
+            p += *p == '\'' ? 2 : 1;
+        }
+    }
+    value->length = (uint32_t)(out - value->text);
+    return true;
+}

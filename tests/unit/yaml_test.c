@@ -122,6 +122,12 @@ START_TEST(a_line_that_would_not_fit_in_memory_is_refused_unread) {
 }
 END_TEST
 
+START_TEST(single_quotes_are_undoubled_and_lines_folded) {
+    ck_assert_str_eq(read_yaml("['a''''b', '''', '', ' c \r\n  d\n\n\n e''\n ']").values,
+                     "[\"a''b\",\"'\",\"\",\" c d\\n\\ne' \"]\n");
+}
+END_TEST
+
 START_TEST(a_huge_directive_is_refused_unread) {
     assert_contains(read_yaml(text_of("%%YAML 1.%s\n--- 1", repeated("1", 20000000))).problems,
                     "1:1: too-large: a directive is longer than the limit");
@@ -157,6 +163,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, nesting_stops_at_the_limit);
     tcase_add_test(tests, a_bomb_is_weighed_and_never_built);
     tcase_add_test(tests, a_line_that_would_not_fit_in_memory_is_refused_unread);
+    tcase_add_test(tests, single_quotes_are_undoubled_and_lines_folded);
     tcase_add_test(tests, a_huge_directive_is_refused_unread);
     tcase_add_test(tests, a_repeat_is_found_among_many_keys);
     tcase_add_test(tests, a_loaded_document_keeps_its_text_and_positions);
