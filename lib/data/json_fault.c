@@ -129,8 +129,8 @@ static bool explain_word(const struct scene *scene) {
     size_t length = word_length(scene, scene->at);
     if (!length)
         return false;
-    const char *advice =
-        scene->at + length == scene->end ? "is the end cut off?" : "text needs double quotes";
+    bool may_be_cut = scene->at + length == scene->end && length < strlen("false");
+    const char *advice = may_be_cut ? "is the end cut off?" : "text needs double quotes";
     for (size_t i = 0; i < BR_COUNT(words); i++)
         if (strlen(words[i].word) == length && strncasecmp(words[i].word, scene->at, length) == 0)
             advice = words[i].advice;
