@@ -49,7 +49,8 @@ static bool add_escaped(struct br_buf *out, const char *text, size_t length, boo
         exact = exact && size;
         copied = at += BR_MAX(size, 1);
     }
-    br__buf_add(out, text + copied, length - copied);
+    if (copied < length) /* an empty buffer's text is NULL */
+        br__buf_add(out, text + copied, length - copied);
     return exact;
 }
 
