@@ -1,0 +1,93 @@
+/*
+ * Input: a journal. A line that starts with '+' is short for one with the right checksum: its type,
+ * its state, one byte of key, and its entry follow.
+ */
+#include "data/json.h"
+#include "fuzz/fuzz.h"
+#include "item/entry.h"
+#include "item/journal.h"
+
+#define PATH "fuzz.journal"
+
+static void add_short_line(struct br_buf *out, struct bytes text) {
+    struct br_journal_line line = {0};
+    take_byte(&text);
+    line.type = (char)take_byte(&text);
+    line.state = (char)take_byte(&text);
+    line.key.low = line.key.high = line.version = take_byte(&text);
+    line.entry = text.text;
+    line.entry_length = text.length;
+    br__journal_line_write(out, &line);
+}
+
+static void write_journal(struct bytes input) {
+    struct br_buf out = {0};
+    while (input.length) {
+        const char *start = input.text;
+        struct bytes line = take_until(&input, '\n');
+        if (*start == '+')
+            add_short_line(&out, line);
+        else
+            br__buf_add(&out, start, (size_t)(input.text - start));
+    }
+    put_file(PATH, (struct bytes){br__buf_text(&out), out.length});
+    br__buf_release(&out);
+}
+
+static void check_entry(struct bytes entry) {
+    struct br_buf padded = {0};
+    struct br_tree tree = {0};
+    struct br_json_scan scan;
+    struct br_item *item = NULL;
+    br__buf_add(&padded, entry.text, entry.length);
+    br__buf_extend(&padded, entry.length + BR_PADDING);
+    br__json_parse(&scan, padded.data, padded.data + entry.length, &tree);
+    if (!scan.fault)
+        br_error_free(br__entry_to_item(tree.values, &item));
+    if (item && br__item_render(item))
+        require_well_formed((struct bytes){item->outcome.json, item->outcome.json_length}, "json");
+    br__item_free(item);
+    br__tree_release(&tree);
+    br__buf_release(&padded);
+}
+
+/* Sums up what a run would recall. Compaction may reorder the accounts. */
+static uint64_t recall_all(const struct br_journal *journal) {
+    struct br_buf storage = {0};
+    struct bytes file = get_file(PATH, &storage);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < journal->ledger.count; i++) {
+        const struct br_account *account = br__ledger_at(&journal->ledger, i);
+        if (!account->verdict)
+            continue;
+        require((size_t)account->offset + account->length < file.length);
+        check_entry((struct bytes){file.text + account->offset, account->length});
+        sum += (account->version + 1) * (account->length + 1) * (unsigned char)account->verdict;
+    }
+    br__buf_release(&storage);
+    return sum;
+}
+
+/* Does to the journal what a resumed run does. False if it is refused. */
+static bool resume(uint64_t *recalled) {
+    struct br_journal journal = {0};
+    struct br_error *err = br__journal_open(&journal, PATH, false);
+    journal.keeps_sent = strcmp(journal.header.kind, "post") == 0;
+    bool is_usable = !err && journal.has_content && !(err = br__journal_load(&journal));
+    if (is_usable) {
+        require(!br__journal_begin(&journal, false));
+        require(!br__journal_compact(&journal, false));
+        *recalled = recall_all(&journal);
+    }
+    br_error_free(err);
+    br__journal_release(&journal);
+    return is_usable;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    uint64_t first, second;
+    write_journal((struct bytes){(const char *)data, size});
+    if (resume(&first))
+        require(resume(&second) && first == second);
+    return 0;
+}

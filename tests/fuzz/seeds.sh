@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Usage: seeds.sh FOLDER  Writes each target's first inputs to FOLDER/TARGET, and FOLDER/words.
+# shellcheck disable=SC2016 # the dollar signs are data
+set -euo pipefail
+
+folder=$1
+count=0
+
+# Usage: seed TARGET OPTION_BYTES <CONTENT
+seed() {
+    mkdir -p "$folder/$1"
+    { printf '%b' "${2:-}" && cat; } >"$folder/$1/seed-$((count++))"
+}
+
+for options in '\x00' '\x18' '\x24' '\x05'; do
+    seed json "$options" <fixtures/inbox/order-1001.json
+    seed json "$options" <<<'{"a": [0, [1.5e-3, "é\ud83d\ude00\n", null, {"b": true}]], "c": -0}'
+done
+seed json '\x09' <fixtures/inbox/events.jsonl
+
+for options in '\x00\x00' '\x11\x00' '\x22\x00' '\x03\xf2'; do
+    seed csv "$options" <fixtures/inbox/prices.csv
+    seed csv "$options" <<<$'sep=;\nTitle;;\nid;Name ;price;ok\r\n1;"a\n""b";1,5;TRUE\n;;;\n2;é;;0'
+done
+
+seed yaml '\x00' <fixtures/inbox/settings.yaml
+seed yaml '\x02' <<<$'%YAML 1.2\n---\na: &x {b: [0x1f, 0o7, .inf, ~, 1e3]}\nc:\n  <<: [*x]\n  ? [k]\n  : !!str |\n    t\n...\n---\n- "\\u00e9"\n- !t &y a\n- *y'
+
+instances=$'\f{"a": [1, 2.5, "x"], "b": {"a": null}}\n"2027-01-02T03:00:00Z"\n[1, 1.0]\n1e400'
+seed schema '\x00' < <(cat fixtures/order.schema.json && printf '\f' && tr -d '\n' <fixtures/inbox/order-1001.json)
+seed schema '\x08' < <(cat fixtures/formats/row.schema.json && printf '\f' && cat fixtures/inbox/prices.csv)
+while read -r schema; do
+    seed schema '\x00' <<<"$schema$instances"
+    seed schema '\x03' <<<"$schema$instances"
+done <<'END'
+{"$defs": {"n": {"$anchor": "n", "multipleOf": 0.5, "maximum": 2}}, "properties": {"a": {"items": {"$ref": "#n"}}, "b": {"$ref": "#"}}}
+{"$id": "urn:a", "$dynamicAnchor": "d", "additionalProperties": {"$dynamicRef": "#d"}, "dependentRequired": {"a": ["c"]}}
+{"oneOf": [{"required": ["a"]}, {"enum": [1, [1]]}], "anyOf": [{"const": 1}, {"not": {"type": "null"}}], "unevaluatedProperties": false}
+{"if": {"minLength": 2}, "then": {"pattern": "^(?<y>\\d{4})-[^\\s\\p{L}]+\\k<y>?"}, "patternProperties": {"a|\\u00e9": true}, "propertyNames": {"maxLength": 1}}
+{"prefixItems": [{"type": ["integer"]}], "contains": {"minimum": 1}, "maxContains": 1, "uniqueItems": true, "unevaluatedItems": false}
+END
+for format in date-time duration idn-email idn-hostname ipv6 iri uri-template regex relative-json-pointer uuid; do
+    seed schema '\x00' <<<"{\"format\": \"$format\"}"$'\f"a@xn--bcher-kva.é"\n"x://[::1.2.3.4]:8/{a}?%20#"\n"P1DT2H"\n"1990-12-31T23:59:60.1Z"'
+done
+
+seed checksums < <(sha256sum fixtures/format-1/*)
+seed checksums < <(md5sum --tag fixtures/format-1/* && sha512sum --binary fixtures/format-1/list)
+seed checksums < <(sha1sum --zero fixtures/format-1/*)
+seed checksums <<<$'# note\r\n\\d41d8cd98f00b204e9800998ecf8427e  a\\nb\\\\\r'
+
+seed link <<<'</a?p=1>; rel="prev first"; title="a\"b", </a?p=3> ; REL = next'
+
+seed placeholder <<<$'x/{.}?{/} {//} {/.} {#} {rel} {rel.} {{}} ${a}\f-a/../b.c.d'
+seed placeholder <<<$'echo "{a}" \'{/b/0}\' $(( {n} )) `x {}` # {a}\ncat <<E\n\fa.csv#1\f{"a": "x y", "b": [{}], "n": 1}'
+
+entry='{"index": 1, "item": "a", "item_base64": "/w==", "ms": 0.5, "format": "csv", "delimiter": ";", "moved": "b", "error": {"code": "syntax", "message": "m", "line": 1, "pointer": "/a", "cause": {}}, "problems": [{}, {}]}'
+header=$(head -n 1 fixtures/format-1/command.journal)
+seed journal <fixtures/format-1/command.journal
+seed journal <<<"${header/command/post}"$'\n+B-1\n+R-a\n+R-b\n+S-a\n+F-c'"$entry"$'\n+Es1\n+B-2\n+R-d'
+seed journal < <(echo "$header" && printf '+G-a\n%.0s' {1..120} && echo "+Gmb$entry")
+
+shard() {
+    printf '{"version": 1, "summary": {"total": 2, "complete": true, "started": "2027-01-02T03:00:00Z",
+"seconds": 1.5, "job": "a", "shard": "%s"}, "good": [{"index": %d, "item": "b"}], "failed": [%s]}' "$@"
+}
+seed merge <fixtures/format-1/report.json
+seed merge < <(shard 0/2 0 "$entry" && printf '\f' && shard 1/2 2 '')
+
+# Keywords and member names are found in tables, where a fuzzer cannot see them being compared.
+grep -ohE '"\$?[a-z][a-zA-Z0-9_-]+"' lib/schema/{keywords,formats}.c lib/item/entry.c |
+    sort -u | sed 's/.*/"\\&\\""/; s/"\\""$/\\""/' >"$folder/words"
