@@ -33,7 +33,7 @@ enum br_promise_state br_promise_state(const struct br_promise *promise) {
 }
 
 void *br_promise_value(const struct br_promise *promise) {
-    return promise->value;
+    return promise->error ? NULL : promise->value;
 }
 
 const struct br_error *br_promise_error(const struct br_promise *promise) {
@@ -46,6 +46,8 @@ static void wake(struct br_waiter *waiter) {
 }
 
 static void settle(struct br_promise *promise, struct br_error *error) {
+    if (promise->spoiled && !error)
+        error = br_error_no_memory();
     promise->state = error ? BR_REJECTED : BR_FULFILLED;
     promise->error = error;
     for (struct br_link *link; (link = br__list_shift(&promise->waiters));)
@@ -204,13 +206,22 @@ void br_promise_adopt(struct br_promise *promise, struct br_promise *other) {
     follow(reaction, other);
 }
 
+/* A chain must not end before its work does, since whoever waits then frees what the work uses. */
+static struct br_promise *spoil(struct br_promise *promise, struct br_promise *rejected) {
+    if (promise->state != BR_PENDING) {
+        br_promise_ignore(promise);
+        return rejected;
+    }
+    promise->spoiled = true;
+    br_promise_ignore(rejected);
+    return promise;
+}
+
 static struct br_promise *chain(struct br_promise *promise, struct reaction handlers) {
     struct br_promise *next = br_promise_new(promise->runtime);
     struct reaction *reaction = br__promise_alloc_for(next, sizeof *reaction);
-    if (!reaction) {
-        br_promise_release(promise);
-        return next;
-    }
+    if (!reaction)
+        return spoil(promise, next);
     *reaction = handlers;
     next->adopting = true;
     reaction->next = br_promise_ref(next);

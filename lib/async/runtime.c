@@ -1,6 +1,9 @@
 #include "async/runtime.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "async/context.h"
 #include "base/error.h"
@@ -14,11 +17,20 @@
         }                                                                                          \
     } while (0)
 
+/* libuv aborts if it gets its first descriptor but not the two after it. */
+static int open_loop(uv_loop_t *loop) {
+    int spare[4] = {-1, -1, -1, -1};
+    int status = pipe2(spare, O_CLOEXEC) < 0 || pipe2(spare + 2, O_CLOEXEC) < 0 ? -errno : 0;
+    for (size_t i = 0; i < BR_COUNT(spare) && spare[i] >= 0; i++)
+        close(spare[i]);
+    return status ? status : uv_loop_init(loop);
+}
+
 struct br_error *br_runtime_new(uv_loop_t *loop, struct br_runtime **out) {
     struct br_runtime *runtime = *out = calloc(1, sizeof *runtime);
     if (!runtime)
         return br_error_no_memory();
-    int status = loop ? 0 : uv_loop_init(&runtime->own_loop);
+    int status = loop ? 0 : open_loop(&runtime->own_loop);
     if (status < 0) {
         free(runtime);
         *out = NULL;

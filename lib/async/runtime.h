@@ -11,6 +11,7 @@ struct br_promise {
     size_t refs;
     enum br_promise_state state;
     bool adopting, handled;
+    bool spoiled; /* it will be rejected as out of memory, in place of being fulfilled */
     void *value;
     br_destroy_fn *destroy;
     struct br_promise *owner; /* holds `value` when it was passed on from another promise */

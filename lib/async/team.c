@@ -288,12 +288,14 @@ static struct br_error *reason_not_to_start(const struct br_team *team,
         return br_error_ref(shift->abort_reason);
     if (is_stopped(shift))
         return br_error_new(BR_CANCELLED, "the outcome was decided already");
-    return br_error_retryable(team->stuck >= MOST_STUCK_THREADS
-                                  ? br_error_new(BR_TIMEOUT,
-                                                 "not started, because %u earlier "
-                                                 "items are stuck",
-                                                 team->stuck)
-                                  : br_error_new(BR_TOO_LARGE, "cannot start a thread"));
+    return br_error_retryable(
+        team->stuck >= MOST_STUCK_THREADS
+            ? br_error_new(BR_TIMEOUT,
+                           "not started, because %u earlier "
+                           "items are stuck",
+                           team->stuck)
+            : br_error_new(BR_TOO_LARGE,
+                           "cannot start a thread: out of memory, or too many are running"));
 }
 
 struct br_slot *br__team_collect(struct br_team *team) {

@@ -52,7 +52,8 @@ typedef struct br_promise *br_finally_fn(void *user);
 
 /**
  * Each takes `promise` and returns the next of the chain. The handler runs at most once, as a
- * microtask; out of memory, it does not run.
+ * microtask. Out of memory it does not run, and you get a rejection, but no sooner than `promise`
+ * settles: if that is pending, it is itself rejected then.
  */
 struct br_promise *br_promise_then(struct br_promise *promise, br_then_fn *handler, void *user);
 struct br_promise *br_promise_catch(struct br_promise *promise, br_catch_fn *handler, void *user);
