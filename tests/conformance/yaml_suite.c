@@ -61,8 +61,11 @@ START_TEST(every_case_gets_its_verdict_and_values) {
                 !*result.problems &&
                 result.findings.records == strtoul(index_cell(line, "documents"), NULL, 10);
             const char *json = text_of("%.*sjson", (int)(strlen(path) - strlen("yaml")), path);
+            /* A file with no document is visited as null, so that it cannot pass a schema unseen.
+             */
             if (is_right && file_exists(json))
-                compared += is_right = has_values(result.values, read_file(json, NULL));
+                compared += is_right = has_values(
+                    result.values, result.findings.records ? read_file(json, NULL) : "null");
         }
         if (!is_right)
             wrong = text_of("%s%s: %.300s%.300s\n", wrong, file, result.problems, result.values);
