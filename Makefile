@@ -170,7 +170,7 @@ format:
 
 bench: deps-bench
 	@+$(SUBMAKE) all $(call programs,tests/bench/*.c)
-	@tests/bench/run.sh $(BUILD) $(ONLY)
+	@CORPORA='$(abspath $(CORPORA))' tests/bench/run.sh $(BUILD) $(ONLY)
 
 clean:
 	rm -rf $(BUILD)

@@ -14,7 +14,7 @@
 #include "console.h"
 
 enum { ALL_GOOD, SOME_FAILED, NOTHING_RAN, UNFINISHED, BY_SIGNAL = 128 };
-enum { FIRST_TICK_MS = 300, TICK_MS = 100 };
+enum { FIRST_TICK_MS = 300, TICK_MS = 100, LAST_WORDS_SECONDS = 3 };
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
@@ -107,7 +107,7 @@ static void on_printing(bool printing, void *user) {
 static void on_tick(void *user) {
     struct run *run = user;
     fflush(stdout);
-    if (!run->printing)
+    if (!run->printing && poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) == 1)
         console_tick(&run->console, br_job_summary(run->job));
 }
 
@@ -130,6 +130,24 @@ static int status_of(const struct run *run, const struct br_error *err) {
     return summary->failed ? SOME_FAILED : ALL_GOOD;
 }
 
+static volatile sig_atomic_t final_status;
+
+static void leave(int number) {
+    (void)number;
+    _exit(final_status);
+}
+
+/* The reports are written. A stalled reader of the summary must not keep a stopped run alive. */
+static void limit_last_words(int status, bool is_stopped) {
+    final_status = status;
+    signal(SIGALRM, leave);
+    for (size_t i = 0; i < COUNT(stop_signals); i++)
+        if (stop_signals[i] != SIGPIPE)
+            signal(stop_signals[i], leave);
+    if (is_stopped)
+        alarm(LAST_WORDS_SECONDS);
+}
+
 static int see_through(struct run *run) {
     struct br_timer *tick = br_timer_new(run->runtime, on_tick, run);
     if (tick)
@@ -141,9 +159,12 @@ static int see_through(struct run *run) {
 
     if ((fflush(stdout) != 0 || ferror(stdout)) && !err)
         err = br_error_new(BR_WRITE, "cannot write to standard output");
-    if (err && err->code == BR_WRITE && !run->caught && output_is_closed())
+    enum br_stop stopped = br_job_summary(run->job)->stopped;
+    if (!run->caught &&
+        (stopped == BR_STOPPED_BY_SIGNAL || (err && err->code == BR_WRITE && output_is_closed())))
         run->caught = SIGPIPE;
     int status = status_of(run, err);
+    limit_last_words(status, run->caught || stopped == BR_STOPPED_BY_DEADLINE);
     if (status == NOTHING_RAN || (status == ALL_GOOD && run->console.settings->quiet))
         console_discard(&run->console);
     else

@@ -6,27 +6,29 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { NARROWEST_BAR = 10, WIDEST_BAR = 30, PART_SIZE = 48 };
+enum { NARROWEST_BAR = 6, WIDEST_BAR = 30, TEXT_WIDTH = 43, PART_SIZE = 48 };
 
 struct line {
     char text[4 * PART_SIZE];
     int length, width;
+    bool is_full;
 };
 
-/* Parts come in order of importance, and one that does not fit is left out whole. */
+/* Parts come in order of importance, and end with the last that fits whole. */
 static void add_part(struct line *line, const char *part) {
     const char *gap = line->length ? "  " : "";
-    if (*part && line->length + (int)(strlen(gap) + strlen(part)) <= line->width)
+    line->is_full = line->is_full || line->length + (int)(strlen(gap) + strlen(part)) > line->width;
+    if (*part && !line->is_full)
         line->length += snprintf(line->text + line->length,
                                  sizeof line->text - (size_t)line->length, "%s%s", gap, part);
 }
 
-static void format_time_left(char *part, double seconds) {
-    uint64_t whole = (uint64_t)seconds + 1;
+static void format_time(char *part, uint64_t whole, const char *what) {
     if (whole >= 3600)
-        snprintf(part, PART_SIZE, "%" PRIu64 "h%02" PRIu64 "m left", whole / 3600, whole / 60 % 60);
+        snprintf(part, PART_SIZE, "%" PRIu64 "h%02" PRIu64 "m %s", whole / 3600, whole / 60 % 60,
+                 what);
     else
-        snprintf(part, PART_SIZE, "%" PRIu64 ":%02" PRIu64 " left", whole / 60, whole % 60);
+        snprintf(part, PART_SIZE, "%" PRIu64 ":%02" PRIu64 " %s", whole / 60, whole % 60, what);
 }
 
 void progress_draw(const struct br_summary *summary) {
@@ -44,17 +46,21 @@ void progress_draw(const struct br_summary *summary) {
     if (summary->failed)
         snprintf(failed, sizeof failed, "%" PRIu64 " failed", summary->failed);
     if (done && expected > done)
-        format_time_left(left, (double)(expected - done) / rate);
+        format_time(left, (uint64_t)((double)(expected - done) / rate) + 1, "left");
+    else
+        format_time(left, summary->elapsed_ns / 1000000000, "so far");
     snprintf(speed, sizeof speed, "%.*f/s", rate < 10, rate);
+    /* The bar's width follows the terminal's alone, so that it stays still as the text changes. */
+    int bar = line.width - TEXT_WIDTH < WIDEST_BAR ? line.width - TEXT_WIDTH : WIDEST_BAR;
+    bar = expected && bar >= NARROWEST_BAR ? bar : 0;
+    line.width -= bar ? bar + 3 : 0;
     add_part(&line, counts);
     add_part(&line, failed);
     add_part(&line, left);
     add_part(&line, speed);
 
     fputc('\r', stderr);
-    /* The bar's width follows the terminal's alone, so that it stays still as the text changes. */
-    int bar = line.width / 3 < WIDEST_BAR ? line.width / 3 : WIDEST_BAR;
-    if (expected && bar >= NARROWEST_BAR && bar + 3 + line.length <= line.width) {
+    if (bar) {
         fputc('[', stderr);
         for (int i = 0; i < bar; i++)
             fputc((uint64_t)(i + 1) * expected <= done * (uint64_t)bar ? '#' : '-', stderr);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <openssl/evp.h>
 #include <stdio.h>
 
 #include "base/utf8.h"
@@ -65,6 +66,12 @@ char *br_text_printable(const char *text) {
     struct br_buf out = {0};
     add_escaped(&out, text, strlen(text), false);
     return br__buf_take(&out);
+}
+
+void br__text_add_base64(struct br_buf *out, const char *bytes, size_t length) {
+    if (br__buf_reserve(out, length / 3 * 4 + 4))
+        out->length += (size_t)EVP_EncodeBlock((unsigned char *)out->data + out->length,
+                                               (const unsigned char *)bytes, (int)length);
 }
 
 static bool is_printable(const char *text) {

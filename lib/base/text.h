@@ -9,6 +9,8 @@
 /** A quoted JSON string. Returns false if bytes that are not UTF-8 had to become U+FFFD. */
 bool br__text_add_json(struct br_buf *out, const char *text, size_t length);
 
+void br__text_add_base64(struct br_buf *out, const char *bytes, size_t length);
+
 /** One word for a shell, quoted if it needs to be, and free of control characters. */
 void br__text_add_shell(struct br_buf *out, const char *text);
 

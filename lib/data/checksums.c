@@ -98,9 +98,9 @@ static struct br_error *read_lines(struct br_checksums *checksums, struct br_win
     br__window_drop(window, br__utf8_bom_length(window->text, window->length));
     if (!err && strncmp(window->text, "\xff\xfe", 2) == 0)
         return br_error_new(BR_USAGE, "it is UTF-16; save it as UTF-8");
-    char separator = memchr(window->text, '\0', window->length)   ? '\0'
-                     : memchr(window->text, '\n', window->length) ? '\n'
-                                                                  : '\r';
+    int separator = memchr(window->text, '\0', window->length)   ? '\0'
+                    : memchr(window->text, '\n', window->length) ? '\n'
+                                                                 : '\r';
     for (uint64_t number = 1; !err && window->length; number++) {
         const char *line = window->text, *end = memchr(line, separator, window->length);
         br__window_drop(window, end ? (size_t)(end + 1 - line) : window->length);

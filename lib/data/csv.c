@@ -90,6 +90,26 @@ static const char *first_bad_byte(const char *text, const char *end) {
     return text + br__utf8_valid_prefix(text, (size_t)(end - text));
 }
 
+/*
+ * A broken cell may span lines that look like rows, and those must not become records. So the row
+ * goes on to the line where its quotes pair up, if one is near. False if more text is needed to
+ * tell.
+ */
+static bool take_in_lines(struct br_csv_row *row, struct br_csv_rows *rows, bool is_last) {
+    const size_t near = BR_MIB;
+    size_t length = (size_t)(rows->end - row->text), at = 0, quotes = 0;
+    for (uint32_t lines = 1; at < BR_MIN(length, near); lines++) {
+        for (size_t end = at + br__records_line_after(row->text + at, length - at); at < end; at++)
+            quotes += row->text[at] == '"';
+        if (quotes % 2 == 0 && row->text + at >= rows->at) {
+            rows->at = row->text + at;
+            row->lines = lines;
+            return true;
+        }
+    }
+    return is_last || at >= near;
+}
+
 static size_t scan_rows(const struct br_record_format *format, struct br_reading *reading,
                         const struct br_block *block) {
     const struct br_csv_table *table = BR_CONTAINER(format, struct br_csv_table, format);
@@ -104,6 +124,9 @@ static size_t scan_rows(const struct br_record_format *format, struct br_reading
     for (struct br_csv_row row; rows.at < stop && br__csv_rows_next(&rows, dialect, &row);
          reading->position.line += row.lines) {
         reading->origin = row.text;
+        bool makes_items = reading->visitor && reading->visitor->end_record;
+        if (BR_UNLIKELY(row.fault) && makes_items && !take_in_lines(&row, &rows, block->last))
+            return (size_t)(row.text - block->text);
         if (BR_UNLIKELY(is_too_long(&row, rows.end, limit))) {
             br__reading_too_long(reading, 0, format->noun, limit);
             rows.at = row.text + br__records_line_after(row.text, (size_t)(rows.end - row.text));

@@ -58,12 +58,10 @@ static void add_number(struct br_buf *out, const char *key, uint64_t number) {
 }
 
 static void add_exact_name(struct br_buf *out, const struct member *member, const char *text) {
-    size_t length = strlen(text), name_length;
+    size_t name_length;
     const char *name = name_of(member, &name_length);
     br__buf_printf(out, ", \"%.*s" EXACT_SUFFIX "\": \"", (int)name_length, name);
-    if (br__buf_reserve(out, length / 3 * 4 + 4))
-        out->length += (size_t)EVP_EncodeBlock((unsigned char *)out->data + out->length,
-                                               (const unsigned char *)text, (int)length);
+    br__text_add_base64(out, text, strlen(text));
     br__buf_add_char(out, '"');
 }
 

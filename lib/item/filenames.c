@@ -6,8 +6,9 @@
 #include <xxhash.h>
 
 #include "base/path.h"
-#include "base/text.h"
+
 #include "base/utf8.h"
+#include "item/url.h"
 
 enum { LONGEST_STEM = 200, LONGEST_EXTENSION = 32 };
 
@@ -19,12 +20,8 @@ struct br_name_claim {
 void br__filename_add_segment(struct br_buf *out, const char *url) {
     const char *authority = strstr(url, "://") + 3, *end = authority + strcspn(authority, "?#");
     const char *slash = memrchr(authority, '/', (size_t)(end - authority));
-    for (const char *at = slash ? slash + 1 : end; at < end; at++) {
-        int high = *at == '%' ? br__text_hex_digit(at[1]) : -1;
-        int low = high < 0 ? -1 : br__text_hex_digit(at[2]);
-        br__buf_add_char(out, (char)(low < 0 ? *at : high << 4 | low));
-        at += low < 0 ? 0 : 2;
-    }
+    if (slash)
+        br__url_add_decoded(out, slash + 1, (size_t)(end - slash - 1));
 }
 
 /* Replaces what a name cannot or should not hold. Returns whether it was usable as it was. */

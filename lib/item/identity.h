@@ -24,8 +24,12 @@ struct br_key br__key_for_server(const struct br_item *item, uint64_t journal_id
 /** For the second, third and later item with the same key. */
 struct br_key br__key_of_repeat(struct br_key first, uint32_t number);
 
-/** What must also be the same for an outcome to hold: a file's size and time, and its checksum. */
-uint64_t br__identity_version(const struct br_stamp *stamp, const struct br_checksum *checksum);
+/** What must also be the same for an outcome to hold: the size and time in `stamp`, and the salt.
+ */
+uint64_t br__identity_version(const struct br_stamp *stamp, uint64_t salt);
+
+/** The salt of an item whose outcome depends on its line in a checksum list. 0 for NULL. */
+uint64_t br__identity_salt(const struct br_checksum *checksum);
 
 /** Both mix one more thing into `hash`. `text` may be NULL. */
 uint64_t br__hash_number(uint64_t hash, uint64_t number);

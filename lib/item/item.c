@@ -150,7 +150,8 @@ void br__item_take_problems(struct br_item *item, struct br_findings *findings) 
 
 void br__item_set_text(struct br_item *item, const char **member, char *text) {
     free((char *)*member);
-    if (!(*member = text))
+    *(char **)member = text;
+    if (!text)
         br__item_fail(item, br_error_no_memory());
 }
 

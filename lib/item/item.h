@@ -47,8 +47,9 @@ struct br_item {
     uint64_t
         turn; /**< Its place among the items of this run, without the gaps that `index` may have. */
     struct br_key key;
-    bool has_key; /**< Only where there is a journal. */
-    bool carried; /**< Its outcome comes from a journal or a report; it may still be moved. */
+    uint64_t salt; /**< Part of its version in the journal. */
+    bool has_key;  /**< Only where there is a journal. */
+    bool carried;  /**< Its outcome comes from a journal or a report; it may still be moved. */
     bool
         may_be_stored; /**< A server may have it, so a failure must not lead to sending it again. */
     bool counted;      /**< In the pool's tally. */

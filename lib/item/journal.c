@@ -119,7 +119,7 @@ void br__journal_add_mark(struct br_journal *journal, const struct br_item *item
     br__journal_add(journal, &(struct br_journal_line){
                                  .type = type,
                                  .key = item->key,
-                                 .version = br__identity_version(&item->stamp, item->checksum)});
+                                 .version = br__identity_version(&item->stamp, item->salt)});
 }
 
 void br__journal_add_outcome(struct br_journal *journal, const struct br_item *item,
@@ -132,7 +132,7 @@ void br__journal_add_outcome(struct br_journal *journal, const struct br_item *i
                                                                       : BR_FAILED),
                                  .state = (char)move,
                                  .key = item->key,
-                                 .version = br__identity_version(&item->stamp, item->checksum),
+                                 .version = br__identity_version(&item->stamp, item->salt),
                                  .entry = json,
                                  .entry_length = length,
                              });

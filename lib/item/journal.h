@@ -85,6 +85,9 @@ struct br_error *br__journal_sync(struct br_journal *journal);
  */
 struct br_error *br__journal_compact(struct br_journal *journal, bool forget_unmet);
 
+/** Whether an earlier run left `verdict` on an item that this one has not met, nor moved away. */
+bool br__journal_has_unmet(const struct br_journal *journal, enum br_verdict verdict);
+
 /** Lets another run have it. Later writes fail. */
 void br__journal_unlock(struct br_journal *journal);
 

@@ -113,6 +113,17 @@ struct br_error *br__journal_load(struct br_journal *journal) {
         journal->path);
 }
 
+bool br__journal_has_unmet(const struct br_journal *journal, enum br_verdict verdict) {
+    for (size_t i = 0; i < journal->ledger.count; i++) {
+        const struct br_account *account = br__ledger_at(&journal->ledger, i);
+        enum br_verdict kind =
+            account->verdict == BR_SENDING ? BR_IN_DOUBT : (enum br_verdict)account->verdict;
+        if (kind == verdict && !account->meetings && account->move == BR_NOT_MOVED)
+            return true;
+    }
+    return false;
+}
+
 static bool is_live(const struct br_journal *journal, const struct br_account *account,
                     bool forget_unmet) {
     bool was_sent = journal->keeps_sent && account->verdict != BR_FAILED;

@@ -131,6 +131,13 @@ static struct br_error *choose_target(struct br_plan *plan) {
     return NULL;
 }
 
+static void find_folders(struct br_plan *plan, const struct br_job_options *options) {
+    struct stat status;
+    for (size_t i = 0; !plan->has_folder && i < options->sources.count; i++)
+        plan->has_folder = stat(options->sources.items[i], &status) == 0 && S_ISDIR(status.st_mode);
+    plan->has_one_folder = plan->has_folder && options->sources.count == 1 && !options->lists.count;
+}
+
 static struct br_error *try_encoding(const char *encoding) {
     struct br_decode_stream decode = {0};
     struct br_error *err = br__decode_open(&decode, encoding, NULL);
@@ -150,6 +157,7 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         .budget = BR_BUDGET_INIT,
     };
     br__trace_init(&plan->trace);
+    find_folders(plan, options);
     struct br_error *err =
         copy_options(plan, options) && name_outputs(plan) ? NULL : br_error_no_memory();
     plan->checks_files =
@@ -158,6 +166,11 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         err = br__options_check(options);
     if (!err)
         err = br__web_load(&plan->web, &plan->options, br__plan_backoff(plan));
+    for (size_t i = 0; !err && i < options->headers.count; i++)
+        if (*options->headers.items[i] == '@')
+            err = br__plan_own(plan, options->headers.items[i] + 1, BR_OWN_SETTING);
+    if (!err && options->cacert)
+        err = br__plan_own(plan, options->cacert, BR_OWN_SETTING);
     if (!err && options->post)
         err = choose_target(plan);
     if (!err && options->read.format)

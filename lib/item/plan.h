@@ -34,6 +34,7 @@ struct br_plan {
     struct br_budget budget;
     const char *journal_path; /**< NULL if the job has none. */
     struct br_journal journal;
+    bool has_folder, has_one_folder; /**< Among its sources, and as the only one. */
     struct br_web web;
     const char *post_origin;           /**< Of --post, up to its path. */
     const struct br_frame *last_frame; /* the feed's thread's, like `frames` */

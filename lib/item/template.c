@@ -159,9 +159,11 @@ static struct br_error *add_in_place(struct br_buf *out, const char *value,
         return refuse(piece, "holds a line break, which a header cannot");
     if ((place == BR_IN_PATH || place == BR_IN_URL_PATH) && climbs(value))
         return refuse(piece, "holds '..', which would lead out of the path before it");
-    /* An empty id would turn a request about one thing into one about all of them. */
-    if (place == BR_IN_URL_PATH && (!*value || strcmp(value, ".") == 0))
-        return refuse(piece, "is empty or '.', which would leave a part out of the URL's path");
+    /* An empty id would turn work on one thing into work on all of them. */
+    bool is_path_part =
+        place == BR_IN_URL_PATH || (place == BR_IN_PATH && piece->kind == BR_PIECE_FIELD);
+    if (is_path_part && (!*value || strcmp(value, ".") == 0))
+        return refuse(piece, "is empty or '.', which would leave a part out of the path");
     if (place == BR_STARTING_WORD && *value == '-' && item->kind == BR_ITEM_FILE &&
         access(item->name, F_OK) == 0)
         br__buf_add_text(out, "./");

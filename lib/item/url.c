@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/text.h"
+
 bool br__url_is_web(const char *text) {
     return (*text | 0x20) == 'h' &&
            (strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0);
@@ -20,6 +22,15 @@ struct br_error *br__url_refuse_other(const char *url) {
                ? NULL
                : br_error_new(BR_UNSUPPORTED, "only http and https can be fetched, not %.*s",
                               (int)strcspn(url, ":"), url);
+}
+
+void br__url_add_decoded(struct br_buf *out, const char *text, size_t length) {
+    for (const char *at = text; at < text + length; at++) {
+        int high = *at == '%' ? br__text_hex_digit(at[1]) : -1;
+        int low = high < 0 ? -1 : br__text_hex_digit(at[2]);
+        br__buf_add_char(out, (char)(low < 0 ? *at : high << 4 | low));
+        at += low < 0 ? 0 : 2;
+    }
 }
 
 /* By hand, because a URL that a parser refuses must not show its password either. */

@@ -9,6 +9,9 @@ bool br__url_has_scheme(const char *text);
 /** Whether `text` starts with "http://" or "https://", in any letter case. */
 bool br__url_is_web(const char *text);
 
+/** Adds part of a terminated URL with its percent escapes decoded. */
+void br__url_add_decoded(struct br_buf *out, const char *text, size_t length);
+
 /** Adds `url` as it may be shown: with "***" for its password, or for a lone token before "@". */
 void br__url_add_redacted(struct br_buf *out, const char *url);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "item/identity.h"
 #include "job/fingerprint.h"
 #include "job/resume.h"
 
@@ -92,6 +93,10 @@ struct br_error *br__collector_add(struct br_collector *collector, struct br_ite
     if (!br__item_render(item))
         return br_error_no_memory();
     count(&collector->run.summary, &item->outcome);
+    collector->has_moves = collector->has_moves || outcome->moved;
+    if (options->merge)
+        collector->index_sum +=
+            br__hash_number(0, outcome->index) - br__hash_number(0, collector->count++);
     if (!item->carried)
         br__timeline_add(&collector->run.timeline, (uv_hrtime() - collector->started_ns) / 1000,
                          outcome->error);
@@ -120,7 +125,9 @@ struct br_error *br__collector_save(struct br_collector *collector, bool *report
             if (br__draft_is_stream(reports->items[i]) == streams)
                 err = br__error_first(err, br__report_save(reports->items[i], &collector->run));
     *reported = !err;
-    err = br__error_first(err, br__lists_save(&collector->lists));
+    bool knows_all = collector->run.summary.complete &&
+                     !br__journal_has_unmet(&collector->plan->journal, BR_IN_DOUBT);
+    err = br__error_first(err, br__lists_save(&collector->lists, knows_all));
     return br__error_first(err, br__resume_close(collector->plan, &collector->run.summary, !err));
 }
 

@@ -11,6 +11,9 @@
 struct br_collector {
     struct br_run_record run;
     uint64_t started_ns;
+    bool has_moves;
+    uint64_t count,
+        index_sum; /**< In a merge, the sum is 0 if each index below `count` came once. */
     struct br_plan *plan;
 
     struct br_lists lists;

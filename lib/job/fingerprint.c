@@ -38,7 +38,10 @@ static uint64_t hash_action(const struct br_job_options *options) {
 }
 
 uint64_t br__fingerprint_action(const struct br_plan *plan) {
-    return hash_place(hash_action(&plan->options), plan->options.save, false);
+    const struct br_job_options *options = &plan->options;
+    uint64_t hash = hash_place(hash_action(options), options->save, false);
+    /* Files of one folder are known in another way than others, and would be sent again. */
+    return options->post && !options->records ? br__hash_number(hash, plan->has_one_folder) : hash;
 }
 
 static uint64_t hash_content(uint64_t hash, const char *path) {
@@ -101,7 +104,7 @@ uint64_t br__fingerprint_sources(const struct br_plan *plan) {
             hash = hash_place(hash, is_pipe ? "-" : name, false);
             struct br_stamp stamp =
                 !is_pipe && stat(name, &status) == 0 ? br__stamp_of(&status) : (struct br_stamp){0};
-            hash = br__hash_number(hash, br__identity_version(&stamp, NULL));
+            hash = br__hash_number(hash, br__identity_version(&stamp, 0));
         }
     }
     return hash;

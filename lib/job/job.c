@@ -54,8 +54,10 @@ static void fail(struct br_step_host *host, struct br_error *err) {
     struct br_job *job = job_of(host);
     if (!err)
         return;
-    job->fault = br__error_first(job->fault, br_error_ref(err));
-    interrupt(job, BR_STOPPED_BY_ERROR, err);
+    bool is_fault = err->code != BR_CANCELLED;
+    if (is_fault)
+        job->fault = br__error_first(job->fault, br_error_ref(err));
+    interrupt(job, is_fault ? BR_STOPPED_BY_ERROR : BR_STOPPED_BY_SIGNAL, err);
 }
 
 static void on_signal(const struct br_error *reason, void *user) {
@@ -172,6 +174,12 @@ static void speak_for_shards(struct br_summary *summary, const struct br_summary
 static void conclude(struct br_job *job) {
     br_job_summary(job);
     struct br_summary *summary = &job->collector.run.summary;
+    /* Shards that move files see different folders. Any others must have seen the same input. */
+    if (job->collector.index_sum && !job->collector.has_moves && !job->fault && !job->interrupted &&
+        !br__feed_broke_off(job->feed))
+        job->fault = br_error_new(
+            BR_CHANGED,
+            "the shards did not see the same input, so items may be missing or repeated");
     bool cut_short = !br_pool_drained(job->host.pool) || summary->codes[BR_CANCELLED] ||
                      summary->good + summary->failed < job->begun;
     bool winner = summary->decision == BR_DECIDED_GOOD || job->host.plan->options.mode == BR_RACE;
@@ -208,7 +216,7 @@ static struct br_error *save(struct br_worker *worker, void *user, void **value)
     (void)worker, (void)value;
     struct br_job *job = user;
     if (job->fault && job->fault->code == BR_USAGE)
-        return br__resume_close(job->host.plan, &job->collector.run.summary, true);
+        return br__resume_close(job->host.plan, &job->collector.run.summary, false);
     struct br_error *err = br__collector_save(&job->collector, &job->reported);
     return br__error_first(err, br__tracer_save(job->tracer));
 }

@@ -80,7 +80,8 @@ static struct br_error *go_on(struct br_plan *plan, const struct br_journal_head
         return br_error_new(
             BR_USAGE,
             "the journal '%s' is of a run with another command, target, save folder, "
-            "--idempotency-key or number of shards; give the same as then, or --restart to do "
+            "--idempotency-key, kind of source or number of shards; give the same as then, or "
+            "--restart to do "
             "everything again",
             journal->path);
     /* What was run or sent stays done, whatever checks it had to pass. */
@@ -91,21 +92,29 @@ static struct br_error *go_on(struct br_plan *plan, const struct br_journal_head
 }
 
 /* Sending the same records twice must take a decision, never a repeated command line. */
-static struct br_error *refuse_to_forget(struct br_plan *plan,
-                                         const struct br_journal_header *wanted) {
+static struct br_error *begin_after_posts(struct br_plan *plan,
+                                          const struct br_journal_header *wanted) {
     struct br_journal *journal = &plan->journal;
     struct br_error *err = br__journal_load(journal);
     bool is_new_work = journal->ended.type && journal->ended.state == BR_ENDED_ALL_GOOD &&
                        (journal->header.action != wanted->action ||
                         journal->ended.version != br__fingerprint_sources(plan));
-    if (err || is_new_work ||
-        (!journal->ledger.count && (journal->ended.type || !journal->begun_at)))
+    if (err)
         return err;
-    return br_error_new(
-        BR_USAGE,
-        "the journal '%s' holds what an earlier run sent: add --resume to send only what it "
-        "did not, or --restart to forget that and send everything again",
-        journal->path);
+    bool is_unused = !journal->ledger.count && (journal->ended.type || !journal->begun_at);
+    if (!is_new_work && !is_unused)
+        return br_error_new(
+            BR_USAGE,
+            "the journal '%s' holds what an earlier run sent: add --resume to send only what it "
+            "did not, or --restart to forget that and send everything again",
+            journal->path);
+    /* One new file makes a folder or a list different, and must not have the old ones sent again.
+     */
+    bool may_overlap = !plan->options.records || plan->has_folder || plan->options.lists.count ||
+                       plan->options.sources.count > 1;
+    return may_overlap && journal->header.action == wanted->action
+               ? NULL
+               : br__journal_restart(journal, wanted);
 }
 
 struct br_error *br__resume_open(struct br_plan *plan) {
@@ -120,10 +129,10 @@ struct br_error *br__resume_open(struct br_plan *plan) {
     journal->keeps_sent = options->post;
     bool is_of_posts = journal->has_content &&
                        (options->post || strcmp(journal->header.kind, kind_names[POST]) == 0);
-    if (!err && !options->resume && !options->restart && is_of_posts)
-        err = refuse_to_forget(plan, &wanted);
     if (!err)
-        err = options->resume ? go_on(plan, &wanted) : br__journal_restart(journal, &wanted);
+        err = options->resume                    ? go_on(plan, &wanted)
+              : is_of_posts && !options->restart ? begin_after_posts(plan, &wanted)
+                                                 : br__journal_restart(journal, &wanted);
     if (!err)
         err = br__journal_begin(journal, options->post);
     return err ? err : br__journal_compact(journal, false);
@@ -135,20 +144,27 @@ struct br_error *br__resume_close(struct br_plan *plan, const struct br_summary 
     if (!journal->path || journal->is_read_only)
         return NULL;
     bool finished = summary->complete && reported;
+    /* Only a run that covers all that was ever sent can vouch for it. */
+    bool all_good = finished && !summary->failed &&
+                    !(journal->keeps_sent &&
+                      (br__journal_has_unmet(journal, BR_GOOD) ||
+                       br__journal_has_unmet(journal, BR_IN_DOUBT)) &&
+                      plan->options.resume);
     br__journal_add(journal, &(struct br_journal_line){
                                  .type = BR_LINE_END,
-                                 .state = (char)(!finished         ? BR_ENDED_STOPPED
-                                                 : summary->failed ? BR_ENDED_COMPLETE
-                                                                   : BR_ENDED_ALL_GOOD),
+                                 .state = (char)(!finished  ? BR_ENDED_STOPPED
+                                                 : all_good ? BR_ENDED_ALL_GOOD
+                                                            : BR_ENDED_COMPLETE),
                                  .version = journal->keeps_sent ? br__fingerprint_sources(plan) : 0,
                              });
     /* Losing the end of any other journal only repeats work. */
     struct br_error *err =
         journal->keeps_sent ? br__journal_sync(journal) : br__journal_flush(journal);
-    if (err || !finished)
+    if (err || !summary->complete)
         return err;
     if (!journal->ledger.count)
         unlink(journal->path);
-    return journal->ledger.count && plan->options.resume ? br__journal_compact(journal, true)
-                                                         : NULL;
+    return finished && journal->ledger.count && plan->options.resume
+               ? br__journal_compact(journal, true)
+               : NULL;
 }

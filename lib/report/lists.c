@@ -31,7 +31,10 @@ struct br_error *br__lists_open(struct br_lists *lists, const struct br_spool *l
         list->spool =
             (struct br_spool){.folder = like->folder, .highest_index = like->highest_index};
         if (list->path)
-            err = br_error_wrap(br__draft_probe(list->path), CANNOT_WRITE, list->path);
+            err = br_error_wrap(br__packing_of(list->path, &(size_t){strlen(list->path)})
+                                    ? br_error_new(BR_USAGE, "lists are not packed")
+                                    : br__draft_probe(list->path),
+                                CANNOT_WRITE, list->path);
     }
     return err;
 }
@@ -184,14 +187,14 @@ static struct br_error *save_list(struct br_lists *lists, struct br_list *list) 
     return err;
 }
 
-struct br_error *br__lists_save(struct br_lists *lists) {
+struct br_error *br__lists_save(struct br_lists *lists, bool knows_all) {
     struct br_error *err = NULL;
     for (enum br_list_kind kind = 0; kind < BR_LIST_COUNT; kind++) {
         struct br_list *list = &lists->lists[kind];
-        /* That file is there only when it has something to say. */
-        if (list->path && kind == BR_LIST_UNCONFIRMED && !list->count)
+        bool is_needless = kind == BR_LIST_UNCONFIRMED && !list->count;
+        if (list->path && is_needless && knows_all)
             unlink(list->path);
-        else if (list->path)
+        if (list->path && !is_needless)
             err = br__error_first(err,
                                   br_error_wrap(save_list(lists, list), CANNOT_WRITE, list->path));
     }

@@ -28,8 +28,11 @@ struct br_error *br__lists_open(struct br_lists *lists, const struct br_spool *l
 
 struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *item);
 
-/** Blocks. Each list appears whole, or the old one stays. */
-struct br_error *br__lists_save(struct br_lists *lists);
+/**
+ * Blocks. Each list appears whole, or the old one stays. An old list of unconfirmed items is
+ * removed only if this run `knows_all` of them and has none.
+ */
+struct br_error *br__lists_save(struct br_lists *lists, bool knows_all);
 
 void br__lists_release(struct br_lists *lists);
 

@@ -23,7 +23,10 @@ static struct br_error *inspect(struct br_choice *choice, const struct br_plan *
                                 const char *path, struct stat *status) {
     *status = (struct stat){0};
     if (strcmp(path, "-") == 0)
-        return take_standard_input(choice);
+        return br__plan_role_of(plan, "/dev/stdin", true) == BR_OWN_OUTPUT
+                   ? br_error_new(BR_USAGE,
+                                  "the file on standard input is both an input and an output")
+                   : take_standard_input(choice);
     bool is_link = lstat(path, status) == 0 && S_ISLNK(status->st_mode);
     if ((!status->st_mode || is_link) && stat(path, status) < 0)
         /* A shell glob catches dangling links, and one of those must not stop the rest. */

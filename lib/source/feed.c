@@ -123,7 +123,7 @@ struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, 
         .intake = {.plan = br__plan_ref(plan),
                    .runtime = runtime,
                    .only_counts = only_counts,
-                   .has_one_folder = options->sources.count == 1 && !options->lists.count,
+
                    .met = plan->manifest.count ? calloc(plan->manifest.count, sizeof(bool)) : NULL,
                    .hand_over = hand_over}};
     struct br_error *err = br__choice_make(&feed->choice, plan);

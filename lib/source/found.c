@@ -1,5 +1,7 @@
 #include "source/found.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/path.h"
 #include "item/identity.h"
@@ -68,26 +70,32 @@ struct br_error *br__found_url(struct br_intake *intake, const char *url) {
     return br__intake_add_named(intake, item, item ? item->outcome.item : url);
 }
 
-/* The same however the path is spelled, and also when the working folder has moved as a whole. */
+/* The same however the path is spelled, and also when it has moved together with the journal. */
 static const char *place_of(struct br_intake *intake, const char *path) {
-    if (!intake->working_folder)
-        intake->working_folder = br__path_resolve(".");
-    const char *place = intake->working_folder ? br__locator_place(&intake->locator, path) : NULL;
-    size_t length = place ? strlen(intake->working_folder) : 0;
-    return place && strncmp(place, intake->working_folder, length) == 0 && place[length] == '/'
-               ? place + length + 1
-               : place;
+    if (!intake->journal_folder) {
+        char *journal = br__path_resolve(intake->plan->journal.path);
+        intake->journal_folder = journal ? br__path_folder(journal) : NULL;
+        free(journal);
+    }
+    const char *home = intake->journal_folder;
+    const char *place = home ? br__locator_place(&intake->locator, path) : NULL;
+    size_t length = place ? strlen(home) : 0;
+    return place && strncmp(place, home, length) == 0 && place[length] == '/' ? place + length + 1
+                                                                              : place;
 }
 
-/* Shards go by the name as it was given, since links may resolve differently on each machine. */
-static struct br_error *add_by_path(struct br_intake *intake, struct br_item *item,
-                                    bool is_in_folder) {
-    const char *below = is_in_folder ? item->name + item->relative : item->name;
-    if (!br__intake_needs_keys(intake) || (is_in_folder && intake->has_one_folder))
+/* Shards go by the path below the source, since links may resolve differently on each machine. */
+static struct br_error *add_by_path(struct br_intake *intake, struct br_item *item) {
+    const char *below = item->name + item->relative;
+    if (!intake->plan->journal.path || intake->only_counts || intake->plan->has_one_folder)
         return br__intake_add_named(intake, item, below);
     const char *place = place_of(intake, item->name);
-    item->key = br__key_of_text(place ? place : item->name);
-    return br__intake_add(intake, item, br__key_of_text(below));
+    if (place)
+        item->key = br__key_of_text(place);
+    else
+        br__item_free(item);
+    return br__intake_add(intake, place ? item : NULL,
+                          place ? br__key_of_text(below) : (struct br_key){0});
 }
 
 static struct br_error *add_file(struct br_intake *intake, const struct br_found_file *file) {
@@ -101,7 +109,7 @@ static struct br_error *add_file(struct br_intake *intake, const struct br_found
     item->relative = file->relative;
     item->checksum = file->listed ? file->listed->checksum : NULL;
     br__item_fail(item, file->fault);
-    return add_by_path(intake, item, file->is_in_folder);
+    return add_by_path(intake, item);
 }
 
 struct br_error *br__found_file(struct br_intake *intake, struct br_found_file file) {

@@ -7,8 +7,8 @@
 
 struct br_found_file {
     const char *path;
-    size_t relative;                     /**< Where the path below the source starts. */
-    bool is_in_folder;                   /**< It was found by walking a source. */
+    size_t relative; /**< Where the path below the source starts. */
+
     bool may_be_link;                    /**< To one of the run's own files. */
     const struct br_listed_file *listed; /**< In the checksum list, if that is known already. */
     struct br_error *fault; /**< Taken. Why it cannot be read, if that is known already. */

@@ -56,6 +56,9 @@ static struct br_error *meet(struct br_intake *intake, struct br_item *item) {
         return br_error_no_memory();
     item->key = account->key;
     item->has_key = true;
+    /* What was run or sent stays done, whatever a checksum list says later. */
+    if (!intake->plan->options.post && !br__plan_has_command(intake->plan))
+        item->salt = br__identity_salt(item->checksum);
     if (account->verdict && (account->verdict != BR_FAILED || account->move == BR_MOVING))
         br__buf_add(&intake->recalls, &(struct br_recall){item, *account},
                     sizeof(struct br_recall));
@@ -106,7 +109,7 @@ void br__intake_release(struct br_intake *intake) {
     br__buf_release(&intake->recalls);
     br__locator_release(&intake->locator);
     br__filenames_release(&intake->names);
-    free(intake->working_folder);
+    free(intake->journal_folder);
     free(intake->met);
     br__bridge_free(intake->bridge);
     br__plan_release(intake->plan);

@@ -29,8 +29,10 @@ static struct br_error *sort_names(struct br_listing *listing) {
     size_t shared = strlen(names + 1);
     for (size_t i = 0, offset = 1; i < listing->count; i++, offset += strlen(names + offset) + 2) {
         listing->entries[i].offset = offset;
-        while (strncmp(names + 1, names + offset, shared) != 0)
-            shared--;
+        size_t same = 0;
+        while (same < shared && names[1 + same] == names[offset + same])
+            same++;
+        shared = same;
     }
     for (size_t i = 0; i < listing->count; i++) {
         const char *rest = names + listing->entries[i].offset + shared;

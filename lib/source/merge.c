@@ -141,7 +141,7 @@ static struct br_error *add_shard(struct survey *survey, const char *path,
 static void name_missing(struct survey *survey) {
     const char **owners = (void *)survey->owners.data;
     unsigned missing = 0;
-    for (unsigned i = 0; i < survey->count; i++) {
+    for (unsigned i = 0; owners && i < survey->count; i++) {
         if (owners[i] || missing++ >= MOST_NAMED)
             continue;
         if (i)

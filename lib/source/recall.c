@@ -49,17 +49,21 @@ static struct br_error *read_entry(const struct br_journal *journal,
 static bool has_arrived(const struct br_item *item, const struct br_account *account) {
     struct br_stamp stamp =
         item->outcome.moved ? br__stamp_at(item->outcome.moved) : (struct br_stamp){0};
-    return stamp.inode && br__identity_version(&stamp, item->checksum) == account->version;
+    return stamp.inode && br__identity_version(&stamp, item->salt) == account->version;
 }
 
-static void forget_outcome(struct br_item *item) {
-    br__item_clear_outcome(item);
-    item->carried = false;
+static bool is_in_doubt(const struct br_account *account) {
+    return account->verdict == BR_IN_DOUBT || account->verdict == BR_SENDING;
 }
 
-static bool is_final(const struct br_plan *plan, const struct br_account *account) {
-    bool in_doubt = account->verdict == BR_IN_DOUBT || account->verdict == BR_SENDING;
-    return account->verdict == BR_GOOD || (in_doubt && !plan->options.resend);
+/* For an item that has been given the account's outcome. */
+static bool is_final(const struct br_plan *plan, const struct br_account *account,
+                     const struct br_item *item) {
+    if (!is_in_doubt(account))
+        return account->verdict == BR_GOOD;
+    const struct br_error *error = item->outcome.error;
+    return !plan->options.resend &&
+           (!plan->repeats_safely || (error && error->code == BR_EXPECTATION));
 }
 
 static void carry(struct br_plan *plan, struct br_item *item, const struct br_account *account,
@@ -87,13 +91,17 @@ static void recall(struct br_plan *plan, struct br_item *item, const struct br_a
         return;
     struct br_stamp stamp =
         item->kind == BR_ITEM_FILE ? br__stamp_at(item->name) : (struct br_stamp){0};
-    if (br__identity_version(&stamp, item->checksum) != account->version)
+    if (br__identity_version(&stamp, item->salt) != account->version)
         return;
-    item->may_be_stored = account->verdict == BR_IN_DOUBT || account->verdict == BR_SENDING;
-    if (!is_final(plan, account) && account->move != BR_MOVING)
+    item->may_be_stored = is_in_doubt(account);
+    /* A record comes with the problems that this run found, which count if it is done again. */
+    bool is_redone = item->may_be_stored && (plan->options.resend || plan->repeats_safely);
+    if (is_redone && item->outcome.error)
         return;
+    const char *format = item->outcome.format;
     br__item_clear_outcome(item);
     carry(plan, item, account, worker);
+    item->outcome.format = item->outcome.format ? item->outcome.format : format;
 
     /* Killed between the copy and the removal of the original: only that is left to do. */
     bool finishes_move = account->move == BR_MOVING && has_arrived(item, account) &&
@@ -103,8 +111,10 @@ static void recall(struct br_plan *plan, struct br_item *item, const struct br_a
         item->outcome.moved = NULL;
     }
     bool download_is_gone = item->outcome.saved && !br__filename_is_saved(plan, item);
-    if (download_is_gone || (!finishes_move && !is_final(plan, account))) {
-        forget_outcome(item);
+    if (download_is_gone || (!finishes_move && !is_final(plan, account, item))) {
+        br__item_clear_outcome(item);
+        item->outcome.format = format;
+        item->carried = false;
         return;
     }
     item->stamp = stamp;

@@ -23,8 +23,8 @@ struct br_intake {
     uint64_t next_index;
     _Atomic uint64_t skipped;
     atomic_bool broke_off;
-    bool only_counts;    /**< The items will not be run, so the journal must not hear of them. */
-    bool has_one_folder; /**< And no other source. */
+    bool only_counts; /**< The items will not be run, so the journal must not hear of them. */
+
     bool *met; /**< For each file of the checksum list, whether a source has come across it. */
 
     /* Private. */
@@ -34,7 +34,7 @@ struct br_intake {
     struct br_buf recalls; /* of br_recall: the items of this batch that the journal knows */
     struct br_locator locator;
     struct br_filenames names;
-    char *working_folder;
+    char *journal_folder;
 };
 
 /** An error means that the source broke off, or that the run is stopping. */

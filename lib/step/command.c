@@ -113,8 +113,7 @@ static void discard_output(struct task *task) {
 /* Output that cannot be printed is lost for every item, so it ends the run. */
 static struct br_promise *on_print_error(const struct br_error *error, void *user) {
     struct br_step_host *host = user;
-    if (error->code != BR_CANCELLED)
-        host->fail(host, br_error_ref(error));
+    host->fail(host, br_error_ref(error));
     return br_promise_rejected(host->runtime, br_error_ref(error));
 }
 

@@ -35,7 +35,7 @@ static const char *find_script(const struct br_strings *command) {
             after_shell = is_shell(word);
         }
     }
-    return NULL;
+    return after_c ? "{}" : NULL; /* the item would be appended as the script */
 }
 
 static bool is_program(const char *path) {
@@ -110,7 +110,7 @@ void br__recipe_release(struct br_recipe *recipe) {
 
 static bool is_whole_number(const char *text) {
     text += *text == '-';
-    return *text && !text[strspn(text, "0123456789")];
+    return *text && (*text != '0' || !text[1]) && !text[strspn(text, "0123456789")];
 }
 
 static struct br_error *add_script_words(struct br_buf *words, const struct br_script *script,
@@ -122,7 +122,9 @@ static struct br_error *add_script_words(struct br_buf *words, const struct br_s
         size_t start = words->length;
         err = br__template_add_value(words, &parameters[i].piece, subject, parameters[i].place);
         if (!err && parameters[i].in_arithmetic && !is_whole_number(br__buf_text(words) + start))
-            err = br_error_new(BR_TEMPLATE, "a placeholder in $((...)) must be a whole number");
+            err = br_error_new(
+                BR_TEMPLATE,
+                "a placeholder in $((...)) must be a whole number with no leading zero");
         br__buf_add_char(words, '\0');
     }
     return err;

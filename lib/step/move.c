@@ -10,8 +10,9 @@
 #include "step/threaded.h"
 
 /* These say nothing final about the file, so the next run should find it where it was. */
-static bool stays_put(const struct br_error *error) {
-    return error && (error->retryable || error->code == BR_CANCELLED ||
+static bool stays_put(const struct br_outcome *outcome) {
+    const struct br_error *error = outcome->error;
+    return error && (outcome->status == 401 || error->retryable || error->code == BR_CANCELLED ||
                      error->code == BR_UNCONFIRMED || error->code == BR_NOT_FOUND);
 }
 
@@ -31,21 +32,25 @@ struct mover {
     const struct br_item *item;
 };
 
-/* With this line in the journal, a resumed run can tell where the file went. */
-static int note_intent(struct br_move *move, const char *to) {
-    struct mover *mover = BR_CONTAINER(move, struct mover, move);
-    struct br_outcome outcome = mover->item->outcome;
-    outcome.moved = to;
+static int note_outcome(struct br_plan *plan, const struct br_item *item, const char *moving_to) {
+    struct br_outcome outcome = item->outcome;
+    outcome.moved = moving_to;
     struct br_buf json = {0};
     br__entry_write(&json, &outcome);
     int status = json.failed ? -ENOMEM : 0;
     if (!status) {
-        br__journal_add_outcome(&mover->plan->journal, mover->item, BR_MOVING, json.data,
-                                json.length);
-        status = br__journal_flush_status(&mover->plan->journal);
+        br__journal_add_outcome(&plan->journal, item, moving_to ? BR_MOVING : BR_NOT_MOVED,
+                                json.data, json.length);
+        status = br__journal_flush_status(&plan->journal);
     }
     br__buf_release(&json);
     return status;
+}
+
+/* With this line in the journal, a resumed run can tell where the file went. */
+static int note_intent(struct br_move *move, const char *to) {
+    struct mover *mover = BR_CONTAINER(move, struct mover, move);
+    return note_outcome(mover->plan, mover->item, to);
 }
 
 static struct br_error *move(struct br_plan *plan, struct br_item *item, const char *folder,
@@ -67,13 +72,16 @@ static struct br_error *move(struct br_plan *plan, struct br_item *item, const c
     else if (!err)
         br__item_set_text(item, &item->outcome.moved, br__buf_take(&to));
     br__buf_release(&to);
+    /* What was done to it stays done, so a resumed run has only the move left to try. */
+    if (err && item->has_key && note_outcome(plan, item, NULL) == 0)
+        item->has_key = false;
     return br_error_wrap(err, "cannot move it to '%s'", folder);
 }
 
 static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
     const struct br_job_options *options = &plan->options;
     const struct br_error *verdict = item->outcome.error;
-    if (stays_put(verdict))
+    if (stays_put(&item->outcome))
         return;
     bool was_read = item->stamp.inode;
     struct br_error *err =

@@ -1,6 +1,6 @@
 /*
- * Sends each item to one server. Unless sending twice is harmless, the journal hears of every
- * attempt before its first byte goes out, so that not even a crash leads to a silent duplicate.
+ * Sends each item to one server. The journal hears of every attempt before its first byte goes
+ * out, so that not even a crash leads to a silent duplicate.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ enum { MOST_FAILURES_IN_A_ROW = 20, ANSWER_GRACE_MS = 5000 };
 struct post {
     struct br_request_step requests;
     struct br_reserve reserve;
-    bool keeps_intents;
+    bool reserves;
     unsigned failures_in_a_row;
     struct br_signal *hang_up;
     struct br_timer *grace;
@@ -183,7 +183,7 @@ static struct br_error *before_sending(void *user) {
 /* Without this line, a kill during the wait for the next attempt would leave the item in doubt. */
 static void on_retry(struct br_errand *errand) {
     struct br_step_host *host = errand->step->host;
-    if (!post_of(errand->step)->keeps_intents || errand->item->may_be_stored)
+    if (errand->reply.was_in_doubt || errand->item->may_be_stored)
         return;
     br__journal_add_mark(&host->plan->journal, errand->item, BR_FAILED);
     host->fail(host, br__journal_flush(&host->plan->journal));
@@ -193,7 +193,7 @@ static struct br_error *prepare(struct br_errand *errand) {
     static const struct br_http_sink sink = {.open = open_reply, .write = add_to_reply};
     struct post *self = post_of(errand->step);
     const struct br_plan *plan = errand->step->host->plan;
-    if (self->keeps_intents)
+    if (self->reserves)
         br__reserve_used(&self->reserve);
     struct parcel *parcel = errand->own = calloc(1, sizeof *parcel);
     if (!parcel)
@@ -206,7 +206,7 @@ static struct br_error *prepare(struct br_errand *errand) {
     parcel->upload.repeats_safely = plan->repeats_safely;
     parcel->upload.has_key = plan->options.idempotency_key;
     parcel->upload.needs_whole_reply = plan->options.expect.count;
-    parcel->upload.before_sending = self->keeps_intents ? before_sending : NULL;
+    parcel->upload.before_sending = before_sending;
     parcel->upload.hang_up = self->hang_up;
     errand->request.url = parcel->url.data;
     errand->request.headers = &parcel->headers;
@@ -246,14 +246,12 @@ static void conclude(struct br_errand *errand) {
     if (parcel->reply.length)
         br__item_set_text(item, &item->outcome.reply, br__reply_excerpt(plan, &parcel->reply));
     const struct br_error *error = item->outcome.error;
-    /* An attempt that was turned away says nothing about an earlier one that got no answer. */
-    if (error && errand->reply.was_in_doubt && error->code != BR_UNCONFIRMED &&
-        (error->retryable || error->code == BR_CANCELLED))
+    /* An attempt that was refused says nothing about an earlier one that got no answer. */
+    bool was_in_doubt = errand->reply.was_in_doubt || item->may_be_stored;
+    if (error && was_in_doubt && error->code != BR_UNCONFIRMED && error->code != BR_EXPECTATION)
         br__item_overrule(item, br__upload_doubt(br_error_ref(error), plan->repeats_safely));
     bool is_expectation = item->outcome.error && item->outcome.error->code == BR_EXPECTATION;
-    item->may_be_stored =
-        item->may_be_stored || is_expectation ||
-        (!plan->repeats_safely && (errand->reply.was_in_doubt || errand->reply.status / 100 == 2));
+    item->may_be_stored = was_in_doubt || is_expectation || errand->reply.status / 100 == 2;
     watch_for_outage(post_of(errand->step), errand);
     br__file_close(&parcel->file);
     br__headers_release(&parcel->headers);
@@ -268,7 +266,7 @@ static void take(struct br_step *step, struct br_item **items, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (items[i]->kind == BR_ITEM_FILE && !items[i]->stamp.inode)
             items[i]->stamp = br__stamp_at(items[i]->name);
-    if (self->keeps_intents)
+    if (self->reserves)
         br__reserve_take(&self->reserve, items, count);
     else
         self->reserve.take(step, items, count);
@@ -312,7 +310,7 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
         return br_error_no_memory();
     self->requests.step.free = free_step;
     *out = &self->requests.step;
-    self->keeps_intents = !plan->repeats_safely && !plan->options.dry_run;
+    self->reserves = !plan->repeats_safely && !plan->options.dry_run;
     self->hang_up = br_signal_new(host->runtime);
     self->grace = br_timer_new(host->runtime, hang_up, self);
     br_signal_listen(br_pool_cancelling(host->pool), &self->on_cancel, on_cancel, self);

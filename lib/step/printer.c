@@ -1,5 +1,6 @@
 #include "step/printer.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -52,6 +53,8 @@ static struct br_error *copy(struct br_printer *printer, const struct br_capture
         int status = br__capture_read(from, offset, block, size);
         if (!status && fd >= 0)
             status = br__fs_write(fd, block, size);
+        if (status == -EPIPE)
+            return br_error_new(BR_CANCELLED, "the reader of its output has gone");
         if (status)
             return br_error_wrap(br__error_system(BR_WRITE, status),
                                  "cannot print the command's output");

@@ -1,9 +1,13 @@
 #include "step/process.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -17,7 +21,7 @@ enum {
     TERM_GRACE_MS = 2000, /* from SIGTERM to SIGKILL */
     KILL_GRACE_MS = 1000, /* after which a process that cannot be killed is given up */
     LINGER_MS = 100,      /* for the output of children that end just after the command */
-    TICK_MS = 10,         /* for what no descriptor announces */
+    TICK_MS = 20,         /* for what no descriptor announces */
     MOST_LEFTOVERS = 1024,
 };
 
@@ -181,11 +185,41 @@ static bool has_open_pipes(const struct child *child) {
     return child->watched[OUT].fd >= 0 || child->watched[ERR].fd >= 0;
 }
 
+static bool is_live_member(const char *process, pid_t group) {
+    char path[NAME_MAX + sizeof "/proc//stat"], text[512] = "";
+    snprintf(path, sizeof path, "/proc/%s/stat", process);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    /* "pid (name) state parent group ...", where the name may hold anything. */
+    char *rest = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    if (fd >= 0)
+        close(fd);
+    if (!rest || rest[2] == 'Z')
+        return false;
+    strtol(rest + 3, &rest, 10);
+    return strtol(rest, NULL, 10) == group;
+}
+
+/* In a container the dead may go unreaped for long, and kill() cannot tell them from the living. */
+static bool has_live_member(pid_t group) {
+    DIR *processes = opendir("/proc");
+    bool found = !processes;
+    for (const struct dirent *entry; !found && (entry = readdir(processes));)
+        found = isdigit((unsigned char)*entry->d_name) && is_live_member(entry->d_name, group);
+    if (processes)
+        closedir(processes);
+    return found;
+}
+
 /* Also reaps the group's orphans, which become ours when this is process 1. */
 static bool group_is_gone(pid_t group) {
     while (waitpid(-group, NULL, WNOHANG) > 0)
         continue;
-    return kill(-group, 0) < 0;
+    if (kill(-group, 0) < 0)
+        return true;
+    if (has_live_member(group))
+        return false;
+    kill(-group, SIGKILL); /* in case /proc hid one */
+    return true;
 }
 
 static void ask_group_to_end(pid_t group) {

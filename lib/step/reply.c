@@ -2,11 +2,13 @@
 
 #include <strings.h>
 
+#include "base/text.h"
 #include "base/utf8.h"
 #include "data/json.h"
 #include "data/json_write.h"
 #include "data/pointer.h"
 #include "http/library.h"
+#include "item/url.h"
 
 enum { EXCERPT_SIZE = 512, SHORTEST_SECRET = 4 };
 
@@ -15,11 +17,44 @@ size_t br__reply_needed(const struct br_plan *plan) {
     return plan->options.expect.count ? 16 * BR_MIB : 16 * BR_KIB;
 }
 
-static void hide(struct br_buf *body, const char *secret, size_t length) {
+static void hide_exactly(struct br_buf *body, const char *secret, size_t length) {
     char *end = body->data + BR_MIN(body->length, EXCERPT_SIZE + length);
     for (char *at = body->data;
          length >= SHORTEST_SECRET && (at = memmem(at, (size_t)(end - at), secret, length));)
         at = (char *)memset(at, '*', length) + length;
+}
+
+/* As it was given and percent-decoded, and each of those as a JSON string would hold it. */
+static void hide(struct br_buf *body, const char *secret, size_t length) {
+    struct br_buf decoded = {0}, escaped = {0};
+    br__url_add_decoded(&decoded, secret, length);
+    for (int form = 0; form < 6; form++) {
+        const char *text = form % 2 ? decoded.data : secret,
+                   *escapes = (const char *[]){"", "\"\\", "\"\\/"}[form / 2];
+        br__buf_clear(&escaped);
+        for (size_t i = 0; i < (form % 2 ? decoded.length : length); i++) {
+            if (text[i] && strchr(escapes, text[i]))
+                br__buf_add_char(&escaped, '\\');
+            br__buf_add_char(&escaped, text[i]);
+        }
+        hide_exactly(body, escaped.data, escaped.length);
+        body->failed = body->failed || decoded.failed || escaped.failed;
+    }
+    br__buf_release(&decoded);
+    br__buf_release(&escaped);
+}
+
+static void hide_credentials(struct br_buf *body, const char *text, size_t length) {
+    const char *colon = memchr(text, ':', length), *secret = colon ? colon + 1 : text;
+    hide(body, secret, (size_t)(text + length - secret));
+    struct br_buf pair = {0}, basic = {0};
+    br__url_add_decoded(&pair, text, length);
+    br__buf_add_text(&pair, colon ? "" : ":");
+    br__text_add_base64(&basic, pair.data, pair.length);
+    hide(body, basic.data, basic.length);
+    body->failed = body->failed || pair.failed || basic.failed;
+    br__buf_release(&pair);
+    br__buf_release(&basic);
 }
 
 /* Each word of a value, as a server may echo the token of "Bearer token" alone. */
@@ -40,12 +75,13 @@ static void hide_secrets(const struct br_plan *plan, struct br_buf *body) {
     }
     const char *authority = strstr(plan->options.post, "://") + 3, *query = strchr(authority, '?');
     const char *at = memrchr(authority, '@', strcspn(authority, "/?"));
-    const char *colon = at ? memchr(authority, ':', (size_t)(at - authority)) : NULL;
     if (at)
-        hide_words(body, colon ? colon : authority, (size_t)(at - (colon ? colon : authority)),
-                   ":");
-    for (const char *value = query; value && (value = strchr(value, '=')); value++)
-        hide(body, value + 1, strcspn(value + 1, "&"));
+        hide_credentials(body, authority, (size_t)(at - authority));
+    for (size_t length; query && *query; query += length) {
+        length = strcspn(++query, "&");
+        const char *equals = memchr(query, '=', length), *value = equals ? equals + 1 : query;
+        hide(body, value, (size_t)(query + length - value));
+    }
 }
 
 char *br__reply_excerpt(const struct br_plan *plan, struct br_buf *body) {
@@ -54,7 +90,7 @@ char *br__reply_excerpt(const struct br_plan *plan, struct br_buf *body) {
     for (size_t i = 0; i < length; i++)
         if (!body->data[i])
             body->data[i] = ' ';
-    return strndup(body->data, length);
+    return body->failed ? NULL : strndup(body->data, length);
 }
 
 /* The wanted value is JSON, or else the text of a string. */

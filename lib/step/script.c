@@ -86,8 +86,14 @@ static struct br_error *add_reference(struct br_script *script, struct br_buf *b
         add_parameter(script, (struct br_parameter){*piece, lexer->place, inside == 'A'});
     /* Variables, because "$1" means something else in a function or after `shift`. */
     br__buf_printf(&script->text, "batchrun_%zu=${%zu}; ", number, number);
-    const char *before = inside == '\'' ? "'\"" : inside == '"' || inside == 'A' ? "" : "\"";
-    br__buf_printf(body, "%s${batchrun_%zu}%s", before, number, inside == '\'' ? "\"'" : before);
+    /* This form is one word both inside double quotes and outside, so no doubt about those matters.
+     */
+    const char *around = inside == '\'' ? "'" : "";
+    if (inside == 'A')
+        br__buf_printf(body, "${batchrun_%zu}", number);
+    else
+        br__buf_printf(body, "%s${batchrun_%zu+\"$batchrun_%zu\"}%s", around, number, number,
+                       around);
     lexer->previous = '}';
     lexer->place = lexer->place == BR_IN_PATH ? BR_IN_PATH : BR_IN_WORD;
     return NULL;

@@ -25,7 +25,7 @@ struct br_step_host {
     /** For a step that has held items back: calls `take` in each item's own context. */
     void (*hand_on)(struct br_step_host *host, struct br_step *step, br_take_fn *take,
                     struct br_item **items, size_t count);
-    /** Takes an error that ends the run. */
+    /** Takes an error that ends the run. A `cancelled` one stops it as a signal does. */
     void (*fail)(struct br_step_host *host, struct br_error *error);
     /** For an item that it lacks the memory even to fail. Borrows it, and ends the run. */
     void (*lose)(struct br_step_host *host, const struct br_item *item);

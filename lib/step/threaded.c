@@ -71,9 +71,8 @@ static void release_load(void *user) {
     free(load);
 }
 
-static bool submit(struct threaded_step *self, struct load *load) {
+static bool submit(struct threaded_step *self, struct load *load, bool begun) {
     struct br_step_host *host = self->host;
-    bool begun = load->items[0]->outcome.attempts;
     struct br_promise *promise = br_workers_submit(
         self->workers, &(struct br_work){
                            .items = (void *const *)load->items,
@@ -103,7 +102,7 @@ static void take(struct br_step *step, struct br_item **items, size_t count) {
                               .tally = br_pool_tally(self->host->pool),
                               .count = count};
         memcpy(load->items, items, count * sizeof *items);
-        if (submit(self, load))
+        if (submit(self, load, items[0]->outcome.attempts))
             return;
         load->count = 0;
         release_load(load);

@@ -7,7 +7,7 @@ input plain.csv tables plain 2000000 plain.csv
 input wide.csv tables wide 94600 wide.csv
 input quoted.csv tables quoted 2384000 quoted.csv
 input orders.xml tables xml 400000 orders.xml
-cp "$BENCH_SOURCES"/../../fixtures/formats/{row.schema.json,orders.xsd} .
+cp "$BENCH_SOURCES"/../../fixtures/formats/orders.xsd .
 
 megabytes() { echo "$(($(stat -c %s "$1") / 1000000)) MB"; }
 
@@ -15,8 +15,6 @@ for shape in plain wide quoted; do
     compare "CSV, $(megabytes $shape.csv), $shape" 3 "batchrun $shape.csv" \
         "qsv validate" "qsv validate $shape.csv"
 done
-RUNS=1 compare "CSV, plain, with a schema" 5 "batchrun plain.csv --schema row.schema.json" \
-    "qsv validate" "qsv validate plain.csv row.schema.json"
 RUNS=1 compare "XML, $(megabytes orders.xml)" 1 "batchrun orders.xml" \
     "xmllint --stream" "xmllint --noout --stream orders.xml"
 RUNS=1 compare "XML with an XSD" 1 "batchrun orders.xml --schema orders.xsd" \

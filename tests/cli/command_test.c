@@ -43,6 +43,8 @@ static const char *const passers[] = {
     "--shell 'printf \"%s\\\\0\" \"{}\"'",
     "--shell \"printf '%s\\\\0' '{}'\"",
     "--shell 'x=\"$(printf %s. {})\"; printf \"%s\\\\0\" \"${x%.}\"'",
+    "--shell 'x=\"$(case a in a) printf %s. {};; esac)\"; printf \"%s\\\\0\" \"${x%.}\"'",
+    "--shell 'x=\"`printf %s. \\\"{}\\\"`\"; printf \"%s\\\\0\" \"${x%.}\"'",
     "--dry-run -- printf '%s\\0' {} | bash",
     "--dry-run --shell 'printf \"%s\\\\0\" {}' | bash",
 };
@@ -78,6 +80,7 @@ static const struct {
     {"-- ./a", "it is not an executable file"},
     {"-- sh -c 'touch ran {}'", "--shell"},
     {"-- env A=1 /bin/bash -o pipefail -ec 'touch ran {/}'", "--shell"},
+    {"-- sh -c", "--shell"},
     {"--shell 'touch ran;'", "needs {} where the item should go"},
     {"--shell 'touch ran; cat <<E\n{}\nE'", "here-document"},
     {"--shell 'touch ran' -- true", "not both"},
@@ -246,9 +249,9 @@ static bool is_running(const char *pid_file) {
 
 /* The first item leaves a child behind. The second has one that ignores SIGTERM. */
 #define STUBBORN                                                                                   \
-    "case $1 in 1) sleep 1000 & echo $! >left;;"                                                   \
+    "case $1 in 1) sleep 1000 & echo $! >first; mv first left;;"                                   \
     "2) sh -c 'trap \"\" TERM; echo $$ >new; mv new stubborn; exec sleep 1000' & wait;;"           \
-    "3) until [ -e stubborn ] && [ -e go ]; do sleep 0.01; done; seq 100000;; esac"
+    "3) touch third; until [ -e stubborn ] && [ -e go ]; do sleep 0.01; done; seq 100000;; esac"
 
 START_TEST(a_timeout_ends_the_whole_group) {
     write_file("script", STUBBORN);
@@ -271,14 +274,14 @@ START_TEST(no_process_outlives_a_stopped_run) {
     assert_status(sh("seq 3 >list; mkfifo out"), 0);
     struct run reader = sh_start("exec sleep 1000 <out");
     struct run run = sh_start("exec batchrun -j 2 --from list -- sh script >out");
-    wait_until(file_exists("stubborn"));
+    wait_until(file_exists("stubborn") && file_exists("third"));
     for (int signals = 0; signals < _i; signals++, sleep_ms(50))
         kill(run.pid, SIGTERM);
     kill(reader.pid, SIGKILL);
     sh_wait(reader);
     write_file("go", "");
     assert_status(sh_wait(run), _i ? 143 : 141);
-    assert_field(report(), "summary.complete", "false");
+    assert_field(report(), "summary.stopped", "signal");
     assert_contains(field(report(), "failed.*.error.code"), "cancelled");
     wait_until(!is_running("stubborn") && !is_running("left"));
 }
@@ -299,7 +302,16 @@ START_TEST(a_stalled_reader_pauses_intake_and_cannot_block_a_signal) {
 }
 END_TEST
 
+START_TEST(a_stalled_standard_error_does_not_outlast_the_deadline) {
+    assert_status(sh("mkfifo err; seq 9 | batchrun --deadline 500ms --shell 'seq 100000 >&2; false "
+                     "{}' 2<>err"),
+                  3);
+    assert_field(report(), "summary.stopped", "deadline");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_stalled_standard_error_does_not_outlast_the_deadline);
     add_table_test(tests, placeholders_are_filled_in, forms);
     tcase_add_test(tests, awkward_names_arrive_as_one_unchanged_argument);
     add_table_test(tests, random_names_come_back_byte_for_byte, passers);

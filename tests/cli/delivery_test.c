@@ -108,7 +108,7 @@ static size_t cut_the_power(bool leaves_hole) {
         lost = line.type == BR_LINE_RESERVED ? 0 : lost + 1;
         synced = line.type == BR_LINE_RESERVED ? out.length : synced;
     }
-    if (leaves_hole)
+    if (leaves_hole && synced)
         memset(out.data + synced, 0, (out.length - synced) / 2);
     write_bytes(JOURNAL, out.data, leaves_hole ? out.length : synced);
     br__buf_release(&out);

@@ -167,6 +167,52 @@ START_TEST(unconfirmed_records_are_kept_apart) {
 }
 END_TEST
 
+START_TEST(a_run_over_other_records_neither_hides_nor_forgets_the_earlier_ones) {
+    write_file("a.csv", "id,n\ngood,1\nlost,2\n");
+    write_file("fixed.csv", "id,n\nfixed,3\n");
+    script(server, "/lost", {.status = 504});
+    assert_status(post("a.csv", "/{id}", "--failed-to rejects.csv"), 1);
+    assert_status(post("fixed.csv", "/{id}", "--failed-to rejects.csv --resume"), 0);
+    ck_assert(file_exists("rejects.unconfirmed.csv"));
+    assert_status(post("a.csv", "/{id}", ""), 2);
+    assert_status(post("a.csv", "/{id}", "--resume --include typo"), 2);
+    assert_status(post("a.csv", "/{id}", ""), 2);
+    ck_assert_uint_eq(request_count(server), 3);
+}
+END_TEST
+
+START_TEST(doubt_outlasts_an_attempt_that_was_refused) {
+    script(server, "/", {.status = 504}, {.status = 401});
+    for (int run = 0; run < 2; run++) {
+        assert_status(
+            post("one.jsonl", "/", "--idempotency-key --retries 0 --resume --failed-to r.jsonl"),
+            1);
+        assert_field(report(), "failed.0.error.code", "unconfirmed");
+        ck_assert_str_eq(read_file("r.jsonl", NULL), "");
+    }
+    ck_assert_uint_eq(request_count(server), 2);
+}
+END_TEST
+
+static const struct {
+    const char *first, *second;
+    size_t requests;
+} reruns[] = {
+    {"cd in; $POST .", "cd in; echo >c; $POST .", 3},
+    {"$POST in", "$POST in/* --resume", 2},
+    {"$POST in/*", "cd in; $POST \"$PWD\"/* --resume --report ../batchrun-report.json", 2},
+    {"$POST in", "md5sum in/* >sums; $POST in --checksums sums --resume", 2},
+};
+
+START_TEST(a_file_is_not_sent_again_however_it_is_named) {
+    write_file("in/a", "1");
+    write_file("in/b", "2");
+    assert_status(sh("POST='batchrun --post %s/'; %s", server->url, reruns[_i].first), 0);
+    sh("POST='batchrun --post %s/'; %s", server->url, reruns[_i].second);
+    ck_assert_uint_eq(request_count(server), reruns[_i].requests);
+}
+END_TEST
+
 static const int outages[] = {500, 401, 0};
 
 START_TEST(an_outage_does_not_burn_through_the_input) {
@@ -200,16 +246,20 @@ START_TEST(a_stopped_run_waits_for_answers) {
 END_TEST
 
 START_TEST(secrets_appear_in_no_output) {
-    script(server, "/echo",
-           {.status = 500, .body = "no such token: tok-SECRET1, nor SECRET2 or SECRET3"});
-    const char *command = text_of(
-        "batchrun --records one.jsonl --post 'http://me:SECRET2@127.0.0.1:%d/echo?key=SECRET3' "
-        "-H 'Authorization: Bearer tok-SECRET1' --trace trace.json",
-        server->port);
+    script(
+        server, "/echo",
+        {.status = 500,
+         .body =
+             "no such token: tok-SECRET1, nor SECRET2 or SECRET3\\/x, SECRET4, bWU6U0VDUkVUMg=="});
+    const char *command = text_of("batchrun --records one.jsonl --post "
+                                  "'http://me:SECRET2@127.0.0.1:%d/echo?key=SECRET3%%2Fx&SECRET4' "
+                                  "-H 'Authorization: Bearer tok-SECRET1' --trace trace.json",
+                                  server->port);
     struct run run = sh("%s --dry-run; %s; cat batchrun-report.* trace.json", command, command);
     assert_contains(run.out, "/echo '{\"id\": 1}'\n");
     assert_contains(run.out, "no such token");
     assert_lacks(run.out, "SECRET");
+    assert_lacks(run.out, "bWU6U0VD");
     assert_lacks(run.err, "SECRET");
     assert_contains(request_at(server, 0).head, "SECRET1");
     ck_assert_uint_eq(request_count(server), 1);
@@ -236,6 +286,19 @@ START_TEST(whole_files_stream_and_are_then_sorted_out) {
     ck_assert_str_eq(header_of(1, "Content-Type"), "text/csv");
     ck_assert_str_eq(header_of(1, "Expect"), "-");
     ck_assert(strcmp(request_at(server, 1).body, read_file("done/sub/a b.csv", NULL)) == 0);
+}
+END_TEST
+
+START_TEST(a_sent_file_that_could_not_be_moved_is_only_moved_on_resume) {
+    write_file("in/sub/a", "1");
+    write_file("in/headers", "X-Key: k\n");
+    write_file("done/sub", "in the way");
+    const char *command =
+        text_of("batchrun in -H @in/headers --post %s/ --move-good done", server->url);
+    assert_status(sh("%s", command), 1);
+    assert_status(sh("rm done/sub; %s --resume", command), 0);
+    assert_field(report(), "good.*.moved", "done/sub/a");
+    ck_assert_uint_eq(request_count(server), 1);
 }
 END_TEST
 
@@ -299,11 +362,15 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_repeated_command_line_sends_nothing);
     tcase_add_test(tests, a_post_journal_never_forgets);
     tcase_add_test(tests, unconfirmed_records_are_kept_apart);
+    tcase_add_test(tests, a_run_over_other_records_neither_hides_nor_forgets_the_earlier_ones);
+    tcase_add_test(tests, doubt_outlasts_an_attempt_that_was_refused);
+    add_table_test(tests, a_file_is_not_sent_again_however_it_is_named, reruns);
     add_table_test(tests, an_outage_does_not_burn_through_the_input, outages);
     tcase_add_loop_test(tests, a_stopped_run_waits_for_answers, 0, 2);
     tcase_add_test(tests, secrets_appear_in_no_output);
     tcase_add_test(tests, headers_stay_away_from_pages_on_another_origin);
     tcase_add_test(tests, whole_files_stream_and_are_then_sorted_out);
+    tcase_add_test(tests, a_sent_file_that_could_not_be_moved_is_only_moved_on_resume);
     tcase_add_test(tests, a_file_that_changes_before_its_turn_is_not_sent);
     tcase_add_loop_test(tests, every_span_and_request_carries_its_own_items_ids, 0, 2);
 }

@@ -9,6 +9,11 @@ static const struct {
     {"a.csv", "Orders\r\nid;note\r\n007;\"a;\nb\"\r\n8;x;y\r\n\r\n9;", "",
      "{\"id\":\"007\",\"note\":\"a;\\nb\"}\n{\"id\":\"9\",\"note\":\"\"}\n",
      "Orders\r\nid;note\r\n8;x;y\r\n"},
+    {"a.csv", "id,note\n0,a\n1,\"Call\nSmith, John\nsaid \"no\" twice\"\n2,b\n", "",
+     "{\"id\":\"0\",\"note\":\"a\"}\n{\"id\":\"2\",\"note\":\"b\"}\n",
+     "id,note\n1,\"Call\nSmith, John\nsaid \"no\" twice\"\n"},
+    {"a.csv", "id,note\n0,a\n1,\"open\n2,\"b\"\n", "",
+     "{\"id\":\"0\",\"note\":\"a\"}\n{\"id\":\"2\",\"note\":\"b\"}\n", "id,note\n1,\"open\n"},
     {"a.jsonl", "{\"n\": 1.50}\r\n\n{\"n\": }\n[12345678901234567890123]", "",
      "{\"n\": 1.50}\n[12345678901234567890123]\n", "{\"n\": }\n"},
     {"a.yaml", "a: NO\n---\nb: [\n---\nc: 0x10\n", "", "{\"a\":\"NO\"}\n{\"c\":16}\n",
@@ -77,6 +82,10 @@ START_TEST(fields_fill_placeholders) {
     assert_field(report(), "failed.0.error.message", "{my name} is not a field of this record");
     ck_assert_str_eq(sh("batchrun --records a.jsonl -k --shell 'echo \"<{id}>\"'").out,
                      "<7>\n<8>\n");
+    assert_status(sh("printf '{\"a\": \"%%s\"}\\n' '' . .. | batchrun --records --format jsonl - "
+                     "-- echo out/{a}"),
+                  1);
+    assert_field(report(), "summary.codes", "{\"template\":3}");
 }
 END_TEST
 
@@ -88,6 +97,15 @@ START_TEST(a_csv_saved_again_holds_the_same_records) {
     write_file("schema.json", "{\"properties\": {\"id\": {\"type\": \"integer\"}}}");
     ck_assert_str_eq(sh("batchrun --records b.csv --schema schema.json --resume " SHOW).out,
                      "{\"Note\":\"z\",\"id\":3}\n{\"Note\":\"y\",\"id\":2}\n");
+}
+END_TEST
+
+START_TEST(a_spreadsheets_spelling_makes_no_new_record) {
+    write_file("a.csv", "n,m,ok,note\n4.50,-3.0,true,\"a\nb\"\n10,007,,\n");
+    assert_status(sh("batchrun --records a.csv " SHOW), 0);
+    write_file("a.csv", "n;m;ok;note\r\n4,5;-3;TRUE;\"a\r\nb\"\r\n1;007;;\r\n10;7;;\r\n");
+    assert_status(sh("batchrun --records a.csv --resume " SHOW), 0);
+    assert_field(report(), "good.*.resumed", "true - -");
 }
 END_TEST
 
@@ -179,6 +197,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_missing_column_stops_every_row);
     tcase_add_test(tests, fields_fill_placeholders);
     tcase_add_test(tests, a_csv_saved_again_holds_the_same_records);
+    tcase_add_test(tests, a_spreadsheets_spelling_makes_no_new_record);
     tcase_add_test(tests, records_from_a_pipe_start_before_it_ends);
     tcase_add_test(tests, a_large_array_streams_past_a_large_neighbour);
     tcase_add_test(tests, pages_are_followed_by_link_or_by_pointer);

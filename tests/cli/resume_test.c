@@ -210,7 +210,10 @@ static const struct {
     {"batchrun --merge r.*.json --report r.shard-1.json", "both an input and an output", 2},
     {"sed -i 's/, \"/,\\n\\t\"/g; s/\"index\": 1,/\"index\": 99999999999,/' r.*.json; batchrun "
      "--merge r.*.json",
-     "51 good, 9 failed", 1},
+     "did not see the same input", 3},
+    {"sed -i 's/, \"/,\\n\\t\"/g' r.*.json; batchrun --merge r.*.json", "51 good, 9 failed", 1},
+    {"echo 1 >in/0.jsonl; batchrun in --shard 2/3 --report r.json; batchrun --merge r.*.json",
+     "did not see the same input", 3},
     {"echo 1 >one.json; batchrun one.json --shard 1/1000", "0 good, 0 failed", 0},
     {"batchrun in --shard 4/3", "expected I/N", 2},
 };
@@ -222,7 +225,7 @@ START_TEST(a_merge_accepts_only_one_whole_job) {
     assert_status(run, merges[_i].status);
     assert_contains(run.err, merges[_i].message);
     if (run.status == 3)
-        assert_field(report(), "summary.complete", "false");
+        assert_field(load_json("batchrun-report.json"), "summary.complete", "false");
 }
 END_TEST
 

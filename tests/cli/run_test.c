@@ -157,6 +157,7 @@ static const struct {
     {"in --report r.docx", "its extension must name a form"},
     {"in/1.json --report in/../in/1.json", "'in/1.json' is both an input and an output"},
     {"--from in/1.json --failed-to in/1.json", "both an input and an output"},
+    {"--failed-to in/1.json <in/1.json", "both an input and an output"},
     {"in --move-good in/", "both an input and an output"},
     {"in --good-to list --failed-to ./list", "named for two purposes"},
     {"in --move-good in/1.json", "not a directory"},

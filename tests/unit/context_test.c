@@ -18,7 +18,8 @@ struct flow {
 };
 
 static void look(struct flow *flow) {
-    flow->strays += br_context_get(&key) != flow || flow->destroyed;
+    flow->strays += flow->destroyed;
+    flow->strays += (uintptr_t)br_context_get(&key) - (uintptr_t)flow > 0;
 }
 
 static struct br_error *look_on_worker(struct br_worker *worker, void *flow, void **value) {
