@@ -168,6 +168,9 @@ $(BUILD)/tidy/%.ok: % $(HEADERS) .clang-tidy
 format:
 	@clang-format -i $(ALL_C) $(HEADERS)
 
+fuzz: deps-fuzz
+	@+MAKE='$(MAKE)' tests/fuzz/run.sh $(BUILD) $(ONLY)
+
 bench: deps-bench
 	@+$(SUBMAKE) all $(call programs,tests/bench/*.c)
 	@CORPORA='$(abspath $(CORPORA))' tests/bench/run.sh $(BUILD) $(ONLY)
@@ -176,7 +179,7 @@ clean:
 	rm -rf $(BUILD)
 
 .PHONY: all docs install uninstall deb deps demo test run-tests conformance run-conformance \
-	test-consumers test-install test-slurm sanitize run-asan run-tsan lint format bench clean
+	test-consumers test-install test-slurm sanitize run-asan run-tsan lint format fuzz bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 -include $(ALL_C:%.c=$(BUILD)/objects/%.d)
