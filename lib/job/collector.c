@@ -87,12 +87,25 @@ static void count(struct br_summary *summary, const struct br_outcome *outcome) 
     }
 }
 
+/* What the spool has no room for is not counted, so that a report's counts match its lists. */
+static struct br_error *keep(struct br_collector *collector, const struct br_outcome *outcome) {
+    const struct br_job_options *options = &collector->plan->options;
+    struct br_spool *spool = &collector->run.outcomes;
+    uint64_t before = spool->count;
+    struct br_error *err = NULL;
+    if (!options->dry_run && options->reports.count)
+        err = br__spool_add(spool, outcome->index, outcome->error, outcome->json,
+                            outcome->json_length);
+    if (!err || spool->count > before)
+        count(&collector->run.summary, outcome);
+    return br_error_wrap(err, "cannot keep the outcomes");
+}
+
 struct br_error *br__collector_add(struct br_collector *collector, struct br_item *item) {
     const struct br_job_options *options = &collector->plan->options;
     const struct br_outcome *outcome = &item->outcome;
     if (!br__item_render(item))
         return br_error_no_memory();
-    count(&collector->run.summary, &item->outcome);
     collector->has_moves = collector->has_moves || outcome->moved;
     if (options->merge)
         collector->index_sum +=
@@ -100,11 +113,7 @@ struct br_error *br__collector_add(struct br_collector *collector, struct br_ite
     if (!item->carried)
         br__timeline_add(&collector->run.timeline, (uv_hrtime() - collector->started_ns) / 1000,
                          outcome->error);
-    struct br_error *err = NULL;
-    if (!options->dry_run && options->reports.count)
-        err = br_error_wrap(br__spool_add(&collector->run.outcomes, outcome->index, outcome->error,
-                                          outcome->json, outcome->json_length),
-                            "cannot keep the outcomes");
+    struct br_error *err = keep(collector, outcome);
     if (!item->carried || outcome->moved)
         br__journal_add_outcome(&collector->plan->journal, item,
                                 outcome->moved ? BR_MOVED : BR_NOT_MOVED, outcome->json,

@@ -49,9 +49,10 @@ struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool fail
         places[index] = place;
     else
         br__buf_add(&spool->strays, &place, sizeof place);
-    return spool->strays.failed                  ? br_error_no_memory()
-           : spool->pending.length >= FLUSH_SIZE ? flush(spool)
-                                                 : NULL;
+    if (spool->strays.failed)
+        return br_error_no_memory();
+    spool->count++;
+    return spool->pending.length >= FLUSH_SIZE ? flush(spool) : NULL;
 }
 
 static struct br_error *copy_written(struct br_spool *spool, uint64_t offset, size_t length,

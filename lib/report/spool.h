@@ -14,6 +14,7 @@ struct br_spool {
         highest_index; /**< Unless 0, a higher one takes no room in the index, and comes last. */
     int fd;
     bool has_file;
+    uint64_t count; /**< Of the entries that it holds. */
     uint64_t written;
     struct br_buf pending; /* what follows the `written` bytes */
     struct br_buf places;  /* a uint64_t for each index */
