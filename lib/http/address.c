@@ -59,8 +59,8 @@ struct br_error *br__origins_find(struct br_origins *origins, const char *url,
         br__buf_clear(authority);
         br__buf_clear(&origins->origin);
         br__buf_add(authority, url, length);
-        CURLU *parsed;
-        if (!(err = parse(br__buf_text(authority), &parsed)))
+        CURLU *parsed = NULL;
+        if (!(err = br__buf_error(authority)) && !(err = parse(br__buf_text(authority), &parsed)))
             add_origin(&origins->origin, parsed);
         br__curl.url_cleanup(parsed);
         if (err || (err = br__buf_error(&origins->origin)))

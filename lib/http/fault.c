@@ -61,6 +61,7 @@ static const struct failure {
     {CURLE_WEIRD_SERVER_REPLY, BR_NETWORK, false, "the reply is not valid HTTP"},
     {CURLE_UNSUPPORTED_PROTOCOL, BR_NETWORK, false, "the reply is not valid HTTP"},
     {CURLE_URL_MALFORMAT, BR_SYNTAX, false, "not a valid URL"},
+    {CURLE_OUT_OF_MEMORY, BR_TOO_LARGE, true, "the request failed"},
     {CURLE_OK, BR_NETWORK, false, "the request failed"}, /* any other */
 };
 

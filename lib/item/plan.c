@@ -1,5 +1,6 @@
 #include "item/plan.h"
 
+#include <errno.h>
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -260,6 +261,8 @@ struct br_error *br__plan_own(struct br_plan *plan, const char *path, enum br_ow
     bool copied =
         own && resolved && copy_string(plan, &own->resolved) && copy_string(plan, &own->given_base);
     free(resolved);
+    if (!copied && errno == ENOMEM)
+        return br_error_no_memory();
     if (!copied)
         return br_error_new(BR_USAGE, "cannot work out where '%s' is", path);
     own->base = br__path_base(own->resolved);

@@ -1,5 +1,6 @@
 #include "job/fingerprint.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
@@ -14,16 +15,20 @@ static uint64_t hash_strings(uint64_t hash, const struct br_strings *strings) {
     return br__hash_number(hash, strings->count);
 }
 
-/* Of the path with its links resolved or, with `name_only`, of just its last part. */
+/* Of the path with its links resolved or, with `name_only`, of just its last part. 0 when out of
+ * memory. */
 static uint64_t hash_place(uint64_t hash, const char *path, bool name_only) {
     struct br_buf url = {0};
-    char *resolved =
-        !path || br__url_has_scheme(path) || strcmp(path, "-") == 0 ? NULL : br__path_resolve(path);
+    bool is_local = path && !br__url_has_scheme(path) && strcmp(path, "-") != 0;
+    char *resolved = is_local ? br__path_resolve(path) : NULL;
+    if (is_local && !resolved && errno == ENOMEM)
+        return 0;
     if (path && !resolved)
         br__url_add_redacted(&url, path);
     hash = br__hash_text(hash, !resolved   ? br__buf_text(&url)
                                : name_only ? br__path_base(resolved)
                                            : resolved);
+    hash = url.failed ? 0 : hash;
     br__buf_release(&url);
     free(resolved);
     return hash;
@@ -34,12 +39,15 @@ static uint64_t hash_action(const struct br_job_options *options) {
     hash = br__hash_text(hash, options->shell);
     hash = br__hash_text(hash, options->method);
     hash = options->idempotency_key ? br__hash_number(hash, true) : hash;
-    return br__hash_number(hash_place(hash, options->post, false), options->records);
+    hash = hash_place(hash, options->post, false);
+    return hash ? br__hash_number(hash, options->records) : 0;
 }
 
 uint64_t br__fingerprint_action(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
-    uint64_t hash = hash_place(hash_action(options), options->save, false);
+    uint64_t hash = hash_action(options);
+    if (!hash || !(hash = hash_place(hash, options->save, false)))
+        return 0;
     /* Files of one folder are known in another way than others, and would be sent again. */
     return options->post && !options->records ? br__hash_number(hash, plan->has_one_folder) : hash;
 }

@@ -4,7 +4,7 @@
 
 #include "item/plan.h"
 
-/** What is done to the items: the command, the target or the save folder. */
+/** What is done to the items: the command, the target or the save folder. 0: out of memory. */
 uint64_t br__fingerprint_action(const struct br_plan *plan);
 
 /** Blocks briefly. How their content is checked, the schemas' text included. */

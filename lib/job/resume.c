@@ -124,6 +124,8 @@ struct br_error *br__resume_open(struct br_plan *plan) {
         return NULL;
     struct br_journal_header wanted = {.action = br__fingerprint_action(plan),
                                        .checks = br__fingerprint_checks(plan)};
+    if (!wanted.action)
+        return br_error_no_memory();
     snprintf(wanted.kind, sizeof wanted.kind, "%s", kind_names[kind_of(plan)]);
     struct br_error *err = br__journal_open(journal, plan->journal_path, options->dry_run);
     journal->keeps_sent = options->post;
