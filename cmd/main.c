@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "console.h"
+#include "init.h"
 
 enum { ALL_GOOD, SOME_FAILED, NOTHING_RAN, UNFINISHED, BY_SIGNAL = 128 };
 enum { FIRST_TICK_MS = 300, TICK_MS = 100, LAST_WORDS_SECONDS = 3 };
@@ -207,7 +208,8 @@ static void prepare_process(void) {
             open("/dev/null", O_RDWR);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL);       /* if it is ignored, exit statuses are lost */
+    signal(SIGCHLD, SIG_DFL); /* if it is ignored, exit statuses are lost */
+    stand_in_for_init();
     setlocale(LC_CTYPE, "C.UTF-8"); /* so that "?" in a glob is one character, under cron too */
     static char error_buffer[BUFSIZ];
     setvbuf(stderr, error_buffer, _IOFBF, sizeof error_buffer);
