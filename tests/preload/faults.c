@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -71,14 +72,14 @@ void *malloc(size_t size) {
     return fails(CALLER) ? NULL : next(size);
 }
 
-void *calloc(size_t count, size_t size) {
+void *calloc(size_t nmemb, size_t size) {
     NEXT(calloc);
-    return fails(CALLER) ? NULL : next(count, size);
+    return fails(CALLER) ? NULL : next(nmemb, size);
 }
 
-void *realloc(void *memory, size_t size) {
+void *realloc(void *ptr, size_t size) {
     NEXT(realloc);
-    return fails(CALLER) ? NULL : next(memory, size);
+    return fails(CALLER) ? NULL : next(ptr, size);
 }
 
 /* libfyaml 0.7 crashes if libc cannot allocate for it here. */
@@ -91,18 +92,27 @@ int fy_parser_set_string(struct fy_parser *parser, const char *text, size_t leng
     return status;
 }
 
+/* So do the sanitizers, which call this in each new thread. */
+int pthread_getattr_np(pthread_t th, pthread_attr_t *attr) {
+    NEXT(pthread_getattr_np);
+    is_spared = true;
+    int status = next(th, attr);
+    is_spared = false;
+    return status;
+}
+
 static bool is_held(int fd) {
     char link[32], path[4096] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
     return readlink(link, path, sizeof path - 1) > 0 && strstr(path, held);
 }
 
-ssize_t pread64(int fd, void *into, size_t room, off64_t offset) {
+ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset) {
     NEXT(pread64);
     if (kind == 'h' && is_held(fd)) {
         note_injected();
         while (access("release", F_OK) < 0)
             usleep(1000);
     }
-    return next(fd, into, room, offset);
+    return next(fd, buf, nbytes, offset);
 }
