@@ -255,13 +255,21 @@ static void on_drained(struct br_promise *settled, void *user) {
     br_promise_await(job->census, &job->waiter, on_census_over, job);
 }
 
+/* One by one, since joining them takes memory, and without it they would be freed at work. */
+static void drain_next(struct br_promise *settled, void *user) {
+    (void)settled;
+    struct br_job *job = user;
+    struct br_promise *draining = br__pipeline_drain_next(&job->pipeline);
+    if (draining)
+        br_promise_await(draining, &job->waiter, drain_next, job);
+    else
+        br_promise_await(br__feed_over(job->feed), &job->waiter, on_drained, job);
+}
+
 static void on_items_over(struct br_promise *settled, void *user) {
     struct br_job *job = user;
     fail(&job->host, br_error_ref(br_promise_error(settled)));
-    struct br_promise *rest[] = {br__pipeline_drain(&job->pipeline, job->host.runtime),
-                                 br__feed_over(job->feed)};
-    br_promise_await(br_promise_all_settled(job->host.runtime, rest, BR_COUNT(rest)), &job->waiter,
-                     on_drained, job);
+    drain_next(NULL, job);
 }
 
 static struct br_error *claim_folders(struct br_job *job) {

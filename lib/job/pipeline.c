@@ -100,13 +100,13 @@ void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, 
     pipeline->host->hand_on(pipeline->host, step, step->take, items, count);
 }
 
-struct br_promise *br__pipeline_drain(struct br_pipeline *pipeline, struct br_runtime *runtime) {
-    struct br_promise *drained[BR_MAX_STEPS];
-    size_t count = 0;
-    for (size_t i = 0; i < pipeline->count; i++)
-        if (pipeline->stages[i].step->drain)
-            drained[count++] = pipeline->stages[i].step->drain(pipeline->stages[i].step);
-    return br_promise_all_settled(runtime, drained, count);
+struct br_promise *br__pipeline_drain_next(struct br_pipeline *pipeline) {
+    while (pipeline->drained < pipeline->count) {
+        struct br_step *step = pipeline->stages[pipeline->drained++].step;
+        if (step->drain)
+            return step->drain(step);
+    }
+    return NULL;
 }
 
 void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summary *summary) {

@@ -9,7 +9,7 @@ enum { BR_MAX_STEPS = 8 };
 /** Zero it to start. */
 struct br_pipeline {
     struct br_step_host *host;
-    size_t count;
+    size_t count, drained;
     unsigned limit; /**< The highest of any step. */
     struct br_stage {
         const struct br_step_kind *kind;
@@ -30,8 +30,8 @@ void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan
 /** Hands items that have the same steps ahead, at least one, to the first of those. */
 void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, size_t count);
 
-/** After the last item. Settles when every step has finished what it still had to do. */
-struct br_promise *br__pipeline_drain(struct br_pipeline *pipeline, struct br_runtime *runtime);
+/** Once the items are over: lets one more step finish its work. NULL after the last. */
+struct br_promise *br__pipeline_drain_next(struct br_pipeline *pipeline);
 
 /** Sets `peak`, and `limit` from the steps that have had work. */
 void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summary *summary);
