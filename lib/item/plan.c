@@ -1,7 +1,7 @@
 #include "item/plan.h"
 
-#include <errno.h>
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/draft.h"
