@@ -4,11 +4,17 @@
 
 #include "item/identity.h"
 
+enum { NEARBY = 8 };
+
+static bool has_key(const struct br_ledger *ledger, size_t index, struct br_key key) {
+    const struct br_key *there = &br__ledger_at(ledger, index)->key;
+    return there->high == key.high && there->low == key.low;
+}
+
 static uint32_t *slot_for(const struct br_ledger *ledger, struct br_key key) {
     for (uint64_t i = key.high;; i++) {
         uint32_t *slot = &ledger->table[i & (ledger->slots - 1)];
-        const struct br_key *there = *slot ? &br__ledger_at(ledger, *slot - 1)->key : &key;
-        if (there->high == key.high && there->low == key.low)
+        if (!*slot || has_key(ledger, *slot - 1, key))
             return slot;
     }
 }
@@ -31,6 +37,11 @@ static bool grow(struct br_ledger *ledger) {
 }
 
 struct br_account *br__ledger_account(struct br_ledger *ledger, struct br_key key) {
+    /* Items come again in nearly the same order, and the table costs two cache misses. */
+    size_t end = BR_MIN(ledger->latest + NEARBY, ledger->count);
+    for (size_t i = ledger->latest - BR_MIN(ledger->latest, NEARBY); i < end; i++)
+        if (has_key(ledger, i, key))
+            return br__ledger_at(ledger, ledger->latest = i);
     if (ledger->count >= ledger->slots / 2 && !grow(ledger))
         return NULL;
     uint32_t *slot = slot_for(ledger, key);
@@ -41,7 +52,7 @@ struct br_account *br__ledger_account(struct br_ledger *ledger, struct br_key ke
             return NULL;
         *slot = (uint32_t)++ledger->count;
     }
-    return br__ledger_at(ledger, *slot - 1);
+    return br__ledger_at(ledger, ledger->latest = *slot - 1);
 }
 
 struct br_account *br__ledger_meet(struct br_ledger *ledger, struct br_key key) {

@@ -29,6 +29,7 @@ struct br_ledger {
     struct br_buf accounts;
     uint32_t *table; /* open addressing; an index into `accounts`, plus one */
     size_t count, slots;
+    size_t latest; /* the account that was last asked for */
 };
 
 static inline struct br_account *br__ledger_at(const struct br_ledger *ledger, size_t index) {

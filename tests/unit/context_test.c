@@ -37,9 +37,9 @@ static struct br_promise *hop(void *value, void *user) {
     (void)value;
     static struct flow *last;
     struct flow *flow = user;
+    look(flow);
     switches += last != flow;
     last = flow;
-    look(flow);
     if (++flow->hops == HOPS)
         return NULL;
     uint64_t way = random_below(&delays, 4);
