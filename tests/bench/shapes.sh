@@ -9,7 +9,7 @@ order_lines
 input orders.list sh -c "find orders -type f | sort >orders.list"
 input broken.jsonl sh -c "sed 's/}\$/,}/' orders.jsonl >broken.jsonl"
 for shard in 1 2; do
-    batchrun --quiet --shard $shard/2 --report shard-$shard.json orders
+    batchrun --quiet --shard $shard/2 --report part.json orders
 done
 
 for limit in 1 1000; do
@@ -19,5 +19,5 @@ done
 compare "460,000 records, an outcome each" 1 "batchrun --records orders.jsonl" "jq empty" "jq empty orders.jsonl"
 compare "460,000 records, all broken" 1 "sh -c 'batchrun --quiet --records broken.jsonl; [ \$? = 1 ]'" \
     "jq fromjson?" "jq -R fromjson? broken.jsonl"
-compare "merging 100,000 outcomes" 1 "batchrun --merge shard-1.json shard-2.json" \
-    "jq -s add" "jq -s '[.[].good] | add | sort_by(.index)' shard-1.json shard-2.json"
+compare "merging 100,000 outcomes" 1 "batchrun --merge part.shard-1.json part.shard-2.json" \
+    "jq -s add" "jq -s '[.[].good] | add | sort_by(.index)' part.shard-1.json part.shard-2.json"
