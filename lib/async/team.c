@@ -227,10 +227,25 @@ bool br__team_add(struct br_team *team, struct br_shift *shift) {
     return fits;
 }
 
-void br__team_abort(struct br_team *team, struct br_shift *shift, const struct br_error *reason) {
-    pthread_mutex_lock(&team->mutex);
+static void mark_aborted(struct br_shift *shift, const struct br_error *reason) {
+    if (shift->abort_reason)
+        return;
     shift->abort_reason = br_error_ref(reason);
     shift->aborted_ns = uv_hrtime();
+}
+
+void br__team_abort(struct br_team *team, struct br_shift *shift, const struct br_error *reason) {
+    pthread_mutex_lock(&team->mutex);
+    bool is_first_to_hear = !shift->abort_reason && shift->work.signal;
+    mark_aborted(shift, reason);
+    /* All at once, or a thread would skip ahead to work that has not heard the signal yet. */
+    if (is_first_to_hear) {
+        BR_LIST_EACH (link, &team->queue) {
+            struct br_shift *queued = BR_CONTAINER(link, struct br_shift, link);
+            if (queued->work.signal == shift->work.signal)
+                mark_aborted(queued, reason);
+        }
+    }
     pthread_mutex_unlock(&team->mutex);
     uv_async_send(team->wake);
 }
