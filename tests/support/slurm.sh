@@ -59,6 +59,7 @@ NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4
 PartitionName=all Nodes=node Default=YES
 EOF
     slurmctld -D >"$root/slurmctld.log" 2>&1 &
+    controller=$!
     slurmd -D -N node >"$root/slurmd.log" 2>&1 &
     wait_until node_is_idle
 }
@@ -99,4 +100,5 @@ wait_until queue_is_empty
 [[ $(outcomes batchrun-report.json) == "$(outcomes whole.json)" ]] || fail "the outcomes differ"
 (($(jq .summary.resumed batchrun-report.json) > 10)) || fail "shard 3 did not resume"
 scontrol shutdown
+wait "$controller" || true # it saves its state in the folder that is about to be removed
 echo "Slurm: a killed task was missed by the merge, then resumed and merged to the same outcomes."
