@@ -1,6 +1,5 @@
 #include "http/exchange.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -9,6 +8,7 @@
 #include "base/text.h"
 #include "http/fault.h"
 #include "http/multi.h"
+#include "http/wear.h"
 
 /* Reading a short body to its end keeps the connection, and shows whether it was cut. */
 #define UNWANTED_BYTES (1 * BR_MIB)
@@ -19,7 +19,7 @@ struct br_transport {
     const struct br_http_options *options;
     struct br_multi *multi;
     struct br_link idle; /* transfers, the longest idle first */
-    struct br_wear wear;
+    struct br_durability server;
 };
 
 /* A handle keeps its options from one exchange to the next, so only those that differ are set. */
@@ -31,13 +31,13 @@ struct br_transfer {
     struct br_timer *timer;
     struct br_exchange *exchange;
     struct br_error *error; /* of a callback of ours */
-    uint64_t started_ms, heard_ms, answered_ms;
+    uint64_t started_ms, heard_ms, answered_ms, due_ms;
     unsigned sends;
     /* An upload that is sent once has a connection of its own, so that its history is known. */
     CURLSH *connection;
-    unsigned uses;
-    uint64_t ended_ms, uploaded;
-    bool wants_body;
+    struct br_wear wear;
+    uint64_t uploaded;
+    bool wants_body, is_connected, is_announced;
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -53,29 +53,26 @@ static void free_transfer(struct br_transfer *transfer) {
     free(transfer);
 }
 
-static void note_wear(struct br_transfer *transfer) {
-    struct br_wear *wear = &transfer->transport->wear;
-    long connects = 0, version = 0;
-    br__curl.easy_getinfo(transfer->easy, CURLINFO_NUM_CONNECTS, &connects);
-    br__curl.easy_getinfo(transfer->easy, CURLINFO_HTTP_VERSION, &version);
-    if (!transfer->exchange->status)
-        wear->is_erratic = wear->is_erratic || transfer->exchange->dropped;
-    else if (version >= CURL_HTTP_VERSION_2_0) /* which announces every close */
-        wear->outlived = UINT_MAX;
-    else if (!connects)
-        wear->outlived = BR_MAX(wear->outlived, transfer->uses);
-    transfer->uses = connects ? 1 : transfer->uses + 1;
-    transfer->ended_ms = now_ms(transfer);
+static void note_connection(struct br_transfer *transfer) {
+    struct br_durability *server = &transfer->transport->server;
+    curl_socket_t open = CURL_SOCKET_BAD;
+    br__curl.easy_getinfo(transfer->easy, CURLINFO_ACTIVESOCKET, &open);
+    transfer->is_connected = open != CURL_SOCKET_BAD;
+    if (transfer->connection && transfer->exchange->status)
+        br__wear_add(&transfer->wear, server, transfer->easy, now_ms(transfer));
+    else if (transfer->connection && transfer->exchange->dropped)
+        br__durability_distrust(server);
 }
 
 static void end(struct br_transfer *transfer, struct br_error *error) {
     struct br_exchange *exchange = transfer->exchange;
+    if (exchange->upload)
+        note_connection(transfer);
     br__multi_remove(transfer->transport->multi, transfer->easy);
     br_timer_stop(transfer->timer);
     exchange->spent_ms += now_ms(transfer) - transfer->started_ms;
     exchange->transfer = NULL;
-    if (transfer->connection)
-        note_wear(transfer);
+
     /* A handle counts the dead connections it has met over its whole life, and gives up at five. */
     if (error || transfer->sends > 1)
         free_transfer(transfer);
@@ -126,10 +123,18 @@ static struct br_error *timeout_error(const struct br_transfer *transfer) {
                                                  br__text_duration(options->connect_ms).text));
 }
 
-/* Bytes that arrive only move a timestamp. The timer catches up with it when it fires. */
+/* A deadline that moves further away leaves the timer alone, which catches up when it fires. */
 static void set_timer(struct br_transfer *transfer) {
     uint64_t due = BR_MIN(overdue_at(transfer), leave_at(transfer)), now = now_ms(transfer);
+    if (due >= transfer->due_ms)
+        return;
+    transfer->due_ms = due;
     br_timer_start(transfer->timer, due > now ? due - now : 0, 0);
+}
+
+static void restart_timer(struct br_transfer *transfer) {
+    transfer->due_ms = UINT64_MAX;
+    set_timer(transfer);
 }
 
 static void on_timer(void *user) {
@@ -140,7 +145,7 @@ static void on_timer(void *user) {
     } else if (now_ms(transfer) >= overdue_at(transfer)) {
         end(transfer, timeout_error(transfer));
     } else {
-        set_timer(transfer);
+        restart_timer(transfer);
     }
 }
 
@@ -154,8 +159,9 @@ static int on_connected(void *user, char *peer, char *local, int peer_port, int 
     if ((exchange->dropped = transfer->sends++ && exchange->sent_once))
         return CURL_PREREQFUNC_ABORT;
     const struct br_http_upload *upload = exchange->upload;
-    if (upload && upload->before_sending &&
-        (transfer->error = upload->before_sending(exchange->user)))
+    if (upload && !transfer->is_announced)
+        upload->announce(exchange->user);
+    if (upload && (transfer->error = upload->before_sending(exchange->user)))
         return CURL_PREREQFUNC_ABORT;
     exchange->sent = !upload || upload->bytes || !upload->length;
     exchange->on_send(exchange);
@@ -251,10 +257,10 @@ static struct br_transfer *take_rested(struct br_transport *transport) {
     size_t resting = 0;
     BR_LIST_EACH (link, &transport->idle) {
         struct br_transfer *transfer = BR_CONTAINER(link, struct br_transfer, link);
-        enum br_reuse reuse = transfer->connection
-                                  ? br__wear_judge(&transport->wear, transfer->uses,
-                                                   now_ms(transfer) - transfer->ended_ms)
-                                  : BR_REUSE_NOW;
+        enum br_reuse reuse =
+            transfer->connection
+                ? br__wear_judge(&transfer->wear, &transport->server, now_ms(transfer))
+                : BR_REUSE_NOW;
         if (reuse == BR_REUSE_LATER &&
             ++resting <= (BR_HTTP_IDLE_PER_SLOT - 1) * (size_t)transport->options->limit)
             continue;
@@ -329,7 +335,10 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
     transfer->owner.local_port = 0;
     transfer->wants_body = false;
     transfer->started_ms = now_ms(transfer);
-    set_timer(transfer);
+    restart_timer(transfer);
+    transfer->is_announced = upload && transfer->is_connected;
+    if (transfer->is_announced)
+        upload->announce(exchange->user);
     return NULL;
 }
 

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "async/soon.h"
 #include "base/common.h"
 
 struct watch {
@@ -26,7 +27,7 @@ struct br_multi {
     br_multi_done_fn *done;
     struct br_scope scope;
     struct br_timer *timer;
-    uv_idle_t soon;         /* for "at once", which a timer would stretch to a millisecond */
+    struct br_soon *soon;
     struct watch **watches; /* by descriptor */
     size_t watch_count;
 };
@@ -39,31 +40,26 @@ struct action {
 
 static void act(void *user) {
     const struct action *action = user;
-    struct br_multi *multi = action->multi;
-    int count;
-    br__curl.multi_socket_action(multi->handle, action->fd, action->events, &count);
-    for (CURLMsg *message; (message = br__curl.multi_info_read(multi->handle, &count));) {
+    int running;
+    br__curl.multi_socket_action(action->multi->handle, action->fd, action->events, &running);
+}
+
+static void on_timeout(void *user) {
+    struct br_multi *multi = user;
+    act(&(struct action){.multi = multi, .fd = CURL_SOCKET_TIMEOUT});
+    int left;
+    for (CURLMsg *message; (message = br__curl.multi_info_read(multi->handle, &left));) {
         char *owner;
         br__curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
         multi->done((void *)owner, message->data.result);
     }
 }
 
-static void on_timeout(void *user) {
-    act(&(struct action){.multi = user, .fd = CURL_SOCKET_TIMEOUT});
-}
-
-static void on_soon(uv_idle_t *soon) {
-    struct br_multi *multi = BR_CONTAINER(soon, struct br_multi, soon);
-    uv_idle_stop(soon);
-    br_scope_call(&multi->scope, on_timeout, multi);
-}
-
 static int set_timer(CURLM *handle, long ms, void *user) {
     (void)handle;
     struct br_multi *multi = user;
     if (ms == 0)
-        uv_idle_start(&multi->soon, on_soon);
+        br__soon_ask(multi->soon);
     else if (ms > 0)
         br_timer_start(multi->timer, (uint64_t)ms, 0);
     else
@@ -82,8 +78,12 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
                             .events = (status < 0 ? CURL_CSELECT_ERR : 0) |
                                       (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
                                       (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0)};
-    if (watch->wanted)
-        br_scope_call(&watch->multi->scope, act, &action);
+    if (!watch->wanted)
+        return;
+    /* The turn's replies end together, so that the next requests go out together. That way they
+     * share one write to the journal, and a server nearby is woken once and not for each. */
+    br__soon_ask(watch->multi->soon);
+    br_scope_call(&watch->multi->scope, act, &action);
 }
 
 static struct watch *find_watch(const struct br_multi *multi, curl_socket_t fd) {
@@ -117,7 +117,8 @@ static bool make_room(struct br_multi *multi, curl_socket_t fd) {
 
 static struct watch *add_watch(struct br_multi *multi, curl_socket_t fd) {
     struct watch *watch = make_room(multi, fd) ? calloc(1, sizeof *watch) : NULL;
-    if (!watch || uv_poll_init_socket(multi->soon.loop, &watch->poll, fd) < 0) {
+    if (!watch ||
+        uv_poll_init_socket(br_runtime_loop(multi->scope.runtime), &watch->poll, fd) < 0) {
         free(watch);
         return NULL;
     }
@@ -161,8 +162,7 @@ static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *a
 }
 
 static curl_socket_t open_socket(void *user, curlsocktype purpose, struct curl_sockaddr *address) {
-    (void)purpose;
-    (void)user;
+    (void)user, (void)purpose;
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
@@ -177,10 +177,10 @@ struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
     if (!multi)
         return NULL;
     multi->done = done;
-    uv_idle_init(br_runtime_loop(runtime), &multi->soon);
+    multi->soon = br__soon_new(runtime, on_timeout, multi);
     br_scope_open(&multi->scope, runtime, "http");
     multi->timer = br_timer_new(runtime, on_timeout, multi);
-    if (!multi->timer || !(multi->handle = br__curl.multi_init())) {
+    if (!multi->soon || !multi->timer || !(multi->handle = br__curl.multi_init())) {
         br__multi_free(multi);
         return NULL;
     }
@@ -190,10 +190,6 @@ struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
     br__curl.multi_setopt(multi->handle, CURLMOPT_TIMERDATA, multi);
     br__curl.multi_setopt(multi->handle, CURLMOPT_MAXCONNECTS, (long)connections);
     return multi;
-}
-
-static void free_multi(uv_handle_t *soon) {
-    free(BR_CONTAINER(soon, struct br_multi, soon));
 }
 
 void br__multi_free(struct br_multi *multi) {
@@ -206,12 +202,13 @@ void br__multi_free(struct br_multi *multi) {
     free(multi->watches);
     br_timer_free(multi->timer);
     br_scope_close(&multi->scope);
-    uv_close((uv_handle_t *)&multi->soon, free_multi);
+    br__soon_free(multi->soon);
+    free(multi);
 }
 
 void br__multi_adopt(struct br_multi *multi, CURL *easy) {
     br__curl.easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
-    br__curl.easy_setopt(easy, CURLOPT_OPENSOCKETDATA, multi);
+
     br__curl.easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
     br__curl.easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, multi);
 }

@@ -1,10 +1,5 @@
 #include "http/upload.h"
 
-enum {
-    REST_MS = 40,
-    LONGEST_IDLE_MS = 900, /* servers time an idle connection out after a second at the soonest */
-};
-
 bool br__upload_is_in_doubt(const struct br_http_upload *upload, int status, bool turned_away) {
     if (status / 100 == 4)
         return status == 409 && upload->has_key;
@@ -20,11 +15,4 @@ struct br_error *br__upload_doubt(struct br_error *cause, bool repeats_safely) {
     error->cause = cause;
     error->retryable = repeats_safely;
     return error;
-}
-
-enum br_reuse br__wear_judge(const struct br_wear *wear, unsigned uses, uint64_t idle_ms) {
-    if (idle_ms > LONGEST_IDLE_MS)
-        return BR_REUSE_NEVER;
-    return idle_ms >= REST_MS || (uses <= wear->outlived && !wear->is_erratic) ? BR_REUSE_NOW
-                                                                               : BR_REUSE_LATER;
 }

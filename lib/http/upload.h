@@ -14,7 +14,10 @@ struct br_http_upload {
     bool repeats_safely;    /**< The server takes it once, however often it is sent. */
     bool has_key;           /**< Then 409 means that the server is still at work on it. */
     bool needs_whole_reply; /**< Else a good status is enough. */
-    /** Optional. The last moment at which nothing has gone out. An error keeps it that way. */
+    /** Called once before each send: early over an open connection, so that many can prepare at
+     * once. */
+    void (*announce)(void *user);
+    /** The last moment at which nothing has gone out. An error keeps it that way. */
     struct br_error *(*before_sending)(void *user);
     /** Once it has gone out, the request's own signal no longer ends it; only this one does. */
     struct br_signal *hang_up;
@@ -25,19 +28,5 @@ bool br__upload_is_in_doubt(const struct br_http_upload *upload, int status, boo
 
 /** Takes `cause`, and gives the `unconfirmed` error for it. */
 struct br_error *br__upload_doubt(struct br_error *cause, bool repeats_safely);
-
-/**
- * What has been learned about when a server closes connections without saying so. A request that
- * meets such a close cannot be told from one that crashed the server, so a connection rests before
- * each reuse, long enough for a close to arrive, until one has outlived that many requests.
- */
-struct br_wear {
-    unsigned outlived; /**< Requests after which a connection was still open. */
-    bool is_erratic;
-};
-
-enum br_reuse { BR_REUSE_NOW, BR_REUSE_LATER, BR_REUSE_NEVER };
-
-enum br_reuse br__wear_judge(const struct br_wear *wear, unsigned uses, uint64_t idle_ms);
 
 #endif

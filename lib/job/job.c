@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "async/soon.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "job/census.h"
@@ -28,6 +29,7 @@ struct br_job {
     struct br_workers *saver;
     struct br_tracer *tracer;
     struct br_timer *deadline;
+    struct br_soon *flush; /* so that one write to the journal serves many outcomes */
     struct br_listener listener;
     struct br_promise *done, *census;
     struct br_waiter waiter;
@@ -35,7 +37,7 @@ struct br_job {
     enum br_stop interrupted;    /* why `host.interrupted` was aborted */
     struct br_summary of_shards; /* what merged reports say of themselves */
     uint64_t begun, turns, counted_ahead;
-    bool reported, flush_is_queued;
+    bool reported;
 };
 
 static struct br_job *job_of(struct br_step_host *host) {
@@ -89,16 +91,8 @@ static void lose(struct br_step_host *host, const struct br_item *item) {
 
 static void flush_journal(void *user) {
     struct br_job *job = user;
-    job->flush_is_queued = false;
-    fail(&job->host, br__journal_flush(&job->host.plan->journal));
-}
 
-/* One write serves all the outcomes of a callback, and still comes before the next. */
-static void flush_soon(struct br_job *job) {
-    if (job->flush_is_queued || !job->host.plan->journal.path)
-        return;
-    job->flush_is_queued = true;
-    fail(&job->host, br_microtask_queue(job->host.runtime, flush_journal, job));
+    fail(&job->host, br__journal_flush(&job->host.plan->journal));
 }
 
 static void pass(struct br_step_host *host, struct br_item *item) {
@@ -110,7 +104,8 @@ static void pass(struct br_step_host *host, struct br_item *item) {
     }
     item->outcome.attempts = BR_MAX(item->outcome.attempts, 1);
     fail(host, br__collector_add(&job->collector, item));
-    flush_soon(job);
+    if (host->plan->journal.path)
+        br__soon_ask(job->flush);
     /* A full disk would fail every later item as well. */
     for (size_t i = 0; i < item->outcome.kept_problems; i++)
         if (item->outcome.problems[i]->code == BR_WRITE && item->outcome.problems[i]->retryable)
@@ -140,7 +135,6 @@ static void begin(struct br_pool *pool, struct br_batch *batch, void *user) {
         else
             pass(&job->host, items[start]);
     }
-
     batch->destroy = NULL;
 }
 
@@ -196,9 +190,11 @@ static void conclude(struct br_job *job) {
 static void stop_working(struct br_job *job) {
     br_listener_stop(&job->listener);
     br_timer_free(job->deadline);
+    br__soon_free(job->flush);
     br__pipeline_release(&job->pipeline);
     br__feed_free(job->feed);
     job->deadline = NULL;
+    job->flush = NULL;
     job->feed = NULL;
 }
 
@@ -269,6 +265,7 @@ static void drain_next(struct br_promise *settled, void *user) {
 static void on_items_over(struct br_promise *settled, void *user) {
     struct br_job *job = user;
     fail(&job->host, br_error_ref(br_promise_error(settled)));
+    flush_journal(job);
     drain_next(NULL, job);
 }
 
@@ -305,8 +302,9 @@ static struct br_error *open_pool(struct br_job *job) {
                                                 .user = job,
                                             });
     job->deadline = br_timer_new(host->runtime, on_deadline, job);
+    job->flush = br__soon_new(host->runtime, flush_journal, job);
     job->done = br_promise_new(host->runtime);
-    bool fits = host->interrupted && host->pool && job->deadline &&
+    bool fits = host->interrupted && host->pool && job->deadline && job->flush &&
                 br_promise_state(job->done) == BR_PENDING;
     return fits ? NULL : br_error_no_memory();
 }

@@ -173,11 +173,13 @@ static struct br_error *add_to_reply(const char *bytes, size_t length, void *use
     return length > room ? br_error_new(BR_TOO_LARGE, "the reply is too long") : NULL;
 }
 
-static struct br_error *before_sending(void *user) {
+static void announce(void *user) {
     struct br_errand *errand = user;
-    struct br_journal *journal = &errand->step->host->plan->journal;
-    br__journal_add_mark(journal, errand->item, BR_SENDING);
-    return br__journal_flush(journal);
+    br__journal_add_mark(&errand->step->host->plan->journal, errand->item, BR_SENDING);
+}
+
+static struct br_error *before_sending(void *user) {
+    return br__journal_flush(&((struct br_errand *)user)->step->host->plan->journal);
 }
 
 /* Without this line, a kill during the wait for the next attempt would leave the item in doubt. */
@@ -206,6 +208,7 @@ static struct br_error *prepare(struct br_errand *errand) {
     parcel->upload.repeats_safely = plan->repeats_safely;
     parcel->upload.has_key = plan->options.idempotency_key;
     parcel->upload.needs_whole_reply = plan->options.expect.count;
+    parcel->upload.announce = announce;
     parcel->upload.before_sending = before_sending;
     parcel->upload.hang_up = self->hang_up;
     errand->request.url = parcel->url.data;
