@@ -172,14 +172,18 @@ static enum br_match attempt(const pcre2_code *code, struct br_matcher_state *st
     return status == PCRE2_ERROR_NOMEMORY ? BR_MATCH_NO_MEMORY : BR_MATCH_TOO_COSTLY;
 }
 
-/* Asking PCRE2 leaves no second opinion on what a class holds. A gap only costs time. */
-static void fill_members(struct br_runs *runs, size_t index, struct br_matcher_state *state) {
+/* Asking PCRE2 leaves no second opinion on what a class holds. False if it gave no answer. */
+static bool fill_members(struct br_runs *runs, size_t index, struct br_matcher_state *state) {
     pcre2_code *code = NULL;
     br_error_free(compile(runs->runs[index].atom, runs->runs[index].atom_end, 0, &code));
-    for (unsigned char byte = 0; code && byte < 0x80; byte++)
-        if (attempt(code, state, (const char *)&byte, 1, INTERPRETED_STEPS) == BR_MATCH)
-            runs->members[byte] |= UINT32_C(1) << index;
+    bool answered = code;
+    for (unsigned char byte = 0; answered && byte < 0x80; byte++) {
+        enum br_match match = attempt(code, state, (const char *)&byte, 1, INTERPRETED_STEPS);
+        answered = match == BR_MATCH || match == BR_NO_MATCH;
+        runs->members[byte] |= (uint32_t)(match == BR_MATCH) << index;
+    }
     pcre2_code_free(code);
+    return answered;
 }
 
 /* Where the system allows no machine code, these forms are simply interpreted. */
@@ -193,7 +197,8 @@ BR_COLD static struct fast_form *make_fast_form(struct br_pattern *pattern,
         pcre2_jit_compile(fast->metered, PCRE2_JIT_COMPLETE);
         br__runs_read(&fast->runs, source, end);
         for (size_t i = 0; i < fast->runs.count; i++)
-            fill_members(&fast->runs, i, state);
+            if (!fill_members(&fast->runs, i, state))
+                fast->runs.count = 0;
         if (atomic_compare_exchange_strong(&pattern->fast, &other, fast))
             return fast;
     }
@@ -229,7 +234,8 @@ enum br_match br__pattern_match(struct br_pattern *pattern, struct br_matcher *m
         if (!(fast = make_fast_form(pattern, state)))
             return BR_MATCH_NO_MEMORY;
     }
-    return br__runs_prove_match(&fast->runs, text, length)
-               ? BR_MATCH
-               : search(pattern, fast, state, text, length);
+    enum br_proof proof = br__runs_prove(&fast->runs, text, length);
+    if (proof == BR_UNPROVEN)
+        return search(pattern, fast, state, text, length);
+    return proof == BR_PROVEN_MATCH ? BR_MATCH : BR_NO_MATCH;
 }

@@ -1,7 +1,7 @@
 /*
  * A shortcut for patterns such as ^[A-Z]{3}-\d+$, which are runs of single characters from the
  * start of the text. It makes only the first, greedy attempt and knows only ASCII, so it can prove
- * a match but never the lack of one.
+ * a match, but the lack of one only where no other attempt is possible.
  */
 #ifndef BR_SCHEMA_RUNS_H
 #define BR_SCHEMA_RUNS_H
@@ -30,17 +30,23 @@ static inline void br__runs_read(struct br_runs *runs, const char *text, const c
         runs->count = 0;
 }
 
-static inline bool br__runs_prove_match(const struct br_runs *runs, const char *text,
-                                        size_t length) {
+enum br_proof { BR_UNPROVEN, BR_PROVEN_MATCH, BR_PROVEN_MISMATCH };
+
+static inline enum br_proof br__runs_prove(const struct br_runs *runs, const char *text,
+                                           size_t length) {
     size_t at = 0;
+    bool had_choice = false;
     for (size_t i = 0; i < runs->count; i++) {
-        size_t start = at, stop = at + BR_MIN(runs->runs[i].most, length - at);
+        const struct br_ecma_run *run = &runs->runs[i];
+        size_t start = at, stop = at + BR_MIN(run->most, length - at);
         while (at < stop && runs->members[(unsigned char)text[at]] >> i & 1)
             at++;
-        if (at - start < runs->runs[i].least)
-            return false;
+        if (at - start < run->least)
+            return had_choice || (at < length && text[at] & 0x80) ? BR_UNPROVEN
+                                                                  : BR_PROVEN_MISMATCH;
+        had_choice |= run->least != run->most;
     }
-    return runs->count && (at == length || !runs->must_end);
+    return runs->count && (at == length || !runs->must_end) ? BR_PROVEN_MATCH : BR_UNPROVEN;
 }
 
 #endif

@@ -55,6 +55,8 @@ static const struct {
     {"^[a-z]+\\d?[a-c]$", "xa", "x1"},
     {"^x-", "x-\xc3\xa9", "x"},
     {"^[^,]{2}$", "\xc3\xa9z", "\xc3\xa9"},
+    {"^[^,]x", "\xc3\xa9x", ",x"},
+    {"^a?ab", "ab", "b"},
     {"^a|b$", "cb", "ca"},
 };
 
