@@ -56,8 +56,7 @@ static int exponent_digit(const struct br_decimal *decimal, size_t place) {
     return decimal->exponent_sign * (decimal->exponent[decimal->exponent_length - place] - '0');
 }
 
-/* How many places the first digit of `a` lies left of that of `b`: exact, or else beyond FAR / 2.
- */
+/* How many places the first digit of `a` lies left of that of `b`: exact, or beyond FAR / 2. */
 static int64_t places_above(const struct br_decimal *a, const struct br_decimal *b) {
     int64_t gap = 0;
     size_t place = BR_MAX(a->exponent_length, b->exponent_length);
@@ -129,6 +128,8 @@ bool br__decimal_is_multiple(const struct br_decimal *decimal, const struct br_d
     int64_t zeros = places_above(decimal, divisor) - decimal->count + divisor->count;
     if (zeros < 0)
         return false;
+    if (divisor->count == 1 && *divisor->digits == '1')
+        return true;
     /* Zeros only supply twos and fives, and the divisor has fewer than four of each a digit. */
     zeros = BR_MIN(zeros, 4 * divisor->count);
 

@@ -1,5 +1,4 @@
-/* Exact arithmetic on numbers as they are written, however many digits they or their exponents
- * have. */
+/* Exact arithmetic on numbers as they are written, however long their digits or exponents. */
 #ifndef BR_SCHEMA_DECIMAL_H
 #define BR_SCHEMA_DECIMAL_H
 
