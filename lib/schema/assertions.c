@@ -11,23 +11,10 @@ static bool is_within(struct br_range range, uint64_t count) {
     return count >= range.least && count <= range.most;
 }
 
-static bool is_among(struct br_evaluation *run, const struct br_choices *choices,
-                     const struct br_value *value) {
-    if (value->type == BR_STRING)
-        return br__names_find(&choices->strings, value->text, value->length);
-    if (value->type == BR_NUMBER && br__names_find(&choices->numbers, value->text, value->length))
-        return true;
-    for (const struct br_value *each = choices->first; each < choices->end;
-         each = br__value_next(each))
-        if (br__values_equal(&run->comparer, each, value))
-            return true;
-    return false;
-}
-
 OUT_OF_LINE bool check_choices(struct br_evaluation *run, const struct br_node *node,
                                const struct br_value *value) {
     for (const struct br_choices *choices = node->choices; choices; choices = choices->next)
-        if (!is_among(run, choices, value) &&
+        if (!br__choices_hold(choices, &run->comparer, value) &&
             !br__fault(run, BR_FAULT_CHOICE, node, value, choices))
             return false;
     return true;
@@ -230,8 +217,8 @@ OUT_OF_LINE bool check_object(struct br_evaluation *run, const struct br_node *n
     bool more_applies = marks || rules->names || rules->patterns;
     bool is_new = enter(run, object);
     uint64_t missing = rules->required, seen = 0;
-    const struct br_name *likely =
-        rules->properties.first; /* keys mostly keep the schema's order */
+    /* Keys mostly keep the schema's order. */
+    const struct br_name *likely = rules->properties.first;
     for (const struct br_value *key = object + 1, *end = br__value_next(object); key < end;
          key = br__value_next(key + 1)) {
         const struct br_name *name =

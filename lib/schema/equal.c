@@ -8,8 +8,7 @@
 /* Up to these sizes, comparing pairs beats hashing, and stamps seldom collide. */
 enum { FEW = 8, STAMPED_KEYS = 128 };
 
-/* A hash set of one container's elements or keys. Sets nest, so they share a stack that may move.
- */
+/* A hash set of one container's elements or keys. Sets nest, on a stack that may move. */
 struct set {
     const struct br_value *container;
     size_t start, mask;
@@ -19,7 +18,7 @@ struct slot {
     uint32_t hash, distance; /* from the container; 0 marks an empty slot */
 };
 
-static uint64_t hash_of(const struct br_value *value, uint64_t seed) {
+uint64_t br__value_hash(const struct br_value *value, uint64_t seed) {
     if (value->type == BR_STRING)
         return XXH3_64bits_withSeed(value->text, value->length, seed);
     if (value->type == BR_NUMBER) {
@@ -29,10 +28,10 @@ static uint64_t hash_of(const struct br_value *value, uint64_t seed) {
     uint64_t state[] = {value->type, value->type == BR_BOOLEAN && value->flags & BR_TRUE};
     if (value->type == BR_ARRAY)
         BR_EACH_ELEMENT (element, value)
-            state[1] = hash_of(element, seed + state[1]);
+            state[1] = br__value_hash(element, seed + state[1]);
     else if (value->type == BR_OBJECT)
         BR_EACH_KEY (key, value)
-            state[1] += hash_of(key + 1, hash_of(key, seed));
+            state[1] += br__value_hash(key + 1, br__value_hash(key, seed));
     return XXH3_64bits_withSeed(state, sizeof state, seed);
 }
 
@@ -56,7 +55,7 @@ static bool set_open(struct br_comparer *comparer, const struct br_value *contai
 /* The entry that equals `value`. If there is none and `add` is set, `value` becomes one. */
 static const struct br_value *set_find(struct br_comparer *comparer, const struct set *set,
                                        const struct br_value *value, bool add) {
-    uint64_t hash = hash_of(value, comparer->seed);
+    uint64_t hash = br__value_hash(value, comparer->seed);
     for (size_t at = hash >> 32;; at++) {
         struct slot *slot =
             (struct slot *)(void *)(comparer->tables.data + set->start) + (at & set->mask);

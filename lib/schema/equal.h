@@ -24,6 +24,9 @@ static inline bool br__strings_equal(const struct br_value *a, const struct br_v
 bool br__values_equal(struct br_comparer *comparer, const struct br_value *a,
                       const struct br_value *b);
 
+/** The same for equal values. */
+uint64_t br__value_hash(const struct br_value *value, uint64_t seed);
+
 /** The value of the first member with this key, or NULL. */
 const struct br_value *br__member_with_key(const struct br_value *object,
                                            const struct br_value *key);

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+#include "schema/sieve.h"
+
 #define STACK_LIMIT (4 * BR_MIB)
 #define KEPT_BYTES (1 * BR_MIB)
 
@@ -104,12 +106,23 @@ static bool no_branch(struct br_evaluation *run, const struct br_node *node,
            tell(run, &(struct br_fault){BR_FAULT_NO_BRANCH, node, value, branches}, marks);
 }
 
+static bool all_of(struct br_evaluation *run, const struct br_nodes *branches,
+                   const struct br_value *value, br_marks marks) {
+    struct br_sifting left = br__sieve_apply(branches->sieve, value);
+    for (const struct br_candidate *branch; (branch = br__sifting_next(&left));)
+        if (!br__evaluate(run, branch->node, value, marks))
+            return false;
+    return true;
+}
+
 static bool any_of(struct br_evaluation *run, const struct br_node *node,
                    const struct br_value *value, br_marks marks) {
     const struct br_nodes *branches = &node->in_place->any;
     bool passed = false;
-    for (size_t i = 0; i < branches->count && (!passed || marks); i++)
-        passed |= br__evaluate_quietly(run, branches->items[i], value, marks);
+    struct br_sifting left = br__sieve_apply(branches->sieve, value);
+    for (const struct br_candidate *branch;
+         (!passed || marks) && (branch = br__sifting_next(&left));)
+        passed |= br__evaluate_quietly(run, branch->node, value, marks);
     return passed || no_branch(run, node, branches, value, marks);
 }
 
@@ -117,9 +130,10 @@ static bool one_of(struct br_evaluation *run, const struct br_node *node,
                    const struct br_value *value, br_marks marks) {
     const struct br_nodes *branches = &node->in_place->one;
     size_t passed[2], count = 0;
-    for (size_t i = 0; i < branches->count && count < 2; i++)
-        if (br__evaluate_quietly(run, branches->items[i], value, marks))
-            passed[count++] = i;
+    struct br_sifting left = br__sieve_apply(branches->sieve, value);
+    for (const struct br_candidate *branch; count < 2 && (branch = br__sifting_next(&left));)
+        if (br__evaluate_quietly(run, branch->node, value, marks))
+            passed[count++] = branch->index;
     if (!count)
         return no_branch(run, node, branches, value, marks);
     return count == 1 || br__fault(run, BR_FAULT_SEVERAL, node, value, passed);
@@ -149,9 +163,8 @@ static bool apply_in_place(struct br_evaluation *run, const struct br_node *node
         return false;
     if (rules->dynamic_ref && !br__evaluate(run, dynamic_target(run, rules), value, marks))
         return false;
-    for (size_t i = 0; i < rules->all.count; i++)
-        if (!br__evaluate(run, rules->all.items[i], value, marks))
-            return false;
+    if (rules->all.count && !all_of(run, &rules->all, value, marks))
+        return false;
     for (const struct br_dependency *on = rules->dependencies; on; on = on->next)
         if (value->type == BR_OBJECT && br__member_with_key(value, on->key) &&
             !br__evaluate(run, on->node, value, marks))

@@ -26,6 +26,7 @@ enum br_fault_kind {
     BR_FAULT_NOT,
     BR_FAULT_SEVERAL,   /* detail: the indexes of two branches that match, two size_t */
     BR_FAULT_NO_BRANCH, /* detail: the br_nodes of anyOf or oneOf */
+    BR_FAULT_TAG,       /* the value is the tag that no branch allows; detail: the br_sieve */
 };
 
 struct br_fault {

@@ -6,6 +6,7 @@
 #include "schema/explain.h"
 
 #include "schema/message.h"
+#include "schema/sieve.h"
 #include "schema/words.h"
 
 /* A fault deep inside means that the value has the branch's outline, so it weighs least. */
@@ -37,7 +38,7 @@ struct reporter {
 };
 
 struct verdict {
-    size_t closest, contenders;
+    size_t closest;
     uint64_t weight;
 };
 
@@ -74,23 +75,42 @@ static void weigh(struct br_fault_listener *listener, const struct br_fault *fau
     judge->weight = BR_MIN(weight, WRONG_TYPE);
 }
 
-static struct verdict weigh_branches(struct br_evaluation *run, const struct br_fault *fault) {
-    const struct br_nodes *branches = fault->detail;
+static bool takes_type(const struct br_node *branch, const struct br_value *value) {
+    return branch->possible_types >> value->type & 1;
+}
+
+static struct verdict weigh_candidates(struct br_evaluation *run, struct br_sifting left,
+                                       const struct br_value *value) {
     struct br_fault_listener *outer = run->listener;
-    struct verdict verdict = {.weight = WRONG_TYPE};
-    for (size_t i = 0; i < branches->count; i++) {
-        if (!(branches->items[i]->possible_types >> fault->value->type & 1))
+    struct verdict verdict = {.weight = UINT64_MAX};
+    for (const struct br_candidate *branch; (branch = br__sifting_next(&left));) {
+        if (!takes_type(branch->node, value))
             continue;
-        struct judge judge = {{weigh, br__evaluation_serial(run)}, run, fault->value, 0};
+        struct judge judge = {{weigh, br__evaluation_serial(run)}, run, value, 0};
         run->listener = &judge.listener;
-        br__evaluate(run, branches->items[i], fault->value, 0);
+        br__evaluate(run, branch->node, value, 0);
         run->listener = outer;
-        if (!verdict.contenders++ || judge.weight < verdict.weight) {
-            verdict.closest = i;
-            verdict.weight = judge.weight;
-        }
+        if (judge.weight < verdict.weight)
+            verdict = (struct verdict){branch->index, judge.weight};
     }
+    verdict.weight = BR_MIN(verdict.weight, WRONG_TYPE);
     return verdict;
+}
+
+/* Where the value's tag names a branch, those that want another tag are out of the running. */
+static struct verdict weigh_branches(struct br_evaluation *run, const struct br_fault *fault) {
+    const struct br_sieve *sieve = ((const struct br_nodes *)fault->detail)->sieve;
+    struct br_sifting left = br__sieve_by_tag(sieve, fault->value);
+    if (!left.tagged || !takes_type(left.tagged->node, fault->value))
+        left = (struct br_sifting){.others = sieve->all};
+    return weigh_candidates(run, left, fault->value);
+}
+
+static bool several_take_type(const struct br_nodes *branches, const struct br_value *value) {
+    size_t count = 0;
+    for (size_t i = 0; i < branches->count && count < 2; i++)
+        count += takes_type(branches->items[i], value);
+    return count > 1;
 }
 
 static void report_closest(struct reporter *reporter, const struct br_fault *fault,
@@ -98,7 +118,7 @@ static void report_closest(struct reporter *reporter, const struct br_fault *fau
     const struct br_nodes *branches = fault->detail;
     struct verdict verdict = weigh_branches(reporter->run, fault);
     struct choice outer = reporter->choice;
-    if (verdict.contenders > 1)
+    if (several_take_type(branches, fault->value))
         reporter->choice =
             (struct choice){.keyword = branches == &fault->node->in_place->any ? "anyOf" : "oneOf",
                             .branch = verdict.closest + 1,
@@ -123,13 +143,7 @@ static void finish_problem(struct reporter *reporter, enum br_code code,
         br__reading_problem(reporter->reading, value->offset, code, pointer, "%s", message);
 }
 
-static void report(struct br_fault_listener *listener, const struct br_fault *fault,
-                   br_marks marks) {
-    struct reporter *reporter = BR_CONTAINER(listener, struct reporter, listener);
-    if (fault->kind == BR_FAULT_NO_BRANCH && !br__message_covers_branches(fault)) {
-        report_closest(reporter, fault, marks);
-        return;
-    }
+static void add_problem(struct reporter *reporter, const struct br_fault *fault) {
     if (br__findings_full(&reporter->reading->findings)) {
         reporter->reading->findings.problem_count++;
         return;
@@ -141,6 +155,34 @@ static void report(struct br_fault_listener *listener, const struct br_fault *fa
         br__buf_printf(&reporter->message, " (closest branch of %s: %zu of %zu)", choice->keyword,
                        choice->branch, choice->branch_count);
     finish_problem(reporter, BR_SCHEMA, fault->value);
+}
+
+/* The tag, if it alone rules out every branch that takes such a value. */
+static const struct br_value *unknown_tag(const struct br_sieve *sieve,
+                                          const struct br_value *value) {
+    const struct br_value *tag = sieve->tag_key ? br__sieve_tag_of(sieve, value) : NULL;
+    for (const struct br_candidate *other = sieve->untagged; tag && other; other = other->next)
+        if (takes_type(other->node, value))
+            return NULL;
+    return tag && !br__sieve_tagged(sieve, tag) ? tag : NULL;
+}
+
+static void report(struct br_fault_listener *listener, const struct br_fault *fault,
+                   br_marks marks) {
+    struct reporter *reporter = BR_CONTAINER(listener, struct reporter, listener);
+    if (fault->kind != BR_FAULT_NO_BRANCH || br__message_covers_branches(fault)) {
+        add_problem(reporter, fault);
+        return;
+    }
+    const struct br_sieve *sieve = ((const struct br_nodes *)fault->detail)->sieve;
+    const struct br_value *tag = unknown_tag(sieve, fault->value);
+    if (!tag) {
+        report_closest(reporter, fault, marks);
+        return;
+    }
+    add_problem(reporter, &(struct br_fault){BR_FAULT_TAG, fault->node, tag, sieve});
+    if (marks) /* there is no telling which properties the intended branch knows */
+        memset(br__marks_at(reporter->run, marks), 1, fault->value->length);
 }
 
 static void report_halt(struct reporter *reporter) {

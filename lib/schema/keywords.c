@@ -185,14 +185,8 @@ static bool choices(const struct use *use) {
                                .end = br__value_next(use->value),
                                .next = use->node->choices};
     use->node->choices = set;
-    for (const struct br_value *each = set->first; each < set->end; each = br__value_next(each)) {
-        set->count++;
-        struct br_names *names = each->type == BR_STRING ? &set->strings : &set->numbers;
-        if ((each->type == BR_STRING || each->type == BR_NUMBER) &&
-            !br__compiler_name(use->compiler, names, each->text, each->length))
-            return false;
-    }
-    return true;
+    return br__choices_index(set, &use->compiler->schema->arena) ||
+           br__compiler_take(use->compiler, br_error_no_memory());
 }
 
 static bool add_number_rule(const struct use *use, enum br_relation relation) {
@@ -389,8 +383,7 @@ enum {
 #define OF_IN_PLACE(field) IN_PLACE, offsetof(struct br_in_place, field)
 #define SHAPE_ONLY NULL, NODE, 0
 
-/* `definitions` and `dependencies` were replaced in 2019-09, but its metaschemas still allow them.
- */
+/* 2019-09 replaced `definitions` and `dependencies`, but its metaschemas still allow them. */
 static const struct keyword keywords[] = {
     {"$schema", ALWAYS, BR_CORE, STRING, SHAPE_ONLY},
     {"$vocabulary", FROM_2019, BR_CORE, MAP, SHAPE_ONLY},

@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "base/utf8.h"
 #include "schema/formats.h"
+#include "schema/guess.h"
+#include "schema/sieve.h"
 #include "schema/words.h"
 
-enum { LISTED_CHOICES = 10, LISTED_NODES = 12, LONGEST_TOKEN = 1024, SEARCHED_NODES = 256 };
+enum { LISTED_CHOICES = 10, LISTED_NODES = 12, LONGEST_TOKEN = 1024 };
 
 static void add_token(struct br_buf *out, const struct br_value *key) {
     size_t length = br__utf8_clip(key->text, key->length, LONGEST_TOKEN);
@@ -72,64 +73,29 @@ static void add_found(struct br_buf *out, const struct br_value *value) {
     add_value(out, value);
 }
 
-/* The search for the known name that a text is most likely a mistyping of. */
-struct guess {
-    const char *typed;
-    size_t typed_length, distance, nodes_searched;
-    struct br_words nearest;
-};
-
-static struct guess guess_at(const char *typed, size_t length) {
-    return (struct guess){.typed = typed, .typed_length = length, .distance = SIZE_MAX};
-}
-
-static void consider(struct guess *guess, const char *known, size_t length) {
-    if (length == guess->typed_length && (!length || memcmp(known, guess->typed, length) == 0))
-        return;
-    size_t distance = br_text_typo_distance(guess->typed, guess->typed_length, known, length);
-    if (distance < guess->distance) {
-        guess->distance = distance;
-        guess->nearest = br__words_string(known, length);
-    }
-}
-
-static void add_guess(struct br_buf *out, const struct guess *guess) {
-    if (guess->distance != SIZE_MAX)
-        br__buf_printf(out, "; did you mean %s?", guess->nearest.text);
-}
-
-static bool consider_properties(struct br_node *node, enum br_bearing bearing, void *user) {
-    struct guess *guess = user;
-    if (bearing == BR_AS_A_TEST)
-        return true;
-    for (const struct br_name *name = node->object ? node->object->properties.first : NULL; name;
-         name = name->next)
-        if (name->value)
-            consider(guess, name->text, name->length);
-    return ++guess->nodes_searched < SEARCHED_NODES &&
-           br__node_each_in_place(node, consider_properties, guess);
+static void add_guess(struct br_buf *out, const struct br_guess *guess, const char *before,
+                      const char *after) {
+    if (guess->nearest)
+        br__buf_printf(out, "; %s %s%s", before,
+                       br__words_string(guess->nearest, guess->nearest_length).text, after);
 }
 
 static void add_unknown(struct br_buf *out, const struct br_fault *fault) {
     br__buf_printf(out, "property %s is not allowed", br__words_value(fault->value).text);
-    struct guess guess = guess_at(fault->value->text, fault->value->length);
-    struct br_node searched = *fault->node;
-    if (searched.object->additional) /* which knows nothing of subschemas */
-        searched.in_place = NULL;
-    consider_properties(&searched, BR_ALWAYS, &guess);
-    add_guess(out, &guess);
+    struct br_guess guess = br__guess_at(fault->value->text, fault->value->length);
+    br__guess_property(&guess, fault->node);
+    add_guess(out, &guess, "did you mean", "?");
 }
 
 static void add_missing(struct br_buf *out, const struct br_fault *fault) {
     const struct br_name *name = fault->detail;
     br__buf_printf(out, "required property %s is missing",
                    br__words_string(name->text, name->length).text);
-    struct guess guess = guess_at(name->text, name->length);
+    struct br_guess guess = br__guess_at(name->text, name->length);
     BR_EACH_KEY (key, fault->value)
         if (!br__names_find(&fault->node->object->properties, key->text, key->length))
-            consider(&guess, key->text, key->length);
-    if (guess.distance != SIZE_MAX)
-        br__buf_printf(out, "; found %s", guess.nearest.text);
+            br__guess_consider(&guess, key->text, key->length);
+    add_guess(out, &guess, "found", "");
 }
 
 /* What goes before the entry at `index` in a list such as "1, 2 or 3". */
@@ -141,19 +107,34 @@ static const char *separator(size_t index, size_t count) {
 struct listing {
     struct br_buf *out;
     size_t done, total;
-    struct guess guess;
+    struct br_guess guess;
 };
 
+static void list_choice(struct listing *listing, const struct br_value *choice) {
+    if (choice->type == BR_STRING && listing->guess.typed)
+        br__guess_consider(&listing->guess, choice->text, choice->length);
+    size_t index = listing->done++;
+    if (index >= LISTED_CHOICES)
+        return;
+    br__buf_add_text(listing->out, index ? separator(index, listing->total) : "expected ");
+    add_value(listing->out, choice);
+}
+
 static void list_choices(struct listing *listing, const struct br_choices *choices) {
-    for (const struct br_value *choice = choices->first; choice < choices->end;
-         choice = br__value_next(choice)) {
-        if (choice->type == BR_STRING && listing->guess.typed)
-            consider(&listing->guess, choice->text, choice->length);
-        size_t index = listing->done++;
-        if (index >= LISTED_CHOICES)
-            continue;
-        br__buf_add_text(listing->out, index ? separator(index, listing->total) : "expected ");
-        add_value(listing->out, choice);
+    for (const struct br_value *choice = choices->first;
+         choice < choices->end && (listing->done < LISTED_CHOICES || listing->guess.typed);
+         choice = br__value_next(choice))
+        list_choice(listing, choice);
+}
+
+/* Each once, though several branches may allow it. */
+static void list_tags(struct listing *listing, const struct br_sieve *sieve) {
+    listing->total = sieve->tags.count;
+    for (const struct br_candidate *branch = sieve->all; branch; branch = branch->next) {
+        const struct br_choices *tags = branch->tag_values;
+        for (size_t i = 0; tags && i < tags->count; i++) /* none is a container */
+            if (br__sieve_tagged(sieve, tags->first + i)->index == branch->index)
+                list_choice(listing, tags->first + i);
     }
 }
 
@@ -161,12 +142,14 @@ static void list_choices(struct listing *listing, const struct br_choices *choic
 static void add_choices(struct br_buf *out, const struct br_fault *fault) {
     const struct br_value *value = fault->value;
     const struct br_nodes *branches = fault->detail;
-    bool is_text = value->type == BR_STRING;
-    struct listing listing = {.out = out,
-                              .guess = guess_at(is_text ? value->text : NULL, value->length)};
+    struct listing listing = {.out = out};
+    if (value->type == BR_STRING)
+        listing.guess = br__guess_at(value->text, value->length);
     if (fault->kind == BR_FAULT_CHOICE) {
         listing.total = ((const struct br_choices *)fault->detail)->count;
         list_choices(&listing, fault->detail);
+    } else if (fault->kind == BR_FAULT_TAG) {
+        list_tags(&listing, fault->detail);
     } else {
         for (size_t i = 0; i < branches->count; i++)
             listing.total += branches->items[i]->choices->count;
@@ -178,7 +161,7 @@ static void add_choices(struct br_buf *out, const struct br_fault *fault) {
     if (listing.total > LISTED_CHOICES)
         br__buf_printf(out, " or %zu more", listing.total - LISTED_CHOICES);
     add_found(out, value);
-    add_guess(out, &listing.guess);
+    add_guess(out, &listing.guess, "did you mean", "?");
 }
 
 static void add_types(struct br_buf *out, unsigned types, bool integer,
@@ -338,6 +321,7 @@ void br__message_add(struct br_buf *out, const struct br_fault *fault, struct br
         add_types(out, node->types, node->integer, fault->value, place);
         break;
     case BR_FAULT_CHOICE:
+    case BR_FAULT_TAG:
         add_choices(out, fault);
         break;
     case BR_FAULT_NUMBER:

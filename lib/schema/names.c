@@ -9,9 +9,7 @@ enum { FIRST_SLOTS = 8, SLOTS_PER_NAME = 4 };
 BR_ALWAYS_INLINE struct br_name **slot_of(const struct br_names *names, const char *text,
                                           size_t length) {
     struct br_name_ends ends = br__name_ends(text, length);
-    uint64_t hash = length <= sizeof ends
-                        ? ends.head * 0x9e3779b97f4a7c15 + ends.tail * 0xc2b2ae3d27d4eb4f
-                        : XXH3_64bits(text, length);
+    uint64_t hash = length <= sizeof ends ? br__name_ends_hash(ends) : XXH3_64bits(text, length);
     for (uint32_t at = (uint32_t)__builtin_bswap64(hash);; at++) {
         struct br_name **slot = &names->slots[at & names->mask];
         if (!*slot || br__name_is(*slot, ends, text, length))
@@ -52,4 +50,11 @@ struct br_name *br__names_add(struct br_names *names, struct br_arena *arena, co
                              .text = text};
     *(names->last ? &names->last->next : &names->first) = name;
     return *slot = names->last = name;
+}
+
+struct br_name *br__names_add_hash(struct br_names *names, struct br_arena *arena, uint64_t hash) {
+    struct br_name *name = br__names_add(names, arena, (const char *)&hash, sizeof hash);
+    if (name)
+        name->text = (const char *)&name->ends.head;
+    return name;
 }

@@ -48,6 +48,10 @@ BR_ALWAYS_INLINE struct br_name_ends br__name_ends(const char *text, size_t leng
     return ends;
 }
 
+BR_ALWAYS_INLINE uint64_t br__name_ends_hash(struct br_name_ends ends) {
+    return ends.head * 0x9e3779b97f4a7c15 + ends.tail * 0xc2b2ae3d27d4eb4f;
+}
+
 BR_ALWAYS_INLINE bool br__name_is(const struct br_name *name, struct br_name_ends ends,
                                   const char *text, size_t length) {
     return name->ends.head == ends.head && name->ends.tail == ends.tail && name->length == length &&
@@ -64,6 +68,13 @@ BR_ALWAYS_INLINE const struct br_name *br__names_expect(const struct br_names *n
     if (BR_LIKELY(likely && br__name_is(likely, br__name_ends(text, length), text, length)))
         return likely;
     return br__names_find(names, text, length);
+}
+
+/** For a table whose names are hashes, which it keeps itself. */
+struct br_name *br__names_add_hash(struct br_names *names, struct br_arena *arena, uint64_t hash);
+
+static inline struct br_name *br__names_find_hash(const struct br_names *names, uint64_t hash) {
+    return br__names_find(names, (const char *)&hash, sizeof hash);
 }
 
 #endif

@@ -2,26 +2,19 @@
 #ifndef BR_SCHEMA_NODE_H
 #define BR_SCHEMA_NODE_H
 
+#include "schema/choices.h"
 #include "schema/decimal.h"
-#include "schema/names.h"
 
 enum { BR_ALL_TYPES = (1 << (BR_OBJECT + 1)) - 1 };
 
 struct br_nodes {
     struct br_node **items;
     size_t count;
+    struct br_sieve *sieve; /**< For allOf, anyOf and oneOf. */
 };
 
 struct br_range {
     uint64_t least, most;
-};
-
-/** The values that `enum` or `const` allows. */
-struct br_choices {
-    struct br_names strings, numbers;   /**< The numbers as they are spelled there. */
-    const struct br_value *first, *end; /**< All of them, in the schema's document. */
-    size_t count;
-    struct br_choices *next;
 };
 
 enum br_relation { BR_AT_LEAST, BR_AT_MOST, BR_ABOVE, BR_BELOW, BR_MULTIPLE };
@@ -112,7 +105,10 @@ struct br_node {
     /* For loading only. */
     const struct br_value *source;
     struct br_node *next;
+    const struct br_choices *pinned; /**< Its own, or those of a subschema that always applies. */
+    uint64_t key_bits;               /**< Of the keys that it or such a subschema requires. */
     bool holds_reference, is_referred_to;
+    bool is_lone_if; /**< It has `if` and `then`, and nothing else. */
     uint8_t progress;
     uint16_t chain; /**< How deep its subschemas go in place. */
 };

@@ -1,5 +1,6 @@
 /* The last pass of the compiler. It takes each node after those that it applies in place. */
 #include "schema/compile.h"
+#include "schema/sieve.h"
 
 enum { UNSEEN, ON_THE_WAY, READY };
 enum { LONGEST_CHAIN = 1000 };
@@ -23,13 +24,8 @@ static void fix_numbers(struct br_number_rules *rules) {
 
 static unsigned possible_types(const struct br_node *node) {
     unsigned types = node->types;
-    for (const struct br_choices *choices = node->choices; choices; choices = choices->next) {
-        unsigned offered = 0;
-        for (const struct br_value *choice = choices->first; choice < choices->end;
-             choice = br__value_next(choice))
-            offered |= 1U << choice->type;
-        types &= offered;
-    }
+    for (const struct br_choices *choices = node->choices; choices; choices = choices->next)
+        types &= choices->types;
     const struct br_in_place *rules = node->in_place;
     if (!rules)
         return types;
@@ -43,12 +39,22 @@ static unsigned free_types(const struct br_node *node) {
     return node->choices ? 0 : node->types & ~limited;
 }
 
+static uint64_t required_key_bits(const struct br_object_rules *rules) {
+    uint64_t bits = 0;
+    for (const struct br_name *name = rules ? rules->properties.first : NULL; name;
+         name = name->next)
+        bits |= name->bits ? br__sieve_key_bit(name->text, name->length) : 0;
+    return bits;
+}
+
 /* What a node learns from those that it applies in place. */
 struct survey {
     struct br_compiler *compiler;
     unsigned depth, types, chain;
     size_t count;
     const struct br_node *always;
+    const struct br_choices *pinned;
+    uint64_t key_bits;
 };
 
 static bool prepare(struct br_compiler *compiler, struct br_node *node, unsigned depth);
@@ -62,6 +68,8 @@ static bool survey_one(struct br_node *node, enum br_bearing bearing, void *user
     if (bearing == BR_ALWAYS) {
         survey->always = node;
         survey->types &= node->possible_types;
+        survey->pinned = survey->pinned ? survey->pinned : node->pinned;
+        survey->key_bits |= node->key_bits;
     }
     return true;
 }
@@ -72,6 +80,10 @@ static void tune(struct br_node *node, const struct survey *survey) {
     fix_numbers(&node->number);
     node->possible_types = (uint8_t)(possible_types(node) & survey->types);
     node->free_types = node->in_place ? 0 : (uint8_t)free_types(node);
+    node->pinned = node->choices ? node->choices : survey->pinned;
+    node->key_bits = required_key_bits(node->object) | survey->key_bits;
+    node->is_lone_if = survey->count == 2 && node->in_place->condition && node->in_place->then &&
+                       free_types(node) == BR_ALL_TYPES;
     node->opens_scope = node->resource->may_override && node->holds_reference;
     bool is_junction = node->is_referred_to && node->holds_reference;
 
@@ -116,5 +128,8 @@ bool br__nodes_prepare(struct br_compiler *compiler) {
     for (struct br_node *node = compiler->nodes; node; node = node->next)
         if (!prepare(compiler, node, 0))
             return false;
+    for (struct br_node *node = compiler->nodes; node; node = node->next)
+        if (node->in_place && !br__sieves_build(node->in_place, &compiler->schema->arena))
+            return br__compiler_take(compiler, br_error_no_memory());
     return true;
 }

@@ -144,10 +144,18 @@ static const struct {
     {"{'anyOf': [{'required': ['run']}, {'required': ['uses']}]}", "{}",
      "1:1 schema : one of the properties 'run' or 'uses' is required"},
     {"{'anyOf': [{'const': 1}, {'enum': [2, 9], 'maximum': 5}]}", "9.0",
-     "1:1 schema : expected 1, found 9.0 (closest branch of anyOf: 1 of 2)"},
+     "1:1 schema : expected at most 5, found 9.0 (closest branch of anyOf: 2 of 2)"},
     {SHAPES, "{'kind': 'box', 'r': 1}",
      "1:1 schema : required property 'w' is missing (closest branch of oneOf: 2 of 3)\n"
      "1:1 schema : required property 'h' is missing (closest branch of oneOf: 2 of 3)"},
+    {SHAPES, "{'kind': 'bxo', 'w': 1}",
+     "1:10 schema /kind: expected 'circle' or 'box', found 'bxo'; did you mean 'box'?"},
+    {"{'anyOf': [{'properties': {'v': {'enum': [1, 2]}, 'a': {}}},"
+     " {'properties': {'v': {'enum': [2, 3]}}}], 'unevaluatedProperties': false}",
+     "{'a': 0, 'v': [1]}", "1:15 schema /v: expected 1, 2 or 3, found [1]"},
+    {"{'oneOf': [{'properties': {'v': {'enum': [1, 2]}}},"
+     " {'properties': {'v': {'enum': [3, 4]}}, 'required': ['a']}]}",
+     "{'v': 4}", "1:1 schema : required property 'a' is missing (closest branch of oneOf: 2 of 2)"},
     {"{'anyOf': [{'required': ['x']}, {'additionalProperties': {'type': 'null'}}]}",
      "{'a': 1, 'b': 2}",
      "1:7 schema /a: expected null, found 1 (closest branch of anyOf: 2 of 2)\n"
@@ -313,6 +321,56 @@ START_TEST(numbers_from_yaml_are_judged) {
 }
 END_TEST
 
+#define TAGGED(values) "{'properties': {'t': {'enum': [" values "]}}}"
+
+/* Lists of branches that a tag or a required key tells apart, or nearly does. */
+static const char *const sifted[][4] = {
+    {TAGGED("'a'"), TAGGED("'b', 1.0, 'b'"), TAGGED("null, true"), "{'required': ['x']}"},
+    {TAGGED("'a', 'b'"), "{'allOf': [" TAGGED("'b'") "]}", TAGGED("[1]"), "{'const': 'a'}"},
+    {TAGGED("'a'"), "{'anyOf': [" TAGGED("'b'") ", true]}", "{'not': " TAGGED("1") "}",
+     TAGGED("0")},
+    {"{'const': 'a'}", "{'enum': [1, null]}", "{'const': 10e-1}", "{'const': {'t': 'a'}}"},
+    {"{'required': ['t']}", "{'required': ['x', 'y']}", "{'allOf': [{'required': ['y']}]}",
+     "{'dependentSchemas': {'y': {'required': ['z']}}}"},
+};
+
+static const char *const sifted_values[] = {
+    "'a'",        "1",           "null",       "[]",          "{}",
+    "{'t': 'a'}", "{'t': 'b'}",  "{'t': 'c'}", "{'t': 1e0}",  "{'t': -0}",
+    "{'t': [1]}", "{'t': true}", "{'y': 0}",   "{'t': null}", "{'x': 0, 'y': 0, 't': 'a'}",
+};
+
+START_TEST(no_branch_that_matters_is_passed_over) {
+    const char *const *branches = sifted[_i];
+    const char *list = "false", *conditions = "true";
+    for (size_t i = 0; i < BR_COUNT(sifted[0]); i++) {
+        list = text_of("%s, %s", list, branches[i]);
+        conditions = text_of("%s, {'if': %s, 'then': false}", conditions, branches[i]);
+    }
+    for (size_t v = 0; v < BR_COUNT(sifted_values); v++) {
+        const char *value = sifted_values[v];
+        size_t fitting = 0;
+        for (size_t i = 0; i < BR_COUNT(sifted[0]); i++)
+            fitting += !*problems(branches[i], value);
+        bool any = !*problems(text_of("{'anyOf': [%s]}", list), value);
+        bool one = !*problems(text_of("{'oneOf': [%s]}", list), value);
+        bool none = !*problems(text_of("{'allOf': [%s]}", conditions), value);
+        ck_assert_msg(any == (fitting > 0) && one == (fitting == 1) && none == !fitting, "%s",
+                      value);
+    }
+}
+END_TEST
+
+START_TEST(a_long_enum_holds_values_however_spelled) {
+    const char *schema =
+        text_of("{'items': {'enum': [%s false]}}", repeated("@, {'a': @, 'b': []}, ", 50));
+    ck_assert_str_eq(problems(schema, "[7, 7.0, 0.7e1, -0, {'b': [], 'a': 4.9e1}, false]"), "");
+    const char *others[] = {"50", "0.5", "'7'", "true", "null", "{'a': 50, 'b': []}"};
+    for (size_t i = 0; i < BR_COUNT(others); i++)
+        assert_contains(problems(schema, text_of("[%s]", others[i])), "or 91 more, found");
+}
+END_TEST
+
 START_TEST(many_required_names_are_each_checked) {
     const char *schema = text_of("{'required': [%s'last']}", repeated("'p@', ", 99));
     ck_assert_str_eq(problems(schema, text_of("{%s'last': 0}", repeated("'p@': 0, ", 99))), "");
@@ -402,6 +460,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, references_find_maps_and_neighbours);
     tcase_add_test(tests, columns_come_through_references_and_branches);
     add_table_test(tests, numbers_from_yaml_are_judged, unusual_numbers);
+    add_table_test(tests, no_branch_that_matters_is_passed_over, sifted);
+    tcase_add_test(tests, a_long_enum_holds_values_however_spelled);
     tcase_add_test(tests, many_required_names_are_each_checked);
     tcase_add_test(tests, repeats_are_found_in_huge_containers);
     add_table_test(tests, the_deepest_nesting_gets_a_verdict, doubling);
