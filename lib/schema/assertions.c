@@ -67,6 +67,16 @@ static bool matches(struct br_evaluation *run, struct br_pattern *pattern,
                                string);
 }
 
+static bool has_format(struct br_evaluation *run, const struct br_string_format *format,
+                       const struct br_value *string) {
+    const char *end = string->text + string->length;
+    if (format->accepts)
+        return format->accepts(string->text, end);
+    enum br_match match = format->match(string->text, end, &run->matcher);
+    return match == BR_MATCH_NO_MEMORY ? br__evaluation_halt(run, BR_HALT_MEMORY, string)
+                                       : match == BR_MATCH;
+}
+
 /* A character takes one to four bytes, which mostly settles it without counting. */
 BR_ALWAYS_INLINE bool has_length(struct br_range range, const struct br_value *string) {
     return (string->length <= range.most && ((uint64_t)string->length + 3) / 4 >= range.least) ||
@@ -79,7 +89,7 @@ OUT_OF_LINE bool check_string(struct br_evaluation *run, const struct br_node *n
     return (has_length(rules->length, value) || br__fault(run, BR_FAULT_SIZE, node, value, NULL)) &&
            (!rules->pattern || matches(run, rules->pattern, value) ||
             br__fault(run, BR_FAULT_PATTERN, node, value, NULL)) &&
-           (!rules->format || rules->format->accepts(value->text, value->text + value->length) ||
+           (!rules->format || has_format(run, rules->format, value) ||
             br__fault(run, BR_FAULT_FORMAT, node, value, NULL));
 }
 

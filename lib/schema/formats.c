@@ -81,12 +81,13 @@ static bool is_duration(const char *text, const char *end) {
            is_run_of_units(time + 1, end, "HMS");
 }
 
-static bool is_hostname(const char *text, const char *end) {
-    return br__hostname_is_valid(text, end, false);
+static enum br_match match_hostname(const char *text, const char *end, struct br_matcher *matcher) {
+    return br__hostname_match(text, end, false, matcher);
 }
 
-static bool is_idn_hostname(const char *text, const char *end) {
-    return br__hostname_is_valid(text, end, true);
+static enum br_match match_idn_hostname(const char *text, const char *end,
+                                        struct br_matcher *matcher) {
+    return br__hostname_match(text, end, true, matcher);
 }
 
 /* Each of these two gives the end of a mailbox name (RFC 5321), or NULL. */
@@ -111,25 +112,28 @@ static const char *skip_dotted_name(const char *text, const char *end, bool unic
     return text;
 }
 
-static bool is_mailbox(const char *text, const char *end, bool unicode) {
+static enum br_match match_mailbox(const char *text, const char *end, bool unicode,
+                                   struct br_matcher *matcher) {
     const char *at = text < end && *text == '"' ? skip_quoted_name(text, end, unicode)
                                                 : skip_dotted_name(text, end, unicode);
     if (!at || at - text > LONGEST_MAILBOX || !br__ascii_take(&at, end, "@"))
-        return false;
+        return BR_NO_MATCH;
     if (end[-1] != ']' || !br__ascii_take(&at, end, "["))
-        return br__hostname_is_valid(at, end, unicode);
+        return br__hostname_match(at, end, unicode, matcher);
     size_t tag = strlen("IPv6:");
-    return (size_t)(end - at) > tag && strncasecmp(at, "IPv6:", tag) == 0
-               ? br__uri_is_ipv6(at + tag, end - 1)
-               : br__uri_is_ipv4(at, end - 1);
+    bool is_address = (size_t)(end - at) > tag && strncasecmp(at, "IPv6:", tag) == 0
+                          ? br__uri_is_ipv6(at + tag, end - 1)
+                          : br__uri_is_ipv4(at, end - 1);
+    return is_address ? BR_MATCH : BR_NO_MATCH;
 }
 
-static bool is_email(const char *text, const char *end) {
-    return is_mailbox(text, end, false);
+static enum br_match match_email(const char *text, const char *end, struct br_matcher *matcher) {
+    return match_mailbox(text, end, false, matcher);
 }
 
-static bool is_idn_email(const char *text, const char *end) {
-    return is_mailbox(text, end, true);
+static enum br_match match_idn_email(const char *text, const char *end,
+                                     struct br_matcher *matcher) {
+    return match_mailbox(text, end, true, matcher);
 }
 
 static bool is_uri(const char *text, const char *end) {
@@ -188,25 +192,25 @@ static bool is_regex(const char *text, const char *end) {
 }
 
 static const struct br_string_format formats[] = {
-    {"date", is_date, "2024-01-31"},
-    {"date-time", is_date_time, "2024-01-31T09:30:00Z"},
-    {"duration", is_duration, "P1DT12H"},
-    {"email", is_email, "name@example.org"},
-    {"hostname", is_hostname, "www.example.org"},
-    {"idn-email", is_idn_email, "name@example.org"},
-    {"idn-hostname", is_idn_hostname, "www.example.org"},
-    {"ipv4", br__uri_is_ipv4, "192.0.2.1"},
-    {"ipv6", br__uri_is_ipv6, "2001:db8::1"},
-    {"iri", is_iri, "https://example.org/a"},
-    {"iri-reference", is_iri_reference, "../a?b=c"},
-    {"json-pointer", is_json_pointer, "/items/0"},
-    {"regex", is_regex, "^[a-z]+$"},
-    {"relative-json-pointer", is_relative_json_pointer, "1/name"},
-    {"time", is_time, "09:30:00Z"},
-    {"uri", is_uri, "https://example.org/a"},
-    {"uri-reference", is_uri_reference, "../a?b=c"},
-    {"uri-template", br__uri_is_template, "/orders/{id}"},
-    {"uuid", is_uuid, "123e4567-e89b-12d3-a456-426614174000"},
+    {"date", is_date, "2024-01-31", NULL},
+    {"date-time", is_date_time, "2024-01-31T09:30:00Z", NULL},
+    {"duration", is_duration, "P1DT12H", NULL},
+    {"email", NULL, "name@example.org", match_email},
+    {"hostname", NULL, "www.example.org", match_hostname},
+    {"idn-email", NULL, "name@example.org", match_idn_email},
+    {"idn-hostname", NULL, "www.example.org", match_idn_hostname},
+    {"ipv4", br__uri_is_ipv4, "192.0.2.1", NULL},
+    {"ipv6", br__uri_is_ipv6, "2001:db8::1", NULL},
+    {"iri", is_iri, "https://example.org/a", NULL},
+    {"iri-reference", is_iri_reference, "../a?b=c", NULL},
+    {"json-pointer", is_json_pointer, "/items/0", NULL},
+    {"regex", is_regex, "^[a-z]+$", NULL},
+    {"relative-json-pointer", is_relative_json_pointer, "1/name", NULL},
+    {"time", is_time, "09:30:00Z", NULL},
+    {"uri", is_uri, "https://example.org/a", NULL},
+    {"uri-reference", is_uri_reference, "../a?b=c", NULL},
+    {"uri-template", br__uri_is_template, "/orders/{id}", NULL},
+    {"uuid", is_uuid, "123e4567-e89b-12d3-a456-426614174000", NULL},
 };
 
 const struct br_string_format *br__string_format_named(const char *name, size_t length) {

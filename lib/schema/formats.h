@@ -2,12 +2,14 @@
 #ifndef BR_SCHEMA_FORMATS_H
 #define BR_SCHEMA_FORMATS_H
 
-#include "base/common.h"
+#include "schema/pattern.h"
 
 struct br_string_format {
     const char *name;
     bool (*accepts)(const char *text, const char *end);
     const char *example;
+    /** In place of `accepts`, for a format that needs memory to tell. */
+    enum br_match (*match)(const char *text, const char *end, struct br_matcher *matcher);
 };
 
 /** NULL for a name that no draft defines. */

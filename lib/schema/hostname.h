@@ -2,9 +2,10 @@
 #ifndef BR_SCHEMA_HOSTNAME_H
 #define BR_SCHEMA_HOSTNAME_H
 
-#include "base/common.h"
+#include "schema/pattern.h"
 
-/** Without `unicode`, an international label must be spelled in Punycode. */
-bool br__hostname_is_valid(const char *text, const char *end, bool unicode);
+/** Without `unicode`, an international label must be spelled in Punycode. Never too costly. */
+enum br_match br__hostname_match(const char *text, const char *end, bool unicode,
+                                 struct br_matcher *matcher);
 
 #endif

@@ -17,27 +17,6 @@ static const struct draft {
     {"draft2020-12", "2020-12", 1299, 926},
 };
 
-#define ANNOTATION "the content keywords only annotate, as draft 7 allows and later drafts require"
-#define CATEGORIES "international labels are checked without Unicode's general categories"
-#define BIDI "international labels are checked without Unicode's directions"
-
-/* Optional cases that pass where they should fail, by file and the start of their description. */
-static const struct {
-    const char *file, *description, *reason;
-} exceptions[] = {
-    {"content.json", "an invalid", ANNOTATION},
-    {"content.json", "a validly-encoded invalid JSON document", ANNOTATION},
-    {"hostname.json", "Begins with a Spacing Combining Mark", CATEGORIES},
-    {"hostname.json", "Begins with an Enclosing Mark", CATEGORIES},
-    {"idn-hostname.json", "Begins with a Spacing Combining Mark", CATEGORIES},
-    {"idn-hostname.json", "Begins with an Enclosing Mark", CATEGORIES},
-    {"idn-hostname.json", "Bidi domain name with a digit-first label", BIDI},
-    {"idn-hostname.json", "label starting with a digit before a right-to-left letter", BIDI},
-    {"idn-hostname.json", "left-to-right label containing a right-to-left letter", BIDI},
-    {"idn-hostname.json", "right-to-left label mixing both digit types", BIDI},
-    {"idn-hostname.json", "A-label that decodes to a Bidi rule violation", BIDI},
-};
-
 struct tally {
     size_t cases;
     struct br_buf failures;
@@ -64,12 +43,9 @@ static struct br_schema_options options_for(const struct draft *draft) {
         .maps = maps, .map_count = count, .default_draft = draft->name};
 }
 
-static bool is_exception(const char *path, const char *description) {
-    for (size_t i = 0; i < BR_COUNT(exceptions); i++)
-        if (strstr(path, "/optional/") && strcmp(br__path_base(path), exceptions[i].file) == 0 &&
-            strncmp(description, exceptions[i].description, strlen(exceptions[i].description)) == 0)
-            return true;
-    return false;
+/* The content keywords only annotate, as draft 7 allows and later drafts require. */
+static bool asserts_content(const char *path) {
+    return strstr(path, "/optional/content.json");
 }
 
 static bool passes(const struct br_schema *schema, const struct br_document *document,
@@ -101,8 +77,8 @@ static void run_group(const char *path, const struct br_document *document,
     BR_EACH_ELEMENT (one, cases) {
         const char *description = text_in(one, "description");
         bool valid = br__value_member(one, "valid")->flags & BR_TRUE;
-        bool excepted = !valid && is_exception(path, description);
-        if (passes(schema, document, br__value_member(one, "data")) != (valid || excepted))
+        if (passes(schema, document, br__value_member(one, "data")) !=
+            (valid || asserts_content(path)))
             br__buf_printf(&tally->failures, "\n%s: %s", br__path_base(path), description);
         tally->cases++;
     }
