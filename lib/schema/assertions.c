@@ -44,14 +44,20 @@ OUT_OF_LINE bool check_decimal(struct br_evaluation *run, const struct br_node *
     return true;
 }
 
+BR_ALWAYS_INLINE bool plainly_obeys(const struct br_value *number,
+                                    const struct br_number_rules *rules) {
+    int64_t fixed;
+    enum br_fixed read = rules->has_fixed ? br__decimal_fixed(number, &fixed) : BR_NOT_PLAIN;
+    if (read == BR_EXACT)
+        return fixed >= rules->low && fixed <= rules->high &&
+               (!rules->step || fixed % rules->step == 0);
+    return read == BR_CUT_SHORT && !rules->step && fixed > rules->low && fixed < rules->high;
+}
+
 BR_ALWAYS_INLINE bool check_number(struct br_evaluation *run, const struct br_node *node,
                                    const struct br_value *value) {
-    const struct br_number_rules *rules = &node->number;
-    int64_t fixed;
     bool plainly_fine = (!node->integer || value->flags & BR_DIGITS_ONLY) &&
-                        (!rules->first || (rules->has_fixed && br__decimal_fixed(value, &fixed) &&
-                                           fixed >= rules->low && fixed <= rules->high &&
-                                           (!rules->step || fixed % rules->step == 0)));
+                        (!node->number.first || plainly_obeys(value, &node->number));
     return plainly_fine || check_decimal(run, node, value);
 }
 

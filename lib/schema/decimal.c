@@ -1,5 +1,6 @@
 #include "schema/decimal.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Further than any number's digits reach, so a larger gap between exponents changes nothing. */
@@ -151,7 +152,7 @@ static uint64_t mix(uint64_t hash, uint64_t more) {
     return hash ^ hash >> 29;
 }
 
-uint64_t br__decimal_hash(const struct br_decimal *decimal, uint64_t seed) {
+static uint64_t hash_digits(const struct br_decimal *decimal, uint64_t seed) {
     /* Wrapping arithmetic gives equal sums for equal numbers, whatever the exponent's size. */
     uint64_t exponent = 0;
     for (size_t place = decimal->exponent_length; place; place--)
@@ -160,4 +161,14 @@ uint64_t br__decimal_hash(const struct br_decimal *decimal, uint64_t seed) {
     for (int64_t i = 0; i < decimal->count; i++)
         hash = mix(hash, digit_at(decimal, i));
     return hash;
+}
+
+uint64_t br__decimal_hash(const struct br_value *number, uint64_t seed) {
+    int64_t fixed;
+    if (br__decimal_fixed(number, &fixed) != BR_EXACT) {
+        struct br_decimal decimal = br__decimal_of(number);
+        if (!br__decimal_scale(&decimal, BR_FIXED_PLACES, &fixed) || llabs(fixed) == BR_FIXED_BOUND)
+            return hash_digits(&decimal, seed);
+    }
+    return mix(mix(seed, (uint64_t)fixed), seed);
 }

@@ -3,6 +3,7 @@
 #define BR_SCHEMA_DECIMAL_H
 
 #include "data/value.h"
+#include "schema/ascii.h"
 
 enum { BR_DIVISOR_DIGITS = 200 };
 
@@ -32,7 +33,7 @@ bool br__decimal_is_integer(const struct br_decimal *decimal);
 bool br__decimal_is_multiple(const struct br_decimal *decimal, const struct br_decimal *divisor);
 
 /** The same for equal numbers. */
-uint64_t br__decimal_hash(const struct br_decimal *decimal, uint64_t seed);
+uint64_t br__decimal_hash(const struct br_value *number, uint64_t seed);
 
 /* Most numbers are a whole count of millionths below BR_FIXED_BOUND, and compare as integers. */
 enum { BR_FIXED_PLACES = 6, BR_FIXED_WHOLE_DIGITS = 12 };
@@ -41,27 +42,28 @@ enum { BR_FIXED_PLACES = 6, BR_FIXED_WHOLE_DIGITS = 12 };
 /** Gives decimal * 10^places, or +-BR_FIXED_BOUND if beyond that. False if it is no integer. */
 bool br__decimal_scale(const struct br_decimal *decimal, int places, int64_t *scaled);
 
-/** Reads a plainly written number as millionths. False if it is not that simple. */
-BR_ALWAYS_INLINE bool br__decimal_fixed(const struct br_value *number, int64_t *millionths) {
+enum br_fixed { BR_NOT_PLAIN, BR_EXACT, BR_CUT_SHORT };
+
+/** Reads a plainly written number as millionths, dropping any further places. */
+BR_ALWAYS_INLINE enum br_fixed br__decimal_fixed(const struct br_value *number,
+                                                 int64_t *millionths) {
     static const uint32_t scales[BR_FIXED_PLACES + 1] = {1000000, 100000, 10000, 1000, 100, 10, 1};
     bool negative = number->text[0] == '-';
-    const char *start = number->text + negative, *end = number->text + number->length, *point = end;
+    const char *start = number->text + negative, *end = number->text + number->length, *at = start;
     uint64_t digits = 0;
-    for (const char *p = start; p < end; p++) {
-        unsigned digit = (unsigned)(*p - '0');
-        if (digit < 10)
-            digits = digits * 10 + digit;
-        else if (*p == '.')
-            point = p;
-        else
-            return false;
-    }
-    ptrdiff_t places = point == end ? 0 : end - point - 1;
-    if (point - start > BR_FIXED_WHOLE_DIGITS || places > BR_FIXED_PLACES)
-        return false;
+    for (; at < end && br__ascii_is_digit(*at); at++)
+        digits = digits * 10 + (uint64_t)(*at - '0');
+    if (at - start > BR_FIXED_WHOLE_DIGITS)
+        return BR_NOT_PLAIN;
+    size_t places = 0;
+    if (at < end && *at == '.')
+        for (at++; places < BR_FIXED_PLACES && at < end && br__ascii_is_digit(*at); at++, places++)
+            digits = digits * 10 + (uint64_t)(*at - '0');
     int64_t size = (int64_t)(digits * scales[places]);
     *millionths = negative ? -size : size;
-    return true;
+    return at == end                               ? BR_EXACT
+           : br__ascii_skip_digits(at, end) == end ? BR_CUT_SHORT
+                                                   : BR_NOT_PLAIN;
 }
 
 #endif

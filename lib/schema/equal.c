@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "schema/decimal.h"
+#include "schema/names.h"
 
 /* Up to these sizes, comparing pairs beats hashing, and stamps seldom collide. */
 enum { FEW = 8, STAMPED_KEYS = 128 };
@@ -21,10 +22,8 @@ struct slot {
 uint64_t br__value_hash(const struct br_value *value, uint64_t seed) {
     if (value->type == BR_STRING)
         return XXH3_64bits_withSeed(value->text, value->length, seed);
-    if (value->type == BR_NUMBER) {
-        struct br_decimal decimal = br__decimal_of(value);
-        return br__decimal_hash(&decimal, seed);
-    }
+    if (value->type == BR_NUMBER)
+        return br__decimal_hash(value, seed);
     uint64_t state[] = {value->type, value->type == BR_BOOLEAN && value->flags & BR_TRUE};
     if (value->type == BR_ARRAY)
         BR_EACH_ELEMENT (element, value)
@@ -174,16 +173,12 @@ bool br__repeats_in(struct br_comparer *comparer, const struct br_value *contain
     return go_on;
 }
 
-/* Each key stamps a slot picked by a few of its bytes. Only one that finds the stamp may repeat. */
+/* Each key stamps a slot picked by its two ends. Only one that finds the stamp may repeat. */
 static bool has_repeated_key(struct br_comparer *comparer, const struct br_value *object) {
     uint16_t stamp = ++comparer->stamp;
     BR_EACH_KEY (key, object) {
-        const unsigned char *text = (const unsigned char *)key->text;
-        uint32_t length = key->length, sample = length;
-        if (length)
-            sample += text[0] * 29U + text[length / 2] * 211U + text[length - 1] * 977U +
-                      text[length - 1 - (length > 1)] * 3571U;
-        uint16_t *slot = &comparer->stamps[sample % BR_KEY_STAMPS];
+        uint64_t hash = br__name_ends_hash(br__name_ends(key->text, key->length));
+        uint16_t *slot = &comparer->stamps[hash >> (64 - BR_KEY_STAMP_BITS)];
         if (BR_UNLIKELY(*slot == stamp) && br__member_with_key(object, key) != key + 1)
             return true;
         *slot = stamp;

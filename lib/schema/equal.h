@@ -5,13 +5,13 @@
 #include "base/buf.h"
 #include "data/value.h"
 
-enum { BR_KEY_STAMPS = 2048 };
+enum { BR_KEY_STAMP_BITS = 11 };
 
 /** One thread's working memory. Zero it to start. Once `tables.failed`, answers mean nothing. */
 struct br_comparer {
     struct br_buf tables;
     uint64_t seed;
-    uint16_t stamp, stamps[BR_KEY_STAMPS];
+    uint16_t stamp, stamps[1 << BR_KEY_STAMP_BITS];
 };
 
 /** Returns whether to look for more. */

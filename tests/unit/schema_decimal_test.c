@@ -14,6 +14,11 @@ static struct br_decimal decimal(const char *text) {
     return br__decimal_of(&value);
 }
 
+static uint64_t hash(const char *text) {
+    struct br_value value = number(text);
+    return br__decimal_hash(&value, 7);
+}
+
 /* One of the many ways to write a count of millionths. */
 static char *spell(struct random *random, int64_t millionths) {
     int exponent = random_below(random, 2) ? (int)random_below(random, 12) - 5 : 0;
@@ -36,17 +41,17 @@ static int64_t some_millionths(struct random *random) {
 START_TEST(any_spelling_agrees_with_integers) {
     struct random random = {1};
     for (int round = 0; round < ROUNDS; round++) {
-        int64_t a = some_millionths(&random), scaled, fixed = a;
+        int64_t a = some_millionths(&random), scaled, fixed;
         int64_t b = random_below(&random, 4) ? some_millionths(&random) : a;
         const char *a_text = spell(&random, a), *b_text = spell(&random, b);
         struct br_decimal x = decimal(a_text), y = decimal(b_text);
         struct br_value value = number(a_text);
-        br__decimal_fixed(&value, &fixed);
-        if (fixed != a || !br__decimal_scale(&x, BR_FIXED_PLACES, &scaled) || scaled != a ||
+        if ((br__decimal_fixed(&value, &fixed) && fixed != a) ||
+            !br__decimal_scale(&x, BR_FIXED_PLACES, &scaled) || scaled != a ||
             br__decimal_compare(&x, &y) != (a > b) - (a < b) ||
             br__decimal_is_integer(&x) != (a % 1000000 == 0) ||
             (b > 0 && br__decimal_is_multiple(&x, &y) != (a % b == 0)) ||
-            (br__decimal_hash(&x, 7) == br__decimal_hash(&y, 7)) != (a == b))
+            (hash(a_text) == hash(b_text)) != (a == b))
             ck_abort_msg("%s and %s", a_text, b_text);
     }
 }
@@ -79,7 +84,7 @@ START_TEST(large_numbers_stay_exact) {
     ck_assert_int_eq(br__decimal_compare(&a, &b), large[_i].order);
     ck_assert_int_eq(br__decimal_compare(&b, &a), -large[_i].order);
     ck_assert(br__decimal_is_multiple(&a, &b) == large[_i].is_multiple);
-    ck_assert((br__decimal_hash(&a, 7) == br__decimal_hash(&b, 7)) == !large[_i].order);
+    ck_assert((hash(large[_i].a) == hash(large[_i].b)) == !large[_i].order);
 }
 END_TEST
 

@@ -312,6 +312,11 @@ static const struct {
     {"{'uniqueItems': true}", "[.inf, 0, 1, 2, 3, 4, 5, 6, 7, .Inf]", false},
     {"{'const': 255, 'maximum': 255}", "0xff", true},
     {"{'const': 0}", "-0", true},
+    {"{'maximum': 1}", "1.00000001", false},
+    {"{'minimum': -1}", "-1.00000001", false},
+    {"{'exclusiveMinimum': 1, 'exclusiveMaximum': 1.000001}", "1.00000001", true},
+    {"{'maximum': 9}", "1.00000001e1", false},
+    {"{'multipleOf': 0.5}", "1.50000001", false},
 };
 
 START_TEST(numbers_from_yaml_are_judged) {
