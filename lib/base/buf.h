@@ -1,5 +1,4 @@
-/* A growing byte buffer. A failed allocation sticks in `failed`, so callers test once, at the end.
- */
+/* A growing byte buffer. A failed allocation sticks in `failed`, so callers test only once. */
 #ifndef BR_BASE_BUF_H
 #define BR_BASE_BUF_H
 
@@ -36,6 +35,12 @@ static inline void br__buf_add_text(struct br_buf *buf, const char *text) {
 
 static inline void br__buf_add_char(struct br_buf *buf, char byte) {
     br__buf_add(buf, &byte, 1);
+}
+
+/** Adds the content of `part`, and its failure too. */
+static inline void br__buf_add_buf(struct br_buf *buf, const struct br_buf *part) {
+    br__buf_add(buf, part->data, part->length);
+    buf->failed |= part->failed;
 }
 
 /** Empties the buffer and forgets a failure, keeping the memory. */

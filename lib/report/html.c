@@ -114,11 +114,6 @@ static void gather(struct br_buf *out, const struct br_row *row, void *user) {
         note_failure(digest, row);
 }
 
-static void add_gathered(struct br_buf *out, const struct br_buf *part) {
-    br__buf_add(out, part->data, part->length);
-    out->failed |= part->failed;
-}
-
 static void add_causes(struct br_buf *out, struct digest *digest) {
     for (size_t i = 0; i < digest->causes.count; i++) {
         const struct br_cause *cause = &digest->causes.all[i];
@@ -128,7 +123,7 @@ static void add_causes(struct br_buf *out, struct digest *digest) {
         br__cause_add_title(&digest->text, cause);
         br__text_add_json(out, digest->text.data, digest->text.length);
         br__buf_add_text(out, ",\"examples\":[");
-        add_gathered(out, &cause->examples);
+        br__buf_add_buf(out, &cause->examples);
         br__buf_add_text(out, "]}");
     }
 }
@@ -139,7 +134,7 @@ static void add_slowest(struct br_buf *out, const struct digest *digest) {
         if (!digest->slowest[i].microseconds)
             continue;
         br__buf_add_text(out, gap);
-        add_gathered(out, &digest->slowest[i].json);
+        br__buf_add_buf(out, &digest->slowest[i].json);
         gap = ",\n";
     }
 }

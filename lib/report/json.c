@@ -5,11 +5,15 @@
 static struct br_error *add_list(struct br_draft *draft, struct br_spool *outcomes, bool failed) {
     struct br_error *err = NULL;
     br__buf_printf(&draft->pending, ",\n \"%s\": [", failed ? "failed" : "good");
-    uint64_t index = 0;
-    for (const char *prefix = "\n  ";
-         br__spool_copy_next(outcomes, &index, failed, prefix, &draft->pending, &err) &&
-         br__draft_spill(draft);)
-        prefix = ",\n  ";
+    const char *gap = "\n  ";
+    for (struct br_spool_cursor cursor = {0};
+         !err && br__draft_spill(draft) && br__spool_next(outcomes, &cursor);) {
+        if (cursor.failed != failed)
+            continue;
+        br__buf_add_text(&draft->pending, gap);
+        err = br__spool_copy(outcomes, &cursor, &draft->pending);
+        gap = ",\n  ";
+    }
     br__buf_add_char(&draft->pending, ']');
     return err;
 }

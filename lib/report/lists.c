@@ -1,28 +1,52 @@
 #include "report/lists.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/draft.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "base/utf8.h"
+#include "report/list_file.h"
 
 #define CANNOT_WRITE "cannot write the list '%s'"
 
-struct br_error *br__lists_init(struct br_lists *lists, struct br_plan *plan) {
-    const struct br_job_options *options = lists->options = &plan->options;
-    const char *failed = lists->lists[BR_LIST_FAILED].path = options->failed_to;
-    lists->lists[BR_LIST_GOOD].path = options->good_to;
-    if (!failed || !options->post || br__draft_is_stream(failed))
-        return NULL;
+static bool name_unconfirmed(struct br_lists *lists, struct br_plan *plan) {
+    const char *failed = plan->options.failed_to;
+    if (!failed || !plan->options.post || br__draft_is_stream(failed))
+        return true;
     const char *extension = br__path_extension(failed);
     struct br_buf name = {0};
     br__buf_printf(&name, "%.*s.unconfirmed%s", (int)(extension - failed), failed, extension);
     const char *path = name.failed ? NULL : br__arena_copy(&plan->arena, name.data, name.length);
     br__buf_release(&name);
-    return (lists->lists[BR_LIST_UNCONFIRMED].path = path) ? NULL : br_error_no_memory();
+    return (lists->lists[BR_LIST_UNCONFIRMED].path = path);
+}
+
+/* Only a named file shows its format before the run. */
+static struct br_error *check_name(const char *path, const struct br_job_options *options) {
+    if (br__packing_of(path, &(size_t){strlen(path)}))
+        return br_error_new(BR_USAGE, "lists are not packed");
+    struct br_error *err = NULL;
+    for (size_t i = 0; !err && options->records && i < options->sources.count; i++) {
+        const char *source = options->sources.items[i];
+        size_t length = strlen(source);
+        br__packing_of(source, &length);
+        if (br__stamp_at(source).inode)
+            err = br__list_file_check_name(path, br__format_of(source, length), options);
+    }
+    return err;
+}
+
+struct br_error *br__lists_init(struct br_lists *lists, struct br_plan *plan) {
+    lists->options = &plan->options;
+    lists->lists[BR_LIST_GOOD].path = plan->options.good_to;
+    lists->lists[BR_LIST_FAILED].path = plan->options.failed_to;
+    struct br_error *err = name_unconfirmed(lists, plan) ? NULL : br_error_no_memory();
+    for (struct br_list *list = lists->lists; !err && list < lists->lists + BR_LIST_COUNT; list++)
+        if (list->path)
+            err = br_error_wrap(check_name(list->path, lists->options), CANNOT_WRITE, list->path);
+    return err;
 }
 
 struct br_error *br__lists_open(struct br_lists *lists, const struct br_spool *like) {
@@ -31,10 +55,7 @@ struct br_error *br__lists_open(struct br_lists *lists, const struct br_spool *l
         list->spool =
             (struct br_spool){.folder = like->folder, .highest_index = like->highest_index};
         if (list->path)
-            err = br_error_wrap(br__packing_of(list->path, &(size_t){strlen(list->path)})
-                                    ? br_error_new(BR_USAGE, "lists are not packed")
-                                    : br__draft_probe(list->path),
-                                CANNOT_WRITE, list->path);
+            err = br_error_wrap(br__draft_probe(list->path), CANNOT_WRITE, list->path);
     }
     return err;
 }
@@ -48,142 +69,81 @@ static enum br_list_kind kind_of(const struct br_item *item) {
     return in_doubt ? BR_LIST_UNCONFIRMED : BR_LIST_FAILED;
 }
 
-static bool same_frame(const struct br_frame *a, const struct br_frame *b) {
-    return a == b || (a->format == b->format && a->length == b->length &&
-                      memcmp(a->head, b->head, a->length) == 0);
+/* Without the byte order mark and the last line end, which differ with the program that saved it.
+ */
+static size_t bare_head(const struct br_frame *frame, const char **head) {
+    *head = frame->head + br__utf8_bom_length(frame->head, frame->length);
+    const char *end = frame->head + frame->length;
+    while (end > *head && (end[-1] == '\n' || end[-1] == '\r'))
+        end--;
+    return (size_t)(end - *head);
 }
 
-/* False if the item cannot be part of this list. */
-static bool text_for(struct br_lists *lists, struct br_list *list, const struct br_item *item,
-                     const char **text, size_t *length) {
-    if (item->kind != BR_ITEM_RECORD) {
-        *text = item->outcome.moved ? item->outcome.moved : item->name;
-        *length = strlen(*text);
-        /* Its halves would read as the names of other files. */
-        return lists->options->null_separated || !strpbrk(*text, "\r\n");
+static bool shares_frame(const struct br_list *list, const struct br_frame *frame) {
+    if (frame == list->frame)
+        return true;
+    const char *ours, *theirs;
+    size_t length = bare_head(list->frame, &ours);
+    return bare_head(frame, &theirs) == length && memcmp(ours, theirs, length) == 0 &&
+           br__list_file_format(list->path, frame->format) ==
+               br__list_file_format(list->path, list->frame->format);
+}
+
+static struct br_error *add_record(struct br_lists *lists, struct br_list *list,
+                                   const struct br_item *item) {
+    const struct br_record *record = &item->record;
+    if (!list->frame)
+        list->frame = record->frame;
+    if (record->text_length && shares_frame(list, record->frame))
+        return br__spool_add(&list->spool, item->outcome.index, false, record->text,
+                             record->text_length);
+    lists->left_out++;
+    return NULL;
+}
+
+static struct br_error *add_name(struct br_lists *lists, struct br_list *list,
+                                 const struct br_item *item) {
+    const char *name = item->outcome.moved ? item->outcome.moved : item->name;
+    bool by_lines = !lists->options->null_separated;
+    /* Its halves would read as the names of other files. */
+    if (by_lines && strpbrk(name, "\r\n")) {
+        lists->left_out++;
+        return NULL;
     }
-    *text = item->record.text;
-    *length = item->record.text_length;
-    list->frame = list->frame ? list->frame : item->record.frame;
-    return *length && same_frame(list->frame, item->record.frame);
+    struct br_buf *line = &lists->line;
+    br__buf_clear(line);
+    /* Else the line could pass for a comment or a blank one. */
+    if (by_lines && strchr("# \t", *name) && br__stamp_at(name).inode)
+        br__buf_add_text(line, "./");
+    br__buf_add_text(line, name);
+    return line->failed
+               ? br_error_no_memory()
+               : br__spool_add(&list->spool, item->outcome.index, false, line->data, line->length);
 }
 
 struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *item) {
     struct br_list *list = &lists->lists[kind_of(item)];
+    bool is_record = item->kind == BR_ITEM_RECORD;
     if (!lists->first_frame)
         lists->first_frame = item->record.frame;
     /* With --records, any other item stands for a source that broke off. */
-    if (!list->path || item->kind == BR_ITEM_STANDARD_INPUT ||
-        lists->options->records != (item->kind == BR_ITEM_RECORD))
+    if (!list->path || item->kind == BR_ITEM_STANDARD_INPUT || lists->options->records != is_record)
         return NULL;
-    const char *text;
-    size_t length;
-    if (!text_for(lists, list, item, &text, &length)) {
-        lists->left_out++;
-        return NULL;
-    }
-    list->count++;
-    return br_error_wrap(br__spool_add(&list->spool, item->outcome.index, false, text, length),
+    return br_error_wrap(is_record ? add_record(lists, list, item) : add_name(lists, list, item),
                          CANNOT_WRITE, list->path);
 }
 
-/* What stands before, between and after the entries of one list. */
-struct layout {
-    const char *head, *between, *end;
-    size_t head_length;
-    char terminator;
-    bool is_yaml, is_one_line;
-};
-
-static struct layout layout_of(const struct br_lists *lists, const struct br_list *list) {
-    const struct br_frame *frame = list->frame ? list->frame : lists->first_frame;
-    struct layout layout = {.head = "", .between = "", .end = "", .terminator = '\n'};
-    if (!lists->options->records && lists->options->null_separated)
-        layout.terminator = '\0';
-    if (!frame)
-        return layout;
-    layout.is_one_line = br__format_of(list->path, strlen(list->path))->read == br__jsonl_read;
-    if (frame->format->read == br__json_read && !layout.is_one_line)
-        return (struct layout){
-            .head = "[\n", .head_length = 2, .between = ",", .end = "]\n", .terminator = '\n'};
-    layout.head = frame->head;
-    layout.head_length = frame->length;
-    layout.is_one_line = layout.is_one_line && frame->format->read == br__json_read;
-    layout.is_yaml = frame->format->read == br__yaml_read;
-    return layout;
-}
-
-static void end_line(struct br_buf *text, char terminator) {
-    if (text->length && (!terminator || !strchr("\r\n", text->data[text->length - 1]) ||
-                         !text->data[text->length - 1]))
-        br__buf_add_char(text, terminator);
-}
-
-static void dress_entry(struct br_buf *out, struct br_buf *entry, const struct layout *layout) {
-    const char *text = br__buf_text(entry);
-    if (layout->is_yaml && strncmp(text, "---", 3) != 0 && *text != '%')
-        br__buf_add_text(out, "---\n");
-    for (size_t i = 0; layout->is_one_line && i < entry->length; i++)
-        if (text[i] == '\n' || text[i] == '\r')
-            entry->data[i] = ' ';
-    br__buf_add(out, text, entry->length);
-    out->failed = out->failed || entry->failed;
-    end_line(out, layout->terminator);
-}
-
-/* Back into the input's encoding, so that the same command reads the list right. */
-static void add_encoded(struct br_buf *out, struct br_buf *text, iconv_t *converter) {
-    char *from = text->data;
-    out->failed = out->failed || text->failed;
-    if (!converter)
-        br__buf_add(out, from, text->length);
-    for (size_t left = converter ? text->length : 0; left && br__buf_reserve(out, 4 * left + 16);) {
-        char *to = out->data + out->length;
-        size_t room = out->capacity - out->length;
-        if (iconv(*converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG)
-            *from = '?'; /* it could not be read in the first place */
-        out->length = (size_t)(to - out->data);
-    }
-    br__buf_clear(text);
-}
-
-static struct br_error *write_list(struct br_lists *lists, struct br_list *list,
-                                   struct br_draft *draft, iconv_t *converter) {
-    const struct layout layout = layout_of(lists, list);
-    struct br_buf entry = {0}, text = {0};
-    struct br_error *err = NULL;
-    br__buf_add(&text, layout.head, layout.head_length);
-    end_line(&text, '\n');
-    const char *between = "";
-    for (uint64_t index = 0; br__draft_spill(draft) &&
-                             br__spool_copy_next(&list->spool, &index, false, "", &entry, &err);
-         between = layout.between) {
-        br__buf_add_text(&text, between);
-        dress_entry(&text, &entry, &layout);
-        add_encoded(&draft->pending, &text, converter);
-        br__buf_clear(&entry);
-    }
-    br__buf_add_text(&text, layout.end);
-    add_encoded(&draft->pending, &text, converter);
-    br__buf_release(&entry);
-    br__buf_release(&text);
-    return err;
-}
-
+/* A name that proves wrong only now is no reason to lose the records. */
 static struct br_error *save_list(struct br_lists *lists, struct br_list *list) {
-    const char *encoding = lists->options->records ? lists->options->read.encoding : NULL;
-    iconv_t converter = encoding ? iconv_open(encoding, "UTF-8") : NULL;
-    if ((intptr_t)converter == -1)
-        return br__error_system(BR_WRITE, -errno);
-    struct br_draft draft = {0};
-    struct br_error *err = br__draft_open(&draft, list->path);
-    if (!err)
-        err = write_list(lists, list, &draft, encoding ? &converter : NULL);
-    if (!err)
-        err = br__draft_publish(&draft);
-    br__draft_release(&draft);
-    if (encoding)
-        iconv_close(converter);
+    const struct br_frame *frame = list->frame ? list->frame : lists->first_frame;
+    struct br_error *err = br__list_file_save(list->path, &list->spool, frame, lists->options);
+    if (err || !list->frame)
+        return br_error_wrap(err, CANNOT_WRITE, list->path);
+    struct br_error *misnamed = br__list_file_check_name(list->path, frame->format, lists->options);
+    if (misnamed)
+        err = br_error_new(BR_WRITE, "the list '%s' is written, but %s", list->path,
+                           misnamed->message);
+    br_error_free(misnamed);
     return err;
 }
 
@@ -191,12 +151,11 @@ struct br_error *br__lists_save(struct br_lists *lists, bool knows_all) {
     struct br_error *err = NULL;
     for (enum br_list_kind kind = 0; kind < BR_LIST_COUNT; kind++) {
         struct br_list *list = &lists->lists[kind];
-        bool is_needless = kind == BR_LIST_UNCONFIRMED && !list->count;
+        bool is_needless = kind == BR_LIST_UNCONFIRMED && !list->spool.count;
         if (list->path && is_needless && knows_all)
             unlink(list->path);
         if (list->path && !is_needless)
-            err = br__error_first(err,
-                                  br_error_wrap(save_list(lists, list), CANNOT_WRITE, list->path));
+            err = br__error_first(err, save_list(lists, list));
     }
     if (err || !lists->left_out)
         return err;
@@ -210,4 +169,5 @@ struct br_error *br__lists_save(struct br_lists *lists, bool knows_all) {
 void br__lists_release(struct br_lists *lists) {
     for (size_t i = 0; i < BR_LIST_COUNT; i++)
         br__spool_release(&lists->lists[i].spool);
+    br__buf_release(&lists->line);
 }

@@ -14,13 +14,13 @@ struct br_lists {
         const char *path; /**< NULL if it is not wanted. */
         struct br_spool spool;
         const struct br_frame *frame; /* of its records */
-        uint64_t count;
     } lists[BR_LIST_COUNT];
     const struct br_frame *first_frame; /* for a list that stays empty */
     uint64_t left_out;
+    struct br_buf line;
 };
 
-/** Only names the lists. */
+/** Names the lists, and refuses a name that does not suit what it would hold. */
 struct br_error *br__lists_init(struct br_lists *lists, struct br_plan *plan);
 
 /** Makes sure that they can be written. `like` lends its settings to their spools. */

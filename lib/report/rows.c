@@ -104,9 +104,11 @@ struct br_error *br__rows_each(struct br_draft *draft, struct br_run_record *run
     if (!reader)
         return br_error_no_memory();
     struct br_error *err = NULL;
-    for (uint64_t index = 0; !err && br__draft_spill(draft); br__buf_clear(&reader->entry)) {
-        struct br_row row = {0};
-        if (!br__spool_copy_any(&run->outcomes, &index, &row.failed, &reader->entry, &err))
+    for (struct br_spool_cursor cursor = {0};
+         !err && br__draft_spill(draft) && br__spool_next(&run->outcomes, &cursor);) {
+        struct br_row row = {.failed = cursor.failed};
+        br__buf_clear(&reader->entry);
+        if ((err = br__spool_copy(&run->outcomes, &cursor, &reader->entry)))
             break;
         if (take_apart(reader, &row))
             visit(&draft->pending, &row, user);

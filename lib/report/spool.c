@@ -9,11 +9,8 @@
 
 #define FLUSH_SIZE (256 * BR_KIB)
 
-enum { LENGTH_BITS = 23, OFFSET_BITS = 40 };
-
-struct place {
-    uint64_t offset : OFFSET_BITS, length : LENGTH_BITS, failed : 1; /* no entry has length 0 */
-};
+/* An entry is stored after its length. Its place is its offset above these bits; 0 is no entry. */
+enum { IS_TAKEN = 1, IS_FAILED = 2, FLAG_BITS = 2 };
 
 static struct br_error *flush(struct br_spool *spool) {
     struct br_error *err =
@@ -34,18 +31,15 @@ static struct br_error *flush(struct br_spool *spool) {
 struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool failed,
                                const char *bytes, size_t length) {
     uint64_t offset = spool->written + spool->pending.length;
-    if (length >> LENGTH_BITS || offset >> OFFSET_BITS)
-        return br_error_new(BR_TOO_LARGE, "an entry is over 8 MiB, or all are over 1 TiB");
-    struct place place = {.offset = offset & ((UINT64_C(1) << OFFSET_BITS) - 1),
-                          .length = length & ((1U << LENGTH_BITS) - 1),
-                          .failed = failed};
+    uint64_t place = offset << FLAG_BITS | IS_TAKEN | (failed ? IS_FAILED : 0);
     bool indexed = (!spool->highest_index || index <= spool->highest_index) &&
                    br__buf_extend(&spool->places, ((size_t)index + 1) * sizeof place);
+    br__buf_add(&spool->pending, &length, sizeof length);
     br__buf_add(&spool->pending, bytes, length);
     if (spool->places.failed || spool->pending.failed)
         return br_error_no_memory();
-    struct place *places = (void *)spool->places.data;
-    if (indexed && !places[index].length)
+    uint64_t *places = (void *)spool->places.data;
+    if (indexed && !places[index])
         places[index] = place;
     else
         br__buf_add(&spool->strays, &place, sizeof place);
@@ -55,53 +49,40 @@ struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool fail
     return spool->pending.length >= FLUSH_SIZE ? flush(spool) : NULL;
 }
 
-static struct br_error *copy_written(struct br_spool *spool, uint64_t offset, size_t length,
-                                     struct br_buf *out) {
-    if (!spool->cache && !(spool->cache = calloc(1, sizeof *spool->cache)))
-        return br_error_no_memory();
-    int status = br__blocks_copy(spool->cache, spool->fd, offset, length, out);
-    return status ? br__error_system(BR_WRITE, status) : NULL;
-}
-
-static bool find_next(const struct br_spool *spool, uint64_t *index, struct place *place) {
-    const struct place *places = (void *)spool->places.data, *strays = (void *)spool->strays.data;
+bool br__spool_next(const struct br_spool *spool, struct br_spool_cursor *cursor) {
+    const uint64_t *places = (void *)spool->places.data, *strays = (void *)spool->strays.data;
     size_t indexed = spool->places.length / sizeof *places;
-    while (*index < indexed + spool->strays.length / sizeof *strays) {
-        *place = *index < indexed ? places[*index] : strays[*index - indexed];
-        ++*index;
-        if (place->length)
+    for (uint64_t i = cursor->next; i < indexed + spool->strays.length / sizeof *strays; i++) {
+        uint64_t place = i < indexed ? places[i] : strays[i - indexed];
+        if (place) {
+            *cursor = (struct br_spool_cursor){
+                .failed = place & IS_FAILED, .next = i + 1, .offset = place >> FLAG_BITS};
             return true;
+        }
     }
     return false;
 }
 
-static bool copy(struct br_spool *spool, struct place place, struct br_buf *out,
-                 struct br_error **err) {
-    if (place.offset < spool->written)
-        *err = copy_written(spool, place.offset, place.length, out);
-    else
-        br__buf_add(out, spool->pending.data + (place.offset - spool->written), place.length);
-    return !*err;
-}
-
-bool br__spool_copy_next(struct br_spool *spool, uint64_t *index, bool failed, const char *prefix,
-                         struct br_buf *out, struct br_error **err) {
-    for (struct place place; find_next(spool, index, &place);) {
-        if (place.failed != failed)
-            continue;
-        br__buf_add_text(out, prefix);
-        return copy(spool, place, out, err);
+static int copy_bytes(struct br_spool *spool, uint64_t offset, size_t length, struct br_buf *out) {
+    if (offset >= spool->written) {
+        br__buf_add(out, spool->pending.data + (offset - spool->written), length);
+        return out->failed ? -ENOMEM : 0;
     }
-    return false;
+    if (!spool->cache && !(spool->cache = calloc(1, sizeof *spool->cache)))
+        return -ENOMEM;
+    return br__blocks_copy(spool->cache, spool->fd, offset, length, out);
 }
 
-bool br__spool_copy_any(struct br_spool *spool, uint64_t *index, bool *failed, struct br_buf *out,
-                        struct br_error **err) {
-    struct place place;
-    if (!find_next(spool, index, &place))
-        return false;
-    *failed = place.failed;
-    return copy(spool, place, out, err);
+struct br_error *br__spool_copy(struct br_spool *spool, const struct br_spool_cursor *cursor,
+                                struct br_buf *out) {
+    size_t length;
+    int status = copy_bytes(spool, cursor->offset, sizeof length, out);
+    if (!status) {
+        out->length -= sizeof length;
+        memcpy(&length, out->data + out->length, sizeof length);
+        status = copy_bytes(spool, cursor->offset + sizeof length, length, out);
+    }
+    return status ? br__error_system(BR_WRITE, status) : NULL;
 }
 
 void br__spool_release(struct br_spool *spool) {

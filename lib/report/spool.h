@@ -9,12 +9,14 @@
 
 /** Set `folder` and zero the rest. */
 struct br_spool {
-    const char *folder; /**< For the file; NULL is the temporary folder. Borrowed. */
-    uint64_t
-        highest_index; /**< Unless 0, a higher one takes no room in the index, and comes last. */
+    /** For the file; NULL is the temporary folder. Borrowed. */
+    const char *folder;
+    /** Unless 0, a higher one takes no room in the index, and comes last. */
+    uint64_t highest_index;
+    uint64_t count; /**< Of the entries that it holds. */
+
     int fd;
     bool has_file;
-    uint64_t count; /**< Of the entries that it holds. */
     uint64_t written;
     struct br_buf pending; /* what follows the `written` bytes */
     struct br_buf places;  /* a uint64_t for each index */
@@ -26,13 +28,18 @@ struct br_spool {
 struct br_error *br__spool_add(struct br_spool *spool, uint64_t index, bool failed,
                                const char *bytes, size_t length);
 
-/** Adds the next entry of that kind, from *index on, to `out`, after `prefix`. False at the end. */
-bool br__spool_copy_next(struct br_spool *spool, uint64_t *index, bool failed, const char *prefix,
-                         struct br_buf *out, struct br_error **err);
+/** Zero it to stand before the first entry. */
+struct br_spool_cursor {
+    bool failed; /**< As the entry was added. */
+    uint64_t next, offset;
+};
 
-/** The same for the next entry of either kind, which *failed then tells. */
-bool br__spool_copy_any(struct br_spool *spool, uint64_t *index, bool *failed, struct br_buf *out,
-                        struct br_error **err);
+/** Steps to the next entry in index order. False at the end. */
+bool br__spool_next(const struct br_spool *spool, struct br_spool_cursor *cursor);
+
+/** Adds the cursor's entry to `out`. */
+struct br_error *br__spool_copy(struct br_spool *spool, const struct br_spool_cursor *cursor,
+                                struct br_buf *out);
 
 void br__spool_release(struct br_spool *spool);
 

@@ -85,6 +85,57 @@ START_TEST(lists_are_valid_input) {
 }
 END_TEST
 
+START_TEST(no_listed_name_passes_for_a_comment_or_a_blank_line) {
+    assert_status(sh("touch '#a' ' '; batchrun '#a' ' ' --good-to good && batchrun --from good"),
+                  0);
+    assert_field(report(), "summary.good", "2");
+}
+END_TEST
+
+START_TEST(a_large_record_goes_into_its_list) {
+    assert_status(sh("printf '1\\n\"%%09000000d\"\\n2\\n' 0 >a.jsonl; "
+                     "batchrun --records a.jsonl --good-to good.jsonl && cmp a.jsonl good.jsonl"),
+                  0);
+}
+END_TEST
+
+static const struct {
+    const char *make, *list, *text;
+} framings[] = {
+    {"echo '[1, [2]]' >in/a.json", "good.json", "[\n1,\n[2]\n]\n"},
+    {"printf '[[1,\\n2]]' >in/a.json; echo 3 >in/b.jsonl", "good.jsonl", "[1, 2]\n3\n"},
+    {"printf 'a,b\\r\\n1,2\\r\\n' >in/a.csv; printf 'a,b\\n3,4' >in/b.csv", "good.tsv",
+     "a,b\r\n1,2\r\n3,4\n"},
+    {"echo 1 >in/a.jsonl", "good.txt", "1\n"},
+    {"echo a >in/a.yaml; printf '%%YAML 1.2\\n---\\nb\\n' >in/b.yaml; "
+     "printf '# note\\n---\\nc\\n' >in/c.yaml; echo '---d' >in/d.yaml",
+     "good.yml", "---\na\n...\n%YAML 1.2\n---\nb\n# note\n---\nc\n---\n---d\n"},
+};
+
+START_TEST(records_of_several_files_share_a_list) {
+    assert_status(sh("mkdir in; %s; batchrun --records in/* --good-to %s", framings[_i].make,
+                     framings[_i].list),
+                  0);
+    ck_assert_str_eq(read_file(framings[_i].list, NULL), framings[_i].text);
+}
+END_TEST
+
+START_TEST(a_list_cannot_be_named_after_another_format) {
+    write_file("in/a.jsonl", "1\n{\n");
+    struct run run = sh("batchrun --records in/a.jsonl --failed-to bad.csv");
+    assert_status(run, 2);
+    assert_contains(run.err, "its name says csv while the records are jsonl; end it in .jsonl");
+    ck_assert_str_eq(sh("ls -A").out, "in\n");
+
+    run = sh("batchrun --records in --failed-to bad.csv");
+    assert_status(run, 3);
+    assert_contains(run.err, "the list 'bad.csv' is written, but its name says csv");
+    ck_assert_str_eq(read_file("bad.csv", NULL), "{\n");
+
+    assert_status(sh("batchrun --records in --format jsonl --failed-to bad.json"), 1);
+}
+END_TEST
+
 enum { FILES = 12 };
 
 START_TEST(a_killed_move_across_file_systems_loses_and_overwrites_nothing) {
@@ -131,5 +182,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_dry_run_prints_the_moves_and_changes_nothing);
     tcase_add_test(tests, two_runs_cannot_sort_one_folder);
     tcase_add_test(tests, lists_are_valid_input);
+    tcase_add_test(tests, no_listed_name_passes_for_a_comment_or_a_blank_line);
+    tcase_add_test(tests, a_large_record_goes_into_its_list);
+    add_table_test(tests, records_of_several_files_share_a_list, framings);
+    tcase_add_test(tests, a_list_cannot_be_named_after_another_format);
     tcase_add_test(tests, a_killed_move_across_file_systems_loses_and_overwrites_nothing);
 }

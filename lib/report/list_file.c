@@ -1,0 +1,143 @@
+#include "report/list_file.h"
+
+#include <errno.h>
+#include <iconv.h>
+
+#include "base/draft.h"
+#include "base/error.h"
+
+struct writer {
+    struct br_draft draft;
+    struct br_buf entry, text;
+    iconv_t converter; /* NULL for UTF-8 */
+    enum { NAMES_BY_NUL, LINES, JSON_LINES, JSON_ARRAY, YAML_DOCUMENTS } layout;
+};
+
+static bool is_table(const struct br_format *format) {
+    return format->read == br__csv_read || format->read == br__tsv_read;
+}
+
+const struct br_format *br__list_file_format(const char *path, const struct br_format *format) {
+    const struct br_format *named = br__format_of(path, strlen(path));
+    bool takes = (format->read == br__json_read && named->read == br__jsonl_read) ||
+                 (is_table(format) && is_table(named));
+    return takes ? named : format;
+}
+
+/* Records stay verbatim, since a broken one has no form in any other format. */
+struct br_error *br__list_file_check_name(const char *path, const struct br_format *format,
+                                          const struct br_job_options *options) {
+    const struct br_format *named = br__format_of(path, strlen(path));
+    if (options->read.format || !named->extensions[0] || !format->has_values ||
+        named == br__list_file_format(path, format))
+        return NULL;
+    return br_error_new(BR_USAGE, "its name says %s while the records are %s; end it in %s",
+                        named->name, format->name, format->extensions[0]);
+}
+
+static void end_line(struct br_buf *text) {
+    const char *last = text->length ? &text->data[text->length - 1] : "\n";
+    if (*last != '\n' && *last != '\r')
+        br__buf_add_char(text, '\n');
+}
+
+static void join_lines(struct br_buf *text) {
+    for (const char *mark = "\n\r"; text->length && *mark; mark++)
+        for (char *at = text->data, *end = at + text->length;
+             (at = memchr(at, *mark, (size_t)(end - at)));)
+            *at = ' ';
+}
+
+/* Directives may only follow the end of a document, and comments may stand above either mark. */
+static const char *yaml_mark(const char *document, bool is_first) {
+    const char *line = document;
+    for (const char *text; *(text = line + strspn(line, " \t")) && strchr("#\r\n", *text);) {
+        line = text + strcspn(text, "\r\n");
+        line += strspn(line, "\r\n");
+    }
+    if (*line == '%')
+        return is_first ? "" : "...\n";
+    return strncmp(line, "---", 3) == 0 && strchr(" \t\r\n", line[3]) ? "" : "---\n";
+}
+
+static void frame_entry(struct writer *writer, bool is_first) {
+    struct br_buf *text = &writer->text, *entry = &writer->entry;
+    if (writer->layout == JSON_LINES)
+        join_lines(entry);
+    else if (writer->layout == JSON_ARRAY)
+        br__buf_add_text(text, is_first ? "\n" : ",\n");
+    else if (writer->layout == YAML_DOCUMENTS)
+        br__buf_add_text(text, yaml_mark(br__buf_text(entry), is_first));
+    br__buf_add_buf(text, entry);
+    br__buf_clear(entry);
+    if (writer->layout == NAMES_BY_NUL)
+        br__buf_add_char(text, '\0');
+    else if (writer->layout != JSON_ARRAY)
+        end_line(text);
+}
+
+static void add_converted(struct br_buf *out, struct br_buf *text, iconv_t converter) {
+    char *from = text->data;
+    out->failed |= text->failed;
+    for (size_t left = text->length; left && br__buf_reserve(out, 4 * left + 16);) {
+        char *to = out->data + out->length;
+        size_t room = out->capacity - out->length;
+        if (iconv(converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG)
+            *from = '?'; /* it could not be read in the first place */
+        out->length = (size_t)(to - out->data);
+    }
+}
+
+/* Back into the input's encoding, so that the same command reads the list right. */
+static void pass_text_on(struct writer *writer) {
+    if (writer->converter)
+        add_converted(&writer->draft.pending, &writer->text, writer->converter);
+    else
+        br__buf_add_buf(&writer->draft.pending, &writer->text);
+    br__buf_clear(&writer->text);
+}
+
+static struct br_error *write_entries(struct writer *writer, struct br_spool *entries,
+                                      const struct br_frame *frame) {
+    if (frame)
+        br__buf_add(&writer->text, frame->head, frame->length);
+    end_line(&writer->text);
+    br__buf_add_text(&writer->text, writer->layout == JSON_ARRAY ? "[" : "");
+    struct br_error *err = NULL;
+    struct br_spool_cursor cursor = {0};
+    for (bool is_first = true; br__draft_spill(&writer->draft) && br__spool_next(entries, &cursor);
+         is_first = false) {
+        if ((err = br__spool_copy(entries, &cursor, &writer->entry)))
+            break;
+        frame_entry(writer, is_first);
+        pass_text_on(writer);
+    }
+    br__buf_add_text(&writer->text, writer->layout == JSON_ARRAY ? "\n]\n" : "");
+    pass_text_on(writer);
+    return err;
+}
+
+struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
+                                    const struct br_frame *frame,
+                                    const struct br_job_options *options) {
+    br_read_fn *read = frame ? br__list_file_format(path, frame->format)->read : NULL;
+    struct writer writer = {.layout = read == br__json_read              ? JSON_ARRAY
+                                      : read == br__jsonl_read           ? JSON_LINES
+                                      : read == br__yaml_read            ? YAML_DOCUMENTS
+                                      : !read && options->null_separated ? NAMES_BY_NUL
+                                                                         : LINES};
+    if (frame && options->read.encoding &&
+        (intptr_t)(writer.converter = iconv_open(options->read.encoding, "UTF-8")) == -1)
+        return br__error_system(BR_WRITE, -errno);
+    struct br_error *err = br__draft_open(&writer.draft, path);
+    if (!err)
+        err = write_entries(&writer, entries, frame);
+    if (!err)
+        err = br__draft_publish(&writer.draft);
+    br__draft_release(&writer.draft);
+    br__buf_release(&writer.entry);
+    br__buf_release(&writer.text);
+    if (writer.converter)
+        iconv_close(writer.converter);
+    return err;
+}

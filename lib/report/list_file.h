@@ -1,0 +1,23 @@
+/* One file of --good-to or --failed-to: names or records, framed so that they can be read again. */
+#ifndef BR_REPORT_LIST_FILE_H
+#define BR_REPORT_LIST_FILE_H
+
+#include <batchrun/job.h>
+
+#include "data/format.h"
+#include "item/item.h"
+#include "report/spool.h"
+
+/** The format in which the file at `path` takes records that were read as `format`. */
+const struct br_format *br__list_file_format(const char *path, const struct br_format *format);
+
+/** An error if the name of `path` would have such records read as something else. */
+struct br_error *br__list_file_check_name(const char *path, const struct br_format *format,
+                                          const struct br_job_options *options);
+
+/** Blocks. The file appears whole, or the old one stays. `frame` is NULL for a list of names. */
+struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
+                                    const struct br_frame *frame,
+                                    const struct br_job_options *options);
+
+#endif
