@@ -56,26 +56,29 @@ bool br__path_is_pipe(const char *path) {
     return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
+/* Whether the first `length` bytes of `glob` match `path`, or a folder that holds it. */
+static bool matches_start(const char *glob, size_t length, const char *path) {
+    char head[PATH_MAX];
+    if (length >= sizeof head)
+        return false;
+    *(char *)mempcpy(head, glob, length) = '\0';
+    return fnmatch(head, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
 /* fnmatch() knows no "**", which stands for any number of folders. */
 static bool matches_path(const char *glob, const char *path) {
     const char *stars = strstr(glob, "**");
     while (stars && ((stars != glob && stars[-1] != '/') || (stars[2] && stars[2] != '/')))
         stars = strstr(stars + 1, "**");
     if (!stars)
-        return fnmatch(glob, path, FNM_PATHNAME) == 0;
+        return *glob && !*br__path_base(glob) ? matches_start(glob, strlen(glob) - 1, path)
+                                              : fnmatch(glob, path, FNM_PATHNAME) == 0;
 
-    if (stars != glob) {
-        char head[PATH_MAX];
-        size_t length = (size_t)(stars - glob) - 1;
-        if (length >= sizeof head)
-            return false;
-        *(char *)mempcpy(head, glob, length) = '\0';
-        if (fnmatch(head, path, FNM_PATHNAME | FNM_LEADING_DIR) != 0)
-            return false;
-        for (const char *slash = glob; path && slash < stars; slash++)
-            if (*slash == '/' && (path = strchr(path, '/')))
-                path++;
-    }
+    if (stars != glob && !matches_start(glob, (size_t)(stars - glob) - 1, path))
+        return false;
+    for (const char *slash = glob; path && slash < stars; slash++)
+        if (*slash == '/' && (path = strchr(path, '/')))
+            path++;
     while (path) {
         if (!stars[2] || matches_path(stars + 3, path))
             return true;
@@ -88,5 +91,6 @@ static bool matches_path(const char *glob, const char *path) {
 bool br__path_matches(const char *glob, const char *relative) {
     if (!strchr(glob, '/'))
         return fnmatch(glob, br__path_base(relative), 0) == 0;
-    return matches_path(strncmp(glob, "./", 2) == 0 ? glob + 2 : glob, relative);
+    size_t anchor = strncmp(glob, "./", 2) == 0 ? 2 : *glob == '/';
+    return matches_path(glob + anchor, relative);
 }

@@ -22,6 +22,21 @@ START_TEST(files_keep_their_path_and_a_taken_name_gets_a_number) {
 }
 END_TEST
 
+static const struct {
+    const char *filter, *left;
+} filters[] = {
+    {"--exclude sub/", "in/sub/b.json\nin/sub/it's bad.json\n"},
+    {"--exclude /sub", "in/sub/b.json\nin/sub/it's bad.json\n"},
+    {"--include '**/s*/'", "in/a.json\n"},
+};
+
+START_TEST(a_folder_may_be_spelled_with_a_slash_in_a_filter) {
+    write_inbox();
+    ck_assert_str_eq(sh(SORT " %s; find in -type f | sort", filters[_i].filter).out,
+                     filters[_i].left);
+}
+END_TEST
+
 START_TEST(a_moved_link_still_leads_to_its_file) {
     write_file("store/a.json", "1");
     assert_status(
@@ -176,6 +191,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, files_keep_their_path_and_a_taken_name_gets_a_number);
+    add_table_test(tests, a_folder_may_be_spelled_with_a_slash_in_a_filter, filters);
     tcase_add_test(tests, a_moved_link_still_leads_to_its_file);
     tcase_add_test(tests, a_listed_path_cannot_climb_out_of_the_folder);
     tcase_add_test(tests, a_file_that_cannot_be_moved_fails_and_stays);
