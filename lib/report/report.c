@@ -7,14 +7,12 @@
 #include "base/error.h"
 #include "base/path.h"
 
+#define FORM(extension, write) {extension, write},
+
 static const struct {
     const char *extension;
     br_report_fn *write;
-} forms[] = {
-    {".json", br__json_report}, {".jsonl", br__jsonl_report}, {".ndjson", br__jsonl_report},
-    {".csv", br__csv_report},   {".xml", br__junit_report},   {".prom", br__prometheus_report},
-    {".html", br__html_report}, {".htm", br__html_report},
-};
+} forms[] = {BR_REPORT_FORMS(FORM)};
 
 static br_report_fn *form_of(const char *path) {
     const char *extension = br__path_extension(path);

@@ -18,8 +18,21 @@ struct br_run_record {
 /** Blocks. A failed write may be left in the draft. */
 typedef struct br_error *br_report_fn(struct br_draft *draft, struct br_run_record *run);
 
-br_report_fn br__json_report, br__jsonl_report, br__csv_report, br__junit_report,
-    br__prometheus_report, br__html_report;
+/* clang-format off */
+/** The table of forms: a row is the extension, and the function that writes it. */
+#define BR_REPORT_FORMS(ROW) \
+    ROW(".json", br__json_report) \
+    ROW(".jsonl", br__jsonl_report) \
+    ROW(".ndjson", br__jsonl_report) \
+    ROW(".csv", br__csv_report) \
+    ROW(".xml", br__junit_report) \
+    ROW(".prom", br__prometheus_report) \
+    ROW(".html", br__html_report) \
+    ROW(".htm", br__html_report)
+/* clang-format on */
+
+#define BR_DECLARE_FORM(extension, write) br_report_fn write;
+BR_REPORT_FORMS(BR_DECLARE_FORM)
 
 /** Whether `path` names a known form, and could be written. */
 struct br_error *br__report_probe(const char *path);
