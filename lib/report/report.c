@@ -19,7 +19,9 @@ static br_report_fn *form_of(const char *path) {
     for (size_t i = 0; i < BR_COUNT(forms); i++)
         if (strcasecmp(extension, forms[i].extension) == 0)
             return forms[i].write;
-    return !*extension || br__draft_is_stream(path) ? br__json_report : NULL;
+    /* A shard's number ends a name that had no extension. */
+    bool is_bare = !*extension || strncmp(extension, ".shard-", strlen(".shard-")) == 0;
+    return is_bare || br__draft_is_stream(path) ? br__json_report : NULL;
 }
 
 static struct br_error *refuse_form(void) {

@@ -224,6 +224,12 @@ START_TEST(no_form_grows_in_memory_and_the_page_stays_small) {
 }
 END_TEST
 
+START_TEST(a_name_without_an_extension_is_json_for_a_shard_too) {
+    assert_status(sh("echo 1 >a.json; batchrun a.json --shard 1/1 --report part"), 0);
+    assert_field(load_json("part.shard-1"), "summary.shard", "1/1");
+}
+END_TEST
+
 START_TEST(a_form_that_cannot_be_written_fails_the_run) {
     write_file("a.json", "1");
     for (const char *const *form = (const char *[]){"jsonl", "csv", "xml", "prom", "html", NULL};
@@ -250,5 +256,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_page_counts_causes_beyond_those_it_names);
     tcase_add_test(tests, the_page_keeps_the_slowest_and_shortens_long_text);
     tcase_add_test(tests, no_form_grows_in_memory_and_the_page_stays_small);
+    tcase_add_test(tests, a_name_without_an_extension_is_json_for_a_shard_too);
     tcase_add_test(tests, a_form_that_cannot_be_written_fails_the_run);
 }
