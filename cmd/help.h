@@ -18,4 +18,6 @@ struct spelling {
 /** Each way to write the option, dashes included, with its own name last. Returns how many. */
 size_t option_spellings(const struct option_row *row, struct spelling all[MOST_SPELLINGS]);
 
+void print_help(void);
+
 #endif

@@ -31,6 +31,4 @@ extern const size_t option_row_count;
 struct br_error *settings_parse(struct settings *settings, int argc, char **argv);
 void settings_release(struct settings *settings);
 
-void print_help(void);
-
 #endif
