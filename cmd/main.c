@@ -73,6 +73,12 @@ static int status_of(const struct run *run, const struct br_error *err) {
     return summary->failed ? SOME_FAILED : ALL_GOOD;
 }
 
+static struct br_error *flush_output(void) {
+    return fflush(stdout) != 0 || ferror(stdout)
+               ? br_error_new(BR_WRITE, "cannot write to standard output")
+               : NULL;
+}
+
 static int see_through(struct run *run) {
     struct br_timer *tick = br_timer_new(run->runtime, on_tick, run);
     if (tick)
@@ -82,8 +88,8 @@ static int see_through(struct run *run) {
     br_promise_release(done);
     br_timer_free(tick);
 
-    if ((fflush(stdout) != 0 || ferror(stdout)) && !err)
-        err = br_error_new(BR_WRITE, "cannot write to standard output");
+    if (!err)
+        err = flush_output();
     enum br_stop stopped = br_job_summary(run->job)->stopped;
     if (!run->signals.first &&
         (stopped == BR_STOPPED_BY_SIGNAL || (err && err->code == BR_WRITE && output_is_closed())))
@@ -151,7 +157,9 @@ int main(int argc, char **argv) {
             print_help();
         else
             puts("batchrun " BR_VERSION);
-        status = ALL_GOOD;
+        /* A pager that was left early is no fault. */
+        err = output_is_closed() ? NULL : flush_output();
+        status = err ? UNFINISHED : ALL_GOOD;
     } else if (!err) {
         err = run_job(&run, settings.job, &status);
     }

@@ -70,8 +70,15 @@ static bool is_abbreviated(const struct option_row *row, const char *word) {
     return length != strlen(row->name) && !(row->alias && length == strlen(row->alias));
 }
 
+/* An unset shell variable must not make the next option a folder to move files to. */
+static bool is_next_option(const char *value, const char *next_word) {
+    return value == next_word && value[0] == '-' &&
+           (value[1] == '-' || row_of((unsigned char)value[1]));
+}
+
 static struct br_error *apply(struct settings *settings, const struct grammar *grammar, int code,
-                              const char *word) {
+                              char *const *words) {
+    const char *word = words[0];
     if (code == OPERAND)
         return br_error_wrap(add_text(&settings->job.sources, optarg), "a source");
     const struct option_row *row = row_of(code == '?' || code == ':' ? optopt : code);
@@ -79,16 +86,17 @@ static struct br_error *apply(struct settings *settings, const struct grammar *g
         return refuse_unknown(grammar, word);
     if (code == '?')
         return br_error_new(BR_USAGE, "--%s takes no value", row->name);
-    /* An unset shell variable must not make the next option a folder to move files to. */
-    if (code == ':' || (row->argument && !strchr(word, '=') && strncmp(optarg, "--", 2) == 0))
+    if (code == ':')
         return br_error_new(BR_USAGE, "--%s needs a value: --%s %s", row->name, row->name,
                             row->argument);
+    if (row->argument && is_next_option(optarg, words[1]))
+        return br_error_new(BR_USAGE, "--%s needs a value; if '%s' is one, write --%s=%s",
+                            row->name, optarg, row->name, optarg);
     return br_error_wrap(row->set((char *)settings + row->member, optarg), "--%s", row->name);
 }
 
 static struct br_error *fill_defaults(struct br_job_options *job) {
     struct br_error *err = NULL;
-
     if (!job->sources.count && !job->lists.count && !job->checksums && !job->merge)
         err = isatty(STDIN_FILENO)
                   ? br_error_new(BR_USAGE, "name a folder or file to check; --help shows examples")
@@ -101,19 +109,19 @@ struct br_error *settings_parse(struct settings *settings, int argc, char **argv
     struct grammar grammar;
     build_grammar(&grammar);
     *settings = (struct settings){0};
-    const char *word;
+    char **words;
     for (;;) {
-        word = argv[optind];
+        words = argv + optind;
         int code = getopt_long(argc, argv, grammar.shorts, grammar.longs, NULL);
         if (code == -1)
             break;
-        struct br_error *err = apply(settings, &grammar, code, word);
+        struct br_error *err = apply(settings, &grammar, code, words);
         if (err || settings->help || settings->version)
             return err;
     }
     settings->job.command =
         (struct br_strings){(const char *const *)argv + optind, (size_t)(argc - optind)};
-    if (optind == argc && word)
+    if (optind == argc && *words)
         return br_error_new(BR_USAGE, "no command follows '--'");
     return fill_defaults(&settings->job);
 }

@@ -16,8 +16,7 @@ static struct br_error *expected(const char *what, const char *text) {
     return br_error_new(BR_USAGE, "expected %s, found '%s'", what, text);
 }
 
-/* A plain decimal number and one of the units, rounded up. Not strtod(), which takes "nan" and hex.
- */
+/* A decimal number and one of the units, rounded up. Not strtod(), which takes "nan" and hex. */
 static bool parse_amount(const char *text, const struct unit *units, uint64_t *amount) {
     double number = 0, scale = 1;
     bool has_digits = false, in_fraction = false;
@@ -39,10 +38,11 @@ static bool parse_amount(const char *text, const struct unit *units, uint64_t *a
     return true;
 }
 
-static struct br_error *parse_whole(const char *text, uint64_t highest, uint64_t *number) {
+static struct br_error *parse_whole(const char *text, bool from_one, uint64_t highest,
+                                    uint64_t *number) {
     if (strchr(text, '.') || !parse_amount(text, (const struct unit[]){{"", 1}, {0}}, number) ||
-        !*number)
-        return expected("a whole number from 1", text);
+        (from_one && !*number))
+        return expected(from_one ? "a whole number from 1" : "a whole number from 0", text);
     return *number <= highest ? NULL : expected("a smaller number", text);
 }
 
@@ -76,23 +76,25 @@ struct br_error *add_text(void *member, const char *text) {
 
 struct br_error *set_limit(void *member, const char *text) {
     uint64_t number = 0;
-    struct br_error *err = parse_whole(text, HIGHEST_LIMIT, &number);
+    struct br_error *err = parse_whole(text, true, HIGHEST_LIMIT, &number);
     *(unsigned *)member = (unsigned)number;
     return err;
 }
 
 struct br_error *set_count(void *member, const char *text) {
     uint64_t number = 0;
-    struct br_error *err = parse_whole(text, SIZE_MAX, &number);
+    struct br_error *err = parse_whole(text, true, SIZE_MAX, &number);
     *(size_t *)member = (size_t)number;
     return err;
 }
 
 struct br_error *set_retries(void *member, const char *text) {
     struct br_job_options *job = member;
+    uint64_t number = 0;
+    struct br_error *err = parse_whole(text, false, HIGHEST_LIMIT, &number);
     job->has_retries = true;
-    job->retries = 0;
-    return strcmp(text, "0") == 0 ? NULL : set_limit(&job->retries, text);
+    job->retries = (unsigned)number;
+    return err;
 }
 
 struct br_error *set_rate(void *member, const char *text) {
@@ -119,7 +121,7 @@ struct br_error *set_shard(void *member, const char *text) {
 }
 
 struct br_error *set_line(void *member, const char *text) {
-    return parse_whole(text, UINT64_MAX, member);
+    return parse_whole(text, true, UINT64_MAX, member);
 }
 
 struct br_error *set_duration(void *member, const char *text) {

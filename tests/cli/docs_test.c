@@ -64,6 +64,11 @@ START_TEST(the_option_reference_is_up_to_date) {
 }
 END_TEST
 
+START_TEST(help_that_cannot_be_written_is_no_success) {
+    assert_status(sh("batchrun --help >/dev/full"), 3);
+}
+END_TEST
+
 START_TEST(the_report_page_names_every_code_column_and_metric) {
     assert_status(sh("echo a | batchrun --report r.csv --report r.prom --report r.json -- true"),
                   0);
@@ -87,5 +92,6 @@ void add_tests(TCase *tests) {
         return;
     add_table_test(tests, a_page_that_is_untrue_fails, untrue);
     tcase_add_test(tests, the_option_reference_is_up_to_date);
+    tcase_add_test(tests, help_that_cannot_be_written_is_no_success);
     tcase_add_test(tests, the_report_page_names_every_code_column_and_metric);
 }

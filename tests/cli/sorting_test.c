@@ -73,6 +73,15 @@ START_TEST(a_dry_run_prints_the_moves_and_changes_nothing) {
 }
 END_TEST
 
+START_TEST(the_next_option_is_never_taken_for_a_folder) {
+    write_inbox();
+    struct run run = sh("batchrun in --move-good $UNSET -j4");
+    assert_status(run, 2);
+    assert_contains(run.err, "write --move-good=-j4");
+    assert_status(sh("batchrun in/a.json --move-good=-j4 && test -f ./-j4/a.json"), 0);
+}
+END_TEST
+
 START_TEST(two_runs_cannot_sort_one_folder) {
     write_inbox();
     struct run run = sh("flock in " SORT);
@@ -196,6 +205,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_listed_path_cannot_climb_out_of_the_folder);
     tcase_add_test(tests, a_file_that_cannot_be_moved_fails_and_stays);
     tcase_add_test(tests, a_dry_run_prints_the_moves_and_changes_nothing);
+    tcase_add_test(tests, the_next_option_is_never_taken_for_a_folder);
     tcase_add_test(tests, two_runs_cannot_sort_one_folder);
     tcase_add_test(tests, lists_are_valid_input);
     tcase_add_test(tests, no_listed_name_passes_for_a_comment_or_a_blank_line);
