@@ -36,7 +36,9 @@ void progress_draw(const struct br_summary *summary) {
     bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col;
     struct line line = {.width = (sized ? size.ws_col : 80) - 1};
     uint64_t done = summary->good + summary->failed, expected = summary->expected;
-    double rate = (double)done / ((double)summary->elapsed_ns / 1e9);
+    /* What is carried over takes no time, and says nothing about the rest. */
+    uint64_t fresh = done - summary->resumed;
+    double rate = (double)fresh / ((double)summary->elapsed_ns / 1e9);
 
     char counts[PART_SIZE], failed[PART_SIZE] = "", left[PART_SIZE] = "", speed[PART_SIZE];
     if (expected)
@@ -45,7 +47,7 @@ void progress_draw(const struct br_summary *summary) {
         snprintf(counts, sizeof counts, "%" PRIu64 " done", done);
     if (summary->failed)
         snprintf(failed, sizeof failed, "%" PRIu64 " failed", summary->failed);
-    if (done && expected > done)
+    if (fresh && expected > done)
         format_time(left, (uint64_t)((double)(expected - done) / rate) + 1, "left");
     else
         format_time(left, summary->elapsed_ns / 1000000000, "so far");
