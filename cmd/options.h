@@ -19,6 +19,7 @@ struct option_row {
     const char *name, *alias;
     const char *letters;
     const char *argument; /**< Its name in the help; NULL for a flag. */
+    const char *choices;  /**< For completion, separated by spaces. */
     setter *set;
     size_t member; /**< The offset in struct settings. */
     const char *help;

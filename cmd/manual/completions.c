@@ -8,17 +8,12 @@ enum value_kind { NO_VALUE, ANY_TEXT, A_FILE, A_FOLDER, A_CHOICE, KIND_COUNT };
 
 static const char *choices_of(const struct option_row *row) {
     static char formats[256];
-    if (strcmp(row->name, "format") == 0) {
-        for (size_t i = 0, length = 0; br_format_name(i); i++)
-            length += (size_t)snprintf(formats + length, sizeof formats - length, "%s%s",
-                                       i ? " " : "", br_format_name(i));
-        return formats;
-    }
-    return strcmp(row->name, "mode") == 0              ? "all-settled all any race"
-           : strcmp(row->name, "hash") == 0            ? "md5 sha1 sha224 sha256 sha384 sha512"
-           : strcmp(row->name, "decimal") == 0         ? "comma point"
-           : row->letters && strchr(row->letters, 'X') ? "POST PUT PATCH DELETE"
-                                                       : NULL;
+    if (strcmp(row->name, "format") != 0)
+        return row->choices;
+    for (size_t i = 0, length = 0; br_format_name(i); i++)
+        length += (size_t)snprintf(formats + length, sizeof formats - length, "%s%s", i ? " " : "",
+                                   br_format_name(i));
+    return formats;
 }
 
 static enum value_kind kind_of(const struct option_row *row) {
