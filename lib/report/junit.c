@@ -16,26 +16,32 @@ struct suite {
     struct br_buf problems;
 };
 
-static const char *const references['>' + 1] = {
+static const char *const references[256] = {
     ['&'] = "&amp;", ['<'] = "&lt;",   ['>'] = "&gt;",   ['"'] = "&quot;",
     ['\t'] = "&#9;", ['\n'] = "&#10;", ['\r'] = "&#13;",
 };
 
 /* XML has no way to hold the other control characters, nor U+FFFE and U+FFFF. */
 static void add_escaped(struct br_buf *out, const char *text, size_t length) {
+    size_t copied = 0;
     for (size_t at = 0; at < length; at++) {
         unsigned char byte = (unsigned char)text[at];
-        if (byte < BR_COUNT(references) && references[byte]) {
+        bool is_nonchar =
+            byte == 0xef && length - at >= 3 && br__utf8_decode(text + at, 3) >= 0xfffe;
+        if (byte >= ' ' && !references[byte] && !is_nonchar)
+            continue;
+        br__buf_add(out, text + copied, at - copied);
+        if (references[byte])
             br__buf_add_text(out, references[byte]);
-        } else if (byte < ' ') {
-            br__buf_printf(out, "\\u%04x", byte);
-        } else if (byte == 0xef && length - at >= 3 && br__utf8_decode(text + at, 3) >= 0xfffe) {
+        else if (is_nonchar)
             br__buf_add_text(out, BR_UTF8_REPLACEMENT);
-            at += 2;
-        } else {
-            br__buf_add_char(out, (char)byte);
-        }
+        else
+            br__buf_printf(out, "\\u%04x", byte);
+        at += is_nonchar ? 2 : 0;
+        copied = at + 1;
     }
+    if (copied < length)
+        br__buf_add(out, text + copied, length - copied);
 }
 
 static void add_field(struct br_buf *out, const struct br_row *row, enum br_field field) {
@@ -56,10 +62,11 @@ static bool may_repeat(uint64_t *names, const struct br_value *name) {
 static void add_place(struct br_buf *out, const struct br_row *row, uint64_t line,
                       uint64_t column) {
     br__buf_add(out, row->fields[BR_FIELD_ITEM]->text, row->fields[BR_FIELD_ITEM]->length);
-    if (line)
-        br__buf_printf(out, ":%" PRIu64, line);
-    if (line && column)
-        br__buf_printf(out, ":%" PRIu64, column);
+    const uint64_t numbers[] = {line, column};
+    for (size_t i = 0; i < BR_COUNT(numbers) && numbers[i]; i++) {
+        br__buf_add_char(out, ':');
+        br__buf_add_number(out, numbers[i]);
+    }
     br__buf_add_text(out, ": ");
 }
 
