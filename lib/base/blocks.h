@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-enum { BR_CACHED_BLOCKS = 32, BR_BLOCK_SIZE = 32 * 1024 };
+enum { BR_CACHED_BLOCKS = 128, BR_BLOCK_SIZE = 8 * 1024 };
 
 /** Large. Zero it to start, and use it for one file only. */
 struct br_blocks {
