@@ -16,7 +16,7 @@ struct br_bridge {
     pthread_cond_t changed;
     /* Guarded by the mutex. */
     enum { IDLE, ASKED, STARTED, CLOSED } state;
-    struct br_promise *(*start)(void *user);
+    br_bridge_fn *start;
     void *user;
     struct br_error *error;
 };
@@ -72,8 +72,7 @@ struct br_error *br__bridge_new(struct br_runtime *runtime, struct br_bridge **o
     return NULL;
 }
 
-struct br_error *br__bridge_call(struct br_bridge *bridge, struct br_promise *(*start)(void *user),
-                                 void *user) {
+void br__bridge_start(struct br_bridge *bridge, br_bridge_fn *start, void *user) {
     pthread_mutex_lock(&bridge->mutex);
     if (bridge->state == IDLE) {
         bridge->state = ASKED;
@@ -81,6 +80,11 @@ struct br_error *br__bridge_call(struct br_bridge *bridge, struct br_promise *(*
         bridge->user = user;
         uv_async_send(&bridge->wake);
     }
+    pthread_mutex_unlock(&bridge->mutex);
+}
+
+struct br_error *br__bridge_wait(struct br_bridge *bridge) {
+    pthread_mutex_lock(&bridge->mutex);
     while (bridge->state == ASKED || bridge->state == STARTED)
         pthread_cond_wait(&bridge->changed, &bridge->mutex);
     struct br_error *err = bridge->error;
@@ -89,6 +93,14 @@ struct br_error *br__bridge_call(struct br_bridge *bridge, struct br_promise *(*
         err = br_error_new(BR_CANCELLED, "cancelled");
     pthread_mutex_unlock(&bridge->mutex);
     return err;
+}
+
+struct br_error *br__bridge_call(struct br_bridge *bridge, br_bridge_fn *start, void *user) {
+    struct br_error *err = br__bridge_wait(bridge);
+    if (err)
+        return err;
+    br__bridge_start(bridge, start, user);
+    return br__bridge_wait(bridge);
 }
 
 static void on_close(uv_handle_t *wake) {

@@ -1,11 +1,12 @@
 /*
  * The sources run in one long call on a worker. Each time a batch is full, that thread hands it to
- * the `next` that is waiting, and sleeps until there is another.
+ * the `next` that is waiting, fills one more, and sleeps until that is wanted.
  */
 #include "source/feed.h"
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "source/choice.h"
 
 struct br_feed {
@@ -41,6 +42,7 @@ static struct br_error *read_sources(struct br_worker *worker, void *user, void 
     for (size_t i = 0; !err && i < feed->choice.sources.length / sizeof *sources; i++)
         err =
             br__intake_add_break(intake, sources[i].name, sources[i].read(intake, sources[i].name));
+    err = br__error_first(err, br__bridge_wait(intake->bridge));
     struct br_batch *last = *value = err ? NULL : br__intake_take_batch(intake);
     if (last)
         last->last = true;
@@ -60,9 +62,9 @@ static struct br_promise *hand_over(void *intake) {
         return br_promise_rejected(feed->intake.runtime,
                                    reason ? br_error_ref(reason) : br_error_no_memory());
     struct br_promise *asked = take_promise(&feed->asked);
-    br_promise_resolve(asked, feed->intake.batch, br_batch_free);
+    br_promise_resolve(asked, feed->intake.sent, br_batch_free);
     br_promise_release(asked);
-    feed->intake.batch = NULL;
+    feed->intake.sent = NULL;
     br_promise_release(feed->wanted);
     return br_promise_ref(feed->wanted = br_promise_new(feed->intake.runtime));
 }
@@ -123,7 +125,6 @@ struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, 
         .intake = {.plan = br__plan_ref(plan),
                    .runtime = runtime,
                    .only_counts = only_counts,
-
                    .met = plan->manifest.count ? calloc(plan->manifest.count, sizeof(bool)) : NULL,
                    .hand_over = hand_over}};
     struct br_error *err = br__choice_make(&feed->choice, plan);

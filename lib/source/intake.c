@@ -16,11 +16,23 @@ struct br_batch *br__intake_take_batch(struct br_intake *intake) {
     return batch;
 }
 
+/* The next batch is made while the loop works on this one. */
+static struct br_error *send_batch(struct br_intake *intake) {
+    struct br_batch *batch = br__intake_take_batch(intake);
+    struct br_error *err = br__bridge_wait(intake->bridge);
+    if (err) {
+        br_batch_free(batch);
+        return err;
+    }
+    br_batch_free(intake->sent);
+    intake->sent = batch;
+    br__bridge_start(intake->bridge, intake->hand_over, intake);
+    return NULL;
+}
+
 struct br_error *br__intake_flush(struct br_intake *intake) {
-    if (!intake->batch)
-        return NULL;
-    intake->batch = br__intake_take_batch(intake);
-    return br__bridge_call(intake->bridge, intake->hand_over, intake);
+    struct br_error *err = intake->batch ? send_batch(intake) : NULL;
+    return err ? err : br__bridge_wait(intake->bridge);
 }
 
 struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) {
@@ -29,16 +41,11 @@ struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) 
         br__item_free(item);
         return br_error_no_memory();
     }
-    /* Full only after a hand-over has failed, and then the run is stopping. */
-    if (intake->batch->count == intake->most) {
-        intake->recalls.length = 0;
-        br__item_free(item);
-        return br_error_new(BR_CANCELLED, "cancelled");
-    }
+
     intake->batch->items[intake->batch->count++] = item;
     intake->weight += item->weight;
     return intake->batch->count == intake->most || intake->weight >= HEAVIEST_BATCH
-               ? br__intake_flush(intake)
+               ? send_batch(intake)
                : NULL;
 }
 
@@ -106,6 +113,7 @@ struct br_error *br__intake_add_break(struct br_intake *intake, const char *name
 
 void br__intake_release(struct br_intake *intake) {
     br_batch_free(intake->batch);
+    br_batch_free(intake->sent);
     br__buf_release(&intake->recalls);
     br__locator_release(&intake->locator);
     br__filenames_release(&intake->names);

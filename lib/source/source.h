@@ -24,14 +24,13 @@ struct br_intake {
     _Atomic uint64_t skipped;
     atomic_bool broke_off;
     bool only_counts; /**< The items will not be run, so the journal must not hear of them. */
-
     bool *met; /**< For each file of the checksum list, whether a source has come across it. */
 
     /* Private. */
-    struct br_batch *batch;
+    struct br_batch *batch, *sent; /* `sent` is the loop's until its call is over */
     size_t most, weight;
-    struct br_promise *(*hand_over)(void *intake); /* settles when the next batch is wanted */
-    struct br_buf recalls; /* of br_recall: the items of this batch that the journal knows */
+    br_bridge_fn *hand_over; /* settles when the next batch is wanted */
+    struct br_buf recalls;   /* of br_recall: the items of this batch that the journal knows */
     struct br_locator locator;
     struct br_filenames names;
     char *journal_folder;
