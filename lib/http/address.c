@@ -1,9 +1,10 @@
 #include "http/address.h"
 
 #include <ctype.h>
-#include <strings.h>
+
 
 #include "http/library.h"
+#include "http/url.h"
 
 #define LENIENT (CURLU_ALLOW_SPACE | CURLU_URLENCODE | CURLU_NON_SUPPORT_SCHEME)
 
@@ -44,16 +45,12 @@ static void add_origin(struct br_buf *out, CURLU *parsed) {
         out->data[i] = (char)tolower((unsigned char)out->data[i]);
 }
 
-/* The length of "scheme://user@host:port". */
-static size_t authority_end(const char *url) {
-    const char *slashes = strstr(url, "://"), *authority = slashes ? slashes + 3 : url;
-    return (size_t)(authority - url) + strcspn(authority, "/?#");
-}
+
 
 struct br_error *br__origins_find(struct br_origins *origins, const char *url,
                                   const char **origin) {
     struct br_buf *authority = &origins->authority;
-    size_t length = authority_end(url);
+    size_t length = br__url_origin_length(url);
     struct br_error *err = NULL;
     if (!length || length != authority->length || memcmp(url, authority->data, length) != 0) {
         br__buf_clear(authority);
@@ -89,17 +86,7 @@ struct br_error *br__address_encode(struct br_buf *out, const char *url) {
     return err ? err : br__buf_error(out);
 }
 
-static struct br_error *refuse_scheme(const char *location) {
-    size_t length = 0;
-    while (isalnum((unsigned char)location[length]) ||
-           (location[length] && strchr("+-.", location[length])))
-        length++;
-    if (!length || location[length] != ':' || strncasecmp(location, "http:", 5) == 0 ||
-        strncasecmp(location, "https:", 6) == 0)
-        return NULL;
-    return br_error_new(BR_UNSUPPORTED, "only http and https can be fetched, not %.*s",
-                        (int)BR_MIN(length, 32), location);
-}
+
 
 static struct br_error *compare_origins(CURLU *one, CURLU *other, bool *same) {
     struct br_buf origins[2] = {0};
@@ -124,7 +111,7 @@ static struct br_error *copy_part(CURLU *to, CURLU *from, CURLUPart part) {
 struct br_error *br__address_follow(struct br_buf *out, const char *first, const char *current,
                                     const char *location, bool *same_origin) {
     CURLU *home = NULL, *target = NULL;
-    struct br_error *err = refuse_scheme(location);
+    struct br_error *err = br__url_refuse_other(location);
     if (!err && !(err = parse(first, &home)) && !(err = parse(current, &target)))
         err = refuse(br__curl.url_set(target, CURLUPART_URL, location, LENIENT));
     if (!err)

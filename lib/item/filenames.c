@@ -8,7 +8,7 @@
 #include "base/path.h"
 
 #include "base/utf8.h"
-#include "item/url.h"
+#include "http/url.h"
 
 enum { LONGEST_STEM = 200, LONGEST_EXTENSION = 32 };
 
@@ -18,8 +18,8 @@ struct br_name_claim {
 };
 
 void br__filename_add_segment(struct br_buf *out, const char *url) {
-    const char *authority = strstr(url, "://") + 3, *end = authority + strcspn(authority, "?#");
-    const char *slash = memrchr(authority, '/', (size_t)(end - authority));
+    const char *path = url + br__url_origin_length(url), *end = path + strcspn(path, "?#");
+    const char *slash = memrchr(path, '/', (size_t)(end - path));
     if (slash)
         br__url_add_decoded(out, slash + 1, (size_t)(end - slash - 1));
 }

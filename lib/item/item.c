@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "data/window.h"
-#include "item/url.h"
+#include "http/url.h"
 
 static const size_t owned_strings[] = {
     offsetof(struct br_outcome, digest),  offsetof(struct br_outcome, moved),

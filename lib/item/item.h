@@ -39,19 +39,17 @@ struct br_key {
 };
 
 struct br_item {
-    struct br_outcome
-        outcome; /**< Owns its strings and problems, apart from `item` and `format`. */
+    /** Owns its strings and problems, apart from `item` and `format`. */
+struct br_outcome outcome;
     enum br_item_kind kind;
     /** The steps still ahead if it stays good, and if it fails: bit N for the job's step N. */
     unsigned route, route_if_failed;
-    uint64_t
-        turn; /**< Its place among the items of this run, without the gaps that `index` may have. */
+    uint64_t turn; /**< Its place in this run, without the gaps that `index` may have. */
     struct br_key key;
     uint64_t salt; /**< Part of its version in the journal. */
     bool has_key;  /**< Only where there is a journal. */
     bool carried;  /**< Its outcome comes from a journal or a report; it may still be moved. */
-    bool
-        may_be_stored; /**< A server may have it, so a failure must not lead to sending it again. */
+    bool may_be_stored; /**< A server may have it, so it must not be sent again. */
     bool counted;      /**< In the pool's tally. */
     unsigned suffix;   /**< For a URL: how many file names it has found taken. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */

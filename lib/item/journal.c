@@ -21,7 +21,8 @@ static struct br_error *write_error(const struct br_journal *journal, int status
                   : NULL;
 }
 
-struct br_key br__journal_boot(void) {
+/* Tells this boot of the machine from every other. */
+static struct br_key this_boot(void) {
     char boot[64] = "";
     FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
     /* Where it cannot be told, every run counts as being on a new boot, which is the safe side. */
@@ -30,6 +31,10 @@ struct br_key br__journal_boot(void) {
     if (file)
         fclose(file);
     return br__key_of_text(boot);
+}
+
+bool br__journal_has_seen_reboot(const struct br_journal *journal) {
+return !br__key_equal(this_boot(), journal->last_boot);
 }
 
 static struct br_error *open_locked(struct br_journal *journal) {
@@ -187,11 +192,10 @@ static void doubt_reserved(struct br_journal *journal) {
 }
 
 struct br_error *br__journal_begin(struct br_journal *journal, bool durably) {
-    struct br_key boot = br__journal_boot();
-    if (boot.high != journal->last_boot.high || boot.low != journal->last_boot.low)
+    if (br__journal_has_seen_reboot(journal))
         doubt_reserved(journal);
     br__buf_release(&journal->reserved);
-    br__journal_add(journal, &(struct br_journal_line){.type = BR_LINE_BEGIN, .key = boot});
+    br__journal_add(journal, &(struct br_journal_line){.type = BR_LINE_BEGIN, .key = this_boot()});
     if (!durably || journal->is_read_only)
         return br__journal_flush(journal);
     struct br_error *err = br__journal_sync(journal);

@@ -14,8 +14,8 @@ enum { BR_JOURNAL_VERSION = 1 };
 
 struct br_journal_header {
     char kind[16];
-    uint64_t action,
-        checks;  /**< Fingerprints of what is done to items, and of how they are checked. */
+    uint64_t action; /**< A fingerprint of what is done to items... */
+uint64_t checks; /**< ...and one of how they are checked. */
     uint64_t id; /**< Random, and kept for as long as the journal is resumed. */
 };
 
@@ -93,7 +93,7 @@ void br__journal_unlock(struct br_journal *journal);
 
 void br__journal_release(struct br_journal *journal);
 
-/** Tells this boot of the machine from every other. */
-struct br_key br__journal_boot(void);
+/** Whether the machine has restarted since the last run began. */
+bool br__journal_has_seen_reboot(const struct br_journal *journal);
 
 #endif

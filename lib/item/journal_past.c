@@ -20,9 +20,9 @@ typedef bool line_fn(struct br_journal *journal, const struct br_journal_line *l
 
 /* A power cut can leave holes in what was not synced yet. Only a reboot excuses one. */
 static bool is_lost_tail(const struct br_journal *journal, const char *text, size_t length) {
-    struct br_key boot = br__journal_boot();
+    
     return memchr(text, '\0', length) && !journal->ended.type &&
-           (boot.high != journal->last_boot.high || boot.low != journal->last_boot.low);
+           br__journal_has_seen_reboot(journal);
 }
 
 static struct br_error *scan_lines(struct br_journal *journal, struct br_window *window,

@@ -7,8 +7,7 @@
 enum { NEARBY = 8 };
 
 static bool has_key(const struct br_ledger *ledger, size_t index, struct br_key key) {
-    const struct br_key *there = &br__ledger_at(ledger, index)->key;
-    return there->high == key.high && there->low == key.low;
+    return br__key_equal(br__ledger_at(ledger, index)->key, key);
 }
 
 static uint32_t *slot_for(const struct br_ledger *ledger, struct br_key key) {

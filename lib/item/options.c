@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "item/url.h"
+#include "http/url.h"
 
 static bool is_method(const char *name) {
     static const char *const methods[] = {"POST", "PUT", "PATCH", "DELETE"};

@@ -7,6 +7,7 @@
 #include "base/draft.h"
 #include "base/path.h"
 #include "data/decode.h"
+#include "http/url.h"
 #include "item/options.h"
 #include "item/template.h"
 
@@ -116,9 +117,7 @@ static struct br_error *choose_hash(struct br_plan *plan, const char *name) {
 
 static struct br_error *choose_target(struct br_plan *plan) {
     struct br_job_options *options = &plan->options;
-    const char *url = options->post, *authority = strstr(url, "://") + 3;
-    plan->post_origin =
-        br__arena_copy(&plan->arena, url, (size_t)(authority - url) + strcspn(authority, "/?#"));
+    plan->post_origin = br__arena_copy(&plan->arena, options->post, br__url_origin_length(options->post));
     if (!plan->post_origin)
         return br_error_no_memory();
     if (br__template_has_placeholder(plan->post_origin, options->records))

@@ -7,7 +7,7 @@
 
 #include "base/path.h"
 #include "item/identity.h"
-#include "item/url.h"
+#include "http/url.h"
 
 static uint64_t hash_strings(uint64_t hash, const struct br_strings *strings) {
     for (size_t i = 0; i < strings->count; i++)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "item/url.h"
+#include "http/url.h"
 
 void br__choice_add(struct br_choice *choice, br_source_fn *read, const char *name) {
     br__buf_add(&choice->sources, &(struct br_chosen_source){read, name},

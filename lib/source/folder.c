@@ -36,9 +36,7 @@ static bool lacks_schema(const struct br_plan *plan, const char *relative) {
 
 static struct br_error *add_found(struct walk *walk, bool is_link, struct br_error *fault) {
     return br__found_file(walk->intake, (struct br_found_file){.path = br__buf_text(&walk->path),
-                                                               .relative = walk->relative,
-
-                                                               .may_be_link = is_link,
+                                                               .relative = walk->relative, .may_be_link = is_link,
                                                                .fault = fault});
 }
 

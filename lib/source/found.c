@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "item/identity.h"
-#include "item/url.h"
+#include "http/url.h"
 #include "source/pages.h"
 #include "source/records.h"
 

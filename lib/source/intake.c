@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "item/identity.h"
-#include "item/url.h"
+#include "http/url.h"
 #include "source/recall.h"
 
 #define HEAVIEST_BATCH (4 * BR_MIB)

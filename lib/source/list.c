@@ -1,6 +1,6 @@
 /* A list of items, one on each line. Its items start while it is still being written. */
 #include "base/utf8.h"
-#include "item/url.h"
+#include "http/url.h"
 #include "source/found.h"
 
 #define READ_SIZE (64 * BR_KIB)

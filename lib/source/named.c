@@ -1,6 +1,6 @@
 /* One named file or URL, or the content on standard input. */
 #include "base/path.h"
-#include "item/url.h"
+#include "http/url.h"
 #include "source/found.h"
 #include "source/records.h"
 

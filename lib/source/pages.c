@@ -11,9 +11,8 @@
 #include "http/library.h"
 #include "http/link.h"
 #include "item/identity.h"
-
 #include "item/template.h"
-#include "item/url.h"
+#include "http/url.h"
 #include "source/records.h"
 
 #define LARGEST_PAGE (1 * BR_GIB)

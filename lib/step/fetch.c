@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "item/content.h"
 #include "item/filenames.h"
-#include "item/url.h"
+#include "http/url.h"
 #include "step/requests.h"
 
 /* Without a limit, an endless body would fill the temporary folder. */

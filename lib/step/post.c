@@ -11,7 +11,7 @@
 #include "item/content.h"
 #include "item/identity.h"
 #include "item/template.h"
-#include "item/url.h"
+#include "http/url.h"
 #include "step/reply.h"
 #include "step/requests.h"
 #include "step/reserve.h"

@@ -8,7 +8,7 @@
 #include "data/json_write.h"
 #include "data/pointer.h"
 #include "http/library.h"
-#include "item/url.h"
+#include "http/url.h"
 
 enum { EXCERPT_SIZE = 512, SHORTEST_SECRET = 4 };
 

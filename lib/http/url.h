@@ -1,5 +1,6 @@
-#ifndef BR_ITEM_URL_H
-#define BR_ITEM_URL_H
+/* What can be told from the text of a URL, without loading libcurl. */
+#ifndef BR_HTTP_URL_H
+#define BR_HTTP_URL_H
 
 #include "base/buf.h"
 
@@ -9,13 +10,19 @@ bool br__url_has_scheme(const char *text);
 /** Whether `text` starts with "http://" or "https://", in any letter case. */
 bool br__url_is_web(const char *text);
 
+/** Where "user@host:port" starts. It is *length bytes long. */
+const char *br__url_authority(const char *url, size_t *length);
+
+/** The length of "scheme://user@host:port". */
+size_t br__url_origin_length(const char *url);
+
 /** Adds part of a terminated URL with its percent escapes decoded. */
 void br__url_add_decoded(struct br_buf *out, const char *text, size_t length);
 
 /** Adds `url` as it may be shown: with "***" for its password, or for a lone token before "@". */
 void br__url_add_redacted(struct br_buf *out, const char *url);
 
-/** An error unless the scheme of `url` is http or https. */
+/** An error if `url`, which may be relative, has a scheme other than http or https. */
 struct br_error *br__url_refuse_other(const char *url);
 
 #endif

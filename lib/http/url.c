@@ -1,4 +1,4 @@
-#include "item/url.h"
+#include "http/url.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -18,10 +18,26 @@ bool br__url_has_scheme(const char *text) {
 }
 
 struct br_error *br__url_refuse_other(const char *url) {
-    return br__url_is_web(url)
-               ? NULL
-               : br_error_new(BR_UNSUPPORTED, "only http and https can be fetched, not %.*s",
-                              (int)strcspn(url, ":"), url);
+    size_t length = 0;
+    while (isalnum((unsigned char)url[length]) || (url[length] && strchr("+-.", url[length])))
+        length++;
+    if (!length || url[length] != ':' || strncasecmp(url, "http:", 5) == 0 ||
+        strncasecmp(url, "https:", 6) == 0)
+        return NULL;
+    return br_error_new(BR_UNSUPPORTED, "only http and https can be fetched, not %.*s",
+                        (int)BR_MIN(length, 32), url);
+}
+
+const char *br__url_authority(const char *url, size_t *length) {
+    const char *slashes = strstr(url, "://"), *authority = slashes ? slashes + 3 : url;
+    *length = strcspn(authority, "/?#");
+    return authority;
+}
+
+size_t br__url_origin_length(const char *url) {
+    size_t length;
+    const char *authority = br__url_authority(url, &length);
+    return (size_t)(authority - url) + length;
 }
 
 void br__url_add_decoded(struct br_buf *out, const char *text, size_t length) {
@@ -35,8 +51,8 @@ void br__url_add_decoded(struct br_buf *out, const char *text, size_t length) {
 
 /* By hand, because a URL that a parser refuses must not show its password either. */
 void br__url_add_redacted(struct br_buf *out, const char *url) {
-    const char *slashes = strstr(url, "://"), *authority = slashes ? slashes + 3 : url;
-    const char *at = memrchr(authority, '@', strcspn(authority, "/?#"));
+    size_t length;
+    const char *authority = br__url_authority(url, &length), *at = memrchr(authority, '@', length);
     const char *colon = memchr(authority, ':', strcspn(authority, "/?#@["));
     /* What follows the colon is no port, so it is a password with a bare "/", "?" or "#" in it. */
     if (!at && colon && !strchr("/?#", colon[1 + strspn(colon + 1, "0123456789")]))
