@@ -9,11 +9,11 @@
 #include "base/error.h"
 #include "base/fs.h"
 #include "base/list.h"
+#include "base/nameless.h"
 #include "base/text.h"
 
 #define BLOCK_SIZE (128 * BR_KIB)
 #define STORE_MEMORY (16 * BR_MIB)
-#define OWN_DESCRIPTORS "/proc/self/fd"
 
 struct br_body_store *br__body_store_new(const char *folder) {
     const char *temporary = getenv("TMPDIR");
@@ -92,24 +92,14 @@ static struct br_error *create_file(struct br_body *body) {
     return br_error_new(BR_CANCELLED, "the run has ended");
 }
 
-/* A long download is best kept in a file with no name, which not even `kill -9` leaves behind. */
 static void make_nameless(struct br_body *body) {
-    int fd = access(OWN_DESCRIPTORS, X_OK) < 0
-                 ? -1
-                 : open(body->store->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, body->store->mode);
+    int fd = br__nameless_open(body->store->folder, body->store->mode);
     if (fd < 0)
         return;
     close(body->fd);
     unlink(body->path);
     body->fd = fd;
     body->nameless = true;
-}
-
-static int give_name(struct br_body *body) {
-    char self[sizeof OWN_DESCRIPTORS + 16];
-    snprintf(self, sizeof self, OWN_DESCRIPTORS "/%d", body->fd);
-    body->nameless = false;
-    return linkat(AT_FDCWD, self, AT_FDCWD, body->path, AT_SYMLINK_FOLLOW) < 0 ? -errno : 0;
 }
 
 static int write_bytes(struct br_body *body) {
@@ -152,7 +142,7 @@ struct br_error *br__body_finish(struct br_body *body) {
         return err;
     int status = write_bytes(body);
     if (!status && body->nameless)
-        status = give_name(body);
+        status = br__nameless_link(body->fd, body->path);
     return write_failure(body, close_file(body, status));
 }
 

@@ -42,20 +42,20 @@ static bool clean(struct br_buf *name) {
            !br__fs_is_unique_name(text);
 }
 
-/* Where the extension starts, taking both parts of ".tar.xz" or ".csv.gz". */
-static size_t stem_length(const char *name, size_t length) {
-    size_t stem = (size_t)(br__path_extension(name) - name), unpacked = length;
-    const char *dot = memrchr(name, '.', stem);
-    if (dot && dot > name &&
-        (br__packing_of(name, &unpacked) || strncmp(dot, ".tar.", strlen(".tar.")) == 0))
-        stem = (size_t)(dot - name);
-    return length - stem <= LONGEST_EXTENSION ? stem : length;
+size_t br__filename_stem_length(const char *path) {
+    const char *base = br__path_base(path), *extension = br__path_extension(base);
+    const char *inner = memrchr(base, '.', (size_t)(extension - base));
+    size_t length = strlen(path), unpacked = length;
+    if (inner && inner > base &&
+        (br__packing_of(path, &unpacked) || strncmp(inner, ".tar.", strlen(".tar.")) == 0))
+        extension = inner;
+    return strlen(extension) <= LONGEST_EXTENSION ? (size_t)(extension - path) : length;
 }
 
 static void add_suffixed(struct br_buf *out, const char *segment, uint64_t hash) {
     /* Without leading dots, so that it is neither hidden nor taken for a temporary file. */
     const char *text = segment + strspn(segment, ".");
-    size_t stem = stem_length(text, strlen(text));
+    size_t stem = br__filename_stem_length(text);
     br__buf_add(out, text, br__utf8_clip(text, stem, LONGEST_STEM));
     br__buf_printf(out, "%s-%012" PRIx64 "%s", stem ? "" : "index", hash >> 16, text + stem);
 }

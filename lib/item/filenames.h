@@ -31,6 +31,9 @@ void br__filename_add_path(struct br_buf *out, const struct br_plan *plan,
 /** Adds the last segment of the path of `url`. It is decoded, so it may be anything, "../x" too. */
 void br__filename_add_segment(struct br_buf *out, const char *url);
 
+/** Where a suffix goes: before the extension, taking both parts of ".tar.xz" or ".csv.gz". */
+size_t br__filename_stem_length(const char *path);
+
 /** Whether the download that `outcome.saved` names is still there, and is still this item's. */
 bool br__filename_is_saved(const struct br_plan *plan, const struct br_item *item);
 

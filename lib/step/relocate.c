@@ -8,48 +8,54 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/nameless.h"
 #include "base/path.h"
 #include "data/file.h"
-#include "data/unpack.h"
+#include "item/filenames.h"
 
-/* Creates the name `to`, or gives -EEXIST. */
-typedef int place_fn(const char *from, const char *to);
+/* Gives `what` the name `to`, or returns -EEXIST. */
+typedef int place_fn(const void *what, const char *to);
 
-static int place_link(const char *target, const char *to) {
+static int place_file(const void *path, const char *to) {
+    return br__fs_rename_new(path, to);
+}
+
+static int place_nameless(const void *fd, const char *to) {
+    return br__nameless_link(*(const int *)fd, to);
+}
+
+static int place_link(const void *target, const char *to) {
     return symlink(target, to) == 0 ? 0 : -errno;
 }
 
-static int place_nothing(const char *from, const char *to) {
-    (void)from;
+static int place_nothing(const void *what, const char *to) {
+    (void)what;
     struct stat status;
     return lstat(to, &status) == 0 ? -EEXIST : 0;
 }
 
-static int try_name(struct br_move *move, place_fn *place, const char *from) {
+static int try_name(struct br_move *move, place_fn *place, const void *what) {
     const char *to = br__buf_text(move->to);
-    int status = move->to->failed ? -ENOMEM : move->intend ? place_nothing(from, to) : 0;
+    int status = move->to->failed ? -ENOMEM : move->intend ? place_nothing(what, to) : 0;
     if (!status && move->intend)
         status = move->intend(move, to);
-    return status ? status : place(from, to);
+    return status ? status : place(what, to);
 }
 
 /* Tries "a.csv.gz", then "a.1.csv.gz" and so on, so the file keeps its format. */
-static int place_under_free_name(struct br_move *move, place_fn *place, const char *from) {
+static int place_under_free_name(struct br_move *move, place_fn *place, const void *what) {
     struct br_buf *to = move->to;
-    int status = try_name(move, place, from);
+    int status = try_name(move, place, what);
     if (status != -EEXIST)
         return status;
     char *wanted = br__buf_take(to);
     if (!wanted)
         return -ENOMEM;
-    size_t length = strlen(wanted), stem = length;
-    br__packing_of(wanted, &stem);
-    const char *base = br__path_base(wanted), *dot = memrchr(wanted, '.', stem);
-    stem = dot && dot > base ? (size_t)(dot - wanted) : stem;
+    size_t stem = br__filename_stem_length(wanted);
     for (unsigned number = 1; status == -EEXIST; number++) {
         br__buf_clear(to);
         br__buf_printf(to, "%.*s.%u%s", (int)stem, wanted, number, wanted + stem);
-        status = try_name(move, place, from);
+        status = try_name(move, place, what);
     }
     free(wanted);
     return status;
@@ -89,28 +95,19 @@ static struct br_error *remove_original(const char *from, const char *to,
     return err;
 }
 
-static int place_nameless(const char *through_proc, const char *to) {
-    return linkat(AT_FDCWD, through_proc, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0 ? 0 : -errno;
-}
-
-/* The copy has no name until it is whole, where the file system allows, so a kill leaves nothing.
- */
 static struct br_error *move_by_copy(struct br_move *move, const char *folder) {
     struct br_file file;
-    char *temporary = NULL, through_proc[32];
+    char *temporary = NULL;
     struct br_error *err = br__file_open(&file, move->from, move->worker);
-    int fd = err || access("/proc/self/fd", F_OK) < 0
-                 ? -1
-                 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    snprintf(through_proc, sizeof through_proc, "/proc/self/fd/%d", fd);
+    int fd = err ? -1 : br__nameless_open(folder, 0600);
     if (!err && fd < 0)
         err = br__fs_create_unique(folder, 0600, &fd, &temporary);
     if (!err)
         err = copy_durably(&file, fd);
     br__file_close(&file);
     if (!err)
-        err = write_error(temporary ? place_under_free_name(move, br__fs_rename_new, temporary)
-                                    : place_under_free_name(move, place_nameless, through_proc));
+        err = write_error(temporary ? place_under_free_name(move, place_file, temporary)
+                                    : place_under_free_name(move, place_nameless, &fd));
     if (fd >= 0)
         close(fd);
     if (!err)
@@ -131,7 +128,7 @@ static struct br_error *move_link(struct br_move *move) {
 }
 
 static struct br_error *move_file(struct br_move *move, const char *folder) {
-    int status = place_under_free_name(move, br__fs_rename_new, move->from);
+    int status = place_under_free_name(move, place_file, move->from);
     return status == -EXDEV ? move_by_copy(move, folder) : write_error(status);
 }
 
