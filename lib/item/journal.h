@@ -5,6 +5,8 @@
 #ifndef BR_ITEM_JOURNAL_H
 #define BR_ITEM_JOURNAL_H
 
+#include <batchrun/workers.h>
+
 #include <pthread.h>
 
 #include "item/journal_line.h"
@@ -15,8 +17,8 @@ enum { BR_JOURNAL_VERSION = 1 };
 struct br_journal_header {
     char kind[16];
     uint64_t action; /**< A fingerprint of what is done to items... */
-uint64_t checks; /**< ...and one of how they are checked. */
-    uint64_t id; /**< Random, and kept for as long as the journal is resumed. */
+    uint64_t checks; /**< ...and one of how they are checked. */
+    uint64_t id;     /**< Random, and kept for as long as the journal is resumed. */
 };
 
 struct br_reservation {
@@ -84,6 +86,11 @@ struct br_error *br__journal_sync(struct br_journal *journal);
  * count as dead, unless they were sent.
  */
 struct br_error *br__journal_compact(struct br_journal *journal, bool forget_unmet);
+
+/** Blocks. The entry of an account that has one, valid until the next call on this worker. */
+struct br_error *br__journal_read_entry(const struct br_journal *journal,
+                                        const struct br_account *account, struct br_worker *worker,
+                                        const struct br_value **entry);
 
 /** Whether an earlier run left `verdict` on an item that this one has not met, nor moved away. */
 bool br__journal_has_unmet(const struct br_journal *journal, enum br_verdict verdict);

@@ -5,9 +5,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/blocks.h"
 #include "base/draft.h"
 #include "base/error.h"
 #include "data/file.h"
+#include "data/json.h"
+#include "data/scratch.h"
 #include "data/window.h"
 #include "item/journal.h"
 
@@ -20,7 +23,7 @@ typedef bool line_fn(struct br_journal *journal, const struct br_journal_line *l
 
 /* A power cut can leave holes in what was not synced yet. Only a reboot excuses one. */
 static bool is_lost_tail(const struct br_journal *journal, const char *text, size_t length) {
-    
+
     return memchr(text, '\0', length) && !journal->ended.type &&
            br__journal_has_seen_reboot(journal);
 }
@@ -111,6 +114,39 @@ struct br_error *br__journal_load(struct br_journal *journal) {
     return br_error_wrap(
         err, "cannot use the journal '%s' (--restart gives it up and does everything again)",
         journal->path);
+}
+
+struct reader {
+    struct br_blocks blocks;
+    struct br_buf text;
+};
+
+static void release_reader(void *state) {
+    br__buf_release(&((struct reader *)state)->text);
+}
+
+struct br_error *br__journal_read_entry(const struct br_journal *journal,
+                                        const struct br_account *account, struct br_worker *worker,
+                                        const struct br_value **entry) {
+    static const struct br_tool tool = {sizeof(struct reader), release_reader};
+    struct br_scratch *scratch = br__scratch_of(worker);
+    struct reader *reader = scratch ? br__scratch_tool(scratch, &tool) : NULL;
+    if (!reader)
+        return br_error_no_memory();
+    struct br_buf *text = &reader->text;
+    br__buf_clear(text);
+    int status =
+        br__blocks_copy(&reader->blocks, journal->fd, account->offset, account->length, text);
+    if (status || !br__buf_extend(text, (size_t)account->length + BR_PADDING))
+        return status ? br_error_wrap(br__error_reading(status), "cannot read the journal")
+                      : br_error_no_memory();
+    struct br_json_scan scan;
+    br__json_parse(&scan, text->data, text->data + account->length, &scratch->tree);
+    *entry = scratch->tree.values;
+    return !scan.fault && (*entry)->type == BR_OBJECT
+               ? NULL
+               : br_error_retryable(
+                     br_error_new(BR_UNREADABLE, "its entry in the journal is damaged"));
 }
 
 bool br__journal_has_unmet(const struct br_journal *journal, enum br_verdict verdict) {

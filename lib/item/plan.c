@@ -1,11 +1,9 @@
 #include "item/plan.h"
 
 #include <ctype.h>
-#include <errno.h>
+
 #include <stdlib.h>
 
-#include "base/draft.h"
-#include "base/path.h"
 #include "data/decode.h"
 #include "http/url.h"
 #include "item/options.h"
@@ -26,14 +24,18 @@ static const size_t list_members[] = {
     MEMBER(headers), MEMBER(command), MEMBER(expect),  MEMBER(schemas), MEMBER(schema_maps),
 };
 
-struct br_own_path {
-    struct br_own_path *next;
-    const char *resolved, *base, *given_base;
-    enum br_own_role role;
-};
+const char *br__plan_copy(struct br_plan *plan, const char *text) {
+    return br__arena_copy(&plan->arena, text, strlen(text));
+}
+
+const char *br__plan_keep(struct br_plan *plan, struct br_buf *text) {
+    const char *copy = text->failed ? NULL : br__plan_copy(plan, br__buf_text(text));
+    br__buf_release(text);
+    return copy;
+}
 
 static bool copy_string(struct br_plan *plan, const char **string) {
-    return !*string || (*string = br__arena_copy(&plan->arena, *string, strlen(*string)));
+    return !*string || (*string = br__plan_copy(plan, *string));
 }
 
 static bool copy_list(struct br_plan *plan, struct br_strings *list) {
@@ -55,20 +57,6 @@ static bool copy_options(struct br_plan *plan, const struct br_job_options *opti
     for (size_t i = 0; i < BR_COUNT(list_members); i++)
         copied = copied && copy_list(plan, (void *)(members + list_members[i]));
     return copied;
-}
-
-#define SHARD_MARK ".shard-"
-
-const char *br__plan_shard_name(struct br_plan *plan, const char *path) {
-    if (!plan->options.shard.count || br__draft_is_stream(path))
-        return path;
-    const char *extension = br__path_extension(path);
-    struct br_buf name = {0};
-    br__buf_printf(&name, "%.*s" SHARD_MARK "%u%s", (int)(extension - path), path,
-                   plan->options.shard.number, extension);
-    path = name.failed ? NULL : br__arena_copy(&plan->arena, name.data, name.length);
-    br__buf_release(&name);
-    return path;
 }
 
 static bool name_outputs(struct br_plan *plan) {
@@ -117,7 +105,8 @@ static struct br_error *choose_hash(struct br_plan *plan, const char *name) {
 
 static struct br_error *choose_target(struct br_plan *plan) {
     struct br_job_options *options = &plan->options;
-    plan->post_origin = br__arena_copy(&plan->arena, options->post, br__url_origin_length(options->post));
+    plan->post_origin =
+        br__arena_copy(&plan->arena, options->post, br__url_origin_length(options->post));
     if (!plan->post_origin)
         return br_error_no_memory();
     if (br__template_has_placeholder(plan->post_origin, options->records))
@@ -240,61 +229,4 @@ void br__plan_release(void *plan) {
     br__arena_release(&self->frames);
     br__arena_release(&self->arena);
     free(self);
-}
-
-struct br_error *br__plan_own(struct br_plan *plan, const char *path, enum br_own_role role) {
-    if (strcmp(path, "-") == 0)
-        return NULL;
-    enum br_own_role taken = br__plan_role_of(plan, path, true);
-    if (taken != BR_NOT_OWN && (taken != BR_OWN_SETTING || role != BR_OWN_SETTING))
-        return br_error_new(BR_USAGE, "'%s' is named for two purposes, and would be overwritten",
-                            path);
-
-    char *resolved = br__path_resolve(path);
-    struct br_own_path *own = br__arena_alloc(&plan->arena, sizeof *own);
-    if (own)
-        *own = (struct br_own_path){.next = plan->own_paths,
-                                    .resolved = resolved,
-                                    .given_base = br__path_base(path),
-                                    .role = role};
-    bool copied =
-        own && resolved && copy_string(plan, &own->resolved) && copy_string(plan, &own->given_base);
-    free(resolved);
-    if (!copied && errno == ENOMEM)
-        return br_error_no_memory();
-    if (!copied)
-        return br_error_new(BR_USAGE, "cannot work out where '%s' is", path);
-    own->base = br__path_base(own->resolved);
-    plan->own_paths = own;
-    return NULL;
-}
-
-/* What another shard writes is told by the name that it would have here. */
-static enum br_own_role role_in_any_shard(const struct br_plan *plan, const char *path) {
-    const char *mark = plan->options.shard.count ? strstr(br__path_base(path), SHARD_MARK) : NULL;
-    char *rest;
-    if (!mark || strtoul(mark + strlen(SHARD_MARK), &rest, 10) == plan->options.shard.number)
-        return BR_NOT_OWN;
-    struct br_buf ours = {0};
-    br__buf_printf(&ours, "%.*s" SHARD_MARK "%u%s", (int)(mark - path), path,
-                   plan->options.shard.number, rest);
-    enum br_own_role role = br__plan_role_of(plan, br__buf_text(&ours), false);
-    br__buf_release(&ours);
-    return role;
-}
-
-enum br_own_role br__plan_role_of(const struct br_plan *plan, const char *path, bool may_be_link) {
-    const char *base = br__path_base(path);
-    char *resolved = NULL;
-    enum br_own_role role = BR_NOT_OWN;
-    for (const struct br_own_path *own = plan->own_paths; own && !role; own = own->next) {
-        if (!may_be_link && strcmp(base, own->base) != 0 && strcmp(base, own->given_base) != 0)
-            continue;
-        if (!resolved)
-            resolved = br__path_resolve(path);
-        if (resolved && strcmp(resolved, own->resolved) == 0)
-            role = own->role;
-    }
-    free(resolved);
-    return role ? role : role_in_any_shard(plan, path);
 }

@@ -52,6 +52,10 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
 struct br_plan *br__plan_ref(struct br_plan *plan);
 void br__plan_release(void *plan);
 
+/** Before the job starts. Both give text that lives as long as the plan, or NULL for no memory. */
+const char *br__plan_copy(struct br_plan *plan, const char *text);
+const char *br__plan_keep(struct br_plan *plan, struct br_buf *text); /**< Releases `text`. */
+
 /** On the feed's thread. It lives as long as the plan; NULL when out of memory. */
 const struct br_frame *br__plan_frame(struct br_plan *plan, const struct br_format *format,
                                       const char *head, size_t length);

@@ -26,7 +26,7 @@ static struct br_error *add_output(struct br_plan *plan, const char *path, enum 
     if (!plan->spool_folder) {
         char *resolved = br__path_resolve(path),
              *folder = resolved ? br__path_folder(resolved) : NULL;
-        plan->spool_folder = folder ? br__arena_copy(&plan->arena, folder, strlen(folder)) : NULL;
+        plan->spool_folder = folder ? br__plan_copy(plan, folder) : NULL;
         free(folder);
         free(resolved);
     }

@@ -32,19 +32,16 @@ static const char *default_path(struct br_plan *plan, enum kind kind) {
         report = br__draft_is_stream(reports->items[i]) ? report : reports->items[i];
     if (!report)
         report = br__plan_shard_name(plan, BR_DEFAULT_REPORT);
+    if (!report)
+        return NULL;
     struct br_buf path = {0};
-    if (report)
-        br__buf_printf(&path, "%.*s.%s.journal", (int)(br__path_extension(report) - report), report,
-                       kind_names[kind]);
-    const char *copy =
-        report && !path.failed ? br__arena_copy(&plan->arena, path.data, path.length) : NULL;
-    br__buf_release(&path);
-    return copy;
+    br__buf_printf(&path, "%.*s.%s.journal", (int)(br__path_extension(report) - report), report,
+                   kind_names[kind]);
+    return br__plan_keep(plan, &path);
 }
 
 struct br_error *br__resume_prepare(struct br_plan *plan) {
     struct br_job_options *options = &plan->options;
-
     struct br_error *err =
         options->journal ? br__plan_own(plan, options->journal, BR_OWN_OUTPUT) : NULL;
     plan->journal_path = has_journal(plan) ? options->journal : NULL;

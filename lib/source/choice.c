@@ -18,6 +18,10 @@ static struct br_error *take_standard_input(struct br_choice *choice) {
     return NULL;
 }
 
+static struct br_error *refuse_output(const char *path) {
+    return br_error_new(BR_USAGE, "'%s' is both an input and an output", path);
+}
+
 /* Fills in *status, or says why `path` cannot be a source. */
 static struct br_error *inspect(struct br_choice *choice, const struct br_plan *plan,
                                 const char *path, struct stat *status) {
@@ -32,9 +36,7 @@ static struct br_error *inspect(struct br_choice *choice, const struct br_plan *
         /* A shell glob catches dangling links, and one of those must not stop the rest. */
         return is_link ? NULL : br_error_wrap(br__error_reading(-errno), "cannot read '%s'", path);
     enum br_own_role role = br__plan_role_of(plan, path, is_link || S_ISDIR(status->st_mode));
-    if (role == BR_OWN_OUTPUT || (role && plan->options.merge))
-        return br_error_new(BR_USAGE, "'%s' is both an input and an output", path);
-    return NULL;
+    return role == BR_OWN_OUTPUT ? refuse_output(path) : NULL;
 }
 
 static struct br_error *refuse_content(const struct br_plan *plan) {
@@ -50,20 +52,28 @@ static struct br_error *refuse_content(const struct br_plan *plan) {
 
 static struct br_error *add_named(struct br_choice *choice, const struct br_plan *plan,
                                   const char *name) {
-    if (plan->options.merge && access(name, F_OK) < 0)
-        return NULL; /* a missing shard, which the job tells of */
+
     struct stat status = {0};
     struct br_error *err = strcmp(name, "-") == 0 ? refuse_content(plan) : NULL;
     if (br__url_has_scheme(name))
         choice->is_unrepeatable = choice->is_unrepeatable || plan->options.records;
     else if (!err)
         err = inspect(choice, plan, name, &status);
-    br__choice_add(choice,
-                   plan->options.merge       ? br__report_source
-                   : S_ISDIR(status.st_mode) ? br__folder_source
-                                             : br__named_source,
-                   name);
+    br__choice_add(choice, S_ISDIR(status.st_mode) ? br__folder_source : br__named_source, name);
     return err;
+}
+
+static struct br_error *add_reports(struct br_choice *choice, const struct br_plan *plan) {
+    const struct br_strings *paths = &plan->options.sources;
+    for (size_t i = 0; i < paths->count; i++) {
+        if (strcmp(paths->items[i], "-") == 0)
+            return br_error_new(BR_USAGE, "--merge reads files, not standard input");
+        if (br__plan_role_of(plan, paths->items[i], true))
+            return refuse_output(paths->items[i]);
+    }
+    choice->is_unrepeatable = true;
+    br__choice_add(choice, br__reports_source, "--merge");
+    return NULL;
 }
 
 static struct br_error *add_list(struct br_choice *choice, const struct br_plan *plan,
@@ -82,7 +92,8 @@ static struct br_error *add_list(struct br_choice *choice, const struct br_plan 
 struct br_error *br__choice_make(struct br_choice *choice, const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
     struct br_error *err = NULL;
-    choice->is_unrepeatable = options->merge;
+    if (options->merge)
+        return add_reports(choice, plan);
     choice->takes_standard_input = options->checksums && strcmp(options->checksums, "-") == 0;
     for (size_t i = 0; !err && i < options->sources.count; i++)
         err = add_named(choice, plan, options->sources.items[i]);

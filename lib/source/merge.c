@@ -5,51 +5,16 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "data/json_stream.h"
 #include "item/entry.h"
-#include "source/source.h"
+#include "source/report_pass.h"
 
 enum { MOST_NAMED = 8 }; /* missing shards, in a message */
 
-/* One pass over a report, to one of its members. */
-struct pass {
-    struct br_file file;
-    struct br_scratch scratch;
-    struct br_reading reading;
-    struct br_json_stream stream;
-};
-
-static void close_pass(struct pass *pass) {
-    br__findings_release(&pass->reading.findings);
-    br__file_close(&pass->file);
-    br__scratch_release(&pass->scratch);
-    *pass = (struct pass){0};
-}
-
-static struct br_error *pass_error(const struct pass *pass) {
-    const struct br_findings *findings = &pass->reading.findings;
-    return findings->problem_count ? br_error_ref(findings->problems[0])
-                                   : br_error_new(BR_SYNTAX, "it is not a JSON report of batchrun");
-}
-
-static struct br_error *open_pass(struct pass *pass, const char *path, const char *pointer) {
-    static const struct br_read_options options = {0};
-    close_pass(pass);
-    struct br_error *err = br__file_open(&pass->file, path, NULL);
-    pass->reading =
-        (struct br_reading){.options = &options,
-                            .scratch = &pass->scratch,
-                            .window = br__window_over(&pass->file.stream, &pass->scratch.window)};
-    pass->stream.reading = &pass->reading;
-    if (!err)
-        err = br__format_begin(br__format_named("json"), &pass->reading);
-    return err || br__json_stream_seek(&pass->stream, pointer) ? err : pass_error(pass);
-}
-
-static struct br_error *read_member(struct pass *pass, const char *path, const char *pointer,
-                                    const struct br_value **value) {
-    struct br_error *err = open_pass(pass, path, pointer);
-    return err || (*value = br__json_stream_value(&pass->stream)) ? err : pass_error(pass);
+static struct br_error *read_member(struct br_report_pass *pass, const char *path,
+                                    const char *pointer, const struct br_value **value) {
+    struct br_error *err = br__report_pass_open(pass, path, pointer);
+    return err || (*value = br__json_stream_value(&pass->stream)) ? err
+                                                                  : br__report_pass_error(pass);
 }
 
 static void copy_string(char *out, size_t size, const struct br_value *summary, const char *name) {
@@ -81,7 +46,7 @@ static struct br_summary read_summary(const struct br_value *object) {
     return summary;
 }
 
-static struct br_error *survey_one(struct pass *pass, const char *path,
+static struct br_error *survey_one(struct br_report_pass *pass, const char *path,
                                    struct br_summary *summary) {
     const struct br_value *value = NULL;
     struct br_error *err = read_member(pass, path, "/version", &value);
@@ -91,7 +56,7 @@ static struct br_error *survey_one(struct pass *pass, const char *path,
     if (err || (err = read_member(pass, path, "/summary", &value)))
         return err;
     *summary = read_summary(value);
-    return *summary->job ? NULL : pass_error(pass);
+    return *summary->job ? NULL : br__report_pass_error(pass);
 }
 
 struct survey {
@@ -157,7 +122,7 @@ static void name_missing(struct survey *survey) {
 struct br_error *br__merge_survey(const struct br_strings *reports, struct br_summary *merged,
                                   struct br_error **gap) {
     struct survey survey = {.merged = merged};
-    struct pass pass = {0};
+    struct br_report_pass pass = {0};
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < reports->count; i++) {
         struct br_summary shard = {0};
@@ -176,36 +141,8 @@ struct br_error *br__merge_survey(const struct br_strings *reports, struct br_su
     if (!err && survey.gaps.length)
         *gap = br_error_new(BR_NOT_FOUND, "the merge is incomplete: %s",
                             br__buf_text(&survey.gaps) + (survey.gaps.failed ? 0 : 2));
-    close_pass(&pass);
+    br__report_pass_close(&pass);
     br__buf_release(&survey.owners);
     br__buf_release(&survey.gaps);
-    return err;
-}
-
-static struct br_error *add_list(struct br_intake *intake, struct pass *pass, const char *path,
-                                 const char *pointer) {
-    struct br_json_stream *stream = &pass->stream;
-    struct br_error *err = open_pass(pass, path, pointer);
-    if (!err && (br__json_stream_peek(stream) != '[' || !br__json_stream_enter(stream)))
-        return pass_error(pass);
-    for (const struct br_value *entry; !err && (entry = br__json_stream_next(stream));) {
-        struct br_item *item;
-        if ((err = br__entry_to_item(entry, &item)))
-            break;
-        item->carried = true;
-        intake->next_index = BR_MAX(intake->next_index, item->outcome.index + 1);
-        err = br__intake_put(intake, item);
-    }
-    return err || !stream->failed ? err : pass_error(pass);
-}
-
-struct br_error *br__report_source(struct br_intake *intake, const char *name) {
-    struct pass pass = {0};
-    struct br_error *err = add_list(intake, &pass, name, "/good");
-    if (!err)
-        err = add_list(intake, &pass, name, "/failed");
-    if (!err && !br__json_stream_finish(&pass.stream))
-        err = pass_error(&pass);
-    close_pass(&pass);
     return err;
 }

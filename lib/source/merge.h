@@ -1,4 +1,4 @@
-/* The JSON reports of shards, read as a source of items that are settled already. */
+/* Whether the JSON reports of shards belong together, and what they add up to. */
 #ifndef BR_SOURCE_MERGE_H
 #define BR_SOURCE_MERGE_H
 

@@ -3,48 +3,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/blocks.h"
-#include "base/error.h"
-#include "data/json.h"
 #include "item/entry.h"
 #include "item/filenames.h"
 #include "item/identity.h"
 
 enum { PART_SIZE = 64 };
-
-struct reader {
-    struct br_blocks blocks;
-    struct br_buf text;
-};
-
-static void release_reader(void *state) {
-    br__buf_release(&((struct reader *)state)->text);
-}
-
-/* Valid until the next call on this thread. */
-static struct br_error *read_entry(const struct br_journal *journal,
-                                   const struct br_account *account, struct br_worker *worker,
-                                   const struct br_value **entry) {
-    static const struct br_tool tool = {sizeof(struct reader), release_reader};
-    struct br_scratch *scratch = br__scratch_of(worker);
-    struct reader *reader = scratch ? br__scratch_tool(scratch, &tool) : NULL;
-    if (!reader)
-        return br_error_no_memory();
-    struct br_buf *text = &reader->text;
-    br__buf_clear(text);
-    int status =
-        br__blocks_copy(&reader->blocks, journal->fd, account->offset, account->length, text);
-    if (status || !br__buf_extend(text, (size_t)account->length + BR_PADDING))
-        return status ? br_error_wrap(br__error_reading(status), "cannot read the journal")
-                      : br_error_no_memory();
-    struct br_json_scan scan;
-    br__json_parse(&scan, text->data, text->data + account->length, &scratch->tree);
-    *entry = scratch->tree.values;
-    return !scan.fault && (*entry)->type == BR_OBJECT
-               ? NULL
-               : br_error_retryable(
-                     br_error_new(BR_UNREADABLE, "its entry in the journal is damaged"));
-}
 
 static bool has_arrived(const struct br_item *item, const struct br_account *account) {
     struct br_stamp stamp =
@@ -77,7 +40,7 @@ static void carry(struct br_plan *plan, struct br_item *item, const struct br_ac
         return;
     }
     const struct br_value *entry = NULL;
-    struct br_error *err = read_entry(&plan->journal, account, worker, &entry);
+    struct br_error *err = br__journal_read_entry(&plan->journal, account, worker, &entry);
     if (err)
         br__item_fail(item, err);
     else
@@ -140,36 +103,4 @@ void br__recall_items(struct br_plan *plan, struct br_recall *recalls, size_t co
                       struct br_worker *worker) {
     br_worker_share(worker, (count + PART_SIZE - 1) / PART_SIZE, recall_part,
                     &(struct recalling){plan, recalls, count});
-}
-
-static struct br_error *add_departed(struct br_intake *intake, const struct br_account *account) {
-    const struct br_value *entry = NULL;
-    struct br_item *item = NULL;
-    struct br_error *err = read_entry(&intake->plan->journal, account, intake->worker, &entry);
-    if (err || (err = br__entry_to_item(entry, &item)))
-        return err;
-    if (account->move == BR_MOVING &&
-        (!item->outcome.moved || access(item->outcome.moved, F_OK) < 0 ||
-         access(item->name, F_OK) == 0)) {
-        br__item_free(item);
-        return NULL;
-    }
-    item->carried = item->outcome.resumed = true;
-
-    item->outcome.index = intake->next_index++;
-    return br__intake_put(intake, item);
-}
-
-/* Files that a run since the last complete one has moved out of the source. */
-struct br_error *br__departed_source(struct br_intake *intake, const char *name) {
-    (void)name;
-    const struct br_journal *journal = &intake->plan->journal;
-    struct br_error *err = NULL;
-    for (size_t i = 0; !err && i < journal->ledger.count; i++) {
-        const struct br_account *account = br__ledger_at(&journal->ledger, i);
-        if (account->move != BR_NOT_MOVED && !account->meetings &&
-            account->offset > journal->finished_at)
-            err = add_departed(intake, account);
-    }
-    return err;
 }

@@ -40,7 +40,7 @@ struct br_intake {
 typedef struct br_error *br_source_fn(struct br_intake *intake, const char *name);
 
 br_source_fn br__named_source, br__folder_source, br__list_source, br__manifest_source,
-    br__departed_source, br__report_source;
+    br__departed_source, br__reports_source;
 
 /** Takes `item` as it is. */
 struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item);

@@ -1,13 +1,9 @@
 #include "step/process.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -16,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "step/group.h"
 
 enum {
     TERM_GRACE_MS = 2000, /* from SIGTERM to SIGKILL */
@@ -185,53 +182,11 @@ static bool has_open_pipes(const struct child *child) {
     return child->watched[OUT].fd >= 0 || child->watched[ERR].fd >= 0;
 }
 
-static bool is_live_member(const char *process, pid_t group) {
-    char path[NAME_MAX + sizeof "/proc//stat"], text[512] = "";
-    snprintf(path, sizeof path, "/proc/%s/stat", process);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    /* "pid (name) state parent group ...", where the name may hold anything. */
-    char *rest = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
-    if (fd >= 0)
-        close(fd);
-    if (!rest || rest[2] == 'Z')
-        return false;
-    strtol(rest + 3, &rest, 10);
-    return strtol(rest, NULL, 10) == group;
-}
-
-/* In a container the dead may go unreaped for long, and kill() cannot tell them from the living. */
-static bool has_live_member(pid_t group) {
-    DIR *processes = opendir("/proc");
-    bool found = !processes;
-    for (const struct dirent *entry; !found && (entry = readdir(processes));)
-        found = isdigit((unsigned char)*entry->d_name) && is_live_member(entry->d_name, group);
-    if (processes)
-        closedir(processes);
-    return found;
-}
-
-/* Also reaps the group's orphans, which become ours when this is process 1. */
-static bool group_is_gone(pid_t group) {
-    while (waitpid(-group, NULL, WNOHANG) > 0)
-        continue;
-    if (kill(-group, 0) < 0)
-        return true;
-    if (has_live_member(group))
-        return false;
-    kill(-group, SIGKILL); /* in case /proc hid one */
-    return true;
-}
-
-static void ask_group_to_end(pid_t group) {
-    kill(-group, SIGTERM);
-    kill(-group, SIGCONT);
-}
-
 static void end_group(struct child *child) {
-    ask_group_to_end(child->pid);
+    br__group_ask_to_end(child->pid);
     child->watched[STOP].fd = child->nursery->hurry_fd;
     uint64_t until = now_ms() + TERM_GRACE_MS;
-    for (bool killed = false; !child->exited || !group_is_gone(child->pid);) {
+    for (bool killed = false; !child->exited || !br__group_is_gone(child->pid);) {
         if (!watch(child, BR_MIN(until, now_ms() + TICK_MS)) && now_ms() < until)
             continue;
         if (killed)
@@ -303,12 +258,12 @@ void br__nursery_end_leftovers(struct br_nursery *nursery) {
     pid_t *groups = (void *)nursery->leftovers.data;
     size_t count = nursery->leftovers.length / sizeof *groups;
     for (size_t i = 0; i < count; i++)
-        ask_group_to_end(groups[i]);
+        br__group_ask_to_end(groups[i]);
     struct pollfd hurry = {.fd = nursery->hurry_fd, .events = POLLIN};
     for (uint64_t until = now_ms() + TERM_GRACE_MS;
          count && now_ms() < until && !poll(&hurry, 1, TICK_MS);)
         for (size_t i = count; i--;)
-            if (group_is_gone(groups[i]))
+            if (br__group_is_gone(groups[i]))
                 groups[i] = groups[--count];
     for (size_t i = 0; i < count; i++)
         kill(-groups[i], SIGKILL);
