@@ -12,7 +12,8 @@ struct br_format {
     bool is_utf8;     /**< Else the reader gets the bytes as they are, a byte order mark too. */
     bool has_records; /**< The findings count them. */
     bool has_values;  /**< It feeds a visitor. */
-    bool is_document; /**< With a visitor it is held whole, and `origin` stays at its start. */
+    bool is_document; /**< With a visitor it is held whole, and its first value's `origin` is its
+                         start. */
 };
 
 /** NULL if there is no such format. */

@@ -1,7 +1,9 @@
 /*
- * YAML 1.2. yaml.c drives libfyaml and words its faults. yaml_graph.c turns the events of one
- * document into a graph, where an alias is only a link, so that a bomb is weighed and never built.
- * yaml_tree.c copies a graph into the value tree, and yaml_scalar.c is the core schema.
+ * YAML 1.2. yaml.c cuts a file into documents, and each is read by itself: yaml_screen.c refuses
+ * what libfyaml cannot be trusted with, and yaml_parse.c drives it and words its faults.
+ * yaml_graph.c turns the events into a graph, where an alias is only a link, so that a bomb is
+ * weighed and never built. yaml_tree.c copies a graph into the value tree, and yaml_scalar.c is the
+ * core schema.
  */
 #ifndef BR_DATA_YAML_H
 #define BR_DATA_YAML_H
@@ -10,16 +12,11 @@
 
 struct fy_event;
 
-/** Text that libfyaml can be trusted with. */
-struct br_yaml_stretch {
-    size_t end;       /**< The end of the file, or the byte that is refused. */
-    size_t lookahead; /**< The most memory that libfyaml takes for one line of it. */
-};
-
-struct br_yaml_stretch br__yaml_stretch_find(const struct br_reading *reading, size_t from);
-
-/** Adds the problem for a stretch that ends before the file does. */
-void br__yaml_stretch_refuse(struct br_reading *reading, const struct br_yaml_stretch *stretch);
+/**
+ * Whether libfyaml may see the `length` bytes at the reading's origin; if not, the findings say
+ * why. Sets *lookahead to the most memory that it would take for one line of them.
+ */
+bool br__yaml_screen(struct br_reading *reading, size_t length, size_t *lookahead);
 
 /** Laid out like a value tree: what a collection holds follows it. */
 struct br_yaml_node {
@@ -40,14 +37,14 @@ struct br_yaml_names {
     size_t count, capacity;
 };
 
-/** Set `reading` and zero the rest. Text that differs from the file's goes to the scratch tree. */
+/** Set `reading` and `alias_room`, and zero the rest. Text that differs from the file's goes to the
+ * scratch tree. */
 struct br_yaml_graph {
     struct br_reading *reading;
     struct br_buf storage; /* of the nodes */
     struct br_yaml_names names;
-    uint64_t alias_weight; /**< Of every alias in the file so far. */
-    size_t base;           /**< The offset that the parser's marks count from. */
-    size_t reached;        /**< Where the last text that gave an event ends. */
+    int64_t alias_room; /**< What aliases may still expand to; negative once they are past it. */
+    size_t reached;     /**< Where the last text that gave an event ends. */
     unsigned depth;
     struct br_yaml_level {
         uint32_t node, last_child, children;
@@ -63,6 +60,12 @@ static inline const struct br_yaml_node *br__yaml_follow(const struct br_yaml_gr
                                                          const struct br_yaml_node *node) {
     return br__yaml_node(graph, node->target);
 }
+
+/**
+ * Builds the graph of the document in the `length` bytes at the reading's origin. Faults go into
+ * the findings. The graph stays empty if the text holds no document.
+ */
+struct br_error *br__yaml_parse(struct br_yaml_graph *graph, size_t length);
 
 /** Forgets the document before. */
 void br__yaml_graph_start(struct br_yaml_graph *graph);
@@ -95,7 +98,10 @@ void br__yaml_names_release(struct br_yaml_names *names);
  */
 struct br_error *br__yaml_scalar_resolve(struct br_value *scalar, struct br_arena *strings);
 
-/** Decodes the text between single quotes, which is still in its file. False: out of memory. */
-bool br__yaml_scalar_unquote(struct br_value *value, struct br_arena *strings);
+/**
+ * Folds the lines of a plain or quoted scalar without escapes, which is still in its file, and
+ * undoubles `quote` unless that is 0. False when out of memory.
+ */
+bool br__yaml_scalar_fold(struct br_value *value, char quote, struct br_arena *strings);
 
 #endif

@@ -7,7 +7,11 @@
 
 #define CORE_TAG "tag:yaml.org,2002:"
 
-enum { ANCHOR_SCOPE = 1 };
+enum {
+    ANCHOR_SCOPE = 1,
+    FEW_KEYS = 16, /* which are compared one by one, since that is quicker than the table */
+    MOST_BLANK_LINES = 1000,
+};
 
 static bool out_of_memory(struct br_yaml_graph *graph) {
     br__findings_add(&graph->reading->findings, br_error_no_memory());
@@ -41,8 +45,8 @@ static uint32_t locate(struct br_yaml_graph *graph, struct fy_event *event) {
         return (uint32_t)graph->reached;
     enum fy_node_style style = fy_event_get_node_style(event);
     bool quoted = style == FYNS_SINGLE_QUOTED || style == FYNS_DOUBLE_QUOTED;
-    graph->reached = BR_MAX(graph->reached, graph->base + end->input_pos + quoted);
-    return (uint32_t)(graph->base + start->input_pos - (quoted || event->type == FYET_ALIAS));
+    graph->reached = BR_MAX(graph->reached, end->input_pos + quoted);
+    return (uint32_t)(start->input_pos - (quoted || event->type == FYET_ALIAS));
 }
 
 static struct br_yaml_name *enter(struct br_yaml_graph *graph, uint64_t scope,
@@ -58,18 +62,49 @@ static struct br_yaml_name *enter_anchor(struct br_yaml_graph *graph, struct fy_
     return keep_text(graph, anchor, &name) ? enter(graph, ANCHOR_SCOPE, &name) : NULL;
 }
 
-static bool check_key(struct br_yaml_graph *graph, uint32_t mapping, uint32_t index) {
-    const struct br_yaml_node *node = br__yaml_node(graph, index);
-    const struct br_value *key = &br__yaml_follow(graph, node)->value;
-    struct br_yaml_name *name = enter(graph, (uint64_t)(mapping + 1) << 8 | key->type, key);
-    if (!name)
-        return false;
-    if (name->node == BR_YAML_NO_NODE) {
-        name->node = index;
-        return true;
+static const struct br_value *value_at(const struct br_yaml_graph *graph, uint32_t index) {
+    return &br__yaml_follow(graph, br__yaml_node(graph, index))->value;
+}
+
+static uint32_t next_key(const struct br_yaml_graph *graph, uint32_t key) {
+    uint32_t value = key + br__yaml_node(graph, key)->value.span;
+    return value + br__yaml_node(graph, value)->value.span;
+}
+
+static bool is_same_key(const struct br_value *a, const struct br_value *b) {
+    return a->length == b->length && a->type == b->type && memcmp(a->text, b->text, a->length) == 0;
+}
+
+/* The mapping's first key that equals its newest, `index`. BR_YAML_NO_NODE when out of memory. */
+static uint32_t first_key_like(struct br_yaml_graph *graph, const struct br_yaml_level *mapping,
+                               uint32_t index) {
+    uint32_t at = mapping->node + 1, earlier = mapping->children / 2;
+    if (earlier < FEW_KEYS) {
+        while (at < index && !is_same_key(value_at(graph, at), value_at(graph, index)))
+            at = next_key(graph, at);
+        return at;
     }
+    for (at = earlier == FEW_KEYS ? at : index;; at = next_key(graph, at)) {
+        const struct br_value *key = value_at(graph, at);
+        struct br_yaml_name *name =
+            enter(graph, (uint64_t)(mapping->node + 1) << 8 | key->type, key);
+        if (!name)
+            return BR_YAML_NO_NODE;
+        name->node = BR_MIN(name->node, at);
+        if (at == index)
+            return name->node;
+    }
+}
+
+static bool check_key(struct br_yaml_graph *graph, const struct br_yaml_level *mapping,
+                      uint32_t index) {
+    uint32_t twin = first_key_like(graph, mapping, index);
+    if (twin >= index)
+        return twin == index;
+    const struct br_yaml_node *node = br__yaml_node(graph, index);
+    const struct br_value *key = value_at(graph, index);
     struct br_reading *reading = graph->reading;
-    size_t first = br__yaml_node(graph, name->node)->value.offset;
+    size_t first = br__yaml_node(graph, twin)->value.offset;
     br__reading_problem(reading, node->value.offset, BR_SYNTAX, NULL,
                         "key '%s' is repeated; it is first on line %" PRIu64,
                         br__text_excerpt(key->text, key->length).text,
@@ -102,7 +137,7 @@ static bool finish(struct br_yaml_graph *graph, uint32_t index) {
     if (parent->value.type != BR_OBJECT)
         return true;
     if (level->children++ % 2 == 0)
-        return check_key(graph, level->node, index);
+        return check_key(graph, level, index);
     if (before->is_merge_key && !is_mergeable(graph, node))
         br__reading_problem(graph->reading, node->value.offset, BR_SYNTAX, NULL,
                             "'<<' merges only a mapping or a list of mappings");
@@ -123,7 +158,7 @@ static bool apply_tag(struct br_yaml_graph *graph, struct br_yaml_node *node,
     if (event->scalar.tag && !tag)
         return out_of_memory(graph);
     bool untyped = !tag && fy_token_scalar_style(event->scalar.value) == FYSS_PLAIN;
-    node->is_merge_key = br__value_is_text(&node->value, "<<") &&
+    node->is_merge_key = node->value.length == 2 && br__value_is_text(&node->value, "<<") &&
                          (untyped || (tag && strcmp(tag, CORE_TAG "merge") == 0));
     size_t i = 0;
     while (tag && i < BR_COUNT(typed_tags) && strcmp(tag, typed_tags[i].name) != 0)
@@ -144,16 +179,47 @@ static bool apply_tag(struct br_yaml_graph *graph, struct br_yaml_node *node,
     return !err;
 }
 
-/* libfyaml 0.7 garbles two doubled quotes in a row, and then leaks, so it does not get to try. */
+static bool has_too_many_blank_lines(const struct br_value *written) {
+    size_t breaks = 0;
+    for (const char *p = written->text; p < written->text + written->length; p++) {
+        breaks =
+            (unsigned char)*p > ' ' ? 0 : breaks + (*p == '\n' || (*p == '\r' && p[1] != '\n'));
+        if (breaks > MOST_BLANK_LINES + 1)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * libfyaml 0.7 decodes only blocks and escapes for us. It is slow, garbles two doubled quotes in a
+ * row, and takes quadratic time on blank lines.
+ */
 static bool keep_scalar(struct br_yaml_graph *graph, struct fy_token *token,
                         struct br_value *into) {
-    if (!token || fy_token_scalar_style(token) != FYSS_SINGLE_QUOTED)
+    const struct fy_mark *start = token ? fy_token_start_mark(token) : NULL;
+    if (!start)
         return keep_text(graph, token, into);
-    size_t start = fy_token_start_mark(token)->input_pos;
-    into->text = graph->reading->origin + graph->base + start;
-    into->length = (uint32_t)(fy_token_end_mark(token)->input_pos - start);
-    return br__yaml_scalar_unquote(into, &graph->reading->scratch->tree.strings) ||
-           out_of_memory(graph);
+    struct br_reading *reading = graph->reading;
+    enum fy_scalar_style style = fy_token_scalar_style(token);
+    into->text = reading->origin + start->input_pos;
+    into->length = (uint32_t)(fy_token_end_mark(token)->input_pos - start->input_pos);
+    if (style == FYSS_PLAIN || style == FYSS_SINGLE_QUOTED ||
+        (style == FYSS_DOUBLE_QUOTED && !memchr(into->text, '\\', into->length)))
+        return br__yaml_scalar_fold(into, style == FYSS_SINGLE_QUOTED ? '\'' : 0,
+                                    &reading->scratch->tree.strings) ||
+               out_of_memory(graph);
+    if (into->length > MOST_BLANK_LINES && has_too_many_blank_lines(into)) {
+        br__reading_problem(reading, into->offset, BR_TOO_LARGE, NULL,
+                            "this text has more blank lines in a row than the limit of %d",
+                            MOST_BLANK_LINES);
+        return false;
+    }
+    if (!keep_text(graph, token, into))
+        return false;
+    /* It gives a zero byte for an empty block at the end of its input. */
+    if (style != FYSS_DOUBLE_QUOTED && into->length == 1 && !*into->text)
+        into->length = 0;
+    return true;
 }
 
 static bool read_scalar(struct br_yaml_graph *graph, struct br_yaml_node *node,
@@ -171,7 +237,7 @@ static bool read_alias(struct br_yaml_graph *graph, struct br_yaml_node *node,
     const struct br_yaml_name *anchor = enter_anchor(graph, event->alias.anchor);
     if (!anchor)
         return false;
-    size_t offset = node->value.offset, limit = br__reading_document_limit(reading);
+    size_t offset = node->value.offset;
     const struct br_yaml_node *target =
         anchor->node == BR_YAML_NO_NODE ? NULL : br__yaml_node(graph, anchor->node);
     if (!target || target->is_open) {
@@ -188,10 +254,11 @@ static bool read_alias(struct br_yaml_graph *graph, struct br_yaml_node *node,
         br__reading_too_deep(reading, offset, BR_MAX_DEPTH);
         return false;
     }
-    graph->alias_weight += node->weight;
-    if (graph->alias_weight > limit)
-        br__reading_too_long(reading, offset, "what the aliases expand to", limit);
-    return graph->alias_weight <= limit;
+    graph->alias_room -= (int64_t)node->weight;
+    if (graph->alias_room < 0)
+        br__reading_too_long(reading, offset, "what the aliases expand to",
+                             br__reading_document_limit(reading));
+    return graph->alias_room >= 0;
 }
 
 static bool open_collection(struct br_yaml_graph *graph, struct br_yaml_node *node,
@@ -251,7 +318,7 @@ void br__yaml_graph_start(struct br_yaml_graph *graph) {
     br__tree_clear(&graph->reading->scratch->tree);
     br__buf_clear(&graph->storage);
     br__yaml_names_clear(&graph->names);
-    graph->depth = 0;
+    graph->reached = graph->depth = 0;
 }
 
 void br__yaml_graph_release(struct br_yaml_graph *graph) {

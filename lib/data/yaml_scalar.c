@@ -1,5 +1,6 @@
 /* The core schema of YAML 1.2: which plain scalars are null, booleans and numbers. */
 #include "base/text.h"
+#include "base/vector.h"
 #include "data/yaml.h"
 
 /* Changing base takes quadratic time. */
@@ -18,11 +19,14 @@ static const struct {
 };
 
 static bool resolve_word(struct br_value *scalar) {
-    if (scalar->length > strlen("false"))
+    if (scalar->length > strlen("false") ||
+        (scalar->length && !strchr("~nNtTfF.+-", *scalar->text)))
         return false;
     for (size_t i = 0; i < BR_COUNT(words); i++) {
         for (size_t j = 0; j < BR_COUNT(words[i].spellings) && words[i].spellings[j]; j++) {
-            if (!br__value_is_text(scalar, words[i].spellings[j]))
+            const char *spelling = words[i].spellings[j];
+            if ((scalar->length && *spelling != *scalar->text) ||
+                !br__value_is_text(scalar, spelling))
                 continue;
             scalar->text = words[i].text;
             scalar->length = (uint32_t)strlen(words[i].text);
@@ -101,19 +105,30 @@ static char *fold(char *out, const char *blanks, size_t length) {
     return (char *)memset(out, breaks == 1 ? ' ' : '\n', count) + count;
 }
 
-bool br__yaml_scalar_unquote(struct br_value *value, struct br_arena *strings) {
+static bool needs_folding(const struct br_value *value, char quote) {
+    for (size_t at = 0; at < value->length; at += BR_VECTOR) {
+        const char *p = value->text + at;
+        unsigned stops = br__vector_either(p, '\n', '\r') | br__vector_equal(p, quote);
+        if (stops)
+            return at + br__bits_first(stops) < value->length;
+    }
+    return false;
+}
+
+bool br__yaml_scalar_fold(struct br_value *value, char quote, struct br_arena *strings) {
     const char *p = value->text, *end = p + value->length;
-    if (p + strcspn(p, "'\r\n") >= end)
+    if (!needs_folding(value, quote))
         return true;
     char *out = br__arena_alloc(strings, value->length);
     if (!(value->text = out))
         return false;
     while (p < end) {
         size_t blanks = strspn(p, " \t\r\n");
+        blanks = BR_MIN(blanks, (size_t)(end - p));
         out = fold(out, p, blanks);
         if ((p += blanks) < end) {
             *out++ = *p;
-            p += *p == '\'' ? 2 : 1;
+            p += *p == quote ? 2 : 1;
         }
     }
     value->length = (uint32_t)(out - value->text);

@@ -91,7 +91,8 @@ static bool add_value(struct builder *builder, const struct br_yaml_node *node) 
 struct br_error *br__yaml_tree_build(struct br_yaml_graph *graph) {
     struct br_reading *reading = graph->reading;
     const struct br_yaml_node *root = br__yaml_node(graph, 0);
-    size_t cost = reading->window.length + graph->storage.length + (size_t)root->weight;
+    size_t cost = (size_t)reading->window.offset + reading->window.length + graph->storage.length +
+                  (size_t)root->weight;
     struct br_error *err = br__loan_raise(&reading->loan, cost, reading->worker);
     if (err)
         return err;

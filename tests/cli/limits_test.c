@@ -41,6 +41,7 @@ static const struct limit {
 
     {"a.yaml", DOUBLING, "", 20, 30, "aliases expand to is longer than the limit of 1 GiB"},
     {"a.yaml", DOUBLING, "--schema nested.json", 16, 30, "limit of 1 GiB"},
+    {"a.yaml", "printf [; copies 0, $n; echo ]", "", 1270000, 1280000, "limit of 512 MiB"},
     {"a.json", STRING, "--schema pattern.json", 12, 60, "steps"},
 };
 

@@ -41,6 +41,9 @@ static const struct {
     {"0\n...\na: [\n  1,\n]\n---\nb: {\n  c: 2\n}", "0\n{\"a\":[1]}\n{\"b\":{\"c\":2}}\n"},
     {"%TAG !t! x\n---\na: !t!y [\n]", "{\"a\":[]}\n"},
     {"\"\\ud83d\\ude00 \\0\"", "\"\xf0\x9f\x98\x80 \\u0000\"\n"},
+    {"a: |\n---\n- >\n  ", "{\"a\":\"\"}\n[\"\"]\n"},
+    {"- a\r\n  b\n\n  c\n- \"d \r\n\n e\r\n \"", "[\"a b\\nc\",\"d\\ne \"]\n"},
+    {"...\n# none\n...\n%YAML 1.2\n\n---\n1\n... # end\n# none\n", "1\n"},
     {"a: 1\rb:\r  - 2\r", "{\"a\":1,\"b\":[2]}\n"},
 };
 
@@ -71,6 +74,7 @@ static const struct {
     {"a: \"x\" y", "syntax: text follows the closing quote"},
     {"a: [1, 2\nb: 3", "2:5: syntax: a '[' is never closed"},
     {"a:\xc2\xa0x\nb: 1", "; this line has a no-break space (U+00A0), which is text"},
+    {"a: [\n]\n---\nb: [\n1]", "5:1: syntax: a bracket is not closed"},
     {"a: @x", "1:4: syntax: a value that starts with this character needs quotes"},
     {"a: 1\nb: \xe9t\xe9", "2:4: encoding: byte 0xE9 is not UTF-8"},
     {"a: 1\n\x01", "2:1: syntax: control character U+0001 is not allowed"},
@@ -91,6 +95,47 @@ START_TEST(documents_go_on_after_a_bad_one) {
     ck_assert_uint_eq(result.findings.problem_count, 5);
     assert_contains(result.problems, "10:5: encoding");
     assert_contains(result.problems, "12:5: syntax: alias");
+}
+END_TEST
+
+START_TEST(a_document_with_stray_text_at_its_end_gives_no_value) {
+    struct read_result result = read_yaml("  a: 1\nb: 2\n--- 3");
+    ck_assert_str_eq(result.values, "3\n");
+    ck_assert_uint_eq(result.findings.records, 2);
+}
+END_TEST
+
+START_TEST(workers_that_share_a_file_find_what_one_would) {
+    static const char *const pieces[] = {"---\na: &a [1, 2]\nb: *a\n",  "--- {k: 1,\n k: 2}\r\n",
+                                         "...\n%YAML 1.2\n--- 'open\n", "---\nbad: |\n  x\n\n",
+                                         "...\n# none\n...\nbare\n",    "--- [\xff]\n"};
+    struct br_buf text = {0};
+    for (size_t i = 0; i < 200; i++)
+        br__buf_add_text(&text, pieces[i % 19 ? 0 : i / 19 % BR_COUNT(pieces)]);
+    br__buf_printf(&text, "--- [%s]\n--- 1\n", repeated("0,", _i == 1 ? 30000 : 1));
+    /* The last round is over the limit on aliases halfway down. */
+    struct read_setup setup = {"yaml", .options.max_size = _i == 2 ? 7000 : 0, .values = _i < 2,
+                               .refused_key = "bad"};
+    struct read_result alone = read_text(br__buf_text(&text), setup);
+    setup.threads = 3;
+    setup.chunk_size = 40;
+    struct read_result shared = read_path("content", setup);
+    assert_contains(alone.problems, _i == 2 ? "the aliases expand to" : "is not UTF-8");
+    ck_assert_str_eq(shared.problems, alone.problems);
+    ck_assert_str_eq(shared.values, alone.values);
+    ck_assert_uint_eq(shared.findings.records, alone.findings.records);
+    br__buf_release(&text);
+}
+END_TEST
+
+START_TEST(long_runs_of_blanks_are_read_or_refused_at_once) {
+    const char *lines = repeated("\n", 1000000);
+    ck_assert_str_eq(read_yaml(text_of("- a%s  b%s- \"c%s d\"", lines, lines, lines)).problems, "");
+    ck_assert_str_eq(read_yaml(text_of("- |\n a%s b", repeated("\r\n", 1001))).problems, "");
+    assert_contains(read_yaml(text_of("- |\n a%s b", lines)).problems,
+                    "too-large: this text has more blank lines in a row than the limit of 1000");
+    assert_contains(read_yaml(text_of("- 'a'%s\n", repeated(" ", 1000000))).problems,
+                    "1:5: too-large: the space after this quote is longer than the limit");
 }
 END_TEST
 
@@ -115,8 +160,11 @@ START_TEST(a_bomb_is_weighed_and_never_built) {
 }
 END_TEST
 
+static const char *const endless_lines[] = {"0,", "*a ", "? ", "\"a\" ", "&a\n"};
+
 START_TEST(a_line_that_would_not_fit_in_memory_is_refused_unread) {
-    struct read_result result = read_yaml(text_of("1\n--- [[%s]]\n--- 2", repeated("0,", 3000000)));
+    struct read_result result =
+        read_yaml(text_of("1\n--- [[%s]]\n--- 2", repeated(endless_lines[_i], 3000000)));
     assert_contains(result.problems, "too-large: what this one line expands to is longer than");
     ck_assert_str_eq(result.values, "1\n2\n");
 }
@@ -130,11 +178,18 @@ END_TEST
 
 START_TEST(a_huge_directive_is_refused_unread) {
     assert_contains(read_yaml(text_of("%%YAML 1.%s\n--- 1", repeated("1", 20000000))).problems,
-                    "1:1: too-large: a directive is longer than the limit");
+                    "1:1: too-large: the directives of a document are longer than the limit");
 }
 END_TEST
 
 START_TEST(a_repeat_is_found_among_many_keys) {
+    for (int keys = 1; keys < 20; keys++) {
+        char *few = text_of("k1: {a: 1}\n");
+        for (int i = 2; i <= keys; i++)
+            few = text_of("%sk%d: [1]\n", few, i);
+        ck_assert_uint_eq(read_yaml(text_of("%sk1: 1\nk%d: 1", few, keys)).findings.problem_count,
+                          2);
+    }
     struct br_buf text = {0};
     for (int i = 0; i <= 200000; i++)
         br__buf_printf(&text, "key%d: 1\n", i % 200000);
@@ -160,9 +215,12 @@ void add_tests(TCase *tests) {
     add_table_test(tests, documents_give_their_values, documents);
     add_table_test(tests, faults_are_explained, faults);
     tcase_add_test(tests, documents_go_on_after_a_bad_one);
+    tcase_add_test(tests, a_document_with_stray_text_at_its_end_gives_no_value);
+    tcase_add_loop_test(tests, workers_that_share_a_file_find_what_one_would, 0, 3);
+    tcase_add_test(tests, long_runs_of_blanks_are_read_or_refused_at_once);
     tcase_add_test(tests, nesting_stops_at_the_limit);
     tcase_add_test(tests, a_bomb_is_weighed_and_never_built);
-    tcase_add_test(tests, a_line_that_would_not_fit_in_memory_is_refused_unread);
+    add_table_test(tests, a_line_that_would_not_fit_in_memory_is_refused_unread, endless_lines);
     tcase_add_test(tests, single_quotes_are_undoubled_and_lines_folded);
     tcase_add_test(tests, a_huge_directive_is_refused_unread);
     tcase_add_test(tests, a_repeat_is_found_among_many_keys);
