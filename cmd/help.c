@@ -28,11 +28,11 @@ const char *const help_notes[] = {
     "In a command, {} is the item, {.} drops its extension, {/} is its base name, {//} its folder, "
     "{rel} its path below the source and {#} its number. With --records, {name} is a field.",
     "TIME is such as 250ms, 30s, 5m or 2h, and SIZE such as 64K, 10M or 2G.",
+    "With no source, items are read from standard input, one on each line.",
     "A report's extension picks its form: .json, .jsonl, .csv, .xml (JUnit), .prom (Prometheus) or "
     ".html.",
-    "Exit status: 0 all good, 1 some failed, 2 nothing ran, 3 the run could not finish, 129 "
-    "SIGHUP, "
-    "130 SIGINT, 141 closed standard output, 143 SIGTERM.",
+    "Exit status: 0 all good, 1 some failed, 2 nothing ran, 3 the run could not finish, "
+    "129 SIGHUP, 130 SIGINT, 141 closed standard output, 143 SIGTERM.",
     NULL,
 };
 

@@ -10,7 +10,8 @@ static const struct {
     const char *names, *meaning;
 } variables[] = {
     {"NO_COLOR", "turns colour off"},
-    {"TMPDIR", "holds temporary files when no output is a file"},
+    {"TMPDIR", "holds large bodies that wait for their check, and all temporary files when no "
+               "output is a file"},
     {"TRACEPARENT", "the W3C trace that the run joins"},
     {"http_proxy, https_proxy, all_proxy, no_proxy", "proxies for requests, as libcurl reads them"},
     {"BATCHRUN_ITEM, BATCHRUN_INDEX, BATCHRUN_ATTEMPT", "set for each command, as is TRACEPARENT"},
