@@ -83,6 +83,19 @@ static int32_t read_hex4(const char *p) {
 static const char unescaped[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
                                     ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
 
+/* Of the 16 bytes, those that end a run of plain text: quotes, backslashes and controls. */
+BR_ALWAYS_INLINE unsigned run_ends(const char *p) {
+    return br__vector_string_stops(p) & ~br__vector_below(p, 0);
+}
+
+/* Much text outside ASCII is quicker to check in one go than character by character. */
+__attribute__((noinline)) static const char *skip_run(const char *start) {
+    const char *p = start;
+    while (!run_ends(p))
+        p += BR_VECTOR;
+    return start + br__utf8_valid_prefix(start, (size_t)(p - start) + br__bits_first(run_ends(p)));
+}
+
 /* Gives the closing quote or, if that is not what it points at, the byte at fault. */
 BR_ALWAYS_INLINE const char *scan_string(const char *p, bool *has_escapes) {
     for (;;) {
@@ -110,6 +123,8 @@ BR_ALWAYS_INLINE const char *scan_string(const char *p, bool *has_escapes) {
                 return p;
             p += size;
         } while (*p & 0x80);
+        if (!(run_ends(p) | run_ends(p + BR_VECTOR)) && br__vector_below(p, 0))
+            p = skip_run(p);
     }
 }
 

@@ -114,6 +114,7 @@ static void explain_number(const struct scene *scene) {
 }
 
 static bool explain_word(const struct scene *scene) {
+    enum { LITERALS = 3 }; /* the words that JSON has come first */
     static const struct {
         const char *word, *advice;
     } words[] = {
@@ -129,11 +130,15 @@ static bool explain_word(const struct scene *scene) {
     size_t length = word_length(scene, scene->at);
     if (!length)
         return false;
-    bool may_be_cut = scene->at + length == scene->end && length < strlen("false");
-    const char *advice = may_be_cut ? "is the end cut off?" : "text needs double quotes";
-    for (size_t i = 0; i < BR_COUNT(words); i++)
-        if (strlen(words[i].word) == length && strncasecmp(words[i].word, scene->at, length) == 0)
+    const char *advice = "text needs double quotes";
+    for (size_t i = 0; i < BR_COUNT(words); i++) {
+        if (strncasecmp(words[i].word, scene->at, length) != 0)
+            continue;
+        if (!words[i].word[length])
             advice = words[i].advice;
+        else if (i < LITERALS && scene->at + length == scene->end)
+            advice = "is the end cut off?";
+    }
     SAY(scene, scene->at, "%s is not a JSON value: %s", found(scene).text, advice);
     return true;
 }

@@ -1,3 +1,5 @@
+#include "base/utf8.h"
+#include "data/json.h"
 #include "support/content.h"
 
 static const struct {
@@ -31,6 +33,7 @@ static const struct {
     {"[1}", "1:3: syntax: expected ',' or ']', found '}'"},
     {"{}\n{}", "2:1: syntax: a second value follows the first; for one on each line, use --format"},
     {"[1,\xc2\xa0 2]", "1:4: syntax: expected a value, found a no-break space (U+00A0)"},
+    {"x", "1:1: syntax: 'x' is not a JSON value: text needs double quotes"},
     {"[fals", "1:2: syntax: 'fals' is not a JSON value: is the end cut off?"},
     {"[a_word_that_is_longer_than_what_an_explanation_reads_ahead_of_the_fault_at_its_start, 1]",
      "is not a JSON value: text needs double quotes"},
@@ -90,6 +93,36 @@ START_TEST(lines_go_on_after_a_bad_record) {
     assert_contains(result.problems, "5:3: syntax: trailing comma");
     assert_contains(result.problems, "6:5: encoding:");
     assert_contains(result.problems, "7:3: syntax: found '3' after the end of the value");
+}
+END_TEST
+
+static size_t valid_by_character(const char *text, size_t length) {
+    size_t at = 0;
+    for (size_t size = 1; size && at < length; at += size)
+        size = text[at] & 0x80 ? br__utf8_sequence(text + at, length - at) : 1;
+    return at;
+}
+
+/* Any two bytes and up to two continuation bytes, at each place in a vector. */
+START_TEST(long_text_outside_ascii_is_checked_like_short) {
+    const char *filler = repeated("\xc3\xa9 ", 20);
+    unsigned differences = 0;
+    for (unsigned round = 0; round < 3 * 0x8000; round++) {
+        char text[128 + BR_PADDING] = "\"";
+        unsigned second = round & 0xff;
+        for (size_t shift = 0; shift < 16; shift++) {
+            char *p = mempcpy(text + 1, filler, 3 * (2 + shift));
+            *p++ = (char)(0x80 | (round >> 8 & 0x7f));
+            *p++ = (char)(second < 0x7f ? 'a' : second);
+            p = mempcpy(mempcpy(p, "\x80\x80", round >> 15), filler, 45);
+            size_t length = (size_t)(stpcpy(p, "\"") - text);
+            size_t valid = valid_by_character(text, length);
+            struct br_json_scan scan;
+            br__json_scan(&scan, text, text + length, false);
+            differences += br__utf8_valid_prefix(text, length) != valid || scan.at != text + valid;
+        }
+    }
+    ck_assert_uint_eq(differences, 0);
 }
 END_TEST
 
@@ -205,6 +238,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, nesting_stops_at_the_limit, 0, 2);
     tcase_add_loop_test(tests, a_size_limit_holds_streamed_and_whole, 0, 2);
     tcase_add_test(tests, lines_go_on_after_a_bad_record);
+    tcase_add_test(tests, long_text_outside_ascii_is_checked_like_short);
     tcase_add_test(tests, text_must_be_utf8);
     tcase_add_loop_test(tests, random_documents_read_the_same_streamed_and_whole, 0, 10);
     tcase_add_loop_test(tests, random_lines_read_the_same_however_they_are_split, 0, 24);
