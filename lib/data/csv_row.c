@@ -196,7 +196,7 @@ struct br_csv_cell br__csv_cell_trim(struct br_csv_cell text) {
 bool br__csv_cell_is_filled(struct br_csv_cell cell) {
     if (cell.length && *cell.text == '"')
         return cell.length != 2;
-    return br__csv_cell_trim(cell).length;
+    return (cell.length && (signed char)*cell.text > ' ') || br__csv_cell_trim(cell).length;
 }
 
 uint32_t br__csv_row_extent(const struct br_csv_row *row) {

@@ -100,7 +100,10 @@ bool br__csv_shape_fits(const struct br_csv_dialect *dialect, uint32_t width, ui
 
 static inline bool br__csv_row_fits(const struct br_csv_row *row,
                                     const struct br_csv_dialect *dialect) {
-    return BR_LIKELY(row->width == dialect->row_width && row->width <= dialect->width) ||
+    if (BR_LIKELY(row->width == dialect->row_width && row->width <= dialect->width))
+        return true;
+    /* Most misfits show without a look at the cells: no extent would make them fit. */
+    return br__csv_shape_fits(dialect, row->width, BR_MIN(row->width, dialect->named)) &&
            br__csv_shape_fits(dialect, row->width, br__csv_row_extent(row));
 }
 
