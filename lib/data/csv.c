@@ -1,13 +1,24 @@
-#include "data/csv.h"
-
+/*
+ * CSV and TSV. csv_layout.h finds the dialect and the header, csv_row.h the rows and cells, and
+ * csv_object.h makes objects of them. This is what joins the three and words the problems.
+ */
 #include <inttypes.h>
 #include <strings.h>
 
 #include "base/error.h"
 #include "base/utf8.h"
+#include "data/csv_object.h"
 #include "data/format.h"
 
 #define ROW_NOUN "the row, or a quote left open in it,"
+
+/* Only read once it is open, so that threads can share it. */
+struct table {
+    struct br_record_format format;
+    struct br_csv_layout layout; /* its sample is gone once the window moves */
+    struct br_csv_header header;
+    bool has_objects; /* there is a visitor, and the header is bound to it */
+};
 
 /* `start` is the offset of the row. */
 static void refuse_quote(const struct br_csv_row *row, struct br_reading *reading, size_t start) {
@@ -73,7 +84,7 @@ static bool is_too_long(const struct br_csv_row *row, const char *end, size_t li
     return (size_t)(reach - row->text) > limit;
 }
 
-static void take_row(const struct br_csv_table *table, const struct br_csv_row *row,
+static void take_row(const struct table *table, const struct br_csv_row *row,
                      struct br_reading *reading) {
     if (BR_UNLIKELY(row->fault)) {
         refuse_quote(row, reading, 0);
@@ -112,7 +123,7 @@ static bool take_in_lines(struct br_csv_row *row, struct br_csv_rows *rows, bool
 
 static size_t scan_rows(const struct br_record_format *format, struct br_reading *reading,
                         const struct br_block *block) {
-    const struct br_csv_table *table = BR_CONTAINER(format, struct br_csv_table, format);
+    const struct table *table = BR_CONTAINER(format, struct table, format);
     const struct br_csv_dialect *dialect = &table->layout.dialect;
     struct br_csv_rows rows;
     if (!br__csv_rows_open(&rows, block, reading->scratch)) {
@@ -148,7 +159,7 @@ static size_t scan_rows(const struct br_record_format *format, struct br_reading
 /* A line in mid-file is inside a quoted cell if it can be, and what that cell holds are no rows. */
 static size_t guess_start(const struct br_record_format *format, const struct br_block *block,
                           struct br_scratch *scratch) {
-    const struct br_csv_layout *layout = &BR_CONTAINER(format, struct br_csv_table, format)->layout;
+    const struct br_csv_layout *layout = &BR_CONTAINER(format, struct table, format)->layout;
     const struct br_csv_dialect *dialect = &layout->dialect;
     struct br_csv_rows rows;
     const char *after_cell =
@@ -206,8 +217,22 @@ static size_t check_header(const struct br_csv_layout *layout, struct br_reading
     return SIZE_MAX;
 }
 
-bool br__csv_table_open(struct br_csv_table *table, struct br_reading *reading, char usual) {
-    *table = (struct br_csv_table){.format = {scan_rows, guess_start, ROW_NOUN}};
+/* The head keeps a byte order mark, without which a spreadsheet misreads the rows written back. */
+static bool begin_rows(struct br_reading *reading, size_t first_row) {
+    struct br_buf head = {0};
+    br__buf_add_text(&head, reading->window.offset ? BR_UTF8_BOM : "");
+    br__buf_add(&head, reading->origin, first_row);
+    const char *text = br__buf_text(&head);
+    br__findings_add(&reading->findings, br__buf_error(&head));
+    bool goes_on =
+        !head.failed && reading->visitor->begin_rows(reading->visitor, reading, text, head.length);
+    br__buf_release(&head);
+    return goes_on;
+}
+
+/* Leaves the window at the first row. False if no row can be read; the findings then say why. */
+static bool open_table(struct table *table, struct br_reading *reading, char usual) {
+    *table = (struct table){.format = {scan_rows, guess_start, ROW_NOUN}};
     struct br_error *err = br__csv_layout_find(&table->layout, reading, usual);
     br__findings_add(&reading->findings, err);
     size_t first_row = err ? SIZE_MAX : check_header(&table->layout, reading);
@@ -217,25 +242,18 @@ bool br__csv_table_open(struct br_csv_table *table, struct br_reading *reading, 
     reading->findings.header_line = reading->options->no_header ? 0 : table->layout.line;
     table->has_objects =
         reading->visitor && br__csv_header_bind(&table->header, &table->layout, reading);
-    const struct br_visitor *visitor = reading->visitor;
-    if (visitor && visitor->begin_rows &&
-        !visitor->begin_rows(visitor, reading, reading->origin, first_row))
+    if (reading->visitor && reading->visitor->begin_rows && !begin_rows(reading, first_row))
         return false;
     br__reading_advance(reading, first_row);
     reading->position.after_cr = false;
     return true;
 }
 
-void br__csv_table_release(struct br_csv_table *table) {
-    br__csv_header_release(&table->header);
-}
-
 static struct br_error *read_table(struct br_reading *reading, char usual) {
-    struct br_csv_table table;
-    struct br_error *err = br__csv_table_open(&table, reading, usual)
-                               ? br__records_read(&table.format, reading)
-                               : NULL;
-    br__csv_table_release(&table);
+    struct table table;
+    struct br_error *err =
+        open_table(&table, reading, usual) ? br__records_read(&table.format, reading) : NULL;
+    br__csv_header_release(&table.header);
     return err;
 }
 

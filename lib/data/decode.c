@@ -5,6 +5,17 @@
 #define OUTPUT_SIZE (64 * BR_KIB)
 enum { LONGEST_CHARACTER = 16 };
 
+/* The bytes in a code unit. Skipping fewer in UTF-16 would garble all that follows a bad one. */
+static size_t unit_size(iconv_t converter) {
+    for (size_t size = 1; size <= sizeof(uint32_t); size *= 2) {
+        char zeros[sizeof(uint32_t)] = {0}, output[LONGEST_CHARACTER], *from = zeros, *to = output;
+        size_t left = size, room = sizeof output;
+        if (iconv(converter, &from, &left, &to, &room) != (size_t)-1)
+            return size;
+    }
+    return 1;
+}
+
 /* Refills the output, and leaves it empty only at the end. */
 static struct br_error *convert(struct br_decode_stream *decode) {
     struct br_window *input = &decode->input;
@@ -22,7 +33,8 @@ static struct br_error *convert(struct br_decode_stream *decode) {
         bool failed = iconv(decode->converter, &from, &left, &to, &room) == (size_t)-1;
         bool bad = failed && (errno == EILSEQ || (errno == EINVAL && input->ended));
         output->length = OUTPUT_SIZE - room;
-        br__window_drop(input, input->length - left + (bad && left));
+        size_t skipped = bad ? unit_size(decode->converter) : 0;
+        br__window_drop(input, input->length - left + BR_MIN(skipped, left));
         if (bad)
             br__buf_add_char(output, '\xff');
     }

@@ -59,25 +59,29 @@ const struct br_format *br__format_of_type(const char *type) {
     return NULL;
 }
 
-/* Only to word the error: these files are refused, never converted on a guess. */
-static struct br_error *refuse_wide_text(const struct br_window *window) {
+#define WIDE(encoding)                                                                             \
+    "starts with a " encoding " byte order mark; read it with --encoding " encoding
+#define PACKED(name, extension) "is " name " data; end its name, or its --format, with " extension
+
+/* Only to word the error: these files are refused, never converted or unpacked on a guess. */
+static struct br_error *refuse_other_content(const struct br_window *window) {
     static const struct {
-        const char *mark, *encoding;
+        const char *mark;
         size_t length;
+        const char *words;
     } marks[] = {
-        {"\xff\xfe\0\0", "UTF-32", 4},
-        {"\0\0\xfe\xff", "UTF-32", 4},
-        {"\xff\xfe", "UTF-16", 2},
-        {"\xfe\xff", "UTF-16", 2},
+        {"\xff\xfe\0\0", 4, WIDE("UTF-32")},
+        {"\0\0\xfe\xff", 4, WIDE("UTF-32")},
+        {"\xff\xfe", 2, WIDE("UTF-16")},
+        {"\xfe\xff", 2, WIDE("UTF-16")},
+        {"\x1f\x8b", 2, PACKED("gzip", ".gz")},
+        {"\x28\xb5\x2f\xfd", 4, PACKED("zstd", ".zst")},
+        {"PK\3\4", 4, "is a zip archive, such as a spreadsheet, and not text"},
     };
     for (size_t i = 0; i < BR_COUNT(marks); i++)
         if (window->text[0] == marks[i].mark[0] && window->length >= marks[i].length &&
             memcmp(window->text, marks[i].mark, marks[i].length) == 0)
-            return br__error_at(br_error_new(BR_ENCODING,
-                                             "starts with a %s byte order mark; read it with "
-                                             "--encoding %s",
-                                             marks[i].encoding, marks[i].encoding),
-                                1, 1);
+            return br__error_at(br_error_new(BR_ENCODING, "%s", marks[i].words), 1, 1);
     return NULL;
 }
 
@@ -86,7 +90,7 @@ struct br_error *br__format_begin(const struct br_format *format, struct br_read
     struct br_error *err = br__window_fill(window, 4);
     if (!err && format->is_utf8) {
         if (!reading->options->encoding)
-            err = refuse_wide_text(window);
+            err = refuse_other_content(window);
         br__window_drop(window, br__utf8_bom_length(window->text, window->length));
     }
     reading->origin = window->text;

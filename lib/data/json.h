@@ -1,5 +1,4 @@
-/* The JSON scanner (RFC 8259). json.c only finds where a text stops being JSON; json_fault.c says
- * why. */
+/* JSON (RFC 8259). json.c only finds where a text stops being JSON; json_fault.c says why. */
 #ifndef BR_DATA_JSON_H
 #define BR_DATA_JSON_H
 
@@ -17,6 +16,9 @@ enum br_json_fault {
     BR_JSON_TOO_DEEP,
     BR_JSON_NO_MEMORY,
 };
+
+/** What an explanation may read past the fault. */
+enum { BR_JSON_LOOKAHEAD = 48 };
 
 /** Marks a level whose bracket has left the window, and whose `line` is set instead. */
 #define BR_JSON_GONE UINT32_MAX

@@ -3,10 +3,7 @@
 #include "data/json.h"
 #include "data/records.h"
 
-enum {
-    TREE_COST = 4,  /* text and tree together, in sizes of the text, for usual documents */
-    LOOKAHEAD = 48, /* what an explanation may read past the fault */
-};
+enum { TREE_COST = 4 }; /* text and tree together, in sizes of the text, for usual documents */
 
 static struct br_error *read_with_values(struct br_reading *reading, struct br_json_scan *scan) {
     struct br_error *err = br__reading_hold_whole(reading, TREE_COST);
@@ -49,7 +46,7 @@ struct br_error *br__json_read(struct br_reading *reading) {
             window->offset + window->length > reading->options->max_size)
             return br__reading_limit_error("the document", (size_t)reading->options->max_size);
         br__json_scan(&scan, window->text, end, resume);
-        if (window->ended || (scan.fault && end - scan.at > LOOKAHEAD)) {
+        if (window->ended || (scan.fault && end - scan.at > BR_JSON_LOOKAHEAD)) {
             if (scan.fault)
                 br__json_explain(&scan, reading, end, false);
             return NULL;
@@ -58,12 +55,12 @@ struct br_error *br__json_read(struct br_reading *reading) {
             advance_to_comma(reading, &scan);
             resume = true;
         }
-        if (window->length > limit + LOOKAHEAD) {
+        if (window->length > limit + BR_JSON_LOOKAHEAD) {
             br__reading_too_long(reading, 0, "one value", limit);
             return NULL;
         }
         struct br_error *err = br__loan_raise(&reading->loan, 2 * window->length, reading->worker);
-        if (err || (err = br__window_extend(window, limit + LOOKAHEAD)))
+        if (err || (err = br__window_extend(window, limit + BR_JSON_LOOKAHEAD)))
             return err;
         reading->origin = window->text;
     }

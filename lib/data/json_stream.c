@@ -8,8 +8,6 @@
 
 #include "data/pointer.h"
 
-enum { LOOKAHEAD = 48 };
-
 static bool fail(struct br_json_stream *stream, struct br_error *error) {
     br__findings_add(&stream->reading->findings, error);
     stream->failed = true;
@@ -47,6 +45,15 @@ static bool take(struct br_json_stream *stream, char wanted) {
     return found;
 }
 
+/* "12" may be half of "12x" or, where the file was cut, of "123". It must not become a record. */
+static bool is_whole(const struct br_json_stream *stream) {
+    const struct br_json_scan *scan = &stream->scan;
+    if (scan->fault == BR_JSON_WANT_END)
+        return (*scan->at && strchr(",:]}", *scan->at)) || strchr("]} \t\r\n", scan->at[-1]);
+    return !scan->fault && stream->reading->window.ended &&
+           !(stream->depth && scan->at[-1] >= '0' && scan->at[-1] <= '9');
+}
+
 /* False if the value is broken, or is not whole in the window. */
 static bool scan_in_window(struct br_json_stream *stream, struct br_tree *tree) {
     struct br_json_scan *scan = &stream->scan;
@@ -57,15 +64,17 @@ static bool scan_in_window(struct br_json_stream *stream, struct br_tree *tree) 
         br__json_parse(scan, window->text, end, tree);
     else
         br__json_scan(scan, window->text, end, false);
-    bool is_whole = scan->fault == BR_JSON_FINE || scan->fault == BR_JSON_WANT_END;
-    if (is_whole && (window->ended || scan->at < end)) {
+    if (is_whole(stream)) {
         stream->length = stream->taken = (size_t)(scan->at - window->text);
         while (strchr(" \t\r\n", window->text[stream->length - 1]))
             stream->length--;
         return true;
     }
-    if (window->ended || end - scan->at > LOOKAHEAD) {
-        br__json_explain(scan, stream->reading, end, false);
+    if (window->ended || end - scan->at > BR_JSON_LOOKAHEAD) {
+        if (scan->fault)
+            br__json_explain(scan, stream->reading, end, false);
+        else
+            br__reading_problem(stream->reading, 0, BR_SYNTAX, NULL, "file ends inside a number");
         fail(stream, NULL);
     }
     return false;
@@ -78,11 +87,11 @@ const struct br_value *br__json_stream_value(struct br_json_stream *stream) {
     if (!reading->window.length)
         refuse(stream, "a value");
     while (!stream->failed) {
-        bool is_whole = scan_in_window(stream, &reading->scratch->tree);
-        if (!stream->failed && (is_whole ? stream->length : reading->window.length) > limit) {
+        bool is_taken = scan_in_window(stream, &reading->scratch->tree);
+        if (!stream->failed && (is_taken ? stream->length : reading->window.length) > limit) {
             br__reading_too_long(reading, 0, "the record", limit);
             fail(stream, NULL);
-        } else if (is_whole) {
+        } else if (is_taken) {
             return reading->scratch->tree.values;
         }
         struct br_error *err = stream->failed ? NULL : br__window_extend(&reading->window, limit);
@@ -111,8 +120,12 @@ static bool has_more(struct br_json_stream *stream) {
         stream->depth--;
         return false;
     }
-    return !stream->failed && (at_first || take(stream, ',') ||
-                               refuse(stream, closer == ']' ? "',' or ']'" : "',' or '}'"));
+    if (!at_first && !take(stream, ','))
+        return refuse(stream, closer == ']' ? "',' or ']'" : "',' or '}'");
+    if (br__json_stream_peek(stream) != closer)
+        return !stream->failed;
+    br__reading_problem(stream->reading, 0, BR_SYNTAX, NULL, "trailing comma before '%c'", closer);
+    return fail(stream, NULL);
 }
 
 /* Passes a member's key, if this is an object. *matches tells whether `step` names the member. */

@@ -90,6 +90,51 @@ START_TEST(a_schema_problem_has_the_place_and_text_of_its_cell) {
 }
 END_TEST
 
+static const struct {
+    const char *text, *words;
+} broken_arrays[] = {
+    {"[1, 23", "file ends inside a number"},
+    {"[1, 023]", "a number cannot have a leading zero"},
+    {"[1, 2x]", "found 'x' after the end of the value"},
+    {"[1, \"say \"hi\"\"]", "text follows this closing quote"},
+    {"[1,\n]", "trailing comma before ']'"},
+};
+
+START_TEST(half_a_value_in_an_array_is_no_record) {
+    write_file("a.json", broken_arrays[_i].text);
+    struct run run = sh("batchrun --records a.json");
+    assert_status(run, 3);
+    assert_contains(run.err, broken_arrays[_i].words);
+    assert_field(report(), "good.*.item", "a.json#1");
+}
+END_TEST
+
+START_TEST(packed_data_under_a_plain_name_is_named_for_what_it_is) {
+    struct run run = sh("echo 1 | gzip >a.json; echo a | zstd >b.csv; printf 'PK\\3\\4' >c.csv;"
+                        "batchrun a.json b.csv c.csv");
+    assert_contains(run.err, "a.json:1:1: is gzip data; end its name, or its --format, with .gz");
+    assert_contains(run.err, "b.csv:1:1: is zstd data");
+    assert_contains(run.err, "c.csv:1:1: is a zip archive");
+}
+END_TEST
+
+START_TEST(rows_go_on_after_half_a_character_in_utf16) {
+    assert_status(sh("printf '\\377\\376a\\0\\n\\0\\75\\330\\n\\0b\\0\\n\\0c\\0\\n\\0' >a.csv;"
+                     "batchrun a.csv --encoding UTF-16"),
+                  1);
+    assert_field(report(), "failed.0.error.line", "2");
+    assert_field(report(), "failed.0.problem_count", "1");
+    assert_field(report(), "failed.0.records", "3");
+}
+END_TEST
+
+START_TEST(rows_that_are_written_back_keep_the_byte_order_mark) {
+    write_file("a.csv", "\xef\xbb\xbfx,y\n1,2\n3\n");
+    assert_status(sh("batchrun --records a.csv --failed-to b.csv"), 1);
+    ck_assert_str_eq(read_file("b.csv", NULL), "\xef\xbb\xbfx,y\n3\n");
+}
+END_TEST
+
 START_TEST(workers_share_one_xsd) {
     for (int i = 0; i < 200; i++)
         write_file(
@@ -134,6 +179,10 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_row_with_a_cell_too_many_fails_alone);
     add_table_test(tests, a_failure_names_the_option_that_reads_the_file, doubts);
     tcase_add_test(tests, a_schema_problem_has_the_place_and_text_of_its_cell);
+    add_table_test(tests, half_a_value_in_an_array_is_no_record, broken_arrays);
+    tcase_add_test(tests, packed_data_under_a_plain_name_is_named_for_what_it_is);
+    tcase_add_test(tests, rows_go_on_after_half_a_character_in_utf16);
+    tcase_add_test(tests, rows_that_are_written_back_keep_the_byte_order_mark);
     tcase_add_test(tests, workers_share_one_xsd);
     tcase_add_test(tests, the_libraries_print_nothing);
     tcase_add_test(tests, large_tables_and_xml_stream_in_constant_memory);
