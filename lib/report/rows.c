@@ -86,7 +86,7 @@ static bool take_apart(struct reader *reader, struct br_row *row) {
         return false;
     row->fields[BR_FIELD_OK] = &booleans[!row->failed];
     take_members(row, reader->tree.values);
-    if (!row->failed)
+    if (!row->fields[BR_FIELD_ERROR])
         return true;
     take_members(row, row->fields[BR_FIELD_ERROR]);
     br__buf_clear(&reader->message);
