@@ -72,6 +72,14 @@ bool br__plan_reads(const struct br_plan *plan, const struct br_item *item);
  */
 const char *br__plan_shard_name(struct br_plan *plan, const char *path);
 
+/** Where a path has a shard's number, as in ".shard-3". `length` is 0 if it has none. */
+struct br_shard_mark {
+    size_t start, length;
+    unsigned long number;
+};
+
+struct br_shard_mark br__shard_mark_of(const char *path);
+
 /** Files and folders that the run writes or takes its settings from, which are never items. */
 enum br_own_role { BR_NOT_OWN, BR_OWN_SETTING, BR_OWN_DEFAULT_OUTPUT, BR_OWN_OUTPUT };
 

@@ -50,15 +50,25 @@ struct br_error *br__plan_own(struct br_plan *plan, const char *path, enum br_ow
     return NULL;
 }
 
+struct br_shard_mark br__shard_mark_of(const char *path) {
+    const char *mark = strstr(br__path_base(path), SHARD_MARK);
+    if (!mark)
+        return (struct br_shard_mark){0};
+    char *rest;
+    unsigned long number = strtoul(mark + strlen(SHARD_MARK), &rest, 10);
+    return (struct br_shard_mark){(size_t)(mark - path), (size_t)(rest - mark), number};
+}
+
 /* What another shard writes is told by the name that it would have here. */
 static enum br_own_role role_in_any_shard(const struct br_plan *plan, const char *path) {
-    const char *mark = plan->options.shard.count ? strstr(br__path_base(path), SHARD_MARK) : NULL;
-    char *rest;
-    if (!mark || strtoul(mark + strlen(SHARD_MARK), &rest, 10) == plan->options.shard.number)
+    if (!plan->options.shard.count)
+        return BR_NOT_OWN;
+    struct br_shard_mark mark = br__shard_mark_of(path);
+    if (!mark.length || mark.number == plan->options.shard.number)
         return BR_NOT_OWN;
     struct br_buf ours = {0};
-    br__buf_printf(&ours, "%.*s" SHARD_MARK "%u%s", (int)(mark - path), path,
-                   plan->options.shard.number, rest);
+    br__buf_printf(&ours, "%.*s" SHARD_MARK "%u%s", (int)mark.start, path,
+                   plan->options.shard.number, path + mark.start + mark.length);
     enum br_own_role role = br__plan_role_of(plan, br__buf_text(&ours), false);
     br__buf_release(&ours);
     return role;

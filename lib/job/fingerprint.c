@@ -6,8 +6,8 @@
 #include <xxhash.h>
 
 #include "base/path.h"
-#include "item/identity.h"
 #include "http/url.h"
+#include "item/identity.h"
 
 static uint64_t hash_strings(uint64_t hash, const struct br_strings *strings) {
     for (size_t i = 0; i < strings->count; i++)
@@ -34,8 +34,8 @@ static uint64_t hash_place(uint64_t hash, const char *path, bool name_only) {
     return hash;
 }
 
-static uint64_t hash_action(const struct br_job_options *options) {
-    uint64_t hash = hash_strings(options->shard.count, &options->command);
+static uint64_t hash_action(const struct br_job_options *options, unsigned shards) {
+    uint64_t hash = hash_strings(shards, &options->command);
     hash = br__hash_text(hash, options->shell);
     hash = br__hash_text(hash, options->method);
     hash = options->idempotency_key ? br__hash_number(hash, true) : hash;
@@ -43,9 +43,9 @@ static uint64_t hash_action(const struct br_job_options *options) {
     return hash ? br__hash_number(hash, options->records) : 0;
 }
 
-uint64_t br__fingerprint_action(const struct br_plan *plan) {
+uint64_t br__fingerprint_action(const struct br_plan *plan, unsigned shards) {
     const struct br_job_options *options = &plan->options;
-    uint64_t hash = hash_action(options);
+    uint64_t hash = hash_action(options, shards);
     if (!hash || !(hash = hash_place(hash, options->save, false)))
         return 0;
     /* Files of one folder are known in another way than others, and would be sent again. */
@@ -88,7 +88,8 @@ uint64_t br__fingerprint_checks(const struct br_plan *plan) {
 
 uint64_t br__fingerprint_job(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
-    uint64_t hash = br__hash_number(hash_action(options), br__fingerprint_checks(plan));
+    uint64_t hash =
+        br__hash_number(hash_action(options, options->shard.count), br__fingerprint_checks(plan));
     hash = hash_place(hash, options->save, true);
     hash = hash_strings(hash_strings(hash, &options->include), &options->exclude);
     for (size_t i = 0; i < options->lists.count; i++)
@@ -109,7 +110,8 @@ uint64_t br__fingerprint_sources(const struct br_plan *plan) {
             const char *name = all[kind]->items[i];
             struct stat status;
             bool is_pipe = br__path_is_pipe(name);
-            hash = hash_place(hash, is_pipe ? "-" : name, false);
+            if (!(hash = hash_place(hash, is_pipe ? "-" : name, false)))
+                return 0;
             struct br_stamp stamp =
                 !is_pipe && stat(name, &status) == 0 ? br__stamp_of(&status) : (struct br_stamp){0};
             hash = br__hash_number(hash, br__identity_version(&stamp, 0));

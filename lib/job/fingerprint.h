@@ -4,8 +4,9 @@
 
 #include "item/plan.h"
 
-/** What is done to the items: the command, the target or the save folder. 0: out of memory. */
-uint64_t br__fingerprint_action(const struct br_plan *plan);
+/** What is done to the items, in so many shards: the command, the target or the save folder. 0 when
+ * out of memory. */
+uint64_t br__fingerprint_action(const struct br_plan *plan, unsigned shards);
 
 /** Blocks briefly. How their content is checked, the schemas' text included. */
 uint64_t br__fingerprint_checks(const struct br_plan *plan);
@@ -13,7 +14,7 @@ uint64_t br__fingerprint_checks(const struct br_plan *plan);
 /** The same for every shard of one job, wherever its files are mounted. */
 uint64_t br__fingerprint_job(const struct br_plan *plan);
 
-/** Blocks briefly. The sources' names, sizes and times. */
+/** Blocks briefly. The sources' names, sizes and times. 0 when out of memory. */
 uint64_t br__fingerprint_sources(const struct br_plan *plan);
 
 #endif

@@ -6,9 +6,17 @@
 #include "base/draft.h"
 #include "base/path.h"
 #include "job/fingerprint.h"
+#include "job/sent.h"
 
 enum kind { CHECK, SAVE, COMMAND, POST };
-static const char *const kind_names[] = {"check", "save", "command", "post"};
+static const struct {
+    const char *name, *action;
+} kinds[] = {
+    [CHECK] = {"check", "action"},
+    [SAVE] = {"save", "--save folder"},
+    [COMMAND] = {"command", "command"},
+    [POST] = {"post", "target, method, --idempotency-key, kind of source"},
+};
 
 static enum kind kind_of(const struct br_plan *plan) {
     return plan->options.post           ? POST
@@ -21,7 +29,7 @@ static bool has_journal(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
     bool acts = kind_of(plan) != CHECK || options->move_good || options->move_failed;
     if (options->merge || options->dry_run)
-        return options->resume;
+        return options->resume || options->post;
     return options->resume || options->journal || options->post || (acts && options->reports.count);
 }
 
@@ -36,7 +44,7 @@ static const char *default_path(struct br_plan *plan, enum kind kind) {
         return NULL;
     struct br_buf path = {0};
     br__buf_printf(&path, "%.*s.%s.journal", (int)(br__path_extension(report) - report), report,
-                   kind_names[kind]);
+                   kinds[kind].name);
     return br__plan_keep(plan, &path);
 }
 
@@ -74,13 +82,10 @@ static struct br_error *go_on(struct br_plan *plan, const struct br_journal_head
     if (err)
         return err;
     if (strcmp(journal->header.kind, wanted->kind) != 0 || journal->header.action != wanted->action)
-        return br_error_new(
-            BR_USAGE,
-            "the journal '%s' is of a run with another command, target, save folder, "
-            "--idempotency-key, kind of source or number of shards; give the same as then, or "
-            "--restart to do "
-            "everything again",
-            journal->path);
+        return br_error_new(BR_USAGE,
+                            "the journal '%s' is of a run with another %s or number of shards; "
+                            "give the same as then, or --restart to do everything again",
+                            journal->path, kinds[kind_of(plan)].action);
     /* What was run or sent stays done, whatever checks it had to pass. */
     if (journal->header.checks == wanted->checks || kind_of(plan) > SAVE)
         return NULL;
@@ -88,30 +93,21 @@ static struct br_error *go_on(struct br_plan *plan, const struct br_journal_head
     return br__journal_restart(journal, wanted);
 }
 
-/* Sending the same records twice must take a decision, never a repeated command line. */
+/* A dry run goes on, and tells what the real one would say. */
+static struct br_error *refuse_unless_dry(struct br_plan *plan, struct br_error *refusal) {
+    if (!refusal || refusal->code != BR_USAGE || !plan->options.dry_run)
+        return refusal;
+    if (plan->options.on_notice)
+        plan->options.on_notice(refusal->message, plan->options.user);
+    br_error_free(refusal);
+    return NULL;
+}
+
 static struct br_error *begin_after_posts(struct br_plan *plan,
                                           const struct br_journal_header *wanted) {
-    struct br_journal *journal = &plan->journal;
-    struct br_error *err = br__journal_load(journal);
-    bool is_new_work = journal->ended.type && journal->ended.state == BR_ENDED_ALL_GOOD &&
-                       (journal->header.action != wanted->action ||
-                        journal->ended.version != br__fingerprint_sources(plan));
-    if (err)
-        return err;
-    bool is_unused = !journal->ledger.count && (journal->ended.type || !journal->begun_at);
-    if (!is_new_work && !is_unused)
-        return br_error_new(
-            BR_USAGE,
-            "the journal '%s' holds what an earlier run sent: add --resume to send only what it "
-            "did not, or --restart to forget that and send everything again",
-            journal->path);
-    /* One new file makes a folder or a list different, and must not have the old ones sent again.
-     */
-    bool may_overlap = !plan->options.records || plan->has_folder || plan->options.lists.count ||
-                       plan->options.sources.count > 1;
-    return may_overlap && journal->header.action == wanted->action
-               ? NULL
-               : br__journal_restart(journal, wanted);
+    bool goes_on = false;
+    struct br_error *err = refuse_unless_dry(plan, br__sent_judge(plan, wanted->action, &goes_on));
+    return err || goes_on ? err : br__journal_restart(&plan->journal, wanted);
 }
 
 struct br_error *br__resume_open(struct br_plan *plan) {
@@ -119,15 +115,20 @@ struct br_error *br__resume_open(struct br_plan *plan) {
     struct br_journal *journal = &plan->journal;
     if (!plan->journal_path)
         return NULL;
-    struct br_journal_header wanted = {.action = br__fingerprint_action(plan),
+    struct br_journal_header wanted = {.action = br__fingerprint_action(plan, options->shard.count),
                                        .checks = br__fingerprint_checks(plan)};
     if (!wanted.action)
         return br_error_no_memory();
-    snprintf(wanted.kind, sizeof wanted.kind, "%s", kind_names[kind_of(plan)]);
-    struct br_error *err = br__journal_open(journal, plan->journal_path, options->dry_run);
+    snprintf(wanted.kind, sizeof wanted.kind, "%s", kinds[kind_of(plan)].name);
+    struct br_error *err =
+        options->post && !options->restart
+            ? refuse_unless_dry(plan, br__sent_check_other_shards(plan, wanted.action))
+            : NULL;
+    if (!err)
+        err = br__journal_open(journal, plan->journal_path, options->dry_run);
     journal->keeps_sent = options->post;
     bool is_of_posts = journal->has_content &&
-                       (options->post || strcmp(journal->header.kind, kind_names[POST]) == 0);
+                       (options->post || strcmp(journal->header.kind, kinds[POST].name) == 0);
     if (!err)
         err = options->resume                    ? go_on(plan, &wanted)
               : is_of_posts && !options->restart ? begin_after_posts(plan, &wanted)
@@ -143,18 +144,19 @@ struct br_error *br__resume_close(struct br_plan *plan, const struct br_summary 
     if (!journal->path || journal->is_read_only)
         return NULL;
     bool finished = summary->complete && reported;
+    uint64_t sources = journal->keeps_sent ? br__fingerprint_sources(plan) : 0;
     /* Only a run that covers all that was ever sent can vouch for it. */
-    bool all_good = finished && !summary->failed &&
-                    !(journal->keeps_sent &&
-                      (br__journal_has_unmet(journal, BR_GOOD) ||
-                       br__journal_has_unmet(journal, BR_IN_DOUBT)) &&
-                      plan->options.resume);
+    bool has_unmet_sends =
+        journal->keeps_sent && plan->options.resume &&
+        (br__journal_has_unmet(journal, BR_GOOD) || br__journal_has_unmet(journal, BR_IN_DOUBT));
+    bool all_good =
+        finished && !summary->failed && !has_unmet_sends && (sources || !journal->keeps_sent);
     br__journal_add(journal, &(struct br_journal_line){
                                  .type = BR_LINE_END,
                                  .state = (char)(!finished  ? BR_ENDED_STOPPED
                                                  : all_good ? BR_ENDED_ALL_GOOD
                                                             : BR_ENDED_COMPLETE),
-                                 .version = journal->keeps_sent ? br__fingerprint_sources(plan) : 0,
+                                 .version = sources,
                              });
     /* Losing the end of any other journal only repeats work. */
     struct br_error *err =

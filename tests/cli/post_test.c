@@ -155,6 +155,37 @@ START_TEST(a_post_journal_never_forgets) {
 }
 END_TEST
 
+START_TEST(other_shard_numbers_send_nothing_twice) {
+    assert_status(sh("seq 40 >a.jsonl"), 0);
+    assert_status(post("a.jsonl", "/o", "--shard 0/2"), 0);
+    assert_status(post("a.jsonl", "/o", "--shard 1/2"), 0);
+    static const char *const others[] = {"--shard 1/3", "--shard 3/4 --resume",
+                                         "--shard 2/2 --resume", "", "--resume"};
+    for (size_t i = 0; i < BR_COUNT(others); i++) {
+        struct run run = post("a.jsonl", "/o", others[i]);
+        ck_assert_int_eq(run.status, 2);
+        assert_contains(run.err, "other shard numbers");
+    }
+    assert_status(post("a.jsonl", "/o", "--shard 0/2 --resume"), 0);
+    ck_assert_uint_eq(request_count(server), 40);
+
+    assert_status(post("a.jsonl", "/elsewhere", "--shard 3/4"), 0);
+    assert_status(sh("seq 41 90 >a.jsonl"), 0);
+    assert_status(post("a.jsonl", "/o", "--shard 2/3"), 0);
+}
+END_TEST
+
+START_TEST(a_dry_run_tells_what_the_journal_would_refuse) {
+    assert_status(post("one.jsonl", "/o", ""), 0);
+    struct run run = post("one.jsonl", "/o", "--dry-run");
+    ck_assert_int_eq(run.status, 0);
+    assert_contains(run.err, "holds what an earlier run sent");
+    assert_contains(run.out, "POST ");
+    assert_status(post("one.jsonl", "/o", "--resume"), 0);
+    ck_assert_uint_eq(request_count(server), 1);
+}
+END_TEST
+
 START_TEST(unconfirmed_records_are_kept_apart) {
     write_file("a.csv", "id,n\ngood,1\nbad,2\nlost,3\n");
     script(server, "/bad", {.status = 422});
@@ -373,4 +404,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_sent_file_that_could_not_be_moved_is_only_moved_on_resume);
     tcase_add_test(tests, a_file_that_changes_before_its_turn_is_not_sent);
     tcase_add_loop_test(tests, every_span_and_request_carries_its_own_items_ids, 0, 2);
+    tcase_add_test(tests, other_shard_numbers_send_nothing_twice);
+    tcase_add_test(tests, a_dry_run_tells_what_the_journal_would_refuse);
 }

@@ -1,0 +1,128 @@
+#include "job/sent.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "job/fingerprint.h"
+
+/* A fingerprint does not tell its number of shards, so each is tried. */
+enum { MOST_SHARDS_TRIED = 10000 };
+
+static bool is_unused(const struct br_journal *journal) {
+    return !journal->ledger.count && (journal->ended.type || !journal->begun_at);
+}
+
+static bool ended_all_good(const struct br_journal *journal) {
+    return journal->ended.type && journal->ended.state == BR_ENDED_ALL_GOOD;
+}
+
+static bool has_other_sources(const struct br_plan *plan, const struct br_journal *journal) {
+    uint64_t sources = br__fingerprint_sources(plan);
+    return sources && sources != journal->ended.version;
+}
+
+/* One new file makes a folder or a list different, and must not have the old ones sent again. */
+static bool may_overlap(const struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    return !options->records || plan->has_folder || options->lists.count ||
+           options->sources.count > 1;
+}
+
+struct br_error *br__sent_judge(struct br_plan *plan, uint64_t action, bool *goes_on) {
+    struct br_journal *journal = &plan->journal;
+    struct br_error *err = br__journal_load(journal);
+    if (err)
+        return err;
+    bool is_same_action = journal->header.action == action;
+    bool is_new_work =
+        ended_all_good(journal) && (!is_same_action || has_other_sources(plan, journal));
+    if (!is_new_work && !is_unused(journal))
+        return br_error_new(
+            BR_USAGE,
+            "the journal '%s' holds what an earlier run sent: add --resume to send only what it "
+            "did not, or --restart to forget that and send everything again",
+            journal->path);
+    *goes_on = is_same_action && may_overlap(plan);
+    return NULL;
+}
+
+static bool is_sharded_otherwise(const struct br_plan *plan, const struct br_journal *journal,
+                                 uint64_t action) {
+    const struct br_shard *shard = &plan->options.shard;
+    struct br_shard_mark mark = br__shard_mark_of(journal->path);
+    /* Shard 0 and shard N are the same one. */
+    if (journal->header.action == action)
+        return shard->count && mark.length && mark.number != shard->number &&
+               mark.number % shard->count == shard->number % shard->count;
+    for (unsigned count = 0; journal->has_content && count <= MOST_SHARDS_TRIED; count++)
+        if (br__fingerprint_action(plan, count) == journal->header.action)
+            return true;
+    return false;
+}
+
+/* One that cannot be read counts as holding something. */
+static bool may_hold_our_items(const struct br_plan *plan, struct br_journal *journal) {
+    struct br_error *err = br__journal_load(journal);
+    br_error_free(err);
+    return err || !(is_unused(journal) || (ended_all_good(journal) &&
+                                           has_other_sources(plan, journal) && !may_overlap(plan)));
+}
+
+static struct br_error *check_journal(const struct br_plan *plan, const char *path,
+                                      uint64_t action) {
+    struct br_journal journal;
+    br_error_free(br__journal_open(&journal, path, true));
+    bool clashes =
+        is_sharded_otherwise(plan, &journal, action) && may_hold_our_items(plan, &journal);
+    br__journal_release(&journal);
+    return clashes
+               ? br_error_new(BR_USAGE,
+                              "the journal '%s' holds what a run with other shard numbers sent: "
+                              "give the same "
+                              "numbers as then and --resume, or --restart to send everything again",
+                              path)
+               : NULL;
+}
+
+static bool differ_only_in_shard(const char *one, const char *other) {
+    struct br_shard_mark a = br__shard_mark_of(one), b = br__shard_mark_of(other);
+    size_t stem = a.length ? a.start : b.start;
+    return (a.length || b.length) && (!a.length || !b.length || a.start == b.start) &&
+           strncmp(one, other, stem) == 0 &&
+           strcmp(one + stem + a.length, other + stem + b.length) == 0;
+}
+
+static struct br_error *check_neighbours(const struct br_plan *plan, DIR *folder, uint64_t action) {
+    const char *own = br__path_base(plan->journal_path);
+    struct br_buf path = {0};
+    struct br_error *err = NULL;
+    for (const struct dirent *entry; !err && (entry = readdir(folder));) {
+        if (strcmp(entry->d_name, own) != 0 && !differ_only_in_shard(entry->d_name, own))
+            continue;
+        br__buf_clear(&path);
+        br__buf_printf(&path, "%.*s%s", (int)(own - plan->journal_path), plan->journal_path,
+                       entry->d_name);
+        err = path.failed ? br_error_no_memory() : check_journal(plan, br__buf_text(&path), action);
+    }
+    br__buf_release(&path);
+    return err;
+}
+
+struct br_error *br__sent_check_other_shards(const struct br_plan *plan, uint64_t action) {
+    struct br_journal own;
+    br_error_free(br__journal_open(&own, plan->journal_path, true));
+    bool has_run_so_before = own.header.action == action;
+    br__journal_release(&own);
+    if (has_run_so_before)
+        return NULL;
+    char *name = br__path_folder(plan->journal_path);
+    DIR *folder = name ? opendir(name) : NULL;
+    struct br_error *err = folder ? check_neighbours(plan, folder, action)
+                           : name ? NULL
+                                  : br_error_no_memory();
+    if (folder)
+        closedir(folder);
+    free(name);
+    return err;
+}

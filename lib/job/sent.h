@@ -1,0 +1,17 @@
+/* Sending the same items twice must take a decision, never just a repeated command line. */
+#ifndef BR_JOB_SENT_H
+#define BR_JOB_SENT_H
+
+#include "item/plan.h"
+
+/**
+ * Blocks. For a run with neither --resume nor --restart, whose open journal is one of posts:
+ * refuses it, or tells whether it goes on from the journal or starts it anew.
+ */
+struct br_error *br__sent_judge(struct br_plan *plan, uint64_t action, bool *goes_on);
+
+/** Blocks. Refuses a run whose items may have been sent under other shard numbers, and so are in
+ * journals that it would not read. */
+struct br_error *br__sent_check_other_shards(const struct br_plan *plan, uint64_t action);
+
+#endif
