@@ -127,7 +127,7 @@ static bool take(struct br_filenames *names, const struct br_plan *plan, uint64_
     /* Such as the report or the checksum list, when they are in the same folder. */
     if (br__plan_role_of(plan, path_in(names, plan->options.save), false) != BR_NOT_OWN)
         return false;
-    if (br__filenames_are_shared(plan))
+    if (br__plan_has_one_winner(plan))
         return true;
     uint64_t hash = XXH3_64bits(names->name.data, names->name.length) | 1;
     struct br_name_claim *claim = find_claim(names, hash);

@@ -37,9 +37,4 @@ size_t br__filename_stem_length(const char *path);
 /** Whether the download that `outcome.saved` names is still there, and is still this item's. */
 bool br__filename_is_saved(const struct br_plan *plan, const struct br_item *item);
 
-/** Whether the URLs are mirrors: only one is saved, so they may all have the same name. */
-static inline bool br__filenames_are_shared(const struct br_plan *plan) {
-    return plan->options.mode == BR_ANY || plan->options.mode == BR_RACE;
-}
-
 #endif

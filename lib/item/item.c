@@ -162,7 +162,7 @@ void br__item_plan(struct br_item *item, const char *line) {
 }
 
 void br__item_count(struct br_item *item, struct br_tally *tally) {
-    if (item->counted || (!item->outcome.error && item->route))
+    if (item->counted || (!item->outcome.error && item->route & ~item->route_after_win))
         return;
     item->counted = true;
     /* An earlier run's failure must not use up this one's allowance. */

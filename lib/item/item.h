@@ -40,18 +40,19 @@ struct br_key {
 
 struct br_item {
     /** Owns its strings and problems, apart from `item` and `format`. */
-struct br_outcome outcome;
+    struct br_outcome outcome;
     enum br_item_kind kind;
     /** The steps still ahead if it stays good, and if it fails: bit N for the job's step N. */
     unsigned route, route_if_failed;
-    uint64_t turn; /**< Its place in this run, without the gaps that `index` may have. */
+    unsigned route_after_win; /**< Those steps that a good item need not pass to be counted. */
+    uint64_t turn;            /**< Its place in this run, without the gaps that `index` may have. */
     struct br_key key;
-    uint64_t salt; /**< Part of its version in the journal. */
-    bool has_key;  /**< Only where there is a journal. */
-    bool carried;  /**< Its outcome comes from a journal or a report; it may still be moved. */
+    uint64_t salt;      /**< Part of its version in the journal. */
+    bool has_key;       /**< Only where there is a journal. */
+    bool carried;       /**< Its outcome comes from a journal or a report; it may still be moved. */
     bool may_be_stored; /**< A server may have it, so it must not be sent again. */
-    bool counted;      /**< In the pool's tally. */
-    unsigned suffix;   /**< For a URL: how many file names it has found taken. */
+    bool counted;       /**< In the pool's tally. */
+    unsigned suffix;    /**< For a URL: how many file names it has found taken. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
     struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */

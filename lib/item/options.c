@@ -23,6 +23,18 @@ static bool are_expectations(const struct br_strings *texts) {
     return true;
 }
 
+static bool is_dash(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
+static size_t count_dashes(const struct br_job_options *options) {
+    size_t count =
+        (size_t)(is_dash(options->good_to) + is_dash(options->failed_to) + is_dash(options->trace));
+    for (size_t i = 0; i < options->reports.count; i++)
+        count += is_dash(options->reports.items[i]);
+    return count;
+}
+
 struct br_error *br__options_check(const struct br_job_options *options) {
     bool runs = options->command.count || options->shell;
     bool moves = options->move_good || options->move_failed;
@@ -52,6 +64,8 @@ struct br_error *br__options_check(const struct br_job_options *options) {
          "moving, --save, --checksums and --hash work on files, not on --records"},
         {options->read.no_header && options->read.header_line,
          "--no-header and --header-line contradict each other"},
+        {is_dash(options->journal), "--journal must be a file"},
+        {count_dashes(options) > 1, "only one output can go to standard output"},
         {options->resume && options->restart, "--resume and --restart contradict each other"},
         {options->shard.number > options->shard.count || options->shard.count > BR_MAX_SHARDS,
          "--shard I/N needs an I of at most N, and an N of at most 1000000"},

@@ -198,6 +198,10 @@ bool br__plan_has_command(const struct br_plan *plan) {
     return plan->options.command.count || plan->options.shell;
 }
 
+bool br__plan_has_one_winner(const struct br_plan *plan) {
+    return plan->options.mode == BR_ANY || plan->options.mode == BR_RACE;
+}
+
 struct br_backoff br__plan_backoff(const struct br_plan *plan) {
     struct br_backoff backoff = BR_BACKOFF_DEFAULT;
     if (plan->options.retry_delay_ms)

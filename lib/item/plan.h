@@ -61,6 +61,10 @@ const struct br_frame *br__plan_frame(struct br_plan *plan, const struct br_form
                                       const char *head, size_t length);
 
 bool br__plan_has_command(const struct br_plan *plan);
+
+/** Whether one item decides the run. URLs are then mirrors, and may all have the same name. */
+bool br__plan_has_one_winner(const struct br_plan *plan);
+
 struct br_backoff br__plan_backoff(const struct br_plan *plan);
 
 bool br__plan_checks_content(const struct br_plan *plan, const struct br_item *item);

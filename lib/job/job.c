@@ -183,6 +183,8 @@ static void conclude(struct br_job *job) {
                        : winner                                      ? BR_STOPPED_BY_WINNER
                                                                      : BR_STOPPED_BY_FAILURES;
     summary->complete = !summary->stopped;
+    if (summary->decision == BR_DECIDED_GOOD && !summary->good)
+        summary->decision = BR_DECIDED_FAILED; /* the winner could not be moved */
     if (*job->of_shards.job)
         speak_for_shards(summary, &job->of_shards);
 }

@@ -80,9 +80,10 @@ void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan
     for (size_t i = 0; i < pipeline->count; i++) {
         const struct br_step_kind *kind = pipeline->stages[i].kind;
         unsigned wants =
-            item->carried && !kind->takes_carried ? BR_WANT_NEVER : kind->wants(plan, item);
+            item->carried && !kind->after_verdict ? BR_WANT_NEVER : kind->wants(plan, item);
         item->route |= wants & BR_WANT_IF_GOOD ? 1U << i : 0;
         item->route_if_failed |= wants & BR_WANT_IF_FAILED ? 1U << i : 0;
+        item->route_after_win |= kind->after_verdict && br__plan_has_one_winner(plan) ? 1U << i : 0;
     }
     /* An item is never good merely because nothing looked at it. */
     if (!item->route && !item->outcome.error && !item->carried && item->kind != BR_ITEM_RECORD)

@@ -12,6 +12,7 @@ struct list {
     struct br_buf text;
     size_t used; /* bytes of `text` that have been handed on */
     bool past_mark;
+    bool has_words; /* for a command, so lines that all start with "#" are no comments */
     enum { NOT_KNOWN, OF_PATHS, OF_URLS } kind; /* only a list of URLs has comments */
 };
 
@@ -46,7 +47,7 @@ static struct br_error *add_entry(struct list *list, struct br_intake *intake, c
         return br__found_file(
             intake,
             (struct br_found_file){.path = entry, .relative = br__found_listed_relative(entry)});
-    if (list->kind == NOT_KNOWN || !br__plan_has_command(intake->plan))
+    if (list->kind == NOT_KNOWN || !list->has_words)
         list->kind = OF_URLS;
     /* After a blank, "#" starts a comment; right after the address, a fragment. */
     for (size_t i = (size_t)(trimmed - entry); by_lines && i < length; i++)
@@ -64,7 +65,7 @@ static bool find_kind(struct list *list, const char *text) {
     }
     if (!strpbrk(line, "\r\n") && !list->file.ended)
         return false;
-    list->kind = !*line || br__url_has_scheme(line) ? OF_URLS : OF_PATHS;
+    list->kind = (*line ? br__url_has_scheme(line) : !list->has_words) ? OF_URLS : OF_PATHS;
     return true;
 }
 
@@ -104,7 +105,7 @@ static struct br_error *read_entries(struct list *list, struct br_intake *intake
 }
 
 struct br_error *br__list_source(struct br_intake *intake, const char *name) {
-    struct list list = {0};
+    struct list list = {.has_words = br__plan_has_command(intake->plan)};
     struct br_error *err = br__file_open_any(&list.file, name, intake->worker);
     if (!err)
         err = read_entries(&list, intake);

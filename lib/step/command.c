@@ -12,6 +12,7 @@
 #include "base/utf8.h"
 #include "step/printer.h"
 #include "step/process.h"
+#include "step/secrets.h"
 
 enum {
     TAIL_SIZE = 1024,
@@ -50,7 +51,6 @@ static struct br_error *run_process(struct br_worker *worker, void *user, void *
     uint64_t start = uv_hrtime();
     struct br_invocation invocation = {0};
     task->error = item->stamp.inode ? br__file_check_still(item->name, &item->stamp) : NULL;
-
     if (!task->error)
         task->error = br__invocation_make(&invocation, &task->self->recipe, item, task->attempts);
     if (!task->error)
@@ -99,6 +99,8 @@ static struct br_error *describe_failure(const struct task *task) {
     else
         br__buf_printf(&words, "exited with status %d", end->exit);
     add_tail(&words, &end->output[1]);
+    if (task->item->kind == BR_ITEM_URL)
+        br__secrets_hide_password(&words, task->item->name);
     struct br_error *err = br_error_new(code, "%s", br__buf_text(&words));
     br__buf_release(&words);
     br_error_free(timeout);

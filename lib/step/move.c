@@ -132,6 +132,6 @@ const struct br_step_kind br__move_step = {.applies = applies,
                                            .wants = wants,
                                            .open = open_step,
                                            .least_limit = 4,
-                                           .takes_carried = true,
+                                           .after_verdict = true,
                                            .scales_with_cpus = true,
                                            .descriptors = 2};

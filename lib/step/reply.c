@@ -1,91 +1,26 @@
 #include "step/reply.h"
 
-#include <strings.h>
-
-#include "base/text.h"
 #include "base/utf8.h"
 #include "data/json.h"
 #include "data/json_write.h"
 #include "data/pointer.h"
-#include "http/library.h"
-#include "http/url.h"
 
-enum { EXCERPT_SIZE = 512, SHORTEST_SECRET = 4 };
+#include "step/secrets.h"
+
+enum {
+    EXCERPT_SIZE = 512,
+    SEARCHED_SIZE =
+        16 * 1024, /* more, so that a secret which the excerpt cuts in two is recognised */
+};
 
 size_t br__reply_needed(const struct br_plan *plan) {
-    /* A secret that the excerpt cuts in two must still be recognised. */
-    return plan->options.expect.count ? 16 * BR_MIB : 16 * BR_KIB;
-}
 
-static void hide_exactly(struct br_buf *body, const char *secret, size_t length) {
-    char *end = body->data + BR_MIN(body->length, EXCERPT_SIZE + length);
-    for (char *at = body->data;
-         length >= SHORTEST_SECRET && (at = memmem(at, (size_t)(end - at), secret, length));)
-        at = (char *)memset(at, '*', length) + length;
-}
-
-/* As it was given and percent-decoded, and each of those as a JSON string would hold it. */
-static void hide(struct br_buf *body, const char *secret, size_t length) {
-    struct br_buf decoded = {0}, escaped = {0};
-    br__url_add_decoded(&decoded, secret, length);
-    for (int form = 0; form < 6; form++) {
-        const char *text = form % 2 ? decoded.data : secret,
-                   *escapes = (const char *[]){"", "\"\\", "\"\\/"}[form / 2];
-        br__buf_clear(&escaped);
-        for (size_t i = 0; i < (form % 2 ? decoded.length : length); i++) {
-            if (text[i] && strchr(escapes, text[i]))
-                br__buf_add_char(&escaped, '\\');
-            br__buf_add_char(&escaped, text[i]);
-        }
-        hide_exactly(body, escaped.data, escaped.length);
-        body->failed = body->failed || decoded.failed || escaped.failed;
-    }
-    br__buf_release(&decoded);
-    br__buf_release(&escaped);
-}
-
-static void hide_credentials(struct br_buf *body, const char *text, size_t length) {
-    const char *colon = memchr(text, ':', length), *secret = colon ? colon + 1 : text;
-    hide(body, secret, (size_t)(text + length - secret));
-    struct br_buf pair = {0}, basic = {0};
-    br__url_add_decoded(&pair, text, length);
-    br__buf_add_text(&pair, colon ? "" : ":");
-    br__text_add_base64(&basic, pair.data, pair.length);
-    hide(body, basic.data, basic.length);
-    body->failed = body->failed || pair.failed || basic.failed;
-    br__buf_release(&pair);
-    br__buf_release(&basic);
-}
-
-/* Each word of a value, as a server may echo the token of "Bearer token" alone. */
-static void hide_words(struct br_buf *body, const char *text, size_t length,
-                       const char *separators) {
-    for (const char *end = text + length; text < end; text += length + 1) {
-        length = BR_MIN(strcspn(text, separators), (size_t)(end - text));
-        hide(body, text, length);
-    }
-}
-
-static void hide_secrets(const struct br_plan *plan, struct br_buf *body) {
-    for (const struct curl_slist *line = plan->web.headers.first; line; line = line->next) {
-        const char *value = line->data + strcspn(line->data, ":");
-        if (strncasecmp(line->data, "Content-", 8) != 0 &&
-            strncasecmp(line->data, "Accept", 6) != 0)
-            hide_words(body, value, strlen(value), ": ;");
-    }
-    const char *authority = strstr(plan->options.post, "://") + 3, *query = strchr(authority, '?');
-    const char *at = memrchr(authority, '@', strcspn(authority, "/?"));
-    if (at)
-        hide_credentials(body, authority, (size_t)(at - authority));
-    for (size_t length; query && *query; query += length) {
-        length = strcspn(++query, "&");
-        const char *equals = memchr(query, '=', length), *value = equals ? equals + 1 : query;
-        hide(body, value, (size_t)(query + length - value));
-    }
+    return plan->options.expect.count ? 16 * BR_MIB : SEARCHED_SIZE;
 }
 
 char *br__reply_excerpt(const struct br_plan *plan, struct br_buf *body) {
-    hide_secrets(plan, body);
+    body->length = BR_MIN(body->length, SEARCHED_SIZE);
+    br__secrets_hide_all(body, plan);
     size_t length = br__utf8_clip(body->data, body->length, EXCERPT_SIZE);
     for (size_t i = 0; i < length; i++)
         if (!body->data[i])

@@ -15,7 +15,7 @@ static struct br_error *save(struct br_body *body, const char *path, struct br_w
 
 static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
     struct br_body *body = item->body;
-    if (br__filenames_are_shared(plan) && body->store->has_won) {
+    if (br__plan_has_one_winner(plan) && body->store->has_won) {
         br__item_fail(item, br_error_new(BR_CANCELLED, "another item finished first"));
         return;
     }
@@ -54,7 +54,7 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
     struct br_error *err = plan->options.dry_run ? NULL : prepare_folder(plan->options.save);
     /* Mirrors are saved one at a time, so that the first has won before the second is looked at. */
     return err ? err
-               : br__threaded_step_open(host, br__filenames_are_shared(plan) ? 1 : limit, &work,
+               : br__threaded_step_open(host, br__plan_has_one_winner(plan) ? 1 : limit, &work,
                                         out);
 }
 

@@ -51,7 +51,7 @@ struct br_step_kind {
     struct br_error *(*open)(struct br_step_host *host, unsigned limit, struct br_step **out);
     unsigned least_limit;  /**< The default limit. */
     bool scales_with_cpus; /**< The default rises to the number of CPUs. */
-    bool takes_carried;    /**< It also acts on items whose outcome is from an earlier run. */
+    bool after_verdict;    /**< It acts on items that have their verdict, an earlier run's too. */
     unsigned descriptors;  /**< That one item may have open. */
 };
 

@@ -310,6 +310,19 @@ START_TEST(a_stalled_standard_error_does_not_outlast_the_deadline) {
 }
 END_TEST
 
+START_TEST(a_password_that_a_command_repeats_stays_out_of_the_report) {
+    assert_status(sh("batchrun http://me:hunter22@example.org/ --shell 'echo no {} >&2; false'"),
+                  1);
+    assert_contains(field(report(), "failed.0.error.message"), "no http://me:********@example");
+    assert_status(sh("grep -r hunter22 ."), 1);
+}
+END_TEST
+
+START_TEST(words_that_all_look_like_comments_are_items) {
+    ck_assert_str_eq(sh("printf '#fff\\n#000\\n' | batchrun -k -- echo").out, "#fff\n#000\n");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_stalled_standard_error_does_not_outlast_the_deadline);
     add_table_test(tests, placeholders_are_filled_in, forms);
@@ -334,4 +347,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_leftover_child_does_not_hold_the_run);
     tcase_add_loop_test(tests, no_process_outlives_a_stopped_run, 0, 3);
     tcase_add_test(tests, a_stalled_reader_pauses_intake_and_cannot_block_a_signal);
+    tcase_add_test(tests, a_password_that_a_command_repeats_stays_out_of_the_report);
+    tcase_add_test(tests, words_that_all_look_like_comments_are_items);
 }

@@ -383,6 +383,13 @@ START_TEST(every_span_and_request_carries_its_own_items_ids) {
 }
 END_TEST
 
+START_TEST(a_flag_in_the_query_is_no_secret) {
+    script(server, "/o", {.body = "{\"ok\": true, \"key\": \"abcdef\"}"});
+    assert_status(post("one.jsonl", "/o?new=true&key=abcdef", ""), 0);
+    assert_field(report(), "good.0.reply", "{\"ok\": true, \"key\": \"******\"}");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_test(tests, values_are_escaped_for_their_place_and_keep_every_digit);
@@ -406,4 +413,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, every_span_and_request_carries_its_own_items_ids, 0, 2);
     tcase_add_test(tests, other_shard_numbers_send_nothing_twice);
     tcase_add_test(tests, a_dry_run_tells_what_the_journal_would_refuse);
+    tcase_add_test(tests, a_flag_in_the_query_is_no_secret);
 }

@@ -44,6 +44,8 @@ static const struct {
     {"--mode any in/[234].json in/1.json", "2", "0 1", "decided", 0},
     {"--mode any in/[23].json", "", "0 1", "null", 1},
     {"--mode race in", "0", "", "decided", 0},
+    {"--mode race in --move-good done", "0", "", "decided", 0},
+    {"--mode any in --move-good done", "0", "", "decided", 0},
     {"--mode race in/[34].json", "", "0", "decided", 1},
 };
 
@@ -160,6 +162,9 @@ static const struct {
     {"--failed-to in/1.json <in/1.json", "both an input and an output"},
     {"in --move-good in/", "both an input and an output"},
     {"in --good-to list --failed-to ./list", "named for two purposes"},
+    {"in --journal -", "must be a file"},
+    {"in --report - --good-to -", "only one output"},
+    {"--merge -", "not standard input"},
     {"in --move-good in/1.json", "not a directory"},
 };
 

@@ -1,0 +1,88 @@
+#include "step/secrets.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+#include "http/library.h"
+#include "http/url.h"
+
+enum { SHORTEST_SECRET = 4 };
+
+static bool may_be_secret(const char *text, size_t length) {
+    static const char *const literals[] = {"true", "false", "null"};
+    for (size_t i = 0; i < BR_COUNT(literals); i++)
+        if (length == strlen(literals[i]) && memcmp(text, literals[i], length) == 0)
+            return false;
+    return length >= SHORTEST_SECRET;
+}
+
+static void hide_exactly(struct br_buf *said, const char *secret, size_t length) {
+    if (!said->length || !may_be_secret(secret, length))
+        return;
+    char *end = said->data + said->length;
+    for (char *at = said->data; (at = memmem(at, (size_t)(end - at), secret, length));)
+        at = (char *)memset(at, '*', length) + length;
+}
+
+/* As it was given and percent-decoded, and each of those as a JSON string would hold it. */
+static void hide(struct br_buf *said, const char *secret, size_t length) {
+    struct br_buf decoded = {0}, escaped = {0};
+    br__url_add_decoded(&decoded, secret, length);
+    for (int form = 0; form < 6; form++) {
+        const char *text = form % 2 ? decoded.data : secret,
+                   *escapes = (const char *[]){"", "\"\\", "\"\\/"}[form / 2];
+        br__buf_clear(&escaped);
+        for (size_t i = 0; i < (form % 2 ? decoded.length : length); i++) {
+            if (text[i] && strchr(escapes, text[i]))
+                br__buf_add_char(&escaped, '\\');
+            br__buf_add_char(&escaped, text[i]);
+        }
+        hide_exactly(said, escaped.data, escaped.length);
+        said->failed = said->failed || decoded.failed || escaped.failed;
+    }
+    br__buf_release(&decoded);
+    br__buf_release(&escaped);
+}
+
+void br__secrets_hide_password(struct br_buf *said, const char *url) {
+    size_t length;
+    const char *text = br__url_authority(url, &length), *at = memrchr(text, '@', length);
+    if (!at)
+        return;
+    length = (size_t)(at - text);
+    const char *colon = memchr(text, ':', length), *secret = colon ? colon + 1 : text;
+    hide(said, secret, (size_t)(text + length - secret));
+    struct br_buf pair = {0}, basic = {0};
+    br__url_add_decoded(&pair, text, length);
+    br__buf_add_text(&pair, colon ? "" : ":");
+    br__text_add_base64(&basic, pair.data, pair.length);
+    hide(said, basic.data, basic.length);
+    said->failed = said->failed || pair.failed || basic.failed;
+    br__buf_release(&pair);
+    br__buf_release(&basic);
+}
+
+/* Each word of a value, as a server may echo the token of "Bearer token" alone. */
+static void hide_words(struct br_buf *said, const char *text, size_t length,
+                       const char *separators) {
+    for (const char *end = text + length; text < end; text += length + 1) {
+        length = BR_MIN(strcspn(text, separators), (size_t)(end - text));
+        hide(said, text, length);
+    }
+}
+
+void br__secrets_hide_all(struct br_buf *said, const struct br_plan *plan) {
+    for (const struct curl_slist *line = plan->web.headers.first; line; line = line->next) {
+        const char *value = line->data + strcspn(line->data, ":");
+        if (strncasecmp(line->data, "Content-", 8) != 0 &&
+            strncasecmp(line->data, "Accept", 6) != 0)
+            hide_words(said, value, strlen(value), ": ;");
+    }
+    br__secrets_hide_password(said, plan->options.post);
+    const char *query = strchr(plan->options.post, '?');
+    for (size_t length; query && *query; query += length) {
+        length = strcspn(++query, "&");
+        const char *equals = memchr(query, '=', length), *value = equals ? equals + 1 : query;
+        hide(said, value, (size_t)(query + length - value));
+    }
+}
