@@ -6,6 +6,7 @@
 #include <batchrun/retry.h>
 
 #include "http/client.h"
+#include "item/item.h"
 
 /** Zero it to start. It does not change once loaded. */
 struct br_web {
@@ -18,6 +19,9 @@ struct br_web {
 /** Blocks briefly. `options` is borrowed. Release `web` even on error. */
 struct br_error *br__web_load(struct br_web *web, const struct br_job_options *options,
                               struct br_backoff backoff);
+
+/** Adds the headers with their placeholders filled in. */
+struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_item *item, struct br_headers *headers);
 
 /** NULL when out of memory. */
 struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,

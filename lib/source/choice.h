@@ -13,8 +13,7 @@ struct br_chosen_source {
 struct br_choice {
     struct br_buf sources; /**< Of br_chosen_source, in order. */
     bool takes_standard_input;
-    bool is_unrepeatable; /**< Reading it a second time would take something away, or cost too much.
-                           */
+    bool is_unrepeatable; /**< A second reading would take something away, or cost too much. */
 };
 
 /** Blocks briefly. Refuses a source that is missing or is one of the run's outputs. */

@@ -192,11 +192,10 @@ struct br_error *br__records_add(struct br_record_source *source, struct br_cont
     return br__error_first(cutter.error, err);
 }
 
-struct br_error *br__records_of_file(struct br_intake *intake, const char *path, size_t relative) {
+struct br_error *br__records_of_file(struct br_intake *intake, const char *path, size_t relative, br_open_fn *open_file) {
     struct br_file file;
-    struct br_error *err = strcmp(path, "-") == 0 ? br__file_open_any(&file, path, intake->worker)
-                                                  : br__file_open(&file, path, intake->worker);
-    if (!err) {
+    struct br_error *err = open_file(&file, path, intake->worker);
+if (!err) {
         struct br_content content = {.name = path, .relative = path + relative};
         err = br__records_add(&(struct br_record_source){.intake = intake, .name = path}, &content,
                               &file);

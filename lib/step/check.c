@@ -100,7 +100,7 @@ static struct br_error *find_interruption(const struct br_findings *findings) {
 static struct br_error *open_content(struct check *check) {
     const struct br_item *item = check->item;
     if (item->kind == BR_ITEM_STANDARD_INPUT)
-        return br__file_open_any(&check->file, "-", check->worker);
+        return br__file_open_any(&check->file, item->name, check->worker);
     return item->body ? br__content_open_body(&check->file, item->body, check->worker)
                       : br__file_open(&check->file, item->name, check->worker);
 }

@@ -3,11 +3,12 @@
  * out, so that not even a crash leads to a silent duplicate.
  */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "http/library.h"
+
 #include "item/content.h"
 #include "item/identity.h"
 #include "item/template.h"
@@ -31,7 +32,6 @@ struct post {
 /* What an errand needs beyond its request. */
 struct parcel {
     struct br_buf url, reply;
-    struct br_headers headers;
     struct br_http_upload upload;
     struct br_file file;
 };
@@ -62,48 +62,26 @@ static const char *media_type_of(const struct br_plan *plan, const struct br_ite
     return packing ? br__packing_media_type(packing) : format->media_types[0];
 }
 
-static struct br_error *add_own_header(struct br_headers *headers, const struct br_headers *given,
-                                       struct br_buf *line) {
-    const char *text = br__buf_text(line);
-    struct br_error *err = line->failed ? br_error_no_memory()
-                           : br__headers_has_like(given, text)
-                               ? NULL
-                               : br__headers_add(headers, text, line->length);
-    br__buf_clear(line);
-    return err;
+static struct br_error *add_unless_given(struct br_headers *headers, const char *line) {
+    return br__headers_has_like(headers, line) ? NULL : br__headers_add(headers, line, strlen(line));
 }
 
-static struct br_error *fill_headers(const struct br_plan *plan, const struct br_item *item,
-                                     struct br_headers *headers) {
-    const struct br_headers *given = &plan->web.headers;
-    struct br_subject subject = {.item = item};
-    struct br_buf line = {0};
-    struct br_error *err = NULL;
-    for (const struct curl_slist *header = given->first; !err && header; header = header->next) {
-        if (!(err = br__template_fill(&line, header->data, &subject, BR_IN_HEADER)) &&
-            (err = br__headers_add(headers, line.data, line.length)) && err->code == BR_USAGE)
-            err->code = BR_TEMPLATE; /* it was fine before the value went in */
-        br__buf_clear(&line);
-    }
-    br__buf_add_text(&line, "Content-Type: ");
-    br__buf_add_text(&line, media_type_of(plan, item));
-    err = br__error_first(err, add_own_header(headers, given, &line));
-    br__buf_add_text(&line, "Expect:"); /* or a large body waits a second for a go-ahead */
-    err = br__error_first(err, add_own_header(headers, given, &line));
-    if (plan->options.idempotency_key) {
-        struct br_key key = br__key_for_server(item, plan->journal.header.id);
-        br__buf_printf(&line, "Idempotency-Key: \"%016" PRIx64 "%016" PRIx64 "\"", key.high,
-                       key.low);
-        err = br__error_first(err, add_own_header(headers, given, &line));
-    }
-    br__subject_release(&subject);
-    br__buf_release(&line);
-    return err;
+static struct br_error *add_own_headers(const struct br_plan *plan, const struct br_item *item, struct br_headers *headers) {
+    char line[128];
+    snprintf(line, sizeof line, "Content-Type: %s", media_type_of(plan, item));
+    struct br_error *err = add_unless_given(headers, line);
+    if (!err)
+        err = add_unless_given(headers, "Expect:"); /* or a large body waits for a go-ahead */
+    if (err || !plan->options.idempotency_key)
+        return err;
+    struct br_key key = br__key_for_server(item, plan->journal.header.id);
+    snprintf(line, sizeof line, "Idempotency-Key: \"%016" PRIx64 "%016" PRIx64 "\"", key.high, key.low);
+    return add_unless_given(headers, line);
 }
 
 static void plan_post(const struct br_plan *plan, struct br_item *item, const char *url) {
     struct br_headers headers = {0};
-    br__item_fail(item, fill_headers(plan, item, &headers));
+    br__item_fail(item, br__web_fill_headers(&plan->web, item, &headers));
     br__headers_release(&headers);
     struct br_buf shown = {0}, line = {0};
     br__url_add_redacted(&shown, url);
@@ -197,11 +175,12 @@ static struct br_error *prepare(struct br_errand *errand) {
     const struct br_plan *plan = errand->step->host->plan;
     if (self->reserves)
         br__reserve_used(&self->reserve);
+
     struct parcel *parcel = errand->own = calloc(1, sizeof *parcel);
     if (!parcel)
         return br_error_no_memory();
     struct br_error *err = fill_url(plan, errand->item, &parcel->url);
-    if (err || (err = fill_headers(plan, errand->item, &parcel->headers)) ||
+    if (err || (err = add_own_headers(plan, errand->item, &errand->headers)) ||
         (err = open_upload(parcel, errand->item)))
         return err;
     parcel->upload.method = method_of(&plan->options);
@@ -212,7 +191,7 @@ static struct br_error *prepare(struct br_errand *errand) {
     parcel->upload.before_sending = before_sending;
     parcel->upload.hang_up = self->hang_up;
     errand->request.url = parcel->url.data;
-    errand->request.headers = &parcel->headers;
+    
     errand->request.upload = &parcel->upload;
     errand->request.sink = &sink;
     errand->item->outcome.bytes = (int64_t)parcel->upload.length;
@@ -257,7 +236,7 @@ static void conclude(struct br_errand *errand) {
     item->may_be_stored = was_in_doubt || is_expectation || errand->reply.status / 100 == 2;
     watch_for_outage(post_of(errand->step), errand);
     br__file_close(&parcel->file);
-    br__headers_release(&parcel->headers);
+    
     br__buf_release(&parcel->url);
     br__buf_release(&parcel->reply);
     free(parcel);

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/list.h"
 #include "http/library.h"
 
@@ -26,10 +27,7 @@ struct attempts {
     struct stay *stay;
     struct br_waiter waiter;
     uint64_t started_ns;
-    /* Under a trace: the attempt's `traceparent`, then the request's own headers. */
-    struct br_buf parent;
-    struct curl_slist parent_line;
-    struct br_headers traced;
+    struct curl_slist *parent; /* under a trace, the `traceparent` among the headers */
 };
 
 static void park_all(struct br_request_step *step) {
@@ -74,29 +72,35 @@ static void fail_stay(struct stay *stay, struct br_error *error) {
     end_stay(stay, stay->step->host->pass);
 }
 
-static void add_trace_parent(struct attempts *attempts) {
+#define PARENT "traceparent: "
+
+/* Every attempt's value is as long as the first, so it is written over that. */
+static struct br_error *set_trace_parent(struct attempts *attempts) {
     struct br_errand *errand = &attempts->errand;
     const struct br_plan *plan = errand->step->host->plan;
-    if (!plan->options.trace && !plan->trace.inherited)
-        return;
-    br__buf_clear(&attempts->parent);
-    br__buf_add_text(&attempts->parent, "traceparent: ");
-    br__trace_add_parent(&attempts->parent, &plan->trace, errand->item->outcome.index,
-                         errand->reply.attempts + 1);
-    attempts->parent_line.data = (char *)br__buf_text(&attempts->parent);
-    if (attempts->traced.first ||
-        br__headers_has_like(errand->request.headers, attempts->parent_line.data))
-        return;
-    attempts->parent_line.next = errand->request.headers->first;
-    attempts->traced.first = &attempts->parent_line;
-    errand->request.headers = &attempts->traced;
+    if ((!plan->options.trace && !plan->trace.inherited) || (!attempts->parent && br__headers_has_like(&errand->headers, PARENT)))
+        return NULL;
+    struct br_buf line = {0};
+    br__buf_add_text(&line, PARENT);
+    br__trace_add_parent(&line, &plan->trace, errand->item->outcome.index, errand->reply.attempts + 1);
+    struct br_error *err = br__buf_error(&line);
+    if (!err && attempts->parent)
+        memcpy(attempts->parent->data, line.data, line.length);
+    else if (!err && !(err = br__headers_add(&errand->headers, line.data, line.length)))
+        attempts->parent = errand->headers.last;
+    br__buf_release(&line);
+    return err;
 }
 
 static struct br_promise *attempt(unsigned number, void *user) {
     (void)number;
     struct attempts *attempts = user;
     struct br_errand *errand = &attempts->errand;
-    add_trace_parent(attempts);
+    struct br_error *err = set_trace_parent(attempts);
+if (err) {
+errand->reply.repeat.allowed = false;
+return br_promise_rejected(errand->step->host->runtime, err);
+}
     return br__http_send(errand->step->http, &attempts->stay->turn, &errand->request,
                          &errand->reply);
 }
@@ -125,7 +129,7 @@ static void on_settled(struct br_promise *settled, void *user) {
     br__item_fail(errand->item, br_error_ref(br_promise_error(settled)));
     errand->step->work->conclude(errand);
     end_stay(attempts->stay, errand->step->host->pass);
-    br__buf_release(&attempts->parent);
+    br__headers_release(&errand->headers);
     free(attempts);
 }
 
@@ -142,7 +146,7 @@ static void run_attempts(struct stay *stay, struct attempts *attempts) {
     *attempts = (struct attempts){
         .errand = {.step = step,
                    .item = stay->item,
-                   .request = {.headers = &plan->web.headers,
+                   .request = {.headers = &attempts->errand.headers,
                                .accept = plan->options.accept ? &plan->web.accept : NULL,
                                .signal = signal,
                                .user = &attempts->errand}},
@@ -156,7 +160,8 @@ static void run_attempts(struct stay *stay, struct attempts *attempts) {
     retry.signal = signal;
     retry.user = attempts;
     struct br_runtime *runtime = step->host->runtime;
-    struct br_error *err = step->work->prepare(&attempts->errand);
+    struct br_error *err = br__web_fill_headers(&plan->web, stay->item, &attempts->errand.headers);
+err = br__error_first(err, step->work->prepare(&attempts->errand));
     br_promise_await(err ? br_promise_rejected(runtime, err) : br_retry(runtime, &retry),
                      &attempts->waiter, on_settled, attempts);
 }
@@ -229,8 +234,7 @@ struct br_error *br__request_step_open(struct br_request_step *step, struct br_s
     step->work = work;
     br__list_init(&step->in_window);
     br__list_init(&step->parked);
-
-    br_signal_listen(br_pool_stopping(host->pool), &step->stopping, on_stopping, step);
+br_signal_listen(br_pool_stopping(host->pool), &step->stopping, on_stopping, step);
     step->parking = br_timer_new(host->runtime, look_for_idle_slots, step);
     step->http = br__web_new_client(&host->plan->web, host->runtime, limit);
     return step->parking && step->http ? NULL : br_error_no_memory();

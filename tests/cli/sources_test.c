@@ -193,6 +193,16 @@ START_TEST(standard_input_is_content_when_it_has_a_format) {
 }
 END_TEST
 
+START_TEST(a_pipe_from_the_shell_is_content) {
+    assert_status(sh("batchrun --format json <(echo '{}') <(echo '{,}')"), 1);
+    assert_field(report(), "summary.codes", "{\"syntax\":1}");
+    assert_field(report(), "good.*.bytes", "3");
+    assert_status(sh("seq 3 | batchrun --records --format jsonl /dev/stdin"), 0);
+    assert_field(report(), "summary.good", "3");
+    assert_contains(sh("batchrun <(echo '{}')").err, "content in a pipe needs --format");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_folder_is_walked_in_byte_order, 0, 3);
     add_table_test(tests, filters_choose_files_and_count_the_rest, filters);
@@ -206,4 +216,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, work_starts_before_the_list_ends);
     tcase_add_test(tests, intake_pauses_while_standard_output_stalls);
     tcase_add_test(tests, standard_input_is_content_when_it_has_a_format);
+    tcase_add_test(tests, a_pipe_from_the_shell_is_content);
 }

@@ -292,6 +292,13 @@ START_TEST(libcurl_is_loaded_only_for_urls) {
 }
 END_TEST
 
+START_TEST(placeholders_in_headers_are_filled_in) {
+    struct server *server = server_start();
+    assert_status(sh("batchrun %s/a/b.txt -H 'X-Item: {#} {/}'", server->url), 0);
+    assert_contains(request_at(server, 0).head, "\r\nX-Item: 1 b.txt\r\n");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_table_test(tests, failure_has_its_code_and_cause, failures);
     tcase_add_test(tests, refused_connection_is_retried);
@@ -309,4 +316,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, bodies_are_checked_like_files);
     tcase_add_test(tests, proxy_comes_from_the_environment);
     tcase_add_test(tests, libcurl_is_loaded_only_for_urls);
+    tcase_add_test(tests, placeholders_in_headers_are_filled_in);
 }
