@@ -28,8 +28,8 @@ size_t br__gather_expect(struct br_gather *gather) {
 
 bool br__gather_put(struct br_gather *gather, size_t index, struct br_promise *settled) {
     if (!gather->results.failed)
-        results_of(gather).items[index] =
-            (struct br_result){br_promise_value(settled), settled->error, br_promise_ref(settled)};
+        results_of(gather).items[index] = (struct br_result){
+            br_promise_value(settled), settled->error, br_promise_ref(br__promise_origin(settled))};
     if (!br_tally_count(gather->tally, !settled->error))
         return false;
     gather->decider = br_promise_ref(settled);

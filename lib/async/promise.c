@@ -57,9 +57,10 @@ static void settle(struct br_promise *promise, struct br_error *error) {
 }
 
 void br__promise_settle_like(struct br_promise *promise, struct br_promise *settled) {
+    struct br_promise *owner = br__promise_origin(settled);
     if (settled->state == BR_FULFILLED) {
         promise->value = settled->value;
-        promise->owner = br_promise_ref(settled->owner ? settled->owner : settled);
+        promise->owner = owner->destroy ? br_promise_ref(owner) : NULL;
     }
     settle(promise, br_error_ref(settled->error));
 }

@@ -14,9 +14,12 @@ struct br_promise {
     bool spoiled; /* it will be rejected as out of memory, in place of being fulfilled */
     void *value;
     br_destroy_fn *destroy;
-    struct br_promise *owner; /* holds `value` when it was passed on from another promise */
+    struct br_promise *owner; /* destroys `value`, if that was passed on from another promise */
     struct br_error *error;
-    struct br_link waiters, rejected_link;
+    union {
+        struct br_link waiters;       /* while it is pending */
+        struct br_link rejected_link; /* afterwards */
+    };
 };
 
 struct br_runtime {
@@ -49,6 +52,11 @@ void br__runtime_watch_rejection(struct br_promise *promise);
 
 /** Zeroed state for the work behind an open promise. Out of memory, rejects it and gives NULL. */
 void *br__promise_alloc_for(struct br_promise *promise, size_t size);
+
+/** The promise to hold for as long as the value or error of `settled` is needed. */
+static inline struct br_promise *br__promise_origin(struct br_promise *settled) {
+    return settled->owner && !settled->error ? settled->owner : settled;
+}
 
 /** Settles a pending promise at once with the value or error of a settled one. */
 void br__promise_settle_like(struct br_promise *promise, struct br_promise *settled);
