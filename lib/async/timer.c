@@ -23,8 +23,7 @@ struct br_timer *br_timer_new(struct br_runtime *runtime, br_callback_fn *callba
 
 static void on_timer(uv_timer_t *handle) {
     struct br_timer *timer = BR_CONTAINER(handle, struct br_timer, handle);
-    /* Under a bare uv_run(), timers come before anything else could drain plain code's microtasks.
-     */
+    /* Under a bare uv_run(), nothing has drained plain code's microtasks before the timers. */
     timer->due = true;
     br__runtime_drain(timer->scope.runtime);
     if (!timer->due)

@@ -1,8 +1,8 @@
 /*
  * JSON Schema, drafts 4 to 2020-12. A schema is compiled once into a graph of nodes (node.h) that
  * every thread shares: compile.c and keywords.c build it, references.c ties it together, and
- * prepare.c checks and tunes it. One evaluator (evaluate.h) first only answers yes or no; after a
- * no it runs again with a listener from explain.c, which turns each fault into a problem.
+ * prepare.c and sieve.c check and tune it. One evaluator (evaluate.h) first only answers yes or no;
+ * after a no it runs again with a listener from explain.c, which turns each fault into a problem.
  */
 #ifndef BR_SCHEMA_SCHEMA_H
 #define BR_SCHEMA_SCHEMA_H

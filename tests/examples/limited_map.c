@@ -1,5 +1,4 @@
-/* Works on four orders, two at a time. A failure stops nothing, and results keep the input's order.
- */
+/* Works on four orders, two at a time. A failure stops nothing, and results stay in order. */
 #include <batchrun.h>
 
 #include <stdio.h>

@@ -35,8 +35,7 @@ struct br_array_iterator {
     size_t left, size;
 };
 
-/** `elements` holds `count` of `size` bytes each, and is borrowed. Returns the embedded iterator.
- */
+/** Borrows `elements`: `count` of `size` bytes each. Returns the embedded iterator. */
 struct br_iterator *br_array_iterator_init(struct br_array_iterator *array,
                                            struct br_runtime *runtime, void *elements, size_t count,
                                            size_t size);

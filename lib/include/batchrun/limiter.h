@@ -22,16 +22,14 @@ void br_limiter_free(struct br_limiter *limiter);
 struct br_promise *br_limiter_acquire(struct br_limiter *limiter, struct br_signal *signal);
 void br_limiter_release(struct br_limiter *limiter);
 
-/** Releases a slot that you just got and did not use, so that its start goes to the next in line.
- */
+/** Releases a slot that you just got and did not use: its start goes to the next in line. */
 void br_limiter_decline(struct br_limiter *limiter);
 
 /** Holds a slot from the call of `start` until its promise settles, and settles like it. */
 struct br_promise *br_limiter_run(struct br_limiter *limiter, struct br_signal *signal,
                                   struct br_promise *(*start)(void *user), void *user);
 
-/** A place in a limiter's queue, for long queues: it needs no allocation. Its fields are private.
- */
+/** A place in a limiter's queue that needs no allocation. Its fields are private. */
 struct br_ticket {
     struct br_task task;
     struct br_limiter *limiter;
