@@ -82,8 +82,8 @@ static void tune(struct br_node *node, const struct survey *survey) {
     node->free_types = node->in_place ? 0 : (uint8_t)free_types(node);
     node->pinned = node->choices ? node->choices : survey->pinned;
     node->key_bits = required_key_bits(node->object) | survey->key_bits;
-    node->is_lone_if = survey->count == 2 && node->in_place->condition && node->in_place->then &&
-                       free_types(node) == BR_ALL_TYPES;
+    node->is_lone_if = node->in_place && survey->count == 2 && node->in_place->condition &&
+                       node->in_place->then && free_types(node) == BR_ALL_TYPES;
     node->opens_scope = node->resource->may_override && node->holds_reference;
     bool is_junction = node->is_referred_to && node->holds_reference;
 
