@@ -144,9 +144,12 @@ struct reaction {
     struct br_waiter waiter;
     struct br_promise *next;
     struct br_promise *kept; /* what `finally` passes on after its own promise */
-    br_then_fn *on_value;
-    br_catch_fn *on_error;
-    br_finally_fn *on_either;
+    enum { THEN, CATCH, FINALLY } kind;
+    union {
+        br_then_fn *on_value;
+        br_catch_fn *on_error;
+        br_finally_fn *on_either;
+    };
     void *user;
 };
 
@@ -176,12 +179,12 @@ static void follow(struct reaction *reaction, struct br_promise *other) {
 static void react(struct br_promise *settled, void *user) {
     struct reaction *reaction = user;
     struct br_promise *returned = NULL;
-    bool catches = reaction->on_error && settled->error;
+    bool catches = reaction->kind == CATCH && reaction->on_error && settled->error;
     if (catches) {
         returned = reaction->on_error(settled->error, reaction->user);
-    } else if (reaction->on_value && !settled->error) {
+    } else if (reaction->kind == THEN && reaction->on_value && !settled->error) {
         returned = reaction->on_value(settled->value, reaction->user);
-    } else if (reaction->on_either) {
+    } else if (reaction->kind == FINALLY && reaction->on_either) {
         reaction->kept = br_promise_ref(settled);
         returned = reaction->on_either(reaction->user);
     }
@@ -220,9 +223,12 @@ static struct br_promise *spoil(struct br_promise *promise, struct br_promise *r
 
 static struct br_promise *chain(struct br_promise *promise, struct reaction handlers) {
     struct br_promise *next = br_promise_new(promise->runtime);
-    struct reaction *reaction = br__promise_alloc_for(next, sizeof *reaction);
-    if (!reaction)
+    /* Not br__promise_alloc_for(), whose calloc() misses the allocator's per-thread cache. */
+    struct reaction *reaction = is_open(next) ? malloc(sizeof *reaction) : NULL;
+    if (!reaction) {
+        br_promise_reject(next, br_error_no_memory());
         return spoil(promise, next);
+    }
     *reaction = handlers;
     next->adopting = true;
     reaction->next = br_promise_ref(next);
@@ -231,16 +237,16 @@ static struct br_promise *chain(struct br_promise *promise, struct reaction hand
 }
 
 struct br_promise *br_promise_then(struct br_promise *promise, br_then_fn *handler, void *user) {
-    return chain(promise, (struct reaction){.on_value = handler, .user = user});
+    return chain(promise, (struct reaction){.kind = THEN, .on_value = handler, .user = user});
 }
 
 struct br_promise *br_promise_catch(struct br_promise *promise, br_catch_fn *handler, void *user) {
-    return chain(promise, (struct reaction){.on_error = handler, .user = user});
+    return chain(promise, (struct reaction){.kind = CATCH, .on_error = handler, .user = user});
 }
 
 struct br_promise *br_promise_finally(struct br_promise *promise, br_finally_fn *handler,
                                       void *user) {
-    return chain(promise, (struct reaction){.on_either = handler, .user = user});
+    return chain(promise, (struct reaction){.kind = FINALLY, .on_either = handler, .user = user});
 }
 
 static void stop_loop(struct br_promise *settled, void *user) {
