@@ -28,13 +28,14 @@ compare "CSV, $(($(stat -c %s plain.csv) / 1000000)) MB, with a schema" 5 \
     "batchrun --schema row.schema.json plain.csv" \
     "qsv validate" "qsv validate plain.csv row.schema.json"
 
-if [[ $ajv != Ajv ]]; then
+if command -v node >/dev/null; then
     input events.jsonl node schema_events.js
-    RUNS=1 compare "40,000 events, a oneOf of 100" 1 "batchrun --schema events.schema.json events.jsonl" \
-        "Node with Ajv" "$ajv events.schema.json events.jsonl"
-    RUNS=1 compare "The same as records, all failing" 1 \
-        "sh -c '! batchrun --records --schema events.schema.json bad-events.jsonl'" \
-        "Node with Ajv" "sh -c '! $ajv events.schema.json bad-events.jsonl'"
+    events="--schema events.schema.json"
+    RUNS=1 compare "40,000 events, a oneOf of 100" 1 "batchrun $events events.jsonl" \
+        "jsonschema validate" "$(sourcemeta) validate --fast events.schema.json events.jsonl"
+    compare "The same as records, all failing" 0.5 \
+        "sh -c 'batchrun --records $events bad-events.jsonl; [ \$? = 1 ]'" \
+        "all good" "batchrun --records $events events.jsonl"
 fi
 
 work="One file, a 115 KB schema"

@@ -22,6 +22,7 @@ function write(path, count, field) {
 }
 
 const oneOf = Array.from({ length: KINDS }, (_, k) => kind(k));
-fs.writeFileSync('events.schema.json', JSON.stringify({ $defs: { user }, oneOf }));
+const $schema = 'https://json-schema.org/draft/2020-12/schema';
+fs.writeFileSync('events.schema.json', JSON.stringify({ $schema, $defs: { user }, oneOf }));
 write('events.jsonl', 40000, 'text');
 write('bad-events.jsonl', 40000, 0);
