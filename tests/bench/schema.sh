@@ -33,7 +33,7 @@ if command -v node >/dev/null; then
     events="--schema events.schema.json"
     RUNS=1 compare "40,000 events, a oneOf of 100" 1 "batchrun $events events.jsonl" \
         "jsonschema validate" "$(sourcemeta) validate --fast events.schema.json events.jsonl"
-    compare "The same as records, all failing" 0.5 \
+    compare "The same as records, all failing" 1 \
         "sh -c 'batchrun --records $events bad-events.jsonl; [ \$? = 1 ]'" \
         "all good" "batchrun --records $events events.jsonl"
 fi
