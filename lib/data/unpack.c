@@ -104,6 +104,13 @@ const struct br_packing *br__packing_of(const char *name, size_t *length) {
     return NULL;
 }
 
+const struct br_packing *br__packing_named(const char *name) {
+    for (size_t i = 0; name && i < BR_COUNT(packings); i++)
+        if (strcasecmp(packings[i].name, name) == 0)
+            return &packings[i];
+    return NULL;
+}
+
 const char *br__packing_media_type(const struct br_packing *packing) {
     return packing->media_type;
 }

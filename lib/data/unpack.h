@@ -10,6 +10,9 @@ struct br_packing;
 /** By the extension of `name`, which it takes off *length. NULL if the name shows none. */
 const struct br_packing *br__packing_of(const char *name, size_t *length);
 
+/** "gzip" or "zstd", in any letter case. NULL for any other name, and for NULL. */
+const struct br_packing *br__packing_named(const char *name);
+
 const char *br__packing_media_type(const struct br_packing *packing);
 
 struct br_unpack_stream {
