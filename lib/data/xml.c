@@ -38,9 +38,10 @@ static struct br_position position_of(const xmlParserInput *input) {
     return (struct br_position){.line = (unsigned)input->line, .column = (unsigned)input->col};
 }
 
+/* NULL is no failure. */
 static void fail(struct pass *pass, struct br_error *failure) {
     const xmlParserInput *input = file_input(pass);
-    if (pass->failure)
+    if (pass->failure || !failure)
         br_error_free(failure);
     else if (input && !failure->line)
         pass->failure = br__error_at(failure, (unsigned)input->line, (unsigned)input->col);
@@ -49,8 +50,7 @@ static void fail(struct pass *pass, struct br_error *failure) {
 }
 
 static void stop(void *parser, struct br_error *failure) {
-    if (failure)
-        fail(pass_of(parser), failure);
+    fail(pass_of(parser), failure);
     if (pass_of(parser)->failure)
         xmlStopParser(parser);
 }
@@ -176,7 +176,7 @@ static void on_open(void *parser, const xmlChar *name, const xmlChar *prefix, co
         const struct br_xml_element element = {
             name,       prefix,    uri, namespace_count, attribute_count, defaulted_count,
             namespaces, attributes};
-        br__xsd_check_open(pass->check, &element, tag_start(pass));
+        fail(pass, br__xsd_check_open(pass->check, &element, tag_start(pass)));
     }
 }
 
@@ -184,15 +184,14 @@ static void on_close(void *parser, const xmlChar *name, const xmlChar *prefix, c
     struct pass *pass = pass_of(parser);
     pass->depth--;
     if (pass->check && !pass->failure)
-        br__xsd_check_close(pass->check, &(struct br_xml_element){name, prefix, .uri = uri});
+        fail(pass,
+             br__xsd_check_close(pass->check, &(struct br_xml_element){name, prefix, .uri = uri}));
 }
 
 static void on_text(void *parser, const xmlChar *text, int length) {
     struct pass *pass = pass_of(parser);
-    struct br_error *err =
-        pass->failure ? NULL : br__xsd_check_text(pass->check, text, (size_t)length);
-    if (err)
-        fail(pass, err);
+    if (!pass->failure)
+        fail(pass, br__xsd_check_text(pass->check, text, (size_t)length));
 }
 
 /* libxml2 takes a zero byte, or one that it cannot convert, for the end of the file. */

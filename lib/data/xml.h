@@ -44,10 +44,11 @@ struct br_xml_element {
 enum { BR_XML_MAX_DEPTH = 256 };
 
 /* Violations go into the findings, at the element's start. An error means that it cannot go on. */
-void br__xsd_check_open(struct br_xsd_check *check, const struct br_xml_element *element,
-                        struct br_position start);
+struct br_error *br__xsd_check_open(struct br_xsd_check *check,
+                                    const struct br_xml_element *element, struct br_position start);
 struct br_error *br__xsd_check_text(struct br_xsd_check *check, const xmlChar *text, size_t length);
-void br__xsd_check_close(struct br_xsd_check *check, const struct br_xml_element *element);
+struct br_error *br__xsd_check_close(struct br_xsd_check *check,
+                                     const struct br_xml_element *element);
 
 /** Accepts NULL. */
 void br__xsd_check_free(struct br_xsd_check *check);

@@ -4,6 +4,7 @@
  */
 #include "data/xsd.h"
 
+#include <libxml/SAX2.h>
 #include <libxml/parserInternals.h>
 #include <libxml/uri.h>
 #include <libxml/xmlschemas.h>
@@ -14,7 +15,7 @@
 
 struct br_xsd {
     struct br_visitor visitor;
-    xmlSchema *compiled;
+    struct br_xsd_rules rules;
     struct br_buf files; /* each name with its terminator */
 };
 
@@ -64,11 +65,44 @@ static struct br_error *open_local(const char *uri, const char *path, xmlParserC
     return NULL;
 }
 
+/* Whether `name`, with any prefix, is among the names from `start` to `end`. */
+static bool lists_type(const xmlChar *start, const xmlChar *end, const char *name) {
+    size_t length = strlen(name);
+    for (const xmlChar *p = start; (p = memmem(p, (size_t)(end - p), name, length)); p += length)
+        if ((p == start || p[-1] == ':' || p[-1] == ' ') && (p + length == end || p[length] == ' '))
+            return true;
+    return false;
+}
+
+/* The compiled schema does not show which types it uses, so its files are watched as they load. */
+static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
+                       int namespace_count, const xmlChar **namespaces, int attribute_count,
+                       int defaulted_count, const xmlChar **attributes) {
+    static const char *const naming_types[] = {"type", "base", "itemType", "memberTypes"};
+    struct br_xsd_rules *rules = &current_load->xsd->rules;
+    for (size_t i = 0; i < (size_t)attribute_count; i++) {
+        const xmlChar *key = attributes[5 * i], *value = attributes[5 * i + 3],
+                      *end = attributes[5 * i + 4];
+        for (size_t j = 0; j < BR_COUNT(naming_types); j++) {
+            if (strcmp((const char *)key, naming_types[j]) != 0)
+                continue;
+            bool is_id = lists_type(value, end, "ID");
+            rules->has_ids |=
+                is_id || lists_type(value, end, "IDREF") || lists_type(value, end, "IDREFS");
+            rules->has_text_ids |= is_id && strcmp((const char *)name, "attribute") != 0;
+        }
+    }
+    xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
+                          defaulted_count, attributes);
+}
+
 static xmlParserInput *on_open(const char *uri, const char *id, xmlParserCtxt *parser) {
     if (!current_load)
         return usual_loader(uri, id, parser);
     if (!uri || current_load->refusal)
         return NULL;
+    if (parser && parser->sax)
+        parser->sax->startElementNs = on_element;
     xmlParserInput *input = NULL;
     char *path = path_of(uri);
     current_load->refusal = path ? open_local(uri, path, parser, &input) : br_error_no_memory();
@@ -98,7 +132,7 @@ static void compile(struct load *load, const char *path) {
         current_load = load;
         usual_loader = xmlGetExternalEntityLoader();
         xmlSetExternalEntityLoader(on_open);
-        load->xsd->compiled = xmlSchemaParse(parser);
+        load->xsd->rules.compiled = xmlSchemaParse(parser);
         xmlSetExternalEntityLoader(usual_loader);
         current_load = NULL;
         pthread_mutex_unlock(&loader_mutex);
@@ -125,7 +159,7 @@ struct br_error *br__xsd_load(const char *path, struct br_xsd **out) {
 
     struct br_error *err = load.failure ? load.failure : br_error_ref(load.refusal);
     br_error_free(load.refusal);
-    if (!err && (!load.xsd->compiled || load.xsd->files.failed))
+    if (!err && (!load.xsd->rules.compiled || load.xsd->files.failed))
         err = br_error_no_memory();
     if (err)
         br__xsd_free(load.xsd);
@@ -138,8 +172,8 @@ const struct br_visitor *br__xsd_visitor(const struct br_xsd *xsd) {
     return &xsd->visitor;
 }
 
-xmlSchema *br__xsd_compiled(const struct br_visitor *visitor) {
-    return visitor->visit == refuse_values ? BR_CONTAINER(visitor, struct br_xsd, visitor)->compiled
+const struct br_xsd_rules *br__xsd_rules(const struct br_visitor *visitor) {
+    return visitor->visit == refuse_values ? &BR_CONTAINER(visitor, struct br_xsd, visitor)->rules
                                            : NULL;
 }
 
@@ -153,7 +187,7 @@ const char *br__xsd_file(const struct br_xsd *xsd, size_t index) {
 void br__xsd_free(struct br_xsd *xsd) {
     if (!xsd)
         return;
-    xmlSchemaFree(xsd->compiled);
+    xmlSchemaFree(xsd->rules.compiled);
     br__buf_release(&xsd->files);
     free(xsd);
 }

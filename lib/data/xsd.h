@@ -21,9 +21,14 @@ const char *br__xsd_file(const struct br_xsd *xsd, size_t index);
 /** Any thread. Accepts NULL. */
 void br__xsd_free(struct br_xsd *xsd);
 
-struct _xmlSchema;
+/** What the validator needs of a schema. */
+struct br_xsd_rules {
+    struct _xmlSchema *compiled;
+    bool has_ids;      /**< It names xs:ID, xs:IDREF or xs:IDREFS. */
+    bool has_text_ids; /**< It names xs:ID other than as the type of an attribute. */
+};
 
-/** For the validator: the compiled schema behind a visitor, or NULL if that is not an XSD's. */
-struct _xmlSchema *br__xsd_compiled(const struct br_visitor *visitor);
+/** NULL if `visitor` is not an XSD's. */
+const struct br_xsd_rules *br__xsd_rules(const struct br_visitor *visitor);
 
 #endif

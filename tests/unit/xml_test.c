@@ -166,6 +166,64 @@ START_TEST(documents_are_validated_as_they_stream) {
 }
 END_TEST
 
+#define NODES                                                                                      \
+    "<schema xmlns='http://www.w3.org/2001/XMLSchema' xmlns:t='urn:t' targetNamespace='urn:t'>"    \
+    "<include schemaLocation='types.xsd'/>"                                                        \
+    "<complexType name='node'><choice minOccurs='0' maxOccurs='unbounded'><element ref='t:n'/>"    \
+    "<element name='plain'><complexType><attribute name='id'/></complexType></element>"            \
+    "<element name='text' type='t:text'/></choice><attribute name='id' type='t:id'/>"              \
+    "<attribute name='to' type='IDREF'/><attribute name='all' type='IDREFS'/></complexType>"       \
+    "<complexType name='more'><complexContent><extension base='t:node'>"                           \
+    "<attribute name='also' type='IDREF'/></extension></complexContent></complexType>"             \
+    "<element name='n' type='t:node'/></schema>"
+#define ROOT "<t:n xmlns:t='urn:t' xmlns:i='http://www.w3.org/2001/XMLSchema-instance' id='a'>\n"
+
+static const struct {
+    const char *inside, *problems;
+} linked[] = {
+    {"<t:n to='b' all=' a  b '/><t:n id=' b '/>", ""},
+    {"<plain id='a'/><plain id='a'/>", ""},
+    {"<t:n to='b'/><text> b </text>", ""},
+    {"<t:n/> <t:n id='a'/>", "2:8: schema: element 'n': an earlier element has the same ID, 'a'\n"},
+    {"<plain id='b'/><t:n to='b'/>", "2:16: schema: element 'n': no element has the ID 'b'\n"},
+    {"<n xmlns='urn:t' all='b a c'/>", "2:1: schema: element 'n': no element has the ID 'b'\n"
+                                       "2:1: schema: element 'n': no element has the ID 'c'\n"},
+    {"<t:n i:type='t:more' also='b'/>", "2:1: schema: element 'n': no element has the ID 'b'\n"},
+};
+
+static struct br_xsd *load_nodes(void) {
+    write_file("nodes.xsd", NODES);
+    write_file("types.xsd",
+               XSD("<xs:simpleType name='id'><xs:restriction base='xs:ID'/></xs:simpleType>"
+                   "<xs:simpleType name='text'><xs:restriction base='xs:ID'/></xs:simpleType>"));
+    struct br_xsd *xsd;
+    assert_ok(br__xsd_load("nodes.xsd", &xsd));
+    return xsd;
+}
+
+START_TEST(ids_are_unique_and_references_resolve) {
+    struct br_xsd *xsd = load_nodes();
+    struct read_setup setup = {"xml", .visitor = br__xsd_visitor(xsd)};
+    ck_assert_str_eq(read_text(text_of(ROOT "%s</t:n>", linked[_i].inside), setup).problems,
+                     linked[_i].problems);
+    br__xsd_free(xsd);
+}
+END_TEST
+
+START_TEST(only_a_document_with_ids_is_held_whole) {
+    struct br_xsd *nodes = load_nodes(), *plain = load_orders();
+    struct read_setup setup = {"xml", .options.max_size = 10000, .visitor = br__xsd_visitor(nodes)};
+    assert_contains(read_text(text_of(ROOT "%s</t:n>", repeated("<t:n/>", 9000)), setup).problems,
+                    "too-large: the document, which is held whole for its IDs, is longer");
+    setup.visitor = br__xsd_visitor(plain);
+    ck_assert_str_eq(
+        read_text(text_of("<order>%s</order>", repeated("<qty>1</qty>", 9000)), setup).problems,
+        "");
+    br__xsd_free(nodes);
+    br__xsd_free(plain);
+}
+END_TEST
+
 START_TEST(a_schema_lists_its_files_and_fits_only_its_format) {
     struct br_xsd *xsd = load_orders();
     ck_assert_str_eq(br__xsd_file(xsd, 0), FOLDER "order.xsd");
@@ -226,6 +284,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, entity_bombs_are_too_large);
     tcase_add_test(tests, external_entities_are_never_opened);
     add_table_test(tests, documents_are_validated_as_they_stream, orders);
+    add_table_test(tests, ids_are_unique_and_references_resolve, linked);
+    tcase_add_test(tests, only_a_document_with_ids_is_held_whole);
     tcase_add_test(tests, a_schema_lists_its_files_and_fits_only_its_format);
     tcase_add_test(tests, a_bad_schema_is_refused_with_its_file_and_line);
     tcase_add_test(tests, a_schema_is_never_fetched);

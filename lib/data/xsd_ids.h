@@ -1,0 +1,32 @@
+/* The IDs of one document under an XSD, and the references to them. */
+#ifndef BR_DATA_XSD_IDS_H
+#define BR_DATA_XSD_IDS_H
+
+#include <libxml/xmlschemas.h>
+
+#include "data/xml.h"
+
+/** Set `reading` and zero the rest. After an error it can only be released. */
+struct br_xsd_ids {
+    struct br_reading *reading;
+    xmlDoc *document;
+    xmlNode *open;
+    struct br_arena positions;
+    size_t weight; /* bytes of the tree */
+};
+
+struct br_error *br__xsd_ids_open(struct br_xsd_ids *ids, const struct br_xml_element *element,
+                                  struct br_position start);
+
+/** `text` is what stands before the end tag. */
+struct br_error *br__xsd_ids_close(struct br_xsd_ids *ids, const char *text, size_t length);
+
+/**
+ * Once, for a whole document that is otherwise valid. Violations go into the findings.
+ * `may_be_text` says that the schema may give the type xs:ID to an element.
+ */
+struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids, xmlSchema *schema, bool may_be_text);
+
+void br__xsd_ids_release(struct br_xsd_ids *ids);
+
+#endif
