@@ -27,17 +27,20 @@ static struct br_outcome blank_outcome(uint64_t index, const char *name) {
 }
 
 /* With `extra` bytes after the name. */
-static struct br_item *create(enum br_item_kind kind, const char *name, size_t length,
-                              size_t extra) {
+static struct br_item *create(struct br_slab **slab, enum br_item_kind kind, const char *name,
+                              size_t length, size_t extra) {
     size_t size = sizeof(struct br_item) + length + 1 + extra;
-    struct br_item *item = malloc(size);
+    struct br_slab *owner = NULL;
+    struct br_item *item = slab ? br__slab_alloc(slab, size, &owner) : malloc(size);
     if (!item)
         return NULL;
-    *item = (struct br_item){.outcome = blank_outcome(0, item->name),
+    *item = (struct br_item){.outcome = blank_outcome(0, NULL),
+                             .slab = owner,
                              .kind = kind,
                              .weight = size,
                              .length = length,
                              .size = size};
+    item->outcome.item = item->name;
     *(char *)mempcpy(item->name, name, length) = '\0';
     return item;
 }
@@ -45,18 +48,23 @@ static struct br_item *create(enum br_item_kind kind, const char *name, size_t l
 struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length) {
     struct br_buf shown = {0};
     if (kind != BR_ITEM_URL || !memchr(name, '@', length))
-        return create(kind, name, length, 0);
+        return create(NULL, kind, name, length, 0);
     br__url_add_redacted(&shown, name);
     br__buf_add_char(&shown, '\0');
-    struct br_item *item = shown.failed ? NULL : create(kind, name, length, shown.length);
+    struct br_item *item = shown.failed ? NULL : create(NULL, kind, name, length, shown.length);
     if (item)
         item->outcome.item = memcpy(item->name + length + 1, shown.data, shown.length);
     br__buf_release(&shown);
     return item;
 }
 
-struct br_item *br__item_new_record(const struct br_buf *name, const struct br_record *record) {
-    struct br_item *item = create(BR_ITEM_RECORD, name->data, name->length,
+struct br_item *br__item_new_file(struct br_slab **slab, const char *path) {
+    return create(slab, BR_ITEM_FILE, path, strlen(path), 0);
+}
+
+struct br_item *br__item_new_record(struct br_slab **slab, const struct br_buf *name,
+                                    const struct br_record *record) {
+    struct br_item *item = create(slab, BR_ITEM_RECORD, name->data, name->length,
                                   record->text_length + record->json_length + BR_PADDING);
     if (!item)
         return NULL;
@@ -76,6 +84,7 @@ struct br_item *br__item_copy(const struct br_item *item) {
     if (!copy)
         return NULL;
     memcpy(copy, item, item->size);
+    copy->slab = NULL;
     br__body_ref(copy->body);
     struct br_outcome *outcome = &copy->outcome;
     outcome->item = copy->name + (item->outcome.item - item->name);
@@ -96,13 +105,17 @@ struct br_item *br__item_copy(const struct br_item *item) {
     return copy;
 }
 
-void br__item_clear_outcome(struct br_item *item) {
+static void release_outcome(struct br_item *item) {
     br__item_overrule(item, NULL);
     free(item->outcome.problems);
     for (size_t i = 0; i < BR_COUNT(owned_strings); i++)
         if (*owned_string(item, i))
             free(*owned_string(item, i));
     free((char *)item->outcome.json);
+}
+
+void br__item_clear_outcome(struct br_item *item) {
+    release_outcome(item);
     item->outcome = blank_outcome(item->outcome.index, item->outcome.item);
 }
 
@@ -110,9 +123,12 @@ void br__item_free(void *item) {
     struct br_item *self = item;
     if (!self)
         return;
-    br__item_clear_outcome(self);
+    release_outcome(self);
     br__body_release(self->body);
-    free(self);
+    if (self->slab)
+        br__slab_release(self->slab);
+    else
+        free(self);
 }
 
 void br__item_fail(struct br_item *item, struct br_error *problem) {

@@ -13,6 +13,7 @@
 #include "data/checksums.h"
 #include "data/findings.h"
 #include "item/body.h"
+#include "item/slab.h"
 
 enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT, BR_ITEM_URL, BR_ITEM_RECORD };
 
@@ -60,13 +61,19 @@ struct br_item {
     size_t weight;                      /**< What it holds of the pool's window. Never changes. */
     size_t relative;                    /**< Where the path below the source starts in `name`. */
     size_t length, size;
+    struct br_slab *slab; /* that it lies in; NULL if it is from malloc() */
     /** Exact. Show only `outcome.item`, which hides a password. */
     char name[];
 };
 
 /** `name` is terminated. NULL when out of memory. */
 struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length);
-struct br_item *br__item_new_record(const struct br_buf *name, const struct br_record *record);
+
+/** The same. `slab` is where br__slab_alloc() takes it from, or NULL for malloc(). */
+struct br_item *br__item_new_file(struct br_slab **slab, const char *path);
+struct br_item *br__item_new_record(struct br_slab **slab, const struct br_buf *name,
+                                    const struct br_record *record);
+
 struct br_item *br__item_copy(const struct br_item *item);
 
 /** Shaped to be a destructor. Accepts NULL. */

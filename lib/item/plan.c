@@ -149,8 +149,7 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
     find_folders(plan, options);
     struct br_error *err =
         copy_options(plan, options) && name_outputs(plan) ? NULL : br_error_no_memory();
-    plan->checks_files =
-        plan->checks_bodies || !(options->checksums || options->post || br__plan_has_command(plan));
+    plan->checks_files = plan->checks_bodies || !(options->checksums || br__plan_delivers(plan));
     if (!err)
         err = br__options_check(options);
     if (!err)
@@ -196,6 +195,10 @@ const struct br_frame *br__plan_frame(struct br_plan *plan, const struct br_form
 
 bool br__plan_has_command(const struct br_plan *plan) {
     return plan->options.command.count || plan->options.shell;
+}
+
+bool br__plan_delivers(const struct br_plan *plan) {
+    return plan->options.post || br__plan_has_command(plan);
 }
 
 bool br__plan_has_one_winner(const struct br_plan *plan) {

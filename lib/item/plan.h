@@ -62,6 +62,9 @@ const struct br_frame *br__plan_frame(struct br_plan *plan, const struct br_form
 
 bool br__plan_has_command(const struct br_plan *plan);
 
+/** Whether each item goes to a command or is posted, which may keep it waiting for long. */
+bool br__plan_delivers(const struct br_plan *plan);
+
 /** Whether one item decides the run. URLs are then mirrors, and may all have the same name. */
 bool br__plan_has_one_winner(const struct br_plan *plan);
 

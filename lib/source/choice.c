@@ -31,7 +31,8 @@ static bool is_url(const struct named *named) {
     return br__url_has_scheme(named->name);
 }
 
-static struct named look_at(struct br_choice *choice, const struct br_plan *plan, const char *name) {
+static struct named look_at(struct br_choice *choice, const struct br_plan *plan,
+                            const char *name) {
     struct named named = {.choice = choice, .plan = plan, .name = name};
     if (is_dash(&named))
         return named;
@@ -57,13 +58,14 @@ static struct br_error *refuse_output(const char *path) {
     return br_error_new(BR_USAGE, "'%s' is both an input and an output", path);
 }
 
-
-
 static struct br_error *admit_path(const struct named *named) {
     /* A shell glob catches dangling links, and one of those must not stop the rest. */
     if (named->fault)
-        return named->is_link ? NULL : br_error_wrap(br__error_reading(named->fault), "cannot read '%s'", named->name);
-    enum br_own_role role = br__plan_role_of(named->plan, named->name, named->is_link || S_ISDIR(named->status.st_mode));
+        return named->is_link ? NULL
+                              : br_error_wrap(br__error_reading(named->fault), "cannot read '%s'",
+                                              named->name);
+    enum br_own_role role = br__plan_role_of(named->plan, named->name,
+                                             named->is_link || S_ISDIR(named->status.st_mode));
     return role == BR_OWN_OUTPUT ? refuse_output(named->name) : NULL;
 }
 
@@ -72,16 +74,19 @@ static struct br_error *admit_url(const struct named *named) {
     return NULL;
 }
 
-/* Such as the shell's <(...). Any other pipe may have been caught by a glob, and is not waited on. */
+/* Such as the shell's <(...). Any other pipe may have been caught by a glob, and is not waited on.
+ */
 static bool is_inherited_pipe(const struct named *named) {
-    return is_dash(named) || (S_ISFIFO(named->status.st_mode) &&
-        (strcmp(named->name, "/dev/stdin") == 0 || fnmatch("/dev/fd/*", named->name, 0) == 0 || fnmatch("/proc/self/fd/*", named->name, 0) == 0));
+    return is_dash(named) ||
+           (S_ISFIFO(named->status.st_mode) &&
+            (strcmp(named->name, "/dev/stdin") == 0 || fnmatch("/dev/fd/*", named->name, 0) == 0 ||
+             fnmatch("/proc/self/fd/*", named->name, 0) == 0));
 }
 
 static struct br_error *admit_pipe(const struct named *named) {
     const struct br_plan *plan = named->plan;
     named->choice->is_unrepeatable = true;
-    const char *why = (br__plan_has_command(plan) || plan->options.post) && !plan->options.records
+    const char *why = br__plan_delivers(plan) && !plan->options.records
                           ? "can go to a command or to --post only as --records"
                       : !plan->format ? "needs --format"
                                       : NULL;
@@ -135,7 +140,8 @@ static struct br_error *add_list(struct named list) {
         return take_standard_input(&list);
     struct br_error *err = admit_path(&list);
     if (!err && (is_folder(&list) || access(list.name, R_OK) < 0))
-        err = br_error_wrap(br__error_reading(is_folder(&list) ? -EISDIR : -errno), "cannot read the list '%s'", list.name);
+        err = br_error_wrap(br__error_reading(is_folder(&list) ? -EISDIR : -errno),
+                            "cannot read the list '%s'", list.name);
     return err;
 }
 

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "item/identity.h"
 #include "http/url.h"
+#include "item/identity.h"
 #include "source/pages.h"
 #include "source/records.h"
 
@@ -102,8 +102,9 @@ static struct br_error *add_file(struct br_intake *intake, const struct br_found
     if (intake->plan->options.records)
         return br__intake_add_break(
             intake, file->path,
-            file->fault ? file->fault : br__records_of_file(intake, file->path, file->relative, br__file_open));
-    struct br_item *item = br__item_new(BR_ITEM_FILE, file->path, strlen(file->path));
+            file->fault ? file->fault
+                        : br__records_of_file(intake, file->path, file->relative, br__file_open));
+    struct br_item *item = br__item_new_file(br__intake_slab(intake), file->path);
     if (!item)
         return br__error_first(br_error_no_memory(), file->fault);
     item->relative = file->relative;

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "item/identity.h"
 #include "http/url.h"
+#include "item/identity.h"
 #include "source/recall.h"
 
 #define HEAVIEST_BATCH (4 * BR_MIB)
@@ -49,6 +49,10 @@ struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) 
                : NULL;
 }
 
+struct br_slab **br__intake_slab(struct br_intake *intake) {
+    return br__plan_delivers(intake->plan) ? NULL : &intake->slab;
+}
+
 static bool keeps_journal(const struct br_intake *intake) {
     return intake->plan->journal.path && !intake->only_counts;
 }
@@ -64,7 +68,7 @@ static struct br_error *meet(struct br_intake *intake, struct br_item *item) {
     item->key = account->key;
     item->has_key = true;
     /* What was run or sent stays done, whatever a checksum list says later. */
-    if (!intake->plan->options.post && !br__plan_has_command(intake->plan))
+    if (!br__plan_delivers(intake->plan))
         item->salt = br__identity_salt(item->checksum);
     if (account->verdict && (account->verdict != BR_FAILED || account->move == BR_MOVING))
         br__buf_add(&intake->recalls, &(struct br_recall){item, *account},
@@ -114,6 +118,7 @@ struct br_error *br__intake_add_break(struct br_intake *intake, const char *name
 void br__intake_release(struct br_intake *intake) {
     br_batch_free(intake->batch);
     br_batch_free(intake->sent);
+    br__slab_release(intake->slab);
     br__buf_release(&intake->recalls);
     br__locator_release(&intake->locator);
     br__filenames_release(&intake->names);

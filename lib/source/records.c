@@ -59,8 +59,9 @@ static void visit(const struct br_visitor *visitor, struct br_reading *reading,
         cutter->schema->visit(cutter->schema, reading, root);
     if (br__intake_needs_keys(intake) && !reading->findings.delimiter)
         cutter->key = br__key_of_value(root);
-    bool is_used = br__plan_has_command(intake->plan) || intake->plan->options.post;
-    if (is_used && !is_json(cutter->format) && !br__json_write(&cutter->json, root))
+
+    if (br__plan_delivers(intake->plan) && !is_json(cutter->format) &&
+        !br__json_write(&cutter->json, root))
         br__reading_problem(reading, root->offset, BR_UNSUPPORTED, NULL,
                             "holds .inf or .nan, which JSON cannot express");
 }
@@ -72,16 +73,17 @@ static struct br_item *make_item(struct cutter *cutter, const char *text, size_t
     br__buf_add_text(&cutter->name, source->name);
     br__buf_add_char(&cutter->name, '#');
     br__buf_add_number(&cutter->name, ++source->count);
+    bool is_verbatim = is_json(cutter->format) && br__plan_delivers(source->intake->plan);
     struct br_record record = {.frame = cutter->frame,
-                               .json = is_json(cutter->format) ? text : cutter->json.data,
-                               .json_length =
-                                   is_json(cutter->format) ? length : cutter->json.length,
+                               .json = is_verbatim ? text : cutter->json.data,
+                               .json_length = is_verbatim ? length : cutter->json.length,
                                .text = text,
                                .text_length = options->good_to || options->failed_to ? length : 0};
     br__buf_text(&cutter->name);
-    struct br_item *item = cutter->name.failed || cutter->json.failed
-                               ? NULL
-                               : br__item_new_record(&cutter->name, &record);
+    struct br_item *item =
+        cutter->name.failed || cutter->json.failed
+            ? NULL
+            : br__item_new_record(br__intake_slab(source->intake), &cutter->name, &record);
     if (!item)
         return NULL;
     item->key = cutter->has_value ? cutter->key : br__key_of_bytes(text, length);
@@ -192,10 +194,11 @@ struct br_error *br__records_add(struct br_record_source *source, struct br_cont
     return br__error_first(cutter.error, err);
 }
 
-struct br_error *br__records_of_file(struct br_intake *intake, const char *path, size_t relative, br_open_fn *open_file) {
+struct br_error *br__records_of_file(struct br_intake *intake, const char *path, size_t relative,
+                                     br_open_fn *open_file) {
     struct br_file file;
     struct br_error *err = open_file(&file, path, intake->worker);
-if (!err) {
+    if (!err) {
         struct br_content content = {.name = path, .relative = path + relative};
         err = br__records_add(&(struct br_record_source){.intake = intake, .name = path}, &content,
                               &file);

@@ -31,6 +31,7 @@ struct br_intake {
     size_t most, weight;
     br_bridge_fn *hand_over; /* settles when the next batch is wanted */
     struct br_buf recalls;   /* of br_recall: the items of this batch that the journal knows */
+    struct br_slab *slab;
     struct br_locator locator;
     struct br_filenames names;
     char *journal_folder;
@@ -39,8 +40,11 @@ struct br_intake {
 /** An error means that the source broke off, or that the run is stopping. */
 typedef struct br_error *br_source_fn(struct br_intake *intake, const char *name);
 
-br_source_fn br__file_source, br__pipe_source, br__folder_source, br__list_source, br__manifest_source,
-    br__departed_source, br__reports_source;
+br_source_fn br__file_source, br__pipe_source, br__folder_source, br__list_source,
+    br__manifest_source, br__departed_source, br__reports_source;
+
+/** For making files and records. */
+struct br_slab **br__intake_slab(struct br_intake *intake);
 
 /** Takes `item` as it is. */
 struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item);

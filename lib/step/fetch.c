@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "http/url.h"
 #include "item/content.h"
 #include "item/filenames.h"
-#include "http/url.h"
 #include "step/requests.h"
 
 /* Without a limit, an endless body would fill the temporary folder. */
@@ -107,7 +107,7 @@ static void conclude(struct br_errand *errand) {
 
 static bool applies(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
-    if (br__plan_has_command(plan) || options->post || options->records)
+    if (br__plan_delivers(plan) || options->records)
         return false;
     for (size_t i = 0; i < options->sources.count; i++)
         if (br__url_has_scheme(options->sources.items[i]))

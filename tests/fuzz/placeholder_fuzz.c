@@ -48,7 +48,8 @@ static struct br_item *new_item(char *name, const char *json) {
         read_content((struct bytes){json, record.json_length}, &(struct way){.format = "json"},
                      NULL))
         return br__item_new(BR_ITEM_FILE, name, strlen(name));
-    return br__item_new_record(&(struct br_buf){.data = name, .length = strlen(name)}, &record);
+    return br__item_new_record(NULL, &(struct br_buf){.data = name, .length = strlen(name)},
+                               &record);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
