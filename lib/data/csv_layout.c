@@ -47,9 +47,9 @@ struct trial {
 };
 
 static struct shape shape_of(const struct br_csv_row *row, uint64_t line) {
-    struct shape shape = {
-        row->text,        line, row->width, .has_fault = row->fault, .has_strays = row->has_strays,
-        .is_spaced = true};
+    struct shape shape = {row->text, line, row->width, .has_fault = row->fault,
+                          .has_strays = row->has_strays};
+    bool has_space = false, has_tight_quote = false, has_tight_text = false;
     struct br_csv_cells cells = br__csv_cells(row);
     for (uint32_t i = 1; i <= row->width; i++) {
         struct br_csv_cell cell = br__csv_cells_next(&cells);
@@ -59,9 +59,13 @@ static struct shape shape_of(const struct br_csv_row *row, uint64_t line) {
         }
         struct br_csv_cell text = br__csv_cell_inside(cell);
         shape.numbers += text.length && *text.text >= '0' && *text.text <= '9';
-        if (i > 1 && cell.text[-1] != ' ' && cell.length)
-            shape.is_spaced = false;
+        bool is_tight = i > 1 && cell.text[-1] != ' ';
+        has_space |= i > 1 && !is_tight;
+        has_tight_quote |= is_tight && cell.length && *cell.text == '"';
+        has_tight_text |= is_tight && cell.length && *cell.text != '"';
     }
+    /* RFC 4180 allows no space before a quote, so a careful writer leaves it out there. */
+    shape.is_spaced = !has_tight_text && (has_space || !has_tight_quote);
     return shape;
 }
 

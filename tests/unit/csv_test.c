@@ -26,6 +26,9 @@ static const struct {
     struct br_read_options options;
 } tables[] = {
     {"a,b\n1,x\n2,y\n", ',', 1, TABLE},
+    {"a, b, c\n1,\"x\", y\n", ',', 1, "{\"a\":\"1\",\"b\":\"x\",\"c\":\"y\"}\n"},
+    {"\"a\",\"b\"\n1,\"x\"\n2, y\n", ',', 1,
+     "{\"a\":\"1\",\"b\":\"x\"}\n{\"a\":\"2\",\"b\":\" y\"}\n"},
     {"a;b\r\n1;x\r2;y", ';', 1, TABLE},
     {"a\tb\n1\tx\n2\ty\n", '\t', 1, TABLE},
     {"\xef\xbb\xbf\"a\"|\"b\"\n\"1\"|\"x\"\n2|y\n", '|', 1, TABLE},
