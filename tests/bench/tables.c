@@ -1,4 +1,4 @@
-/* Usage: tables SHAPE ROWS PATH. Writes seeded CSV and XML for the benchmarks. */
+/* Usage: tables SHAPE ROWS PATH. Writes seeded CSV, XML and YAML for the benchmarks. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +48,15 @@ static void write_xml(FILE *out, long number) {
     fprintf(out, "    <note>%s</note>\n  </order>\n", PICK(remarks));
 }
 
+static void write_yaml(FILE *out, long number) {
+    fprintf(out, "---\nid: ORD-%07ld\nstatus: %s\n", number, PICK(stages));
+    fprintf(out, "customer:\n  name: %s\nitems:\n", PICK(people));
+    for (long left = random() % 5; left >= 0; left--)
+        fprintf(out, "  - sku: SKU-%05ld\n    qty: %ld\n    tags: [gift, 'keep dry']\n",
+                (number + left) % 100000, 1 + random() % 20);
+    fprintf(out, "note: %s\n", PICK(remarks));
+}
+
 static const struct {
     const char *name, *head, *tail;
     void (*write_row)(FILE *out, long number);
@@ -56,6 +65,7 @@ static const struct {
     {"quoted", "", "", write_quoted},
     {"wide", "", "", write_wide},
     {"xml", "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<orders>\n", "</orders>\n", write_xml},
+    {"yaml", "", "", write_yaml},
 };
 
 int main(int argc, char **argv) {
