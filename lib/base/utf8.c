@@ -4,28 +4,46 @@
 
 #include "base/vector.h"
 
-size_t br__utf8_valid_prefix(const char *text, size_t length) {
+/* The bytes from 0x80 up to, but not including, `bound`. */
+BR_ALWAYS_INLINE unsigned high_below(const char *p, int bound) {
+    return br__vector_below(p, (signed char)(bound - 0x100));
+}
+
+/* Lead bytes that are never allowed, or not before the byte that follows. Looks at 17 bytes. */
+BR_ALWAYS_INLINE unsigned bad_leads(const char *p, unsigned leads) {
+    unsigned before_low = high_below(p + 1, 0xa0), before_lowest = high_below(p + 1, 0x90);
+    return (leads & (high_below(p, 0xc2) | ~high_below(p, 0xf5))) |
+           (br__vector_equal(p, '\xe0') & before_low) |
+           (br__vector_equal(p, '\xed') & ~before_low) |
+           (br__vector_equal(p, '\xf0') & before_lowest) |
+           (br__vector_equal(p, '\xf4') & ~before_lowest);
+}
+
+/* Where a character starts, shortly before the first fault or the end. */
+static size_t skip_valid_vectors(const char *text, size_t length) {
     size_t at = 0;
-    while (at < length) {
-        if (length - at >= BR_VECTOR) {
-            unsigned high = br__vector_below(text + at, 0);
-            if (!high) {
-                at += BR_VECTOR;
-                continue;
-            }
-            at += br__bits_first(high);
-        } else if (!(text[at] & 0x80)) {
-            at++;
+    unsigned owed = 0; /* the continuation bytes that the leads so far call for */
+    for (; length - at > BR_VECTOR; at += BR_VECTOR, owed >>= BR_VECTOR) {
+        const char *p = text + at;
+        unsigned high = br__vector_below(p, 0);
+        if (!(high | owed))
             continue;
-        }
-        do {
-            size_t size = br__utf8_sequence(text + at, length - at);
-            if (!size)
-                return at;
-            at += size;
-        } while (at < length && text[at] & 0x80);
+        unsigned continuations = high_below(p, 0xc0), leads = high & ~continuations;
+        owed |=
+            leads << 1 | (leads & ~high_below(p, 0xe0)) << 2 | (leads & ~high_below(p, 0xf0)) << 3;
+        if ((uint16_t)owed != continuations || bad_leads(p, leads))
+            break;
     }
-    return length;
+    while (at && br__utf8_continues(text[--at]))
+        continue;
+    return at;
+}
+
+size_t br__utf8_valid_prefix(const char *text, size_t length) {
+    size_t at = skip_valid_vectors(text, length);
+    for (size_t size = 1; size && at < length; at += size)
+        size = text[at] & 0x80 ? br__utf8_sequence(text + at, length - at) : 1;
+    return at;
 }
 
 size_t br__utf8_count(const char *text, size_t length) {
