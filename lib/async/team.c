@@ -220,8 +220,10 @@ bool br__team_add(struct br_team *team, struct br_shift *shift) {
         br__list_append(&team->queue, &shift->link);
         team->queued += shift->work.count;
         call_threads(team, team->queued);
-        if (!team->member_count || is_stopped(shift))
+        if (!team->member_count || is_stopped(shift)) {
+            team->must_sweep = true;
             uv_async_send(team->wake);
+        }
     }
     pthread_mutex_unlock(&team->mutex);
     return fits;
@@ -238,6 +240,7 @@ void br__team_abort(struct br_team *team, struct br_shift *shift, const struct b
     pthread_mutex_lock(&team->mutex);
     bool is_first_to_hear = !shift->abort_reason && shift->work.signal;
     mark_aborted(shift, reason);
+    team->must_sweep = true;
     /* All at once, or a thread would skip ahead to work that has not heard the signal yet. */
     if (is_first_to_hear) {
         BR_LIST_EACH (link, &team->queue) {
@@ -277,6 +280,7 @@ static void give_up_if_overdue(struct br_team *team, struct br_slot *slot, uint6
 void br__team_watch(struct br_team *team) {
     pthread_mutex_lock(&team->mutex);
     uint64_t now = uv_hrtime();
+    team->must_sweep = true;
     BR_LIST_EACH (link, &team->members) {
         struct br_worker *worker = BR_CONTAINER(link, struct br_worker, link);
         if (worker->slot && !worker->slot->abandoned)
@@ -318,8 +322,10 @@ struct br_slot *br__team_collect(struct br_team *team) {
     BR_LIST_EACH (link, &team->queue) {
         struct br_shift *shift = BR_CONTAINER(link, struct br_shift, link);
         bool stopped = is_stopped(shift);
-        if (!stopped && team->member_count)
+        if (!stopped && team->member_count && team->must_sweep)
             continue;
+        if (!stopped && team->member_count)
+            break;
         struct br_error *reason = reason_not_to_start(team, shift);
         while (shift->claimed < shift->work.count) {
             struct br_slot *slot = take_slot(team, shift);
@@ -329,6 +335,7 @@ struct br_slot *br__team_collect(struct br_team *team) {
         }
         br_error_free(reason);
     }
+    team->must_sweep = false;
     struct br_slot *finished = team->finished;
     team->finished = NULL;
     team->finished_end = &team->finished;

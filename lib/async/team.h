@@ -59,6 +59,7 @@ struct br_team {
     size_t queued;
     unsigned member_count, started_count, stuck, running, peak;
     bool closing;
+    bool must_sweep; /* a stopped shift may lie behind one that can run */
 };
 
 /** NULL when out of memory. */

@@ -120,11 +120,15 @@ static struct br_error *choose_target(struct br_plan *plan) {
     return NULL;
 }
 
-static void find_folders(struct br_plan *plan, const struct br_job_options *options) {
-    struct stat status;
-    for (size_t i = 0; !plan->has_folder && i < options->sources.count; i++)
-        plan->has_folder = stat(options->sources.items[i], &status) == 0 && S_ISDIR(status.st_mode);
-    plan->has_one_folder = plan->has_folder && options->sources.count == 1 && !options->lists.count;
+static bool look_at_sources(struct br_plan *plan) {
+    const struct br_strings *names = &plan->options.sources;
+    plan->sources = br__arena_alloc(&plan->arena, names->count * sizeof *plan->sources);
+    for (size_t i = 0; plan->sources && i < names->count; i++) {
+        plan->sources[i] = br__named_look(names->items[i]);
+        plan->has_folder = plan->has_folder || S_ISDIR(plan->sources[i].mode);
+    }
+    plan->has_one_folder = plan->has_folder && names->count == 1 && !plan->options.lists.count;
+    return plan->sources;
 }
 
 static struct br_error *try_encoding(const char *encoding) {
@@ -146,9 +150,11 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         .budget = BR_BUDGET_INIT,
     };
     br__trace_init(&plan->trace);
-    find_folders(plan, options);
+
     struct br_error *err =
-        copy_options(plan, options) && name_outputs(plan) ? NULL : br_error_no_memory();
+        copy_options(plan, options) && name_outputs(plan) && look_at_sources(plan)
+            ? NULL
+            : br_error_no_memory();
     plan->checks_files = plan->checks_bodies || !(options->checksums || br__plan_delivers(plan));
     if (!err)
         err = br__options_check(options);

@@ -17,6 +17,7 @@
 #include "item/item.h"
 #include "item/journal.h"
 #include "item/manifest.h"
+#include "item/named.h"
 #include "item/schemas.h"
 #include "item/trace.h"
 #include "item/web.h"
@@ -34,6 +35,7 @@ struct br_plan {
     struct br_budget budget;
     const char *journal_path; /**< NULL if the job has none. */
     struct br_journal journal;
+    struct br_named *sources;        /**< One for each of `options.sources`. */
     bool has_folder, has_one_folder; /**< Among its sources, and as the only one. */
     struct br_web web;
     const char *post_origin;           /**< Of --post, up to its path. */

@@ -86,6 +86,14 @@ uint64_t br__fingerprint_checks(const struct br_plan *plan) {
     return hash;
 }
 
+/* Resolving takes a system call for each part of a path, and only a link gives a file another name.
+ */
+static uint64_t hash_source_name(uint64_t hash, const struct br_named *source) {
+    return S_ISREG(source->mode) && !source->is_link
+               ? br__hash_text(hash, br__path_base(source->name))
+               : hash_place(hash, source->name, true);
+}
+
 uint64_t br__fingerprint_job(const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
     uint64_t hash =
@@ -98,7 +106,7 @@ uint64_t br__fingerprint_job(const struct br_plan *plan) {
     /* What a shell glob finds changes as other shards move their files away. */
     for (size_t i = 0; !options->move_good && !options->move_failed && i < options->sources.count;
          i++)
-        hash = hash_place(hash, options->sources.items[i], true);
+        hash = hash_source_name(hash, &plan->sources[i]);
     return hash;
 }
 

@@ -99,7 +99,7 @@ static void pass(struct br_step_host *host, struct br_item *item) {
     struct br_job *job = job_of(host);
     br__item_count(item, br_pool_tally(host->pool));
     if (br__item_steps_ahead(item)) {
-        br__pipeline_forward(&job->pipeline, &item, 1);
+        br__pipeline_forward_soon(&job->pipeline, item);
         return;
     }
     item->outcome.attempts = BR_MAX(item->outcome.attempts, 1);

@@ -49,7 +49,8 @@ void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan)
         unsigned limit = options->limit
                              ? options->limit
                              : BR_MAX(kinds[i]->scales_with_cpus ? cpus : 0, kinds[i]->least_limit);
-        pipeline->stages[pipeline->count++] = (struct br_stage){.kind = kinds[i], .limit = limit};
+        pipeline->stages[pipeline->count++] =
+            (struct br_stage){.kind = kinds[i], .limit = limit, .pipeline = pipeline};
         wanted = BR_MAX(wanted, limit);
         descriptors += kinds[i]->descriptors;
     }
@@ -101,6 +102,28 @@ void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, 
     pipeline->host->hand_on(pipeline->host, step, step->take, items, count);
 }
 
+static void forward_arrivals(void *user) {
+    struct br_stage *stage = user;
+    struct br_buf items = stage->arrivals;
+    stage->arrivals = (struct br_buf){0};
+    br__pipeline_forward(stage->pipeline, (void *)items.data,
+                         items.length / sizeof(struct br_item *));
+    br__buf_release(&items);
+}
+
+void br__pipeline_forward_soon(struct br_pipeline *pipeline, struct br_item *item) {
+    struct br_stage *stage = &pipeline->stages[br__bits_first(br__item_steps_ahead(item))];
+    struct br_error *err =
+        br__buf_reserve(&stage->arrivals, sizeof(struct br_item *)) ? NULL : br_error_no_memory();
+    if (!err && !stage->arrivals.length)
+        err = br_microtask_queue(pipeline->host->runtime, forward_arrivals, stage);
+    if (err)
+        br__pipeline_forward(pipeline, &item, 1);
+    else
+        br__buf_add(&stage->arrivals, &item, sizeof(struct br_item *));
+    br_error_free(err);
+}
+
 struct br_promise *br__pipeline_drain_next(struct br_pipeline *pipeline) {
     while (pipeline->drained < pipeline->count) {
         struct br_step *step = pipeline->stages[pipeline->drained++].step;
@@ -123,8 +146,10 @@ void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summar
 }
 
 void br__pipeline_release(struct br_pipeline *pipeline) {
-    for (size_t i = 0; i < pipeline->count; i++)
+    for (size_t i = 0; i < pipeline->count; i++) {
         if (pipeline->stages[i].step)
             pipeline->stages[i].step->free(pipeline->stages[i].step);
+        br__buf_release(&pipeline->stages[i].arrivals);
+    }
     *pipeline = (struct br_pipeline){0};
 }

@@ -15,6 +15,8 @@ struct br_pipeline {
         const struct br_step_kind *kind;
         unsigned limit;
         struct br_step *step;
+        struct br_pipeline *pipeline;
+        struct br_buf arrivals; /* of struct br_item * */
     } stages[BR_MAX_STEPS];
 };
 
@@ -27,8 +29,11 @@ struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_
 void br__pipeline_route(const struct br_pipeline *pipeline, const struct br_plan *plan,
                         struct br_item *item);
 
-/** Hands items that have the same steps ahead, at least one, to the first of those. */
+/** Hands items that have the same next step to it. */
 void br__pipeline_forward(struct br_pipeline *pipeline, struct br_item **items, size_t count);
+
+/** The same for one item, together with any others that leave a step in this callback. */
+void br__pipeline_forward_soon(struct br_pipeline *pipeline, struct br_item *item);
 
 /** Once the items are over: lets one more step finish its work. NULL after the last. */
 struct br_promise *br__pipeline_drain_next(struct br_pipeline *pipeline);

@@ -11,6 +11,7 @@ struct br_chosen_source {
 
 /** Zero it to start. */
 struct br_choice {
+    const struct br_plan *plan;
     struct br_buf sources; /**< Of br_chosen_source, in order. */
     bool takes_standard_input;
     bool is_unrepeatable; /**< A second reading would take something away, or cost too much. */

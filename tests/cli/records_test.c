@@ -46,7 +46,8 @@ static const struct {
     const char *make, *message, *good;
 } breaks[] = {
     {"printf '[1, 2, {\"a\":' >in.json", "in.json:1:13: file ends inside an object", "2"},
-    {"printf '[1, 2' >in.json", "file ends where ',' or ']' should follow", "2"},
+    {"printf '[1, 2' >in.json", "file ends inside a number", "1"},
+    {"printf '[1, {}' >in.json", "file ends where ',' or ']' should follow", "2"},
     {"printf '[1]\\n[2]' >in.json", "in.json:2:1: expected the end of the file", "1"},
     {"printf '{\"data\": []}' >in.json", "name the array of records with --at", "0"},
     {"seq 3 | gzip | head -c -4 >in.jsonl.gz", "cut short", NULL},

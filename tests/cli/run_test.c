@@ -152,6 +152,7 @@ static const struct {
     {"in --encoding klingon", "unknown encoding 'klingon'"},
     {"in --hash crc", "unknown hash 'crc'"},
     {"in absent", "cannot read 'absent': no such file or directory"},
+    {"--from http://me:secret@example.org/list", "not a URL"},
     {"--from absent", "cannot read 'absent'"},
     {"in --report no/such/r.json",
      "cannot write the report 'no/such/r.json': cannot create a file in 'no/such'"},
