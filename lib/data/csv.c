@@ -135,8 +135,8 @@ static size_t scan_rows(const struct br_record_format *format, struct br_reading
     for (struct br_csv_row row; rows.at < stop && br__csv_rows_next(&rows, dialect, &row);
          reading->position.line += row.lines) {
         reading->origin = row.text;
-        bool makes_items = reading->visitor && reading->visitor->end_record;
-        if (BR_UNLIKELY(row.fault) && makes_items && !take_in_lines(&row, &rows, block->last))
+        if (BR_UNLIKELY(row.fault) && br__reading_hands_over(reading) &&
+            !take_in_lines(&row, &rows, block->last))
             return (size_t)(row.text - block->text);
         if (BR_UNLIKELY(is_too_long(&row, rows.end, limit))) {
             br__reading_too_long(reading, 0, format->noun, limit);

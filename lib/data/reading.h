@@ -65,11 +65,16 @@ struct br_reading {
  */
 typedef struct br_error *br_read_fn(struct br_reading *reading);
 
+/** Whether the visitor wants the records themselves, and so gets them in order, on one thread. */
+static inline bool br__reading_hands_over(const struct br_reading *reading) {
+    return reading->visitor && reading->visitor->end_record;
+}
+
 /** Counts a record that has been judged. `text` is as the file has it; empty if it is too long. */
 static inline void br__reading_end_record(struct br_reading *reading, const char *text,
                                           size_t length) {
     reading->findings.records++;
-    if (reading->visitor && reading->visitor->end_record)
+    if (br__reading_hands_over(reading))
         reading->visitor->end_record(reading->visitor, reading, text, length);
 }
 

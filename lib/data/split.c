@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "data/records.h"
+#include "data/relay.h"
 
 #define CHUNK_SIZE (2 * BR_MIB)
 enum { ROUND_CHUNKS = 256 }; /* between two joins, which bounds the memory for results */
@@ -110,9 +110,20 @@ static struct br_error *run_round(struct split *split, struct br_reading *readin
     return err;
 }
 
+/* Most streams are short, so one worker reads the start alone. */
+static struct br_error *read_stream(const struct br_record_format *format,
+                                    struct br_reading *reading, size_t chunk_size) {
+    struct br_error *err = br__records_read_until(format, reading, chunk_size);
+    if (err || (reading->window.ended && !reading->window.length))
+        return err;
+    return br__relay_read(format, reading);
+}
+
 struct br_error *br__records_read(const struct br_record_format *format,
                                   struct br_reading *reading) {
     size_t chunk_size = reading->chunk_size ? reading->chunk_size : CHUNK_SIZE;
+    if (!reading->plain_file && reading->worker && !br__reading_hands_over(reading))
+        return read_stream(format, reading, chunk_size);
     uint64_t offset = reading->window.offset;
     uint64_t size = reading->plain_file ? reading->plain_file->stamp.size : 0;
     if (size < offset + 2 * chunk_size || br_worker_team_size(reading->worker) == 1)

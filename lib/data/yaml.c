@@ -132,9 +132,8 @@ static struct br_error *join_part(struct br_reading *reading, struct part *part,
 static struct br_error *read_file(struct br_reading *reading, int64_t *room) {
     const struct br_window *window = &reading->window;
     size_t least = reading->chunk_size ? reading->chunk_size : LEAST_PART;
-    bool needs_order = reading->visitor && reading->visitor->end_record;
-    if (window->length < 2 * least || br_worker_team_size(reading->worker) == 1 || needs_order ||
-        document_length(window) > window->length - least)
+    if (window->length < 2 * least || br_worker_team_size(reading->worker) == 1 ||
+        br__reading_hands_over(reading) || document_length(window) > window->length - least)
         return read_documents(reading, window->offset + window->length, room, false);
 
     struct part *parts = malloc(MOST_PARTS * sizeof *parts);
@@ -159,7 +158,7 @@ struct br_error *br__yaml_read(struct br_reading *reading) {
     struct br_error *err = br__reading_hold_whole(reading, GRAPH_COST);
     if (err || (err = read_file(reading, &room)) || !visitor)
         return err;
-    if (visitor->end_record)
+    if (br__reading_hands_over(reading))
         return room >= 0 ? NULL
                          : br_error_new(BR_TOO_LARGE,
                                         "its aliases are over the limit, so the rest is not read");

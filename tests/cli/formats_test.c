@@ -135,6 +135,27 @@ START_TEST(rows_that_are_written_back_keep_the_byte_order_mark) {
 }
 END_TEST
 
+static const char *const long_files[][2] = {
+    {"csv", "echo id,qty; yes $'\"a\\nb\",1' | head -n 1200000; echo a,x; echo a"},
+    {"jsonl", "yes '{\"qty\": 1}' | head -n 600000; echo '{\"qty\": \"x\"}'; printf '{'"},
+};
+
+START_TEST(a_long_packed_file_gives_what_the_plain_one_gives) {
+    write_file("s.json", "{\"properties\": {\"qty\": {\"type\": \"number\"}}}");
+    assert_status(sh("{ %s; } >a.%s; zstd -q a.*; head -c -1 a.*.zst >b.%s.zst", long_files[_i][1],
+                     long_files[_i][0], long_files[_i][0]),
+                  0);
+    assert_status(sh("batchrun a.* b.* --schema s.json"), 1);
+    static const char *const names[] = {"records", "problems.*.line", "problems.*.message"};
+    for (size_t i = 0; i < BR_COUNT(names); i++)
+        assert_field(report(), text_of("failed.1.%s", names[i]),
+                     field(report(), text_of("failed.0.%s", names[i])));
+    assert_field(report(), "failed.1.records", "600002");
+    assert_field(report(), "failed.1.problem_count", "2");
+    assert_contains(field(report(), "failed.2.error.message"), "the zstd data is cut short");
+}
+END_TEST
+
 START_TEST(workers_share_one_xsd) {
     for (int i = 0; i < 200; i++)
         write_file(
@@ -183,6 +204,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, packed_data_under_a_plain_name_is_named_for_what_it_is);
     tcase_add_test(tests, rows_go_on_after_half_a_character_in_utf16);
     tcase_add_test(tests, rows_that_are_written_back_keep_the_byte_order_mark);
+    add_table_test(tests, a_long_packed_file_gives_what_the_plain_one_gives, long_files);
     tcase_add_test(tests, workers_share_one_xsd);
     tcase_add_test(tests, the_libraries_print_nothing);
     tcase_add_test(tests, large_tables_and_xml_stream_in_constant_memory);
