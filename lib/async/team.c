@@ -97,6 +97,21 @@ static struct br_slot *claim(struct br_team *team) {
     return NULL;
 }
 
+/* Each thread that finds work wakes the next, so quick work does not wake more than it can use. */
+static void wake_another(struct br_team *team) {
+    if (!team->idle || team->is_waking || (!team->queued && br__list_empty(&team->shares)))
+        return;
+    team->is_waking = true;
+    pthread_cond_signal(&team->work_added);
+}
+
+static void wait_for_work(struct br_team *team) {
+    team->idle++;
+    pthread_cond_wait(&team->work_added, &team->mutex);
+    team->idle--;
+    team->is_waking = false;
+}
+
 /* This and run_part() are entered and left with the mutex held. */
 static void run_item(struct br_worker *worker, struct br_slot *slot) {
     struct br_team *team = worker->team;
@@ -108,6 +123,7 @@ static void run_item(struct br_worker *worker, struct br_slot *slot) {
     slot->span.thread = worker->number;
     team->running++;
     team->peak = BR_MAX(team->peak, team->running);
+    wake_another(team);
     pthread_mutex_unlock(&team->mutex);
 
     br__context_current = shift->context;
@@ -140,6 +156,7 @@ static void run_part(struct br_worker *worker, struct share *share) {
         br__list_remove(&share->link);
     struct br_slot *own = worker->slot;
     worker->slot = share->slot;
+    wake_another(team);
     pthread_mutex_unlock(&team->mutex);
 
     br__context_current = share->slot->shift->context;
@@ -162,7 +179,7 @@ static void *thread_main(void *user) {
         else if (!br__list_empty(&team->shares))
             run_part(worker, BR_CONTAINER(team->shares.next, struct share, link));
         else
-            pthread_cond_wait(&team->work_added, &team->mutex);
+            wait_for_work(team);
     }
     bool abandoned = worker->abandoned;
     br_destroy_fn *free_local = team->options.free_local;
@@ -207,10 +224,7 @@ static void call_threads(struct br_team *team, size_t waiting) {
     size_t wanted = BR_MIN(team->running + waiting, team->options.threads);
     while (team->member_count < wanted && team->stuck < MOST_STUCK_THREADS && start_thread(team))
         continue;
-    if (waiting == 1)
-        pthread_cond_signal(&team->work_added);
-    else
-        pthread_cond_broadcast(&team->work_added);
+    wake_another(team);
 }
 
 bool br__team_add(struct br_team *team, struct br_shift *shift) {

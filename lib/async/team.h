@@ -57,8 +57,8 @@ struct br_team {
     struct br_link members; /* threads, apart from abandoned ones */
     struct br_slot *finished, **finished_end;
     size_t queued;
-    unsigned member_count, started_count, stuck, running, peak;
-    bool closing;
+    unsigned member_count, started_count, idle, stuck, running, peak;
+    bool closing, is_waking;
     bool must_sweep; /* a stopped shift may lie behind one that can run */
 };
 

@@ -360,10 +360,12 @@ struct br_transport *br__transport_new(struct br_runtime *runtime,
     struct br_transport *transport = malloc(sizeof *transport);
     if (!transport)
         return NULL;
+    size_t kept =
+        (size_t)BR_HTTP_IDLE_PER_SLOT * options->limit + BR_MIN(options->spare, BR_HTTP_MOST_SPARE);
     *transport = (struct br_transport){
         .runtime = runtime,
         .options = options,
-        .multi = br__multi_new(runtime, (size_t)BR_HTTP_IDLE_PER_SLOT * options->limit, on_done),
+        .multi = br__multi_new(runtime, kept, on_done),
     };
     br__list_init(&transport->idle);
     if (transport->multi)

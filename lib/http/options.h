@@ -4,6 +4,7 @@
 #include "base/common.h"
 
 enum {
+    BR_HTTP_MOST_SPARE = 256,  /**< Each costs memory, and a TLS one over 100 KiB. */
     BR_HTTP_IDLE_PER_SLOT = 2, /**< Connections that are kept for reuse. */
     /** Those, and the most that a request holds: three while its host is looked up, then fewer. */
     BR_HTTP_DESCRIPTORS_PER_SLOT = BR_HTTP_IDLE_PER_SLOT + 3,
@@ -11,8 +12,9 @@ enum {
 
 /** What holds for every request of one client. */
 struct br_http_options {
-    unsigned limit;          /**< Requests at once; at least 1. */
-    unsigned per_host;       /**< Requests at once to one origin; 0 for `limit`. */
+    unsigned limit;    /**< Requests at once; at least 1. */
+    unsigned spare;    /**< Descriptors beyond those of its slots, for connections to more hosts. */
+    unsigned per_host; /**< Requests at once to one origin; 0 for `limit`. */
     uint64_t interval_ns;    /**< Between the starts of any two requests; 0 for none. */
     uint64_t retry_delay_ms; /**< Scales the pause of a host that refuses and names no wait. */
 

@@ -48,14 +48,16 @@ struct br_error *br__web_load(struct br_web *web, const struct br_job_options *o
     return err || !options->cacert ? err : check_cacert(options->cacert);
 }
 
-struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_item *item, struct br_headers *headers) {
+struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_item *item,
+                                      struct br_headers *headers) {
     struct br_subject subject = {.item = item, .for_show = true};
     struct br_buf line = {0};
     struct br_error *err = NULL;
     for (const struct curl_slist *given = web->headers.first; !err && given; given = given->next) {
         br__buf_clear(&line);
         err = br__template_fill(&line, given->data, &subject, BR_IN_HEADER);
-        if (!err && (err = br__headers_add(headers, line.data, line.length)) && err->code == BR_USAGE)
+        if (!err && (err = br__headers_add(headers, line.data, line.length)) &&
+            err->code == BR_USAGE)
             err->code = BR_TEMPLATE; /* it was fine before the value went in */
     }
     br__subject_release(&subject);
@@ -64,9 +66,10 @@ struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_
 }
 
 struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,
-                                   unsigned limit) {
+                                   unsigned limit, unsigned spare) {
     struct br_http_options options = web->http;
     options.limit = limit;
+    options.spare = spare;
     return br__http_new(runtime, &options);
 }
 

@@ -12,7 +12,7 @@
 struct br_web {
     struct br_headers headers; /**< As given, so with their placeholders. */
     struct br_statuses accept;
-    struct br_http_options http;   /**< Apart from `limit`. */
+    struct br_http_options http;   /**< Apart from `limit` and `spare`. */
     struct br_retry_options retry; /**< Only `retries` and `backoff`. */
 };
 
@@ -21,11 +21,12 @@ struct br_error *br__web_load(struct br_web *web, const struct br_job_options *o
                               struct br_backoff backoff);
 
 /** Adds the headers with their placeholders filled in. */
-struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_item *item, struct br_headers *headers);
+struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_item *item,
+                                      struct br_headers *headers);
 
 /** NULL when out of memory. */
 struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,
-                                   unsigned limit);
+                                   unsigned limit, unsigned spare);
 
 void br__web_release(struct br_web *web);
 

@@ -1,13 +1,14 @@
 #include "job/pipeline.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
 #include "base/vector.h"
 
 /* For the loop, the sources, the spools, a report's draft and what libraries open in passing. */
-enum { SPARE_DESCRIPTORS = 12 };
+enum { INCIDENTAL_DESCRIPTORS = 12 };
 
 /* In the order that an item passes them. */
 static const struct br_step_kind *const kinds[] = {&br__fetch_step, &br__check_step,
@@ -18,7 +19,7 @@ _Static_assert(BR_COUNT(kinds) <= BR_MAX_STEPS, "a pipeline has room for every s
 
 static rlim_t count_open_descriptors(void) {
     DIR *folder = opendir("/proc/self/fd");
-    rlim_t count = folder ? 0 : SPARE_DESCRIPTORS;
+    rlim_t count = folder ? 0 : INCIDENTAL_DESCRIPTORS;
     while (folder && readdir(folder))
         count++;
     if (folder)
@@ -26,18 +27,17 @@ static rlim_t count_open_descriptors(void) {
     return count;
 }
 
-/* How many slots of `each` descriptors fit, up to `wanted`. Raises the soft limit if that helps. */
-static unsigned fit_slots(unsigned wanted, unsigned each, rlim_t *allowed) {
+/* How many more descriptors may be opened. Raises the soft limit if that is fewer than `wanted`. */
+static rlim_t claim_descriptors(rlim_t wanted, rlim_t *allowed) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
         return wanted;
-    rlim_t taken = count_open_descriptors() + SPARE_DESCRIPTORS;
-    struct rlimit raised = {BR_MIN(taken + (rlim_t)wanted * each, limit.rlim_max), limit.rlim_max};
+    rlim_t taken = count_open_descriptors() + INCIDENTAL_DESCRIPTORS;
+    struct rlimit raised = {BR_MIN(taken + wanted, limit.rlim_max), limit.rlim_max};
     if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
         limit = raised;
     *allowed = limit.rlim_cur;
-    rlim_t fitting = limit.rlim_cur > taken ? (limit.rlim_cur - taken) / each : 0;
-    return (unsigned)BR_MIN(wanted, BR_MAX(fitting, 1));
+    return limit.rlim_cur > taken ? BR_MIN(limit.rlim_cur - taken, UINT_MAX) : 0;
 }
 
 void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan) {
@@ -54,8 +54,10 @@ void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan)
         wanted = BR_MAX(wanted, limit);
         descriptors += kinds[i]->descriptors;
     }
-    rlim_t allowed = 0;
-    pipeline->limit = fit_slots(wanted, BR_MAX(descriptors, 1), &allowed);
+    rlim_t allowed = 0, each = BR_MAX(descriptors, 1),
+           room = claim_descriptors(wanted * each, &allowed);
+    pipeline->limit = (unsigned)BR_MIN(wanted, BR_MAX(room / each, 1));
+    pipeline->spare_descriptors = (unsigned)(room - BR_MIN(room, pipeline->limit * each));
     for (size_t i = 0; i < pipeline->count; i++)
         pipeline->stages[i].limit = BR_MIN(pipeline->stages[i].limit, pipeline->limit);
     if (pipeline->limit < wanted && options->on_notice) {
@@ -69,6 +71,7 @@ void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan)
 
 struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_host *host) {
     pipeline->host = host;
+    host->spare_descriptors = pipeline->spare_descriptors;
     struct br_error *err = NULL;
     for (struct br_stage *stage = pipeline->stages;
          !err && stage < pipeline->stages + pipeline->count; stage++)

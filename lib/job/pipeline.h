@@ -11,6 +11,7 @@ struct br_pipeline {
     struct br_step_host *host;
     size_t count, drained;
     unsigned limit; /**< The highest of any step. */
+    unsigned spare_descriptors;
     struct br_stage {
         const struct br_step_kind *kind;
         unsigned limit;

@@ -133,7 +133,7 @@ struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, 
     if (!err && (feed->choice.sources.failed || (plan->manifest.count && !feed->intake.met)))
         err = br_error_no_memory();
     if (!err && options->records &&
-        !(feed->intake.http = br__web_new_client(&plan->web, runtime, 1)))
+        !(feed->intake.http = br__web_new_client(&plan->web, runtime, 1, 0)))
         err = br_error_no_memory();
     if (!err)
         err = br__bridge_new(runtime, &feed->intake.bridge);

@@ -78,11 +78,13 @@ static void fail_stay(struct stay *stay, struct br_error *error) {
 static struct br_error *set_trace_parent(struct attempts *attempts) {
     struct br_errand *errand = &attempts->errand;
     const struct br_plan *plan = errand->step->host->plan;
-    if ((!plan->options.trace && !plan->trace.inherited) || (!attempts->parent && br__headers_has_like(&errand->headers, PARENT)))
+    if ((!plan->options.trace && !plan->trace.inherited) ||
+        (!attempts->parent && br__headers_has_like(&errand->headers, PARENT)))
         return NULL;
     struct br_buf line = {0};
     br__buf_add_text(&line, PARENT);
-    br__trace_add_parent(&line, &plan->trace, errand->item->outcome.index, errand->reply.attempts + 1);
+    br__trace_add_parent(&line, &plan->trace, errand->item->outcome.index,
+                         errand->reply.attempts + 1);
     struct br_error *err = br__buf_error(&line);
     if (!err && attempts->parent)
         memcpy(attempts->parent->data, line.data, line.length);
@@ -97,10 +99,10 @@ static struct br_promise *attempt(unsigned number, void *user) {
     struct attempts *attempts = user;
     struct br_errand *errand = &attempts->errand;
     struct br_error *err = set_trace_parent(attempts);
-if (err) {
-errand->reply.repeat.allowed = false;
-return br_promise_rejected(errand->step->host->runtime, err);
-}
+    if (err) {
+        errand->reply.repeat.allowed = false;
+        return br_promise_rejected(errand->step->host->runtime, err);
+    }
     return br__http_send(errand->step->http, &attempts->stay->turn, &errand->request,
                          &errand->reply);
 }
@@ -161,7 +163,7 @@ static void run_attempts(struct stay *stay, struct attempts *attempts) {
     retry.user = attempts;
     struct br_runtime *runtime = step->host->runtime;
     struct br_error *err = br__web_fill_headers(&plan->web, stay->item, &attempts->errand.headers);
-err = br__error_first(err, step->work->prepare(&attempts->errand));
+    err = br__error_first(err, step->work->prepare(&attempts->errand));
     br_promise_await(err ? br_promise_rejected(runtime, err) : br_retry(runtime, &retry),
                      &attempts->waiter, on_settled, attempts);
 }
@@ -234,9 +236,10 @@ struct br_error *br__request_step_open(struct br_request_step *step, struct br_s
     step->work = work;
     br__list_init(&step->in_window);
     br__list_init(&step->parked);
-br_signal_listen(br_pool_stopping(host->pool), &step->stopping, on_stopping, step);
+    br_signal_listen(br_pool_stopping(host->pool), &step->stopping, on_stopping, step);
     step->parking = br_timer_new(host->runtime, look_for_idle_slots, step);
-    step->http = br__web_new_client(&host->plan->web, host->runtime, limit);
+    step->http =
+        br__web_new_client(&host->plan->web, host->runtime, limit, host->spare_descriptors);
     return step->parking && step->http ? NULL : br_error_no_memory();
 }
 

@@ -18,6 +18,7 @@ struct br_step_host {
     struct br_plan *plan;
     struct br_pool *pool;
     struct br_signal *interrupted; /**< By a signal, the deadline or a fault; never by the mode. */
+    unsigned spare_descriptors;    /**< That no slot of any step needs. */
     /** Takes an item that the step is done with, and sends it on its way. */
     void (*pass)(struct br_step_host *host, struct br_item *item);
     /** Takes an item that never began. It ends in neither list. */

@@ -177,6 +177,20 @@ START_TEST(many_hosts_fit_few_descriptors) {
 }
 END_TEST
 
+START_TEST(connections_are_kept_for_more_hosts_than_slots) {
+    struct server *servers[12];
+    for (size_t i = 0; i < BR_COUNT(servers); i++) {
+        servers[i] = server_start();
+        list_urls("once.txt", servers[i]->url, "/", 1);
+    }
+    assert_status(sh("cat once.txt once.txt once.txt | batchrun --limit 1"), 0);
+    for (size_t i = 0; i < BR_COUNT(servers); i++) {
+        ck_assert_uint_eq(request_count(servers[i]), 3);
+        ck_assert_uint_eq(connection_count(servers[i]), 1);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, limit_holds_over_hosts_redirects_and_retries);
     tcase_add_test(tests, per_host_holds_for_the_target_of_redirects);
@@ -190,4 +204,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, fail_fast_starts_nothing_more);
     add_table_test(tests, ending_the_run_ends_the_transfer, endings);
     tcase_add_test(tests, many_hosts_fit_few_descriptors);
+    tcase_add_test(tests, connections_are_kept_for_more_hosts_than_slots);
 }

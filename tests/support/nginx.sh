@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Usage: nginx.sh FOLDER HTTP_PORT HTTPS_PORT  Serves FOLDER/www on loopback, in the foreground.
+# Usage: nginx.sh FOLDER HTTP_PORT HTTPS_PORT [HOSTS]  Serves FOLDER/www in the foreground.
+# HTTP is on 127.0.0.1, or on as many loopback addresses from there as HOSTS says.
 # HTTPS speaks HTTP/2, under a certificate for 127.0.0.1 that is made now: FOLDER/cert.pem.
 # Requests below /logged/ are noted in FOLDER/access.log.
 set -euo pipefail
@@ -13,7 +14,8 @@ cat >nginx.conf <<END
 daemon off;
 master_process off;
 pid nginx.pid;
-events {}
+events { worker_connections 4096; }
+worker_rlimit_nofile 8192;
 http {
     log_format brief '\$server_protocol \$connection \$uri \$http_x_key';
     access_log off;
@@ -25,7 +27,7 @@ http {
     sendfile on;
     open_file_cache max=16;
     server {
-        listen 127.0.0.1:$2;
+        $(seq -f "listen 127.0.0.%.0f:$2 backlog=2048;" "${4:-1}")
         listen 127.0.0.1:$3 ssl http2;
         ssl_certificate cert.pem;
         ssl_certificate_key key.pem;
