@@ -74,7 +74,7 @@ static inline bool br__reading_hands_over(const struct br_reading *reading) {
 static inline void br__reading_end_record(struct br_reading *reading, const char *text,
                                           size_t length) {
     reading->findings.records++;
-    if (br__reading_hands_over(reading))
+    if (reading->visitor && reading->visitor->end_record)
         reading->visitor->end_record(reading->visitor, reading, text, length);
 }
 
