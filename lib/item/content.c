@@ -1,25 +1,29 @@
 #include "item/content.h"
 
-const struct br_format *br__content_format(const struct br_plan *plan, const char *name,
-                                           const char *untold_format,
+struct br_content br__content_of_body(const struct br_body *body) {
+    return (struct br_content){.name = body->name, .relative = body->name, .body = body};
+}
+
+const struct br_format *br__content_format(const struct br_content *content,
+                                           const struct br_plan *plan,
                                            const struct br_packing **packing) {
-    size_t length = strlen(name);
-    const struct br_packing *by_name = br__packing_of(name, &length);
+    const struct br_body *body = content->body;
+    size_t length = strlen(content->name);
+    const struct br_packing *by_name = br__packing_of(content->name, &length);
     if (packing)
-        *packing = plan->packing ? plan->packing : by_name;
+        *packing = plan->packing ? plan->packing : by_name || !body ? by_name : body->packing;
     if (plan->format)
         return plan->format;
-    const struct br_format *format = br__format_of(name, length);
-    return untold_format && format->read == br__bytes_read ? br__format_named(untold_format)
-                                                           : format;
+    const struct br_format *format = br__format_of(content->name, length);
+    return body && body->format && format->read == br__bytes_read ? br__format_named(body->format)
+                                                                  : format;
 }
 
 struct br_error *br__content_open(struct br_content *content, struct br_plan *plan,
                                   const struct br_file *file, struct br_stream *stream) {
     const struct br_read_options *options = &plan->options.read;
     const struct br_packing *packing;
-    const struct br_format *format = content->format =
-        br__content_format(plan, content->name, content->untold_format, &packing);
+    const struct br_format *format = content->format = br__content_format(content, plan, &packing);
     const struct br_visitor *schema =
         plan->schemas.count ? br__schemas_choose(&plan->schemas, content->relative, format) : NULL;
     if (plan->schemas.count && !schema)

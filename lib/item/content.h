@@ -5,20 +5,22 @@
 #include "data/decode.h"
 #include "item/plan.h"
 
-/** Set the first three members, and zero the rest. */
+/** Set the first two members, and zero the rest. */
 struct br_content {
-    const char *name;          /**< Its extension tells the format. */
-    const char *relative;      /**< What the globs of schemas are matched against. */
-    const char *untold_format; /**< For a name that tells none; may be NULL. */
+    const char *name;           /**< Its extension tells the format. */
+    const char *relative;       /**< What the globs of schemas are matched against. */
+    const struct br_body *body; /* for what its name does not tell */
     const struct br_format *format;
     struct br_reading reading; /**< Its visitor is the schema, if one applies. */
     struct br_unpack_stream unpack;
     struct br_decode_stream decode;
 };
 
-/** The format that content with this name has under `plan`. `packing` may be NULL. */
-const struct br_format *br__content_format(const struct br_plan *plan, const char *name,
-                                           const char *untold_format,
+struct br_content br__content_of_body(const struct br_body *body);
+
+/** The format that it has under `plan`. `packing` may be NULL. */
+const struct br_format *br__content_format(const struct br_content *content,
+                                           const struct br_plan *plan,
                                            const struct br_packing **packing);
 
 /** Prepares the reading of `stream`, which is `file` or passes it through. Close it even on error.

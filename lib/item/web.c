@@ -1,11 +1,14 @@
 #include "item/web.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "data/format.h"
+#include "data/unpack.h"
 #include "http/library.h"
 #include "item/template.h"
 
@@ -63,6 +66,23 @@ struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_
     br__subject_release(&subject);
     br__buf_release(&line);
     return err;
+}
+
+struct br_body *br__web_new_body(struct br_body_store *store, const struct br_exchange *exchange,
+                                 struct br_buf *name) {
+    char *text = br__buf_take(name);
+    struct br_body *body = text ? br__body_new(store) : NULL;
+    if (!body) {
+        free(text);
+        return NULL;
+    }
+    body->name = text;
+    const struct br_format *by_type =
+        br__format_of_type(br__exchange_header(exchange, "Content-Type", 0));
+    body->format = by_type ? by_type->name : NULL;
+    /* We ask for none, but an object store sends what was uploaded. */
+    body->packing = br__packing_named(br__exchange_header(exchange, "Content-Encoding", 0));
+    return body;
 }
 
 struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,

@@ -24,6 +24,10 @@ struct br_error *br__web_load(struct br_web *web, const struct br_job_options *o
 struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_item *item,
                                       struct br_headers *headers);
 
+/** From on_head. A body for the reply, which takes `name`. NULL when out of memory. */
+struct br_body *br__web_new_body(struct br_body_store *store, const struct br_exchange *exchange,
+                                 struct br_buf *name);
+
 /** NULL when out of memory. */
 struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,
                                    unsigned limit, unsigned spare);

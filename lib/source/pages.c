@@ -3,16 +3,15 @@
 #include "source/pages.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/error.h"
 #include "data/json_stream.h"
 #include "http/address.h"
 #include "http/library.h"
 #include "http/link.h"
+#include "http/url.h"
 #include "item/identity.h"
 #include "item/template.h"
-#include "http/url.h"
 #include "source/records.h"
 
 #define LARGEST_PAGE (1 * BR_GIB)
@@ -37,17 +36,12 @@ struct pages {
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
     struct pages *pages = user;
     br__body_release(pages->body);
-    struct br_body *body = pages->body = br__body_new(pages->store);
     struct br_buf name = {0};
     br__filename_add_segment(&name, pages->first);
-    char *text = br__buf_take(&name);
-    if (!body || !(body->name = text)) {
-        free(text);
+    struct br_body *body = pages->body = br__web_new_body(pages->store, exchange, &name);
+    if (!body)
         return br_error_no_memory();
-    }
-    const struct br_format *by_type =
-        br__format_of_type(br__exchange_header(exchange, "Content-Type", 0));
-    body->format = by_type ? by_type->name : "json";
+    body->format = body->format ? body->format : "json";
     body->largest = BR_MAX(LARGEST_PAGE, pages->source.intake->plan->options.read.max_size);
 
     /* After a redirect, a relative link counts from where the page really is. */
@@ -137,8 +131,7 @@ static struct br_error *take_address(struct pages *pages, struct br_reading *rea
 static struct br_error *read_page(struct pages *pages, const char *pointer) {
     struct br_intake *intake = pages->source.intake;
     const struct br_body *body = pages->body;
-    struct br_content content = {
-        .name = body->name, .relative = body->name, .untold_format = body->format};
+    struct br_content content = br__content_of_body(body);
     struct br_file file;
     struct br_error *err = br__content_open_body(&file, body, intake->worker);
     if (!err && !pointer) {

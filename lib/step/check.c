@@ -13,10 +13,10 @@ struct check {
 
 static struct br_error *check_content(struct check *check, struct br_stream *stream) {
     struct br_item *item = check->item;
-    const struct br_body *body = item->body;
-    struct br_content content = {.name = body ? body->name : item->name,
-                                 .relative = body ? body->name : item->name + item->relative,
-                                 .untold_format = body ? body->format : NULL};
+    struct br_content content =
+        item->body
+            ? br__content_of_body(item->body)
+            : (struct br_content){.name = item->name, .relative = item->name + item->relative};
     struct br_error *err = br__content_open(&content, check->plan, &check->file, stream);
     item->outcome.format = content.format->name;
     if (!err) {

@@ -21,8 +21,8 @@ static struct fetch *fetch_of(struct br_request_step *requests) {
 
 /* A document that is too large to be checked need not be downloaded to its end. */
 static uint64_t largest_body(const struct br_plan *plan, const struct br_item *item) {
-    const struct br_format *format =
-        br__content_format(plan, item->body->name, item->body->format, NULL);
+    const struct br_content content = br__content_of_body(item->body);
+    const struct br_format *format = br__content_format(&content, plan, NULL);
     uint64_t given = plan->options.read.max_size;
     if (given && format->is_document && !format->has_records && br__plan_checks_content(plan, item))
         return given;
@@ -32,16 +32,14 @@ static uint64_t largest_body(const struct br_plan *plan, const struct br_item *i
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
     struct br_errand *errand = user;
     struct br_item *item = errand->item;
-    struct br_body *body = item->body = br__body_new(fetch_of(errand->step)->store);
+    const struct br_plan *plan = errand->step->host->plan;
     struct br_buf name = {0};
-    if (body)
-        br__filename_add(&name, item);
-    if (!body || !(body->name = br__buf_take(&name)))
+    br__filename_add(&name, item);
+    if (!(item->body = br__web_new_body(fetch_of(errand->step)->store, exchange, &name)))
         return br_error_no_memory();
-    const struct br_format *by_type =
-        br__format_of_type(br__exchange_header(exchange, "Content-Type", 0));
-    body->format = by_type ? by_type->name : NULL;
-    body->largest = largest_body(errand->step->host->plan, item);
+    if (plan->options.save)
+        item->body->packing = NULL; /* it is judged as the file that it becomes */
+    item->body->largest = largest_body(plan, item);
     return NULL;
 }
 

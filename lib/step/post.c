@@ -9,10 +9,10 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include "http/url.h"
 #include "item/content.h"
 #include "item/identity.h"
 #include "item/template.h"
-#include "http/url.h"
 #include "step/reply.h"
 #include "step/requests.h"
 #include "step/reserve.h"
@@ -58,15 +58,18 @@ static const char *media_type_of(const struct br_plan *plan, const struct br_ite
     if (item->kind == BR_ITEM_RECORD)
         return "application/json";
     const struct br_packing *packing;
-    const struct br_format *format = br__content_format(plan, item->name, NULL, &packing);
+    const struct br_format *format =
+        br__content_format(&(struct br_content){.name = item->name}, plan, &packing);
     return packing ? br__packing_media_type(packing) : format->media_types[0];
 }
 
 static struct br_error *add_unless_given(struct br_headers *headers, const char *line) {
-    return br__headers_has_like(headers, line) ? NULL : br__headers_add(headers, line, strlen(line));
+    return br__headers_has_like(headers, line) ? NULL
+                                               : br__headers_add(headers, line, strlen(line));
 }
 
-static struct br_error *add_own_headers(const struct br_plan *plan, const struct br_item *item, struct br_headers *headers) {
+static struct br_error *add_own_headers(const struct br_plan *plan, const struct br_item *item,
+                                        struct br_headers *headers) {
     char line[128];
     snprintf(line, sizeof line, "Content-Type: %s", media_type_of(plan, item));
     struct br_error *err = add_unless_given(headers, line);
@@ -75,7 +78,8 @@ static struct br_error *add_own_headers(const struct br_plan *plan, const struct
     if (err || !plan->options.idempotency_key)
         return err;
     struct br_key key = br__key_for_server(item, plan->journal.header.id);
-    snprintf(line, sizeof line, "Idempotency-Key: \"%016" PRIx64 "%016" PRIx64 "\"", key.high, key.low);
+    snprintf(line, sizeof line, "Idempotency-Key: \"%016" PRIx64 "%016" PRIx64 "\"", key.high,
+             key.low);
     return add_unless_given(headers, line);
 }
 
@@ -191,7 +195,7 @@ static struct br_error *prepare(struct br_errand *errand) {
     parcel->upload.before_sending = before_sending;
     parcel->upload.hang_up = self->hang_up;
     errand->request.url = parcel->url.data;
-    
+
     errand->request.upload = &parcel->upload;
     errand->request.sink = &sink;
     errand->item->outcome.bytes = (int64_t)parcel->upload.length;
@@ -236,7 +240,7 @@ static void conclude(struct br_errand *errand) {
     item->may_be_stored = was_in_doubt || is_expectation || errand->reply.status / 100 == 2;
     watch_for_outage(post_of(errand->step), errand);
     br__file_close(&parcel->file);
-    
+
     br__buf_release(&parcel->url);
     br__buf_release(&parcel->reply);
     free(parcel);

@@ -299,6 +299,20 @@ START_TEST(placeholders_in_headers_are_filled_in) {
 }
 END_TEST
 
+START_TEST(a_body_that_comes_packed_unasked_is_checked_unpacked) {
+    struct server *server = server_start();
+    assert_status(sh("echo '[1, 2]' | gzip >packed"), 0);
+    struct reply reply = {.headers = "Content-Encoding: gzip\r\n"};
+    reply.body = read_file("packed", &reply.length);
+    script(server, "/", reply);
+    assert_status(sh("batchrun --check %s/{a.json,a.json.gz}", server->url), 0);
+    assert_status(sh("batchrun --records %s/a.json", server->url), 0);
+    assert_field(report(), "summary.good", "2");
+    assert_status(sh("batchrun --check --save . %s/{a.json,a.json.gz}", server->url), 1);
+    assert_field(report(), "good.*.saved", "./a.json.gz");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_table_test(tests, failure_has_its_code_and_cause, failures);
     tcase_add_test(tests, refused_connection_is_retried);
@@ -317,4 +331,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, proxy_comes_from_the_environment);
     tcase_add_test(tests, libcurl_is_loaded_only_for_urls);
     tcase_add_test(tests, placeholders_in_headers_are_filled_in);
+    tcase_add_test(tests, a_body_that_comes_packed_unasked_is_checked_unpacked);
 }

@@ -69,13 +69,15 @@ static bool send_reply(int fd, const struct reply *reply, const char *target) {
     if (reply->raw)
         return send_all(fd, reply->raw, strlen(reply->raw));
     const char *body = reply->size ? "" : reply->body ? reply->body : target;
+    size_t length = reply->length ? reply->length : strlen(body);
     struct br_buf text = {0};
     br__buf_printf(&text, "HTTP/1.1 %d Scripted\r\n%s", reply->status ? reply->status : 200,
                    reply->headers ? reply->headers : "");
     if (reply->then != THEN_FLOOD)
         br__buf_printf(&text, "Content-Length: %" PRIu64 "\r\n",
-                       reply->promised ? reply->promised : reply->size + strlen(body));
-    br__buf_printf(&text, "\r\n%s", body);
+                       reply->promised ? reply->promised : reply->size + length);
+    br__buf_add_text(&text, "\r\n");
+    br__buf_add(&text, body, length);
     bool sent = send_all(fd, text.data, text.length);
     br__buf_release(&text);
     return sent && send_filler(fd, reply->then == THEN_FLOOD ? UINT64_MAX : reply->size);

@@ -9,6 +9,7 @@ struct reply {
     int status;
     const char *headers; /**< Lines that each end in "\r\n". */
     const char *body;
+    size_t length;     /**< Of a `body` that holds a NUL. */
     uint64_t size;     /**< Unless 0, the body is this many bytes of "x". */
     uint64_t promised; /**< Unless 0, the Content-Length, whatever is sent. */
     unsigned delay_ms;
