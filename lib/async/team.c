@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "async/context.h"
+#include "async/share.h"
 #include "async/signal.h"
 
 enum { DEFAULT_QUEUE_LIMIT = 65536, MOST_STUCK_THREADS = 64 };
@@ -20,14 +21,6 @@ struct br_worker {
     struct br_link link;
     struct br_slot *slot; /* the item it runs or helps with */
     atomic_bool abandoned;
-};
-
-struct share {
-    struct br_link link;
-    struct br_slot *slot;
-    br_part_fn *part;
-    void *user;
-    size_t count, claimed, done;
 };
 
 struct br_team *br__team_new(const struct br_workers_options *options, uv_async_t *wake) {
@@ -149,7 +142,7 @@ static void run_item(struct br_worker *worker, struct br_slot *slot) {
         uv_async_send(team->wake);
 }
 
-static void run_part(struct br_worker *worker, struct share *share) {
+static void run_part(struct br_worker *worker, struct br_share *share) {
     struct br_team *team = worker->team;
     size_t index = share->claimed++;
     if (share->claimed == share->count)
@@ -177,7 +170,7 @@ static void *thread_main(void *user) {
         if (slot)
             run_item(worker, slot);
         else if (!br__list_empty(&team->shares))
-            run_part(worker, BR_CONTAINER(team->shares.next, struct share, link));
+            run_part(worker, BR_CONTAINER(team->shares.next, struct br_share, link));
         else
             wait_for_work(team);
     }
@@ -308,7 +301,7 @@ void br__team_watch(struct br_team *team) {
         team->stuck++;
     }
     BR_LIST_EACH (link, &team->shares)
-        if (BR_CONTAINER(link, struct share, link)->slot->abandoned)
+        if (BR_CONTAINER(link, struct br_share, link)->slot->abandoned)
             br__list_remove(link);
     if (team->queued)
         call_threads(team, team->queued);
@@ -388,22 +381,34 @@ unsigned br_worker_team_size(const struct br_worker *worker) {
     return worker ? worker->team->options.threads : 1;
 }
 
+void br__share_offer(struct br_share *share, struct br_worker *worker) {
+    struct br_team *team = worker->team;
+    pthread_mutex_lock(&team->mutex);
+    share->slot = worker->slot;
+    if (share->count && !worker->abandoned) {
+        br__list_append(&team->shares, &share->link);
+        call_threads(team, team->queued + share->count - 1);
+    }
+    pthread_mutex_unlock(&team->mutex);
+}
+
+void br__share_finish(struct br_share *share, struct br_worker *worker) {
+    struct br_team *team = worker->team;
+    pthread_mutex_lock(&team->mutex);
+    while (share->claimed < share->count)
+        run_part(worker, share);
+    while (share->done < share->count)
+        pthread_cond_wait(&team->part_done, &team->mutex);
+    pthread_mutex_unlock(&team->mutex);
+}
+
 void br_worker_share(struct br_worker *worker, size_t count, br_part_fn *part, void *user) {
-    if (!worker || !count) {
+    if (!worker) {
         for (size_t i = 0; i < count; i++)
             part(i, NULL, user);
         return;
     }
-    struct br_team *team = worker->team;
-    struct share share = {.slot = worker->slot, .part = part, .user = user, .count = count};
-    pthread_mutex_lock(&team->mutex);
-    if (!worker->abandoned) {
-        br__list_append(&team->shares, &share.link);
-        call_threads(team, team->queued + count - 1);
-    }
-    while (share.claimed < count)
-        run_part(worker, &share);
-    while (share.done < count)
-        pthread_cond_wait(&team->part_done, &team->mutex);
-    pthread_mutex_unlock(&team->mutex);
+    struct br_share share = {.part = part, .user = user, .count = count};
+    br__share_offer(&share, worker);
+    br__share_finish(&share, worker);
 }

@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 
-#include "base/error.h"
 #include "source/choice.h"
 
 struct br_feed {
@@ -42,11 +41,10 @@ static struct br_error *read_sources(struct br_worker *worker, void *user, void 
     for (size_t i = 0; !err && i < feed->choice.sources.length / sizeof *sources; i++)
         err =
             br__intake_add_break(intake, sources[i].name, sources[i].read(intake, sources[i].name));
-    err = br__error_first(err, br__bridge_wait(intake->bridge));
-    struct br_batch *last = *value = err ? NULL : br__intake_take_batch(intake);
-    if (last)
-        last->last = true;
-    return err || last ? err : br_error_no_memory();
+    struct br_batch *last = NULL;
+    err = br__intake_end(intake, err, &last);
+    *value = last;
+    return err;
 }
 
 static struct br_promise *take_promise(struct br_promise **place) {

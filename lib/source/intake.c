@@ -1,52 +1,86 @@
+/* Three batches are under way at once: one is filled, one is recalled, and one is with the loop. */
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "http/url.h"
 #include "item/identity.h"
-#include "source/recall.h"
+#include "source/source.h"
 
 #define HEAVIEST_BATCH (4 * BR_MIB)
 
-struct br_batch *br__intake_take_batch(struct br_intake *intake) {
-    br__recall_items(intake->plan, (void *)intake->recalls.data,
-                     intake->recalls.length / sizeof(struct br_recall), intake->worker);
-    intake->recalls.length = intake->weight = 0;
-    struct br_batch *batch = intake->batch ? intake->batch : br_batch_new(0, NULL);
-    intake->batch = NULL;
+static struct br_batch *take_recalled(struct br_intake *intake) {
+    struct br_batch *batch = intake->recalled;
+    br__recalls_finish(&intake->recalling, intake->worker);
+    intake->recalled = NULL;
     return batch;
 }
 
-/* The next batch is made while the loop works on this one. */
-static struct br_error *send_batch(struct br_intake *intake) {
-    struct br_batch *batch = br__intake_take_batch(intake);
-    struct br_error *err = br__bridge_wait(intake->bridge);
-    if (err) {
-        br_batch_free(batch);
+/* Moves each batch one stage on. */
+static struct br_error *advance(struct br_intake *intake) {
+    struct br_batch *ready = take_recalled(intake);
+    struct br_recalls emptied = intake->recalling;
+    intake->recalling = intake->filling;
+    intake->filling = emptied;
+    intake->recalled = intake->batch;
+    intake->batch = NULL;
+    intake->weight = 0;
+    br__recalls_start(&intake->recalling, intake->plan, intake->worker);
+    struct br_error *err = ready ? br__bridge_wait(intake->bridge) : NULL;
+    if (!ready || err) {
+        br_batch_free(ready);
         return err;
     }
     br_batch_free(intake->sent);
-    intake->sent = batch;
+    intake->sent = ready;
     br__bridge_start(intake->bridge, intake->hand_over, intake);
     return NULL;
 }
 
 struct br_error *br__intake_flush(struct br_intake *intake) {
-    struct br_error *err = intake->batch ? send_batch(intake) : NULL;
+    struct br_error *err = NULL;
+    while (!err && (intake->batch || intake->recalled))
+        err = advance(intake);
     return err ? err : br__bridge_wait(intake->bridge);
 }
 
-struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) {
-    if (!intake->batch && !(intake->batch = br_batch_new(intake->most, br__item_free))) {
-        intake->recalls.length = 0;
+struct br_error *br__intake_end(struct br_intake *intake, struct br_error *err,
+                                struct br_batch **last) {
+    if (!err)
+        err = advance(intake);
+    struct br_batch *batch = take_recalled(intake);
+    if ((err = br__error_first(err, br__bridge_wait(intake->bridge)))) {
+        br_batch_free(batch);
+        return err;
+    }
+    if (!(*last = batch ? batch : br_batch_new(0, NULL)))
+        return br_error_no_memory();
+    (*last)->last = true;
+    return NULL;
+}
+
+static bool is_worth_recalling(const struct br_account *account) {
+    return account->verdict && (account->verdict != BR_FAILED || account->move == BR_MOVING);
+}
+
+/* `account` may be NULL. */
+static struct br_error *put(struct br_intake *intake, struct br_item *item,
+                            const struct br_account *account) {
+    if ((!intake->batch && !(intake->batch = br_batch_new(intake->most, br__item_free))) ||
+        (account && is_worth_recalling(account) &&
+         !br__recalls_add(&intake->filling, item, account))) {
         br__item_free(item);
         return br_error_no_memory();
     }
-
     intake->batch->items[intake->batch->count++] = item;
     intake->weight += item->weight;
-    return intake->batch->count == intake->most || intake->weight >= HEAVIEST_BATCH
-               ? send_batch(intake)
-               : NULL;
+    if (intake->batch->count < intake->most && intake->weight < HEAVIEST_BATCH)
+        return NULL;
+    struct br_error *err = advance(intake);
+    return err || intake->recalling.known.length ? err : advance(intake);
+}
+
+struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) {
+    return put(intake, item, NULL);
 }
 
 struct br_slab **br__intake_slab(struct br_intake *intake) {
@@ -61,19 +95,18 @@ bool br__intake_needs_keys(const struct br_intake *intake) {
     return keeps_journal(intake) || intake->plan->options.shard.count;
 }
 
-static struct br_error *meet(struct br_intake *intake, struct br_item *item) {
-    struct br_account *account = br__ledger_meet(&intake->plan->journal.ledger, item->key);
-    if (!account)
+static struct br_error *put_with_account(struct br_intake *intake, struct br_item *item) {
+    const struct br_account *account = br__ledger_meet(&intake->plan->journal.ledger, item->key);
+    if (!account) {
+        br__item_free(item);
         return br_error_no_memory();
+    }
     item->key = account->key;
     item->has_key = true;
     /* What was run or sent stays done, whatever a checksum list says later. */
     if (!br__plan_delivers(intake->plan))
         item->salt = br__identity_salt(item->checksum);
-    if (account->verdict && (account->verdict != BR_FAILED || account->move == BR_MOVING))
-        br__buf_add(&intake->recalls, &(struct br_recall){item, *account},
-                    sizeof(struct br_recall));
-    return br__buf_error(&intake->recalls);
+    return put(intake, item, account);
 }
 
 struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
@@ -82,12 +115,10 @@ struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
         return br_error_no_memory();
     const struct br_shard *shard = &intake->plan->options.shard;
     item->outcome.index = intake->next_index++;
-    bool is_ours = !shard->count || shard_key.low % shard->count == shard->number % shard->count;
-    struct br_error *err = is_ours && keeps_journal(intake) ? meet(intake, item) : NULL;
-    if (!err && is_ours)
-        return br__intake_put(intake, item);
+    if (!shard->count || shard_key.low % shard->count == shard->number % shard->count)
+        return keeps_journal(intake) ? put_with_account(intake, item) : put(intake, item, NULL);
     br__item_free(item);
-    return err;
+    return NULL;
 }
 
 struct br_error *br__intake_add_named(struct br_intake *intake, struct br_item *item,
@@ -119,7 +150,8 @@ void br__intake_release(struct br_intake *intake) {
     br_batch_free(intake->batch);
     br_batch_free(intake->sent);
     br__slab_release(intake->slab);
-    br__buf_release(&intake->recalls);
+    br__recalls_release(&intake->filling);
+    br__recalls_release(&intake->recalling);
     br__locator_release(&intake->locator);
     br__filenames_release(&intake->names);
     free(intake->journal_folder);

@@ -7,7 +7,12 @@
 #include "item/filenames.h"
 #include "item/identity.h"
 
-enum { PART_SIZE = 64 };
+enum { PART_SIZE = 32 };
+
+struct known {
+    struct br_item *item;
+    struct br_account account;
+};
 
 static bool has_arrived(const struct br_item *item, const struct br_account *account) {
     struct br_stamp stamp =
@@ -82,25 +87,40 @@ static void recall(struct br_plan *plan, struct br_item *item, const struct br_a
     }
     item->stamp = stamp;
     item->outcome.resumed = true;
-
     if (!plan->options.move_good && !plan->options.move_failed)
         br__item_render(item);
 }
 
-struct recalling {
-    struct br_plan *plan;
-    struct br_recall *recalls;
-    size_t count;
-};
-
-static void recall_part(size_t part, struct br_worker *worker, void *user) {
-    struct recalling *all = user;
-    for (size_t i = part * PART_SIZE; i < BR_MIN((part + 1) * PART_SIZE, all->count); i++)
-        recall(all->plan, all->recalls[i].item, &all->recalls[i].account, worker);
+bool br__recalls_add(struct br_recalls *recalls, struct br_item *item,
+                     const struct br_account *account) {
+    br__buf_add(&recalls->known, &(struct known){item, *account}, sizeof(struct known));
+    return !recalls->known.failed;
 }
 
-void br__recall_items(struct br_plan *plan, struct br_recall *recalls, size_t count,
-                      struct br_worker *worker) {
-    br_worker_share(worker, (count + PART_SIZE - 1) / PART_SIZE, recall_part,
-                    &(struct recalling){plan, recalls, count});
+static size_t count_of(const struct br_recalls *recalls) {
+    return recalls->known.length / sizeof(struct known);
+}
+
+static void recall_part(size_t part, struct br_worker *worker, void *user) {
+    struct br_recalls *recalls = user;
+    const struct known *known = (void *)recalls->known.data;
+    for (size_t i = part * PART_SIZE; i < BR_MIN((part + 1) * PART_SIZE, count_of(recalls)); i++)
+        recall(recalls->plan, known[i].item, &known[i].account, worker);
+}
+
+void br__recalls_start(struct br_recalls *recalls, struct br_plan *plan, struct br_worker *worker) {
+    recalls->plan = plan;
+    recalls->share = (struct br_share){.part = recall_part,
+                                       .user = recalls,
+                                       .count = (count_of(recalls) + PART_SIZE - 1) / PART_SIZE};
+    br__share_offer(&recalls->share, worker);
+}
+
+void br__recalls_finish(struct br_recalls *recalls, struct br_worker *worker) {
+    br__share_finish(&recalls->share, worker);
+    br__buf_clear(&recalls->known);
+}
+
+void br__recalls_release(struct br_recalls *recalls) {
+    br__buf_release(&recalls->known);
 }

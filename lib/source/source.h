@@ -11,6 +11,7 @@
 #include "item/filenames.h"
 #include "item/item.h"
 #include "item/plan.h"
+#include "source/recall.h"
 
 /** Where every source's items meet: they get their index here, their identity and their shard. */
 struct br_intake {
@@ -27,10 +28,13 @@ struct br_intake {
     bool *met; /**< For each file of the checksum list, whether a source has come across it. */
 
     /* Private. */
-    struct br_batch *batch, *sent; /* `sent` is the loop's until its call is over */
+    struct br_batch *batch;               /* being filled */
+    struct br_batch *recalled;            /* full, and being looked up in the journal meanwhile */
+    struct br_batch *sent;                /* the loop's until its call is over */
+    struct br_recalls filling, recalling; /* for the first two */
     size_t most, weight;
     br_bridge_fn *hand_over; /* settles when the next batch is wanted */
-    struct br_buf recalls;   /* of br_recall: the items of this batch that the journal knows */
+
     struct br_slab *slab;
     struct br_locator locator;
     struct br_filenames names;
@@ -52,8 +56,10 @@ struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item);
 /** Hands on what has been added, and waits until more is wanted. Call it before any long wait. */
 struct br_error *br__intake_flush(struct br_intake *intake);
 
-/** Gives you what has been added, ready to be run; NULL when out of memory. */
-struct br_batch *br__intake_take_batch(struct br_intake *intake);
+/** Once the sources are over, even after `err`, which it takes. Sets *last, unless it gives an
+ * error. */
+struct br_error *br__intake_end(struct br_intake *intake, struct br_error *err,
+                                struct br_batch **last);
 
 /**
  * Takes `item` and gives it its index; NULL gives the error for no memory. It is dropped if
