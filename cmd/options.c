@@ -46,7 +46,7 @@ const struct option_row option_rows[] = {
     {.name = "retries", .argument = "N", .set = set_retries, OWN(job),
      .help = "try again up to N times; by default 3 for transient request failures, 0 for "
              "commands"},
-    {.name = "retry-delay", .argument = "TIME", .set = set_timeout, JOB(retry_delay_ms),
+    {.name = "retry-delay", .argument = "TIME", .set = set_delay, JOB(retry_delay_ms),
      .help = "the first wait before trying again (300ms); it doubles up to 8s"},
     {.name = "rate", .argument = "N/s", .set = set_rate, JOB(interval_ns),
      .help = "start at most N requests or commands a second, evenly spaced; also N/m and N/h"},

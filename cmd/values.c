@@ -137,6 +137,13 @@ struct br_error *set_timeout(void *member, const char *text) {
     return err || *(uint64_t *)member ? err : expected("a time above 0", text);
 }
 
+struct br_error *set_delay(void *member, const char *text) {
+    struct br_error *err = set_duration(member, text);
+    if (!err && !*(uint64_t *)member)
+        *(uint64_t *)member = 1; /* 0 would mean the default */
+    return err;
+}
+
 struct br_error *set_size(void *member, const char *text) {
     static const struct unit units[] = {
         {"", 1},         {"K", 0x1p10},   {"M", 0x1p20},   {"G", 0x1p30},

@@ -15,6 +15,7 @@ setter set_shard;     /* struct br_shard */
 setter set_line;      /* uint64_t, from 1 */
 setter set_duration;  /* uint64_t milliseconds, from 0 */
 setter set_timeout;   /* uint64_t milliseconds, above 0 */
+setter set_delay;     /* the same, with 0 taken as 1 */
 setter set_size;      /* uint64_t bytes, above 0 */
 setter set_mode;      /* enum br_mode */
 setter set_fail_fast; /* enum br_mode */

@@ -11,27 +11,39 @@ input() {
     touch "$1.made"
 }
 
-small_files() { input orders generate folder 100000 orders; }
+list_files() { input "$1.list" sh -c "find $1 -type f | sort >$1.list"; }
+small_files() { input orders generate folder 100000 orders && list_files orders; }
 order_lines() { input orders.jsonl generate orders 460000 orders.jsonl; }
+
+# Runs a command line once, and leaves its seconds and its peak KiB in usage.txt.
+run_once() {
+    eval "env time -f '%e %M' -o usage.txt $1" >/dev/null 2>errors.txt || { cat errors.txt && return 1; }
+}
+
+# measure WORK COMMAND  Prints the time and memory of one run.
+measure() {
+    run_once "$2"
+    LC_ALL=C awk -v work="$1" '{ printf "%-36s %6.0f ms %4d MiB\n", work, $1 * 1000, $2 / 1024 }' usage.txt
+}
 
 # compare WORK TARGET OURS PEER_NAME PEER  Prints one row: median wall times and their ratio.
 # The commands run without a shell, and must succeed. The two take turns, so that drift in the
-# machine's speed meets both alike.
+# machine's speed meets both alike. $PREPARE, if set, runs before each.
 compare() {
     local work=$1 target=$2 ours=$3 peer_name=$4 peer=$5 turn
     if ! command -v "${peer%% *}" >/dev/null; then
         printf '%-36s skipped: %s is not installed\n' "$work" "${peer%% *}"
         return
     fi
-    eval "env time -f %M -o memory.txt $ours" >/dev/null 2>errors.txt || { cat errors.txt && return 1; }
+    run_once "$ours"
     for turn in 1 2 3; do
         hyperfine -N --style none --warmup 1 --runs "${RUNS:-3}" --export-json "turn-$turn.json" \
-            "$ours" "$peer" 2>errors.txt || { cat errors.txt && return 1; }
+            ${PREPARE:+--prepare "$PREPARE"} "$ours" "$peer" 2>errors.txt || { cat errors.txt && return 1; }
     done
     jq -rs 'def median(i): [.[].results[i].times[]] | sort | .[length / 2 | floor];
             "\(median(0) * 1000) \(median(1) * 1000) \(median(1) / median(0))"' turn-[123].json | {
         read -r our_ms peer_ms ratio
         LC_ALL=C printf '%-36s %6.1f ms %4d MiB  %-22s %6.1f ms %6.2fx %6sx\n' "$work" "$our_ms" \
-            $(($(<memory.txt) / 1024)) "$peer_name" "$peer_ms" "$ratio" "$target"
+            $(($(cut -d' ' -f2 usage.txt) / 1024)) "$peer_name" "$peer_ms" "$ratio" "$target"
     }
 }

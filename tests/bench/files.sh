@@ -7,9 +7,7 @@ small_files
 input tree generate tree 100000 tree
 input nine generate folder 9 nine
 input SHA256SUMS sh -c 'find orders -type f | sort | xargs sha256sum >SHA256SUMS'
-for folder in orders tree; do
-    input $folder.list sh -c "find $folder -type f | sort >$folder.list"
-done
+list_files tree
 
 compare "100,000 JSON files, one folder" 3 "batchrun --limit 4 orders" \
     "xargs -P2 jq empty" "xargs -a orders.list -P2 -n5000 jq empty"

@@ -29,9 +29,12 @@ list() {
 mkdir -p nginx/www downloads
 input nginx/www/small sh -c 'head -c 2048 /dev/urandom >nginx/www/small'
 input nginx/www/large sh -c 'head -c 512M /dev/urandom >nginx/www/large'
-serve nginx/nginx.pid "$BENCH_SOURCES/../support/nginx.sh" nginx "$port" $((port + 1))
+serve nginx/nginx.pid "$BENCH_SOURCES/../support/nginx.sh" nginx "$port" $((port + 1)) 200
 list http 50000 "$http/small"
 list https 50000 "$https/small"
+seq 0 19999 | awk -v port="$port" '{ print "http://127.0.0." 1 + $1 % 200 ":" port "/small?" $1 }' >hosts.txt
+sed 's/^/url=/' hosts.txt >hosts.curl
+list few 10000 "$http/small"
 
 export RUNS=${RUNS:-1}
 trust="--cacert nginx/cert.pem"
@@ -48,6 +51,11 @@ if node -e 'require("undici")' 2>/dev/null; then
 else
     printf '%-36s skipped: undici is not installed\n' "50,000 GETs of 2 KB" "50,000 records posted"
 fi
+compare "20,000 GETs from 200 hosts in turn" 1 "batchrun --limit 32 --from hosts.txt" \
+    "curl --parallel" "$curl --parallel --parallel-max 32 --config hosts.curl"
+compare "10,000 GETs, --limit 1" 1 "batchrun --limit 1 --from few.txt" "curl" "$curl --config few.curl"
+compare "10,000 GETs, --limit 1000" 1 "batchrun --limit 1000 --from few.txt" \
+    "curl, 300 at most" "$curl --parallel --parallel-max 300 --config few.curl"
 compare "50,000 GETs of 2 KB, HTTPS" 1 "batchrun --limit 32 $trust --from https.txt" \
     "curl --parallel" "$curl --parallel --parallel-max 32 --config https.curl"
 

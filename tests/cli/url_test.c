@@ -2,7 +2,7 @@
 #include "support/cli.h"
 #include "support/server.h"
 
-#define QUICK "batchrun --retry-delay 1ms "
+#define QUICK "batchrun --retry-delay 0 "
 
 static const struct {
     struct reply reply;
