@@ -36,6 +36,26 @@ const char *const help_notes[] = {
     NULL,
 };
 
+const char *option_choices(const struct option_row *row) {
+    static char names[256];
+    for (size_t i = 0, length = 0; row->choice && row->choice(i); i++)
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? " " : "",
+                                   row->choice(i));
+    return row->choice ? names : row->choices;
+}
+
+const char *option_help(const struct option_row *row) {
+    static char text[512];
+    size_t length = (size_t)snprintf(text, sizeof text, "%s", row->help);
+    for (size_t i = 0; row->choice && row->choice(i); i++)
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s%s",
+                                   !i                   ? " "
+                                   : row->choice(i + 1) ? ", "
+                                                        : " or ",
+                                   row->choice(i));
+    return text;
+}
+
 size_t option_spellings(const struct option_row *row, struct spelling all[MOST_SPELLINGS]) {
     size_t count = 0;
     for (const char *letter = row->letters; letter && *letter; letter++)
@@ -73,7 +93,7 @@ static void print_row(const struct option_row *row) {
         putchar('\n');
         column = 0;
     }
-    print_wrapped(row->help, column, HELP_COLUMN);
+    print_wrapped(option_help(row), column, HELP_COLUMN);
 }
 
 void print_help(void) {

@@ -18,6 +18,10 @@ struct spelling {
 /** Each way to write the option, dashes included, with its own name last. Returns how many. */
 size_t option_spellings(const struct option_row *row, struct spelling all[MOST_SPELLINGS]);
 
+/** Both are valid until the next call. The choices are separated by spaces, or NULL. */
+const char *option_choices(const struct option_row *row);
+const char *option_help(const struct option_row *row);
+
 void print_help(void);
 
 #endif

@@ -63,7 +63,7 @@ const struct option_row option_rows[] = {
     {.name = "no-format-check", .set = set_flag, JOB(no_format_check),
      .help = "do not assert a schema's format keywords"},
     {.name = "format", .argument = "NAME", .set = set_text, JOB(read.format),
-     .help = "read everything as json, jsonl, csv, tsv, yaml, xml, text or bytes"},
+     .choice = br_format_name, .help = "read everything as"},
     {.name = "encoding", .argument = "NAME", .set = set_text, JOB(read.encoding),
      .help = "text is in this encoding, such as windows-1252, not UTF-8"},
     {.name = "delimiter", .argument = "CHAR", .set = set_delimiter, JOB(read.delimiter),

@@ -18,8 +18,9 @@ struct option_row {
     const char *section; /**< Starts a new part of the help. */
     const char *name, *alias;
     const char *letters;
-    const char *argument; /**< Its name in the help; NULL for a flag. */
-    const char *choices;  /**< For completion, separated by spaces. */
+    const char *argument;                /**< Its name in the help; NULL for a flag. */
+    const char *choices;                 /**< For completion, separated by spaces. */
+    const char *(*choice)(size_t index); /**< Or the library's own, which then end the help. */
     setter *set;
     size_t member; /**< The offset in struct settings. */
     const char *help;

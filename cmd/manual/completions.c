@@ -6,19 +6,9 @@
 
 enum value_kind { NO_VALUE, ANY_TEXT, A_FILE, A_FOLDER, A_CHOICE, KIND_COUNT };
 
-static const char *choices_of(const struct option_row *row) {
-    static char formats[256];
-    if (strcmp(row->name, "format") != 0)
-        return row->choices;
-    for (size_t i = 0, length = 0; br_format_name(i); i++)
-        length += (size_t)snprintf(formats + length, sizeof formats - length, "%s%s", i ? " " : "",
-                                   br_format_name(i));
-    return formats;
-}
-
 static enum value_kind kind_of(const struct option_row *row) {
     return !row->argument                  ? NO_VALUE
-           : choices_of(row)               ? A_CHOICE
+           : option_choices(row)           ? A_CHOICE
            : strstr(row->argument, "FILE") ? A_FILE
            : strstr(row->argument, "DIR")  ? A_FOLDER
                                            : ANY_TEXT;
@@ -33,7 +23,7 @@ static void print_bash_case(const struct option_row *row) {
     fputs("    ", stdout);
     print_spellings(row, "", "", " | ", "");
     if (kind_of(row) == A_CHOICE)
-        printf(") _batchrun_offer -W '%s' ;;\n", choices_of(row));
+        printf(") _batchrun_offer -W '%s' ;;\n", option_choices(row));
     else
         printf(") %s ;;\n", actions[kind_of(row)]);
 }
@@ -67,13 +57,13 @@ static void print_zsh_spec(const struct option_row *row, const char *spelling) {
     static const char *const actions[KIND_COUNT] = {
         [ANY_TEXT] = " ", [A_FILE] = "_files", [A_FOLDER] = "_files -/"};
     printf("    \"*%s%s[", spelling, !row->argument ? "" : spelling[1] == '-' ? "=" : "+");
-    print_escaped(row->help, "[]\"$`\\");
+    print_escaped(option_help(row), "[]\"$`\\");
     putchar(']');
     if (row->argument) {
         putchar(':');
         print_escaped(row->argument, ":");
         if (kind_of(row) == A_CHOICE)
-            printf(":(%s)", choices_of(row));
+            printf(":(%s)", option_choices(row));
         else
             printf(":%s", actions[kind_of(row)]);
     }
@@ -111,11 +101,11 @@ static void print_fish_line(const struct option_row *row) {
         printf(" -%c %s", is_long ? 'l' : 's', spellings[i].text + 1 + is_long);
     }
     if (kind_of(row) == A_CHOICE)
-        printf(" -x -a '%s'", choices_of(row));
+        printf(" -x -a '%s'", option_choices(row));
     else
         fputs(actions[kind_of(row)], stdout);
     fputs(" -d '", stdout);
-    print_escaped(row->help, "'\\");
+    print_escaped(option_help(row), "'\\");
     puts("'");
 }
 

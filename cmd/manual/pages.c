@@ -41,7 +41,7 @@ static void print_man_option(const struct option_row *row) {
     if (row->argument)
         printf(" \\fI%s\\fR", row->argument);
     putchar('\n');
-    print_roff_line(row->help);
+    print_roff_line(option_help(row));
 }
 
 void print_man_page(void) {
@@ -85,7 +85,7 @@ static void print_table_row(const struct option_row *row) {
         printf(" | `%s` | ", row->argument);
     else
         fputs(" | | ", stdout);
-    print_markdown(row->help, " |\n");
+    print_markdown(option_help(row), " |\n");
 }
 
 void print_reference(void) {

@@ -5,24 +5,9 @@
 #include "base/error.h"
 #include "base/utf8.h"
 
-/* clang-format off */
-static const struct br_format formats[] = {
-    {"json", {".json"}, {"application/json", "text/json", "+json"}, br__json_read,
-     .is_utf8 = true, .has_values = true, .is_document = true},
-    {"jsonl", {".jsonl", ".ndjson"},
-     {"application/x-ndjson", "application/ndjson", "application/jsonl", "application/x-jsonlines"},
-     br__jsonl_read, .is_utf8 = true, .has_records = true, .has_values = true},
-    {"csv", {".csv"}, {"text/csv", "application/csv"}, br__csv_read,
-     .is_utf8 = true, .has_records = true, .has_values = true},
-    {"tsv", {".tsv"}, {"text/tab-separated-values"}, br__tsv_read,
-     .is_utf8 = true, .has_records = true, .has_values = true},
-    {"yaml", {".yaml", ".yml"}, {"application/yaml", "/yaml", "/x-yaml", "+yaml"}, br__yaml_read,
-     .is_utf8 = true, .has_records = true, .has_values = true, .is_document = true},
-    {"xml", {".xml"}, {"application/xml", "text/xml", "+xml"}, br__xml_read, .is_utf8 = false},
-    {"text", {NULL}, {"text/plain"}, br__text_read, .is_utf8 = true},
-    {"bytes", {NULL}, {"application/octet-stream"}, br__bytes_read, .is_utf8 = false},
-};
-/* clang-format on */
+#define FORMAT(reader, ...) {__VA_ARGS__, .read = (reader)},
+
+static const struct br_format formats[] = {BR_FORMATS(FORMAT)};
 
 const char *br_format_name(size_t index) {
     return index < BR_COUNT(formats) ? formats[index].name : NULL;

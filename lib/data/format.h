@@ -31,7 +31,26 @@ struct br_error *br__format_begin(const struct br_format *format, struct br_read
 /** Fills the findings of `reading`, whose options, scratch and empty window are set. */
 void br__format_read(const struct br_format *format, struct br_reading *reading);
 
-br_read_fn br__json_read, br__jsonl_read, br__csv_read, br__tsv_read, br__yaml_read, br__xml_read,
-    br__text_read, br__bytes_read;
+/* clang-format off */
+/** The table of formats: a row is the reader, then the other members. */
+#define BR_FORMATS(ROW) \
+    ROW(br__json_read, "json", {".json"}, {"application/json", "text/json", "+json"}, \
+        .is_utf8 = true, .has_values = true, .is_document = true) \
+    ROW(br__jsonl_read, "jsonl", {".jsonl", ".ndjson"}, {"application/x-ndjson", \
+        "application/ndjson", "application/jsonl", "application/x-jsonlines"}, \
+        .is_utf8 = true, .has_records = true, .has_values = true) \
+    ROW(br__csv_read, "csv", {".csv"}, {"text/csv", "application/csv"}, \
+        .is_utf8 = true, .has_records = true, .has_values = true) \
+    ROW(br__tsv_read, "tsv", {".tsv"}, {"text/tab-separated-values"}, \
+        .is_utf8 = true, .has_records = true, .has_values = true) \
+    ROW(br__yaml_read, "yaml", {".yaml", ".yml"}, {"application/yaml", "/yaml", "/x-yaml", "+yaml"}, \
+        .is_utf8 = true, .has_records = true, .has_values = true, .is_document = true) \
+    ROW(br__xml_read, "xml", {".xml"}, {"application/xml", "text/xml", "+xml"}) \
+    ROW(br__text_read, "text", {NULL}, {"text/plain"}, .is_utf8 = true) \
+    ROW(br__bytes_read, "bytes", {NULL}, {"application/octet-stream"})
+/* clang-format on */
+
+#define BR_DECLARE_READER(reader, ...) br_read_fn reader;
+BR_FORMATS(BR_DECLARE_READER)
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-
 #include "http/library.h"
 #include "http/url.h"
 
@@ -45,8 +44,6 @@ static void add_origin(struct br_buf *out, CURLU *parsed) {
         out->data[i] = (char)tolower((unsigned char)out->data[i]);
 }
 
-
-
 struct br_error *br__origins_find(struct br_origins *origins, const char *url,
                                   const char **origin) {
     struct br_buf *authority = &origins->authority;
@@ -85,8 +82,6 @@ struct br_error *br__address_encode(struct br_buf *out, const char *url) {
     br__curl.url_cleanup(parsed);
     return err ? err : br__buf_error(out);
 }
-
-
 
 static struct br_error *compare_origins(CURLU *one, CURLU *other, bool *same) {
     struct br_buf origins[2] = {0};

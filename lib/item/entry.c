@@ -247,7 +247,7 @@ void br__entry_read(struct br_item *item, const struct br_value *entry) {
             outcome->attempts = (unsigned)br__entry_amount(value, 1);
         else if (IS_KEY(key, "ms"))
             outcome->elapsed_ns = br__entry_amount(value, BR_NS_PER_MS);
-else if (IS_KEY(key, "resumed"))
+        else if (IS_KEY(key, "resumed"))
             outcome->resumed = value->type == BR_BOOLEAN && value->flags & BR_TRUE;
         else if (IS_KEY(key, "error"))
             read_problems(item, entry, value);

@@ -8,7 +8,7 @@
 #include "item/item.h"
 
 static inline bool br__key_equal(struct br_key a, struct br_key b) {
-return a.high == b.high && a.low == b.low;
+    return a.high == b.high && a.low == b.low;
 }
 
 struct br_key br__key_of_text(const char *text);

@@ -34,7 +34,7 @@ static struct br_key this_boot(void) {
 }
 
 bool br__journal_has_seen_reboot(const struct br_journal *journal) {
-return !br__key_equal(this_boot(), journal->last_boot);
+    return !br__key_equal(this_boot(), journal->last_boot);
 }
 
 static struct br_error *open_locked(struct br_journal *journal) {

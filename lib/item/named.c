@@ -7,7 +7,7 @@
 
 struct br_named br__named_look(const char *name) {
     struct br_named named = {.name = name};
-    if (strcmp(name, "-") == 0 || br__url_has_scheme(name))
+    if (br__named_is_dash(&named) || br__url_has_scheme(name))
         return named;
     struct stat status;
     int result = lstat(name, &status);

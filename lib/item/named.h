@@ -3,6 +3,7 @@
 #ifndef BR_ITEM_NAMED_H
 #define BR_ITEM_NAMED_H
 
+#include <string.h>
 #include <sys/types.h>
 
 #include "base/common.h"
@@ -13,6 +14,10 @@ struct br_named {
     int fault;   /**< Then a negative errno, unless it is "-" or a URL. */
     bool is_link;
 };
+
+static inline bool br__named_is_dash(const struct br_named *named) {
+    return strcmp(named->name, "-") == 0;
+}
 
 /** Blocks briefly. `name` is borrowed. */
 struct br_named br__named_look(const char *name);

@@ -13,9 +13,9 @@ struct br_collector {
     uint64_t started_ns;
     bool has_moves;
     uint64_t count;
-uint64_t index_sum; /**< In a merge, 0 if each index below `count` came once. */
+    uint64_t index_sum; /**< In a merge, 0 if each index below `count` came once. */
     struct br_plan *plan;
-struct br_lists lists;
+    struct br_lists lists;
 };
 
 /** Tells the plan of the outputs. */

@@ -10,10 +10,9 @@
 /* For the loop, the sources, the spools, a report's draft and what libraries open in passing. */
 enum { INCIDENTAL_DESCRIPTORS = 12 };
 
-/* In the order that an item passes them. */
-static const struct br_step_kind *const kinds[] = {&br__fetch_step, &br__check_step,
-                                                   &br__save_step,  &br__command_step,
-                                                   &br__post_step,  &br__move_step};
+#define STEP(kind) &(kind),
+
+static const struct br_step_kind *const kinds[] = {BR_STEPS(STEP)};
 
 _Static_assert(BR_COUNT(kinds) <= BR_MAX_STEPS, "a pipeline has room for every step");
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "item/entry.h"
-#include "source/source.h"
+#include "source/choice.h"
 
 static struct br_error *add_departed(struct br_intake *intake, const struct br_account *account) {
     const struct br_value *entry = NULL;
@@ -22,8 +22,8 @@ static struct br_error *add_departed(struct br_intake *intake, const struct br_a
     return br__intake_put(intake, item);
 }
 
-struct br_error *br__departed_source(struct br_intake *intake, const char *name) {
-    (void)name;
+struct br_error *br__departed_source(struct br_intake *intake, const struct br_named *named) {
+    (void)named;
     const struct br_journal *journal = &intake->plan->journal;
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < journal->ledger.count; i++) {

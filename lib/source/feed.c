@@ -39,8 +39,8 @@ static struct br_error *read_sources(struct br_worker *worker, void *user, void 
     struct br_error *err = NULL;
     intake->worker = worker;
     for (size_t i = 0; !err && i < feed->choice.sources.length / sizeof *sources; i++)
-        err =
-            br__intake_add_break(intake, sources[i].name, sources[i].read(intake, sources[i].name));
+        err = br__intake_add_break(intake, sources[i].named.name,
+                                   sources[i].read(intake, &sources[i].named));
     struct br_batch *last = NULL;
     err = br__intake_end(intake, err, &last);
     *value = last;
@@ -127,7 +127,8 @@ struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, 
                    .hand_over = hand_over}};
     struct br_error *err = br__choice_make(&feed->choice, plan);
     if (options->resume && !only_counts)
-        br__choice_add(&feed->choice, br__departed_source, plan->journal_path);
+        br__choice_add(&feed->choice, br__departed_source,
+                       (struct br_named){.name = plan->journal_path});
     if (!err && (feed->choice.sources.failed || (plan->manifest.count && !feed->intake.met)))
         err = br_error_no_memory();
     if (!err && options->records &&

@@ -1,18 +1,14 @@
 /* One named file. */
 #include "base/path.h"
+#include "source/choice.h"
 #include "source/found.h"
 
-static struct br_error *add(struct br_intake *intake, const char *name, bool is_link) {
+static struct br_error *read_file(struct br_intake *intake, const struct br_named *named) {
+    const char *path = named->name;
     return br__found_file(intake,
-                          (struct br_found_file){.path = name,
-                                                 .relative = (size_t)(br__path_base(name) - name),
-                                                 .may_be_link = is_link});
+                          (struct br_found_file){.path = path,
+                                                 .relative = (size_t)(br__path_base(path) - path),
+                                                 .may_be_link = named->is_link});
 }
 
-struct br_error *br__file_source(struct br_intake *intake, const char *name) {
-    return add(intake, name, false);
-}
-
-struct br_error *br__link_source(struct br_intake *intake, const char *name) {
-    return add(intake, name, true);
-}
+const struct br_source_kind br__file_source = {NULL, br__choice_admit_path, read_file};

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/path.h"
+#include "source/choice.h"
 #include "source/found.h"
 #include "source/listing.h"
 
@@ -36,7 +37,8 @@ static bool lacks_schema(const struct br_plan *plan, const char *relative) {
 
 static struct br_error *add_found(struct walk *walk, bool is_link, struct br_error *fault) {
     return br__found_file(walk->intake, (struct br_found_file){.path = br__buf_text(&walk->path),
-                                                               .relative = walk->relative, .may_be_link = is_link,
+                                                               .relative = walk->relative,
+                                                               .may_be_link = is_link,
                                                                .fault = fault});
 }
 
@@ -118,7 +120,8 @@ static struct br_error *add_listed(struct walk *walk, const char *folder) {
     return err;
 }
 
-struct br_error *br__folder_source(struct br_intake *intake, const char *name) {
+static struct br_error *read_folder(struct br_intake *intake, const struct br_named *named) {
+    const char *name = named->name;
     struct walk walk = {.intake = intake,
                         .relative = strlen(name) + (*br__path_base(name) != '\0')};
     br__buf_add_text(&walk.path, name);
@@ -128,3 +131,9 @@ struct br_error *br__folder_source(struct br_intake *intake, const char *name) {
     br__buf_release(&walk.path);
     return err;
 }
+
+static bool fits(const struct br_named *named) {
+    return S_ISDIR(named->mode);
+}
+
+const struct br_source_kind br__folder_source = {fits, br__choice_admit_path, read_folder};

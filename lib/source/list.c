@@ -1,6 +1,7 @@
 /* A list of items, one on each line. Its items start while it is still being written. */
 #include "base/utf8.h"
 #include "http/url.h"
+#include "source/choice.h"
 #include "source/found.h"
 
 #define READ_SIZE (64 * BR_KIB)
@@ -104,9 +105,9 @@ static struct br_error *read_entries(struct list *list, struct br_intake *intake
     return err;
 }
 
-struct br_error *br__list_source(struct br_intake *intake, const char *name) {
+struct br_error *br__list_source(struct br_intake *intake, const struct br_named *named) {
     struct list list = {.has_words = br__plan_has_command(intake->plan)};
-    struct br_error *err = br__file_open_any(&list.file, name, intake->worker);
+    struct br_error *err = br__file_open_any(&list.file, named->name, intake->worker);
     if (!err)
         err = read_entries(&list, intake);
     br__file_close(&list.file);

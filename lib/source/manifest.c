@@ -1,8 +1,9 @@
 /* The files that the checksum list names, when there is no other source. */
+#include "source/choice.h"
 #include "source/found.h"
 
-struct br_error *br__manifest_source(struct br_intake *intake, const char *name) {
-    (void)name;
+struct br_error *br__manifest_source(struct br_intake *intake, const struct br_named *named) {
+    (void)named;
     const struct br_manifest *manifest = &intake->plan->manifest;
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < manifest->count; i++) {

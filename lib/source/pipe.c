@@ -1,8 +1,38 @@
-/* The content on standard input, or in a pipe that the shell has handed down. */
+/* The content on standard input, or in a pipe that the shell has handed down, as for <(...). */
+#include <fnmatch.h>
+
+#include "source/choice.h"
 #include "source/records.h"
 
-struct br_error *br__pipe_source(struct br_intake *intake, const char *name) {
+/* Any other pipe may have been caught by a glob, and is not waited on. */
+static bool fits(const struct br_named *named) {
+    static const char *const names[] = {"/dev/stdin", "/dev/fd/*", "/proc/self/fd/*"};
+    for (size_t i = 0; S_ISFIFO(named->mode) && i < BR_COUNT(names); i++)
+        if (fnmatch(names[i], named->name, 0) == 0)
+            return true;
+    return br__named_is_dash(named);
+}
+
+static struct br_error *admit(struct br_choice *choice, const struct br_named *named) {
+    const struct br_plan *plan = choice->plan;
+    choice->is_unrepeatable = true;
+    const char *why = br__plan_delivers(plan) && !plan->options.records
+                          ? "can go to a command or to --post only as --records"
+                      : !plan->format ? "needs --format"
+                                      : NULL;
+    if (why)
+        return br_error_new(BR_USAGE, "content %s %s; for a list of items there, use --from %s",
+                            br__named_is_dash(named) ? "on standard input" : "in a pipe", why,
+                            named->name);
+    return br__named_is_dash(named) ? br__choice_take_standard_input(choice) : NULL;
+}
+
+static struct br_error *read_pipe(struct br_intake *intake, const struct br_named *named) {
+    const char *name = named->name;
     if (intake->plan->options.records)
         return br__records_of_file(intake, name, 0, br__file_open_any);
-    return br__intake_add_named(intake, br__item_new(BR_ITEM_STANDARD_INPUT, name, strlen(name)), name);
+    return br__intake_add_named(intake, br__item_new(BR_ITEM_STANDARD_INPUT, name, strlen(name)),
+                                name);
 }
+
+const struct br_source_kind br__pipe_source = {fits, admit, read_pipe};

@@ -17,8 +17,10 @@ struct br_record_source {
 struct br_error *br__records_add(struct br_record_source *source, struct br_content *content,
                                  struct br_file *file);
 
-typedef struct br_error *br_open_fn(struct br_file *file, const char *path, struct br_worker *worker);
+typedef struct br_error *br_open_fn(struct br_file *file, const char *path,
+                                    struct br_worker *worker);
 
-struct br_error *br__records_of_file(struct br_intake *intake, const char *path, size_t relative, br_open_fn *open_file);
+struct br_error *br__records_of_file(struct br_intake *intake, const char *path, size_t relative,
+                                     br_open_fn *open_file);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "item/entry.h"
+#include "source/choice.h"
 #include "source/report_pass.h"
-#include "source/source.h"
 
 static struct br_error *add_list(struct br_intake *intake, struct br_report_pass *pass,
                                  const char *path, const char *pointer) {
@@ -36,8 +36,8 @@ static struct br_error *add_report(struct br_intake *intake, const char *path) {
 }
 
 /* A report that breaks off is told of last, when it is known which index no entry has. */
-struct br_error *br__reports_source(struct br_intake *intake, const char *name) {
-    (void)name;
+struct br_error *br__reports_source(struct br_intake *intake, const struct br_named *named) {
+    (void)named;
     const struct br_strings *paths = &intake->plan->options.sources;
     struct br_error **breaks = calloc(paths->count, sizeof *breaks), *err = NULL;
     if (!breaks)

@@ -42,10 +42,7 @@ struct br_intake {
 };
 
 /** An error means that the source broke off, or that the run is stopping. */
-typedef struct br_error *br_source_fn(struct br_intake *intake, const char *name);
-
-br_source_fn br__file_source, br__link_source, br__pipe_source, br__folder_source, br__list_source,
-    br__manifest_source, br__departed_source, br__reports_source;
+typedef struct br_error *br_source_fn(struct br_intake *intake, const struct br_named *named);
 
 /** For making files and records. */
 struct br_slab **br__intake_slab(struct br_intake *intake);

@@ -14,8 +14,8 @@ struct br_request_step;
 struct br_errand {
     struct br_request_step *step;
     struct br_item *item;
-    struct br_headers headers; /**< The user's, filled in. `prepare` may add to them. */
-struct br_http_request request; /**< Its `user` is the errand. */
+    struct br_headers headers;      /**< The user's, filled in. `prepare` may add to them. */
+    struct br_http_request request; /**< Its `user` is the errand. */
     struct br_http_reply reply;
     void *own; /**< For the step that embeds this one. */
 };

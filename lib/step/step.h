@@ -56,7 +56,18 @@ struct br_step_kind {
     unsigned descriptors;  /**< That one item may have open. */
 };
 
-extern const struct br_step_kind br__fetch_step, br__check_step, br__save_step, br__command_step,
-    br__post_step, br__move_step;
+/* clang-format off */
+/** The table of steps, in the order that an item passes them. */
+#define BR_STEPS(ROW) \
+    ROW(br__fetch_step) \
+    ROW(br__check_step) \
+    ROW(br__save_step) \
+    ROW(br__command_step) \
+    ROW(br__post_step) \
+    ROW(br__move_step)
+/* clang-format on */
+
+#define BR_DECLARE_STEP(kind) extern const struct br_step_kind kind;
+BR_STEPS(BR_DECLARE_STEP)
 
 #endif

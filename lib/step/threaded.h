@@ -7,7 +7,7 @@
 struct br_threaded_work {
     const char *name; /**< For traces. */
 
-/** On a worker. Fills in the outcome of `item`, which is its own copy. */
+    /** On a worker. Fills in the outcome of `item`, which is its own copy. */
     void (*run)(struct br_plan *plan, struct br_item *item, struct br_worker *worker);
     /** It acts on items that have their verdict, which stands if the run stops before it acts. */
     bool after_verdict;
