@@ -381,25 +381,33 @@ unsigned br_worker_team_size(const struct br_worker *worker) {
     return worker ? worker->team->options.threads : 1;
 }
 
-void br__share_offer(struct br_share *share, struct br_worker *worker) {
+/* These two are entered and left with the mutex held. */
+static void offer(struct br_share *share, struct br_worker *worker) {
     struct br_team *team = worker->team;
-    pthread_mutex_lock(&team->mutex);
     share->slot = worker->slot;
     if (share->count && !worker->abandoned) {
         br__list_append(&team->shares, &share->link);
         call_threads(team, team->queued + share->count - 1);
     }
-    pthread_mutex_unlock(&team->mutex);
 }
 
-void br__share_finish(struct br_share *share, struct br_worker *worker) {
-    struct br_team *team = worker->team;
-    pthread_mutex_lock(&team->mutex);
+static void finish(struct br_share *share, struct br_worker *worker) {
     while (share->claimed < share->count)
         run_part(worker, share);
     while (share->done < share->count)
-        pthread_cond_wait(&team->part_done, &team->mutex);
-    pthread_mutex_unlock(&team->mutex);
+        pthread_cond_wait(&worker->team->part_done, &worker->team->mutex);
+}
+
+void br__share_offer(struct br_share *share, struct br_worker *worker) {
+    pthread_mutex_lock(&worker->team->mutex);
+    offer(share, worker);
+    pthread_mutex_unlock(&worker->team->mutex);
+}
+
+void br__share_finish(struct br_share *share, struct br_worker *worker) {
+    pthread_mutex_lock(&worker->team->mutex);
+    finish(share, worker);
+    pthread_mutex_unlock(&worker->team->mutex);
 }
 
 void br_worker_share(struct br_worker *worker, size_t count, br_part_fn *part, void *user) {
@@ -408,7 +416,10 @@ void br_worker_share(struct br_worker *worker, size_t count, br_part_fn *part, v
             part(i, NULL, user);
         return;
     }
+    /* Under one lock, so that part 0 is the caller's. */
     struct br_share share = {.part = part, .user = user, .count = count};
-    br__share_offer(&share, worker);
-    br__share_finish(&share, worker);
+    pthread_mutex_lock(&worker->team->mutex);
+    offer(&share, worker);
+    finish(&share, worker);
+    pthread_mutex_unlock(&worker->team->mutex);
 }

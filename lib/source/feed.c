@@ -1,6 +1,6 @@
 /*
- * The sources run in one long call on a worker. Each time a batch is full, that thread hands it to
- * the `next` that is waiting, fills one more, and sleeps until that is wanted.
+ * The sources run in one long call on a worker. That thread hands each full batch to the `next`
+ * that is waiting, and sleeps when it is ahead.
  */
 #include "source/feed.h"
 
