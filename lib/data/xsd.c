@@ -23,6 +23,7 @@ struct load {
     struct br_xsd *xsd;
     struct br_error *refusal; /* of a file; the fault that follows says who asked for it */
     struct br_error *failure;
+    bool is_in_xml_namespace; /* the file at hand */
 };
 
 static pthread_mutex_t loader_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -74,24 +75,40 @@ static bool lists_type(const xmlChar *start, const xmlChar *end, const char *nam
     return false;
 }
 
+static bool is_text(const xmlChar *start, const xmlChar *end, const char *text) {
+    return (size_t)(end - start) == strlen(text) && memcmp(start, text, strlen(text)) == 0;
+}
+
+static void note_attribute(struct load *load, const char *element, const char *key,
+                           const xmlChar *value, const xmlChar *end) {
+    static const char *const naming_types[] = {"type", "base", "itemType", "memberTypes"};
+    struct br_xsd_rules *rules = &load->xsd->rules;
+    if (strcmp(key, "targetNamespace") == 0)
+        load->is_in_xml_namespace = is_text(value, end, (const char *)XML_XML_NAMESPACE);
+    /* That schema declares xml:id, but is mostly imported for xml:lang. */
+    if (load->is_in_xml_namespace)
+        return;
+    rules->has_ids |= strcmp(key, "ref") == 0 &&
+                      (is_text(value, end, "xml:id") || is_text(value, end, "xml:specialAttrs"));
+    for (size_t i = 0; i < BR_COUNT(naming_types); i++) {
+        if (strcmp(key, naming_types[i]) != 0)
+            continue;
+        bool is_id = lists_type(value, end, "ID");
+        bool refers = lists_type(value, end, "IDREF") || lists_type(value, end, "IDREFS");
+        rules->has_ids |= is_id || refers;
+        rules->has_text_ids |= is_id && strcmp(element, "attribute") != 0;
+        rules->restricts_references |= refers && strcmp(element, "restriction") == 0;
+    }
+}
+
 /* The compiled schema does not show which types it uses, so its files are watched as they load. */
 static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
                        int namespace_count, const xmlChar **namespaces, int attribute_count,
                        int defaulted_count, const xmlChar **attributes) {
-    static const char *const naming_types[] = {"type", "base", "itemType", "memberTypes"};
-    struct br_xsd_rules *rules = &current_load->xsd->rules;
-    for (size_t i = 0; i < (size_t)attribute_count; i++) {
-        const xmlChar *key = attributes[5 * i], *value = attributes[5 * i + 3],
-                      *end = attributes[5 * i + 4];
-        for (size_t j = 0; j < BR_COUNT(naming_types); j++) {
-            if (strcmp((const char *)key, naming_types[j]) != 0)
-                continue;
-            bool is_id = lists_type(value, end, "ID");
-            rules->has_ids |=
-                is_id || lists_type(value, end, "IDREF") || lists_type(value, end, "IDREFS");
-            rules->has_text_ids |= is_id && strcmp((const char *)name, "attribute") != 0;
-        }
-    }
+    current_load->xsd->rules.has_unions |= strcmp((const char *)name, "union") == 0;
+    for (size_t i = 0; i < (size_t)attribute_count; i++)
+        note_attribute(current_load, (const char *)name, (const char *)attributes[5 * i],
+                       attributes[5 * i + 3], attributes[5 * i + 4]);
     xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                           defaulted_count, attributes);
 }
@@ -103,6 +120,7 @@ static xmlParserInput *on_open(const char *uri, const char *id, xmlParserCtxt *p
         return NULL;
     if (parser && parser->sax)
         parser->sax->startElementNs = on_element;
+    current_load->is_in_xml_namespace = false;
     xmlParserInput *input = NULL;
     char *path = path_of(uri);
     current_load->refusal = path ? open_local(uri, path, parser, &input) : br_error_no_memory();

@@ -26,6 +26,8 @@ struct br_xsd_rules {
     struct _xmlSchema *compiled;
     bool has_ids;      /**< It names xs:ID, xs:IDREF or xs:IDREFS. */
     bool has_text_ids; /**< It names xs:ID other than as the type of an attribute. */
+    bool has_unions,
+        restricts_references; /**< With both, libxml2 may take other text for an IDREF. */
 };
 
 /** NULL if `visitor` is not an XSD's. */

@@ -84,7 +84,7 @@ struct br_error *br__xsd_check_text(struct br_xsd_check *check, const xmlChar *t
 
 struct br_error *br__xsd_check_close(struct br_xsd_check *check,
                                      const struct br_xml_element *element) {
-    const struct br_xsd_rules *rules = check->rules;
+
     struct br_error *err =
         keeps_ids(check) ? br__xsd_ids_close(&check->ids, check->text.data, check->text.length)
                          : NULL;
@@ -96,8 +96,7 @@ struct br_error *br__xsd_check_close(struct br_xsd_check *check,
     if (xmlSchemaIsValid(check->validator) != 1)
         br__findings_add(&check->reading->findings,
                          br_error_new(BR_SCHEMA, "does not follow the schema"));
-    return keeps_ids(check) ? br__xsd_ids_check(&check->ids, rules->compiled, rules->has_text_ids)
-                            : NULL;
+    return keeps_ids(check) ? br__xsd_ids_check(&check->ids, check->rules) : NULL;
 }
 
 void br__xsd_check_free(struct br_xsd_check *check) {

@@ -121,13 +121,15 @@ static void check_references(struct br_xsd_ids *ids, xmlHashTable *texts, const 
     }
 }
 
-struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids, xmlSchema *schema, bool may_be_text) {
-    xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(schema);
+struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids, const struct br_xsd_rules *rules) {
+    xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(rules->compiled);
     xmlHashTable *texts = xmlHashCreate(0);
     xmlSchemaSetValidStructuredErrors(validator, on_violation, ids);
-    bool has_run = validator && texts && xmlSchemaValidateDoc(validator, ids->document) >= 0 &&
-                   (!may_be_text || !ids->document->refs || add_texts(ids->document, texts));
-    for (xmlNode *node = ids->document->children; has_run && node; node = next_node(node))
+    bool has_run =
+        validator && texts && xmlSchemaValidateDoc(validator, ids->document) >= 0 &&
+        (!rules->has_text_ids || !ids->document->refs || add_texts(ids->document, texts));
+    bool knows_references = has_run && !(rules->has_unions && rules->restricts_references);
+    for (xmlNode *node = ids->document->children; knows_references && node; node = next_node(node))
         if (node->type == XML_ELEMENT_NODE)
             check_references(ids, texts, node);
     xmlHashFree(texts, NULL);

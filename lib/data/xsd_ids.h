@@ -5,6 +5,7 @@
 #include <libxml/xmlschemas.h>
 
 #include "data/xml.h"
+#include "data/xsd.h"
 
 /** Set `reading` and zero the rest. After an error it can only be released. */
 struct br_xsd_ids {
@@ -21,11 +22,8 @@ struct br_error *br__xsd_ids_open(struct br_xsd_ids *ids, const struct br_xml_el
 /** `text` is what stands before the end tag. */
 struct br_error *br__xsd_ids_close(struct br_xsd_ids *ids, const char *text, size_t length);
 
-/**
- * Once, for a whole document that is otherwise valid. Violations go into the findings.
- * `may_be_text` says that the schema may give the type xs:ID to an element.
- */
-struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids, xmlSchema *schema, bool may_be_text);
+/** Once, for a whole document that is otherwise valid. Violations go into the findings. */
+struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids, const struct br_xsd_rules *rules);
 
 void br__xsd_ids_release(struct br_xsd_ids *ids);
 

@@ -11,6 +11,7 @@
 #define LOOKAHEAD_LIMIT (512 * BR_MIB)
 enum {
     TOKEN_BYTES = 210,
+    FEW_TOKENS = 1000,
     LONGEST_RUN = 4096, /* of a document's directives together, and of blanks after a quote */
 };
 
@@ -39,6 +40,7 @@ struct screen {
     size_t length;
     size_t tokens, most_tokens; /* that are held, now and at the worst line */
     size_t directives;          /* bytes of them */
+    size_t scalar_indent;       /* the least that a line of the block scalar at hand has; else 0 */
 };
 
 static bool refuse_run(const struct screen *screen, size_t at, const char *what) {
@@ -68,6 +70,45 @@ static bool look_at(struct screen *screen, size_t line, size_t at) {
     return false;
 }
 
+/* Whether a line ends in "|" or ">", so that the lines below it are text. */
+static bool opens_scalar(const char *line, size_t length) {
+    while (length && strchr(" \t\r\n+-123456789", line[length - 1]))
+        length--;
+    return length && strchr("|>", line[length - 1]) && (length == 1 || line[length - 2] == ' ');
+}
+
+static size_t count_tokens(const char *text, size_t length) {
+    size_t tokens = 0;
+    for (size_t i = 0; i < length; i++)
+        tokens += kinds[(unsigned char)text[i]] & TOKENS;
+    return tokens;
+}
+
+/* Those that only look like tokens, in the quoted value of a key or an entry that fills a line. */
+static size_t count_quoted_tokens(const char *line, size_t length) {
+    size_t start = strcspn(line, "\"'[{\r\n"), end = start + 1;
+    if (start >= length || (line[start] != '"' && line[start] != '\''))
+        return 0;
+    for (;
+         end < length && (line[end] != line[start] || (line[end] == '\'' && line[end + 1] == '\''));
+         end++)
+        end += line[end] == (line[start] == '"' ? '\\' : '\'');
+    return end < length ? count_tokens(line + start, end - start) : 0;
+}
+
+/* Of the `tokens` that a line's bytes could start, those that are not inside its text. */
+static size_t count_real_tokens(struct screen *screen, const char *line, size_t length,
+                                size_t tokens) {
+    size_t indent = strspn(line, " ");
+    if (screen->scalar_indent && (indent >= screen->scalar_indent || strchr("\r\n", line[indent])))
+        return 0;
+    /* The text is indented past the key of "- key: |", but only past the dash of "- |". */
+    size_t lead = strspn(line, " -");
+    screen->scalar_indent =
+        opens_scalar(line, length) ? BR_MAX(lead + !strchr("|>", line[lead]), 1) : 0;
+    return tokens > FEW_TOKENS ? tokens - count_quoted_tokens(line, length) : tokens;
+}
+
 static bool screen_line(struct screen *screen, size_t line, size_t end) {
     const unsigned char *text = (const unsigned char *)screen->reading->origin;
     size_t tokens = 0;
@@ -79,7 +120,7 @@ static bool screen_line(struct screen *screen, size_t line, size_t end) {
         if (BR_UNLIKELY(kind & NEEDS_A_LOOK || text[at] < ' ') && !look_at(screen, line, at))
             return false;
     }
-    screen->tokens += tokens;
+    screen->tokens += count_real_tokens(screen, screen->reading->origin + line, end - line, tokens);
     screen->most_tokens = BR_MAX(screen->most_tokens, screen->tokens);
     size_t limit = (size_t)BR_MAX(screen->reading->options->max_size, LOOKAHEAD_LIMIT);
     if (screen->tokens > limit / TOKEN_BYTES) {

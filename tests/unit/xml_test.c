@@ -276,6 +276,50 @@ START_TEST(a_schema_is_never_fetched) {
 }
 END_TEST
 
+#define SCHEMA "<schema xmlns='http://www.w3.org/2001/XMLSchema'"
+#define IMPORT_XML                                                                                 \
+    "><import namespace='http://www.w3.org/XML/1998/namespace' schemaLocation='xml.xsd'/>"
+#define ELEMENT_WITH(attribute)                                                                    \
+    "<element name='a'><complexType><sequence><any minOccurs='0' maxOccurs='unbounded'/>"          \
+    "</sequence>" attribute "</complexType></element></schema>"
+
+static const struct {
+    const char *schema, *element, *problem;
+} near_ids[] = {
+    {SCHEMA IMPORT_XML ELEMENT_WITH("<attribute ref='xml:lang'/>"), "<a xml:lang='en'/>", ""},
+    {SCHEMA IMPORT_XML ELEMENT_WITH("<attribute ref='xml:id'/>"), "<a/>", "held whole"},
+};
+
+START_TEST(xml_id_counts_only_where_it_is_used) {
+    write_file("xml.xsd",
+               SCHEMA " targetNamespace='http://www.w3.org/XML/1998/namespace'><attribute "
+                      "name='lang'/><attribute name='id' type='ID'/></schema>");
+    write_file("a.xsd", near_ids[_i].schema);
+    struct br_xsd *xsd;
+    assert_ok(br__xsd_load("a.xsd", &xsd));
+    struct read_setup setup = {"xml", .options.max_size = 10000, .visitor = br__xsd_visitor(xsd)};
+    const char *problems =
+        read_text(text_of("<a>%s</a>", repeated(near_ids[_i].element, 9000)), setup).problems;
+    assert_contains(problems, near_ids[_i].problem);
+    ck_assert_int_eq(!*problems, !*near_ids[_i].problem);
+    br__xsd_free(xsd);
+}
+END_TEST
+
+START_TEST(text_that_a_union_takes_as_a_string_is_no_reference) {
+    write_file("a.xsd", SCHEMA
+               ">" ELEMENT_WITH("<attribute name='to'><simpleType><union><simpleType><restriction "
+                                "base='IDREF'><pattern value='id.*'/></restriction></simpleType>"
+                                "<simpleType><restriction "
+                                "base='string'/></simpleType></union></simpleType></attribute>"));
+    struct br_xsd *xsd;
+    assert_ok(br__xsd_load("a.xsd", &xsd));
+    struct read_setup setup = {"xml", .visitor = br__xsd_visitor(xsd)};
+    ck_assert_str_eq(read_text("<a to='word'/>", setup).problems, "");
+    br__xsd_free(xsd);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_table_test(tests, well_formed_documents_pass, well_formed);
     add_table_test(tests, the_first_fault_is_explained, faults);
@@ -289,4 +333,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_schema_lists_its_files_and_fits_only_its_format);
     tcase_add_test(tests, a_bad_schema_is_refused_with_its_file_and_line);
     tcase_add_test(tests, a_schema_is_never_fetched);
+    add_table_test(tests, xml_id_counts_only_where_it_is_used, near_ids);
+    tcase_add_test(tests, text_that_a_union_takes_as_a_string_is_no_reference);
 }

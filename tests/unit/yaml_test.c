@@ -211,6 +211,26 @@ START_TEST(a_loaded_document_keeps_its_text_and_positions) {
 }
 END_TEST
 
+static const char *const long_texts[] = {"a: '%s'\n", "- \"\\\"%s\"\n", "a: |\n  %s\n",
+                                         "- >-\n  x\n\n  %s\n", "- a: |\n    %s\n"};
+
+START_TEST(commas_in_a_long_scalar_are_only_text) {
+    const char *form = long_texts[_i], *mark = strstr(form, "%s");
+    const char *text =
+        text_of("%.*s%s%s", (int)(mark - form), form, repeated("[1,2],", 500000), mark + 2);
+    ck_assert_str_eq(read_text(text, (struct read_setup){.format = "yaml"}).problems, "");
+}
+END_TEST
+
+START_TEST(commas_after_a_scalar_count_again) {
+    const char *list = repeated("[1,2],", 500000);
+    struct read_setup setup = {.format = "yaml"};
+    assert_contains(read_text(text_of("- a: |\n    x\n  b: [%s]\n", list), setup).problems,
+                    "too-large");
+    assert_contains(read_text(text_of("'a': [%s]\n", list), setup).problems, "too-large");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_table_test(tests, documents_give_their_values, documents);
     add_table_test(tests, faults_are_explained, faults);
@@ -225,4 +245,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_huge_directive_is_refused_unread);
     tcase_add_test(tests, a_repeat_is_found_among_many_keys);
     tcase_add_test(tests, a_loaded_document_keeps_its_text_and_positions);
+    add_table_test(tests, commas_in_a_long_scalar_are_only_text, long_texts);
+    tcase_add_test(tests, commas_after_a_scalar_count_again);
 }
