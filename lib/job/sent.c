@@ -69,8 +69,11 @@ static bool may_hold_our_items(const struct br_plan *plan, struct br_journal *jo
                                            has_other_sources(plan, journal) && !may_overlap(plan)));
 }
 
-static struct br_error *check_journal(const struct br_plan *plan, const char *path,
-                                      uint64_t action) {
+/* One that is no newer than `since_ns` was weighed by a run before. */
+static struct br_error *check_journal(const struct br_plan *plan, const char *path, uint64_t action,
+                                      int64_t since_ns) {
+    if (br__stamp_at(path).modified_ns <= since_ns)
+        return NULL;
     struct br_journal journal;
     br_error_free(br__journal_open(&journal, path, true));
     bool clashes =
@@ -93,7 +96,8 @@ static bool differ_only_in_shard(const char *one, const char *other) {
            strcmp(one + stem + a.length, other + stem + b.length) == 0;
 }
 
-static struct br_error *check_neighbours(const struct br_plan *plan, DIR *folder, uint64_t action) {
+static struct br_error *check_neighbours(const struct br_plan *plan, DIR *folder, uint64_t action,
+                                         int64_t since_ns) {
     const char *own = br__path_base(plan->journal_path);
     struct br_buf path = {0};
     struct br_error *err = NULL;
@@ -103,7 +107,8 @@ static struct br_error *check_neighbours(const struct br_plan *plan, DIR *folder
         br__buf_clear(&path);
         br__buf_printf(&path, "%.*s%s", (int)(own - plan->journal_path), plan->journal_path,
                        entry->d_name);
-        err = path.failed ? br_error_no_memory() : check_journal(plan, br__buf_text(&path), action);
+        err = path.failed ? br_error_no_memory()
+                          : check_journal(plan, br__buf_text(&path), action, since_ns);
     }
     br__buf_release(&path);
     return err;
@@ -112,13 +117,12 @@ static struct br_error *check_neighbours(const struct br_plan *plan, DIR *folder
 struct br_error *br__sent_check_other_shards(const struct br_plan *plan, uint64_t action) {
     struct br_journal own;
     br_error_free(br__journal_open(&own, plan->journal_path, true));
-    bool has_run_so_before = own.header.action == action;
+    int64_t since_ns = own.header.action == action ? br__stamp_at(own.path).modified_ns : 0;
     br__journal_release(&own);
-    if (has_run_so_before)
-        return NULL;
+
     char *name = br__path_folder(plan->journal_path);
     DIR *folder = name ? opendir(name) : NULL;
-    struct br_error *err = folder ? check_neighbours(plan, folder, action)
+    struct br_error *err = folder ? check_neighbours(plan, folder, action, since_ns)
                            : name ? NULL
                                   : br_error_no_memory();
     if (folder)

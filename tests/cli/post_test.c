@@ -390,6 +390,21 @@ START_TEST(a_flag_in_the_query_is_no_secret) {
 }
 END_TEST
 
+START_TEST(an_older_journal_of_its_own_does_not_excuse_a_shard) {
+    assert_status(sh("seq 20 >a.jsonl"), 0);
+    assert_status(post("a.jsonl", "/o", "--shard 1/2"), 0);
+    assert_status(sh("seq 21 50 >a.jsonl; touch -d '1 minute ago' *.journal"), 0);
+    assert_status(post("a.jsonl", "/o", ""), 0);
+    size_t sent = request_count(server);
+    assert_status(post("a.jsonl", "/o", "--shard 1/2"), 2);
+    ck_assert_uint_eq(request_count(server), sent);
+
+    assert_status(sh("touch -d '1 minute ago' *.journal"), 0);
+    assert_status(post("a.jsonl", "/o", "--shard 1/2 --restart"), 0);
+    assert_status(post("a.jsonl", "/o", "--shard 1/2 --resume"), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_test(tests, values_are_escaped_for_their_place_and_keep_every_digit);
@@ -414,4 +429,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, other_shard_numbers_send_nothing_twice);
     tcase_add_test(tests, a_dry_run_tells_what_the_journal_would_refuse);
     tcase_add_test(tests, a_flag_in_the_query_is_no_secret);
+    tcase_add_test(tests, an_older_journal_of_its_own_does_not_excuse_a_shard);
 }
