@@ -65,14 +65,23 @@ static bool matches_start(const char *glob, size_t length, const char *path) {
     return fnmatch(head, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
 }
 
+static size_t count_slashes(const char *text) {
+    size_t count = 0;
+    while (*text)
+        count += *text++ == '/';
+    return count;
+}
+
 /* fnmatch() knows no "**", which stands for any number of folders. */
-static bool matches_path(const char *glob, const char *path) {
+static bool matches_path(const char *glob, const char *path, bool is_folder) {
     const char *stars = strstr(glob, "**");
     while (stars && ((stars != glob && stars[-1] != '/') || (stars[2] && stars[2] != '/')))
         stars = strstr(stars + 1, "**");
+    if (!stars && *glob && !*br__path_base(glob))
+        return count_slashes(path) + is_folder >= count_slashes(glob) &&
+               matches_start(glob, strlen(glob) - 1, path);
     if (!stars)
-        return *glob && !*br__path_base(glob) ? matches_start(glob, strlen(glob) - 1, path)
-                                              : fnmatch(glob, path, FNM_PATHNAME) == 0;
+        return fnmatch(glob, path, FNM_PATHNAME) == 0;
 
     if (stars != glob && !matches_start(glob, (size_t)(stars - glob) - 1, path))
         return false;
@@ -80,7 +89,7 @@ static bool matches_path(const char *glob, const char *path) {
         if (*slash == '/' && (path = strchr(path, '/')))
             path++;
     while (path) {
-        if (!stars[2] || matches_path(stars + 3, path))
+        if (!stars[2] || matches_path(stars + 3, path, is_folder))
             return true;
         if ((path = strchr(path, '/')))
             path++;
@@ -88,9 +97,9 @@ static bool matches_path(const char *glob, const char *path) {
     return false;
 }
 
-bool br__path_matches(const char *glob, const char *relative) {
+bool br__path_matches(const char *glob, const char *relative, bool is_folder) {
     if (!strchr(glob, '/'))
         return fnmatch(glob, br__path_base(relative), 0) == 0;
     size_t anchor = strncmp(glob, "./", 2) == 0 ? 2 : *glob == '/';
-    return matches_path(glob + anchor, relative);
+    return matches_path(glob + anchor, relative, is_folder);
 }

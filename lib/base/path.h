@@ -28,6 +28,6 @@ bool br__path_is_pipe(const char *path);
  * A glob with no slash matches the base name; any other, the whole of `relative`. One that ends in
  * a slash also matches everything below.
  */
-bool br__path_matches(const char *glob, const char *relative);
+bool br__path_matches(const char *glob, const char *relative, bool is_folder);
 
 #endif

@@ -181,6 +181,11 @@ void br__item_count(struct br_item *item, struct br_tally *tally) {
     if (item->counted || (!item->outcome.error && item->route & ~item->route_after_win))
         return;
     item->counted = true;
+    /* Those that finish together with the winner keep their verdict, but it alone is acted on. */
+    if (tally->decision != BR_UNDECIDED) {
+        item->route &= ~item->route_after_win;
+        item->route_if_failed &= ~item->route_after_win;
+    }
     /* An earlier run's failure must not use up this one's allowance. */
     if (!item->carried || !item->outcome.error)
         br_tally_count(tally, !item->outcome.error);

@@ -63,14 +63,14 @@ const char *br__schemas_file(const struct br_schemas *schemas, size_t index) {
 }
 
 static bool matches(const char *glob, const char *relative) {
-    if (!glob || br__path_matches(glob, relative))
+    if (!glob || br__path_matches(glob, relative, false))
         return true;
     char unpacked[PATH_MAX];
     size_t length = strlen(relative);
     if (!br__packing_of(relative, &length) || length >= sizeof unpacked)
         return false;
     *(char *)mempcpy(unpacked, relative, length) = '\0';
-    return br__path_matches(glob, unpacked);
+    return br__path_matches(glob, unpacked, false);
 }
 
 const struct br_visitor *br__schemas_choose(const struct br_schemas *schemas, const char *relative,

@@ -18,9 +18,7 @@ static bool name_unconfirmed(struct br_lists *lists, struct br_plan *plan) {
     const char *extension = br__path_extension(failed);
     struct br_buf name = {0};
     br__buf_printf(&name, "%.*s.unconfirmed%s", (int)(extension - failed), failed, extension);
-    const char *path = name.failed ? NULL : br__arena_copy(&plan->arena, name.data, name.length);
-    br__buf_release(&name);
-    return (lists->lists[BR_LIST_UNCONFIRMED].path = path);
+    return (lists->lists[BR_LIST_UNCONFIRMED].path = br__plan_keep(plan, &name));
 }
 
 /* Only a named file shows its format before the run. */

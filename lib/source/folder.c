@@ -90,7 +90,7 @@ static struct br_error *visit(struct walk *walk, const char *name, unsigned char
         type = (unsigned char)IFTODT(status.st_mode);
 
     bool passed_over = is_passed_over(plan, name, type == DT_DIR) ||
-                       (type == DT_DIR ? is_link || br__found_is_excluded(plan, relative)
+                       (type == DT_DIR ? is_link || br__found_excludes_folder(plan, relative)
                                        : lacks_schema(plan, relative));
     if ((passed_over || type == DT_DIR) && br__plan_role_of(plan, path, is_link))
         return NULL;

@@ -9,21 +9,21 @@
 #include "source/pages.h"
 #include "source/records.h"
 
-static bool matches_any(const struct br_strings *globs, const char *relative) {
+static bool matches_any(const struct br_strings *globs, const char *relative, bool is_folder) {
     for (size_t i = 0; i < globs->count; i++)
-        if (br__path_matches(globs->items[i], relative))
+        if (br__path_matches(globs->items[i], relative, is_folder))
             return true;
     return false;
 }
 
-bool br__found_is_excluded(const struct br_plan *plan, const char *relative) {
-    return matches_any(&plan->options.exclude, relative);
+bool br__found_excludes_folder(const struct br_plan *plan, const char *relative) {
+    return matches_any(&plan->options.exclude, relative, true);
 }
 
 static bool is_filtered(const struct br_plan *plan, const char *relative) {
     const struct br_strings *include = &plan->options.include;
-    return (include->count && !matches_any(include, relative)) ||
-           br__found_is_excluded(plan, relative);
+    return (include->count && !matches_any(include, relative, false)) ||
+           matches_any(&plan->options.exclude, relative, false);
 }
 
 static bool is_too_young(const struct br_plan *plan, const char *path) {

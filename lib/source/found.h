@@ -19,8 +19,8 @@ struct br_error *br__found_file(struct br_intake *intake, struct br_found_file f
 
 struct br_error *br__found_url(struct br_intake *intake, const char *url);
 
-/** Whether --exclude matches a path below a source. */
-bool br__found_is_excluded(const struct br_plan *plan, const char *relative);
+/** Whether --exclude matches a folder below a source. */
+bool br__found_excludes_folder(const struct br_plan *plan, const char *relative);
 
 /** Where the part of a listed path starts that can safely be put below another folder. */
 size_t br__found_listed_relative(const char *path);

@@ -13,7 +13,7 @@ struct list {
     struct br_buf text;
     size_t used; /* bytes of `text` that have been handed on */
     bool past_mark;
-    bool has_words; /* for a command, so lines that all start with "#" are no comments */
+    bool has_words;                             /* for a command, so "#fff" may be one */
     enum { NOT_KNOWN, OF_PATHS, OF_URLS } kind; /* only a list of URLs has comments */
 };
 
@@ -60,13 +60,16 @@ static struct br_error *add_entry(struct list *list, struct br_intake *intake, c
 /* Looks past the comments at the top. False if more of the list is needed to tell. */
 static bool find_kind(struct list *list, const char *text) {
     const char *line = text + strspn(text, BLANKS "\r\n");
+    bool are_words = list->has_words;
     while (*line == '#') {
-        line += strcspn(line, "\r\n");
+        size_t length = strcspn(line, "\r\n");
+        are_words = are_words && length > 1 && strcspn(line, BLANKS ":") >= length;
+        line += length;
         line += strspn(line, BLANKS "\r\n");
     }
     if (!strpbrk(line, "\r\n") && !list->file.ended)
         return false;
-    list->kind = (*line ? br__url_has_scheme(line) : !list->has_words) ? OF_URLS : OF_PATHS;
+    list->kind = (*line ? br__url_has_scheme(line) : !are_words) ? OF_URLS : OF_PATHS;
     return true;
 }
 

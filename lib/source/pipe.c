@@ -24,7 +24,8 @@ static struct br_error *admit(struct br_choice *choice, const struct br_named *n
         return br_error_new(BR_USAGE, "content %s %s; for a list of items there, use --from %s",
                             br__named_is_dash(named) ? "on standard input" : "in a pipe", why,
                             named->name);
-    return br__named_is_dash(named) ? br__choice_take_standard_input(choice) : NULL;
+    bool is_standard_input = br__named_is_dash(named) || strcmp(named->name, "/dev/stdin") == 0;
+    return is_standard_input ? br__choice_take_standard_input(choice) : NULL;
 }
 
 static struct br_error *read_pipe(struct br_intake *intake, const struct br_named *named) {

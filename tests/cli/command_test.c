@@ -320,6 +320,7 @@ END_TEST
 
 START_TEST(words_that_all_look_like_comments_are_items) {
     ck_assert_str_eq(sh("printf '#fff\\n#000\\n' | batchrun -k -- echo").out, "#fff\n#000\n");
+    assert_status(sh("printf '# old\\n#http://example.org/\\n' | batchrun -- echo"), 2);
 }
 END_TEST
 

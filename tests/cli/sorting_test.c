@@ -198,6 +198,17 @@ START_TEST(a_killed_move_across_file_systems_loses_and_overwrites_nothing) {
 }
 END_TEST
 
+START_TEST(only_the_winner_is_moved) {
+    for (int round = 0; round < 10; round++) {
+        assert_status(
+            sh("rm -rf done; mkdir -p in; for n in {1..8}; do seq 9999 >in/$n.jsonl; done"), 0);
+        assert_status(
+            sh("batchrun in --limit 8 --mode %s --move-good done", round % 2 ? "any" : "race"), 0);
+        ck_assert_str_eq(sh("ls done | wc -l").out, "1\n");
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, files_keep_their_path_and_a_taken_name_gets_a_number);
     add_table_test(tests, a_folder_may_be_spelled_with_a_slash_in_a_filter, filters);
@@ -213,4 +224,5 @@ void add_tests(TCase *tests) {
     add_table_test(tests, records_of_several_files_share_a_list, framings);
     tcase_add_test(tests, a_list_cannot_be_named_after_another_format);
     tcase_add_test(tests, a_killed_move_across_file_systems_loses_and_overwrites_nothing);
+    tcase_add_test(tests, only_the_winner_is_moved);
 }

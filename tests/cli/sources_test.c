@@ -203,6 +203,16 @@ START_TEST(a_pipe_from_the_shell_is_content) {
 }
 END_TEST
 
+START_TEST(a_glob_that_ends_in_a_slash_names_only_folders) {
+    write_file("in/top.json", "1");
+    write_file("in/sub/low.json", "1");
+    assert_status(sh("batchrun in --exclude '*/'"), 0);
+    assert_field(report(), "good.*.item", "in/top.json");
+    assert_status(sh("batchrun in --include '*/'"), 0);
+    assert_field(report(), "good.*.item", "in/sub/low.json");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_folder_is_walked_in_byte_order, 0, 3);
     add_table_test(tests, filters_choose_files_and_count_the_rest, filters);
@@ -217,4 +227,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, intake_pauses_while_standard_output_stalls);
     tcase_add_test(tests, standard_input_is_content_when_it_has_a_format);
     tcase_add_test(tests, a_pipe_from_the_shell_is_content);
+    tcase_add_test(tests, a_glob_that_ends_in_a_slash_names_only_folders);
 }
