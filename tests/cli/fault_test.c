@@ -32,6 +32,12 @@ static const struct job {
     {FILES "batchrun in --shard 0/1 --report r.json",
      "--merge r.shard-?.json --report batchrun-report.json --report all.html --report all.xml", "",
      "grep -c '<testcase' all.xml"},
+    {"printf '%s\\n' $URL/a.txt $URL/sub/a.txt $URL/b.json >list",
+     "--from list --check --save out -H 'X-Item: {#}' --trace trace.json", "--resume",
+     "grep -r . out | sort"},
+    {"echo '[{\"id\": 1}, {\"id\": 2}]' | gzip >a.json.gz; mkdir out",
+     "--records a.json.gz -k --good-to good.json --shell 'echo {id} | tee out/{id}'", "--resume",
+     "grep -r . out good.json | sort"},
 };
 
 /* What a job comes to when nothing goes wrong. */
