@@ -36,7 +36,6 @@ seq 0 19999 | awk -v port="$port" '{ print "http://127.0.0." 1 + $1 % 200 ":" po
 sed 's/^/url=/' hosts.txt >hosts.curl
 list few 10000 "$http/small"
 
-export RUNS=${RUNS:-1}
 trust="--cacert nginx/cert.pem"
 curl="curl --fail --no-progress-meter $trust"
 compare "50,000 GETs of 2 KB" 1.5 "batchrun --limit 32 --from http.txt" \
@@ -51,6 +50,7 @@ if node -e 'require("undici")' 2>/dev/null; then
 else
     printf '%-36s skipped: undici is not installed\n' "50,000 GETs of 2 KB" "50,000 records posted"
 fi
+export RUNS=${RUNS:-1}
 compare "20,000 GETs from 200 hosts in turn" 1 "batchrun --limit 32 --from hosts.txt" \
     "curl --parallel" "$curl --parallel --parallel-max 32 --config hosts.curl"
 compare "10,000 GETs, --limit 1" 1 "batchrun --limit 1 --from few.txt" "curl" "$curl --config few.curl"
