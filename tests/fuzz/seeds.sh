@@ -25,6 +25,7 @@ done
 
 seed yaml '\x00' <fixtures/inbox/settings.yaml
 seed yaml '\x02' <<<$'%YAML 1.2\n---\na: &x {b: [0x1f, 0o7, .inf, ~, 1e3]}\nc:\n  <<: [*x]\n  ? [k]\n  : !!str |\n    t\n...\n---\n- "\\u00e9"\n- !t &y a\n- *y'
+seed yaml '\x02' <<<$'- a: >-\n    x, [y\n\n    z\n  b: [\n    "c" ,\n  ]\n--- |\n--- \'d\'\'e\'  \n...\n# f'
 
 instances=$'\f{"a": [1, 2.5, "x"], "b": {"a": null}}\n"2027-01-02T03:00:00Z"\n[1, 1.0]\n1e400'
 seed schema '\x00' < <(cat fixtures/order.schema.json && printf '\f' && tr -d '\n' <fixtures/inbox/order-1001.json)
@@ -38,6 +39,8 @@ done <<'END'
 {"oneOf": [{"required": ["a"]}, {"enum": [1, [1]]}], "anyOf": [{"const": 1}, {"not": {"type": "null"}}], "unevaluatedProperties": false}
 {"if": {"minLength": 2}, "then": {"pattern": "^(?<y>\\d{4})-[^\\s\\p{L}]+\\k<y>?"}, "patternProperties": {"a|\\u00e9": true}, "propertyNames": {"maxLength": 1}}
 {"prefixItems": [{"type": ["integer"]}], "contains": {"minimum": 1}, "maxContains": 1, "uniqueItems": true, "unevaluatedItems": false}
+{"oneOf": [{"properties": {"a": {"const": "x"}}, "required": ["a"]}, {"properties": {"a": {"enum": ["y", 1]}}}, {"$ref": "#/$defs/c"}, {"const": 1}], "$defs": {"c": {"required": ["c"]}}}
+{"allOf": [{"if": {"properties": {"a": {"const": "x"}}}, "then": false}, {"if": {"properties": {"a": {"const": 2}}}, "else": {"enum": ["ab", "ac", 1.0, [1, 1], {"a": null}, true]}}]}
 END
 for format in date-time duration idn-email idn-hostname ipv6 iri uri-template regex relative-json-pointer uuid; do
     seed schema '\x00' <<<"{\"format\": \"$format\"}"$'\f"a@xn--bcher-kva.é"\n"x://[::1.2.3.4]:8/{a}?%20#"\n"P1DT2H"\n"1990-12-31T23:59:60.1Z"'
