@@ -21,9 +21,24 @@ static bool is_marker(const char *line, char sign) {
     return line[0] == sign && line[1] == sign && line[2] == sign && strchr(" \t\r\n", line[3]);
 }
 
+static bool is_comment_or_blank(const char *line) {
+    return strchr("#\r\n", line[strspn(line, " \t")]);
+}
+
 /* Whether a line may stand above a document without starting it. */
 static bool is_prologue(const char *line) {
-    return *line == '%' || is_marker(line, '.') || strchr("#\r\n", line[strspn(line, " \t")]);
+    return *line == '%' || is_marker(line, '.') || is_comment_or_blank(line);
+}
+
+const char *br__yaml_separator(const char *document, bool is_first) {
+    const char *line = document;
+    while (*line && is_comment_or_blank(line)) {
+        line += strcspn(line, "\r\n");
+        line += strspn(line, "\r\n");
+    }
+    if (*line == '%') /* directives may only follow the end of a document */
+        return is_first ? "" : "...\n";
+    return is_marker(line, '-') ? "" : "---\n";
 }
 
 /* Of the first document in the window, with all that stands above it. */

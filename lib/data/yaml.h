@@ -18,6 +18,9 @@ struct fy_event;
  */
 bool br__yaml_screen(struct br_reading *reading, size_t length, size_t *lookahead);
 
+/** What must stand before the text of a document, when several are written to one file. */
+const char *br__yaml_separator(const char *document, bool is_first);
+
 /** Laid out like a value tree: what a collection holds follows it. */
 struct br_yaml_node {
     struct br_value value; /**< A collection's text is as the file has it. */

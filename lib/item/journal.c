@@ -131,6 +131,11 @@ void br__journal_add_outcome(struct br_journal *journal, const struct br_item *i
                              enum br_move_state move, const char *json, size_t length) {
     if (!item->has_key)
         return;
+    /* Only a failure with enormous pointers gets so long, and its verdict is enough to resume. */
+    if (length > BR_LONGEST_LINE / 2) {
+        length = 0;
+        move = BR_NOT_MOVED;
+    }
     br__journal_add(journal, &(struct br_journal_line){
                                  .type = (char)(!item->outcome.error  ? BR_GOOD
                                                 : item->may_be_stored ? BR_IN_DOUBT

@@ -11,6 +11,9 @@ enum {
     BR_LINE_RESERVED = 'R', /**< The item may be sent before the next sync. */
 };
 
+/** An account holds the length of its entry in 24 bits. */
+#define BR_LONGEST_LINE (16 * BR_MIB)
+
 /** The states of an end line. */
 enum { BR_ENDED_ALL_GOOD = 'g', BR_ENDED_COMPLETE = 'c', BR_ENDED_STOPPED = 's' };
 

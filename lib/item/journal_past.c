@@ -14,7 +14,6 @@
 #include "data/window.h"
 #include "item/journal.h"
 
-#define LONGEST_LINE (16 * BR_MIB)
 enum { ALWAYS_TOLERATED_LINES = 100 };
 
 /* `offset` is that of the line's entry, which also serves as the line's own. */
@@ -33,8 +32,8 @@ static struct br_error *scan_lines(struct br_journal *journal, struct br_window 
     for (journal->line_count = 0;; journal->line_count++) {
         const char *end;
         while (!(end = memchr(window->text, '\n', window->length)) && !window->ended &&
-               window->length < LONGEST_LINE) {
-            struct br_error *err = br__window_extend(window, LONGEST_LINE);
+               window->length < BR_LONGEST_LINE) {
+            struct br_error *err = br__window_extend(window, BR_LONGEST_LINE);
             if (err)
                 return err;
         }

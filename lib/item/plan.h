@@ -89,6 +89,9 @@ struct br_shard_mark {
 
 struct br_shard_mark br__shard_mark_of(const char *path);
 
+/** br__path_extension() of an output, whose name may end in its shard's number instead. */
+const char *br__output_extension(const char *path);
+
 /** Files and folders that the run writes or takes its settings from, which are never items. */
 enum br_own_role { BR_NOT_OWN, BR_OWN_SETTING, BR_OWN_DEFAULT_OUTPUT, BR_OWN_OUTPUT };
 

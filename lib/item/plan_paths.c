@@ -59,6 +59,11 @@ struct br_shard_mark br__shard_mark_of(const char *path) {
     return (struct br_shard_mark){(size_t)(mark - path), (size_t)(rest - mark), number};
 }
 
+const char *br__output_extension(const char *path) {
+    const char *extension = br__path_extension(path);
+    return extension + br__shard_mark_of(extension).length;
+}
+
 /* What another shard writes is told by the name that it would have here. */
 static enum br_own_role role_in_any_shard(const struct br_plan *plan, const char *path) {
     if (!plan->options.shard.count)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/draft.h"
-#include "base/path.h"
+
 #include "job/fingerprint.h"
 #include "job/sent.h"
 
@@ -43,7 +43,7 @@ static const char *default_path(struct br_plan *plan, enum kind kind) {
     if (!report)
         return NULL;
     struct br_buf path = {0};
-    br__buf_printf(&path, "%.*s.%s.journal", (int)(br__path_extension(report) - report), report,
+    br__buf_printf(&path, "%.*s.%s.journal", (int)(br__output_extension(report) - report), report,
                    kinds[kind].name);
     return br__plan_keep(plan, &path);
 }

@@ -5,6 +5,7 @@
 
 #include "base/draft.h"
 #include "base/error.h"
+#include "data/yaml.h"
 
 struct writer {
     struct br_draft draft;
@@ -48,18 +49,6 @@ static void join_lines(struct br_buf *text) {
             *at = ' ';
 }
 
-/* Directives may only follow the end of a document, and comments may stand above either mark. */
-static const char *yaml_mark(const char *document, bool is_first) {
-    const char *line = document;
-    for (const char *text; *(text = line + strspn(line, " \t")) && strchr("#\r\n", *text);) {
-        line = text + strcspn(text, "\r\n");
-        line += strspn(line, "\r\n");
-    }
-    if (*line == '%')
-        return is_first ? "" : "...\n";
-    return strncmp(line, "---", 3) == 0 && strchr(" \t\r\n", line[3]) ? "" : "---\n";
-}
-
 static void frame_entry(struct writer *writer, bool is_first) {
     struct br_buf *text = &writer->text, *entry = &writer->entry;
     if (writer->layout == JSON_LINES)
@@ -67,7 +56,7 @@ static void frame_entry(struct writer *writer, bool is_first) {
     else if (writer->layout == JSON_ARRAY)
         br__buf_add_text(text, is_first ? "\n" : ",\n");
     else if (writer->layout == YAML_DOCUMENTS)
-        br__buf_add_text(text, yaml_mark(br__buf_text(entry), is_first));
+        br__buf_add_text(text, br__yaml_separator(br__buf_text(entry), is_first));
     br__buf_add_buf(text, entry);
     br__buf_clear(entry);
     if (writer->layout == NAMES_BY_NUL)

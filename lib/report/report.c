@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/path.h"
+#include "item/plan.h"
 
 #define FORM(extension, write) {extension, write},
 
@@ -15,13 +15,11 @@ static const struct {
 } forms[] = {BR_REPORT_FORMS(FORM)};
 
 static br_report_fn *form_of(const char *path) {
-    const char *extension = br__path_extension(path);
+    const char *extension = br__output_extension(path);
     for (size_t i = 0; i < BR_COUNT(forms); i++)
         if (strcasecmp(extension, forms[i].extension) == 0)
             return forms[i].write;
-    /* A shard's number ends a name that had no extension. */
-    bool is_bare = !*extension || strncmp(extension, ".shard-", strlen(".shard-")) == 0;
-    return is_bare || br__draft_is_stream(path) ? br__json_report : NULL;
+    return !*extension || br__draft_is_stream(path) ? br__json_report : NULL;
 }
 
 static struct br_error *refuse_form(void) {

@@ -237,6 +237,27 @@ START_TEST(a_shard_removes_its_old_report_when_it_starts) {
 }
 END_TEST
 
+START_TEST(shards_whose_report_has_no_extension_have_a_journal_each) {
+    assert_status(sh("seq 20 >list; for n in 1 2; do batchrun --from list --shard $n/2 --report r "
+                     "-- true; done"),
+                  0);
+    ck_assert_str_eq(sh("echo *.journal").out,
+                     "r.shard-1.command.journal r.shard-2.command.journal\n");
+}
+END_TEST
+
+START_TEST(an_enormous_outcome_does_not_damage_the_journal) {
+    write_file("schema.json", "{\"additionalProperties\": {\"$ref\": \"#\"}, \"items\": false}");
+    assert_status(sh("key=$(printf %%01000d 0); mkdir in; { for n in {1..900}; do printf "
+                     "'{\"%%s\": ' $key; done;"
+                     "echo \"[$(seq -s, 30)]\"; printf '}%%.0s' {1..900}; } >in/a.json"),
+                  0);
+    for (int round = 0; round < 2; round++)
+        assert_status(sh("batchrun in --schema schema.json --resume 2>/dev/null"), 1);
+    ck_assert_int_gt(strtol(sh("wc -c <batchrun-report.json").out, NULL, 10), 16 * BR_MIB);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, only_confirmed_successes_are_skipped);
     tcase_add_test(tests, items_are_known_by_what_they_are_with_repeats_counted);
@@ -252,4 +273,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, shards_that_move_files_share_the_folder_and_lose_no_outcome);
     add_table_test(tests, a_merge_accepts_only_one_whole_job, merges);
     tcase_add_test(tests, a_shard_removes_its_old_report_when_it_starts);
+    tcase_add_test(tests, shards_whose_report_has_no_extension_have_a_journal_each);
+    tcase_add_test(tests, an_enormous_outcome_does_not_damage_the_journal);
 }
