@@ -56,7 +56,8 @@ static struct br_error *survey_one(struct br_report_pass *pass, const char *path
     if (err || (err = read_member(pass, path, "/summary", &value)))
         return err;
     *summary = read_summary(value);
-    return *summary->job ? NULL : br__report_pass_error(pass);
+    size_t digits = strspn(summary->job, "0123456789abcdef");
+    return digits && !summary->job[digits] ? NULL : br__report_pass_error(pass);
 }
 
 struct survey {

@@ -206,6 +206,7 @@ static const struct {
      "from another job", 2},
     {"cp -r in other; batchrun other --shard 2/3 --report r.json; batchrun --merge r.*.json",
      "from another job", 2},
+    {"sed -i 's/\"job\": \"./&\\\\f/' r.*.json; batchrun --merge r.*.json", "not a JSON report", 2},
     {"echo [] >x.json; batchrun --merge x.json", "not a JSON report", 2},
     {"batchrun --merge r.*.json --report r.shard-1.json", "both an input and an output", 2},
     {"sed -i 's/, \"/,\\n\\t\"/g; s/\"index\": 1,/\"index\": 99999999999,/' r.*.json; batchrun "
