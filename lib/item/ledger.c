@@ -4,16 +4,27 @@
 
 #include "item/identity.h"
 
-enum { NEARBY = 8 };
+enum { NEARBY = 8, FETCHED_AHEAD = 16 };
 
 static bool has_key(const struct br_ledger *ledger, size_t index, struct br_key key) {
     return br__key_equal(br__ledger_at(ledger, index)->key, key);
 }
 
+/* The bits of a slot that no index needs hold part of the key, which saves most looks at an
+ * account. */
+static uint32_t tag_of(const struct br_ledger *ledger, struct br_key key) {
+    return (uint32_t)(key.low & ~(ledger->slots - 1));
+}
+
+static size_t index_in(const struct br_ledger *ledger, uint32_t slot) {
+    return (slot & (ledger->slots - 1)) - 1;
+}
+
 static uint32_t *slot_for(const struct br_ledger *ledger, struct br_key key) {
     for (uint64_t i = key.high;; i++) {
         uint32_t *slot = &ledger->table[i & (ledger->slots - 1)];
-        if (!*slot || has_key(ledger, *slot - 1, key))
+        if (!*slot || ((*slot ^ tag_of(ledger, key)) < ledger->slots &&
+                       has_key(ledger, index_in(ledger, *slot), key)))
             return slot;
     }
 }
@@ -27,10 +38,10 @@ static bool grow(struct br_ledger *ledger) {
     ledger->table = table;
     ledger->slots = slots;
     for (size_t index = 0; index < ledger->count; index++) {
-        uint64_t i = br__ledger_at(ledger, index)->key.high;
-        while (table[i & (slots - 1)])
-            i++;
-        table[i & (slots - 1)] = (uint32_t)index + 1;
+        size_t ahead = BR_MIN(index + FETCHED_AHEAD, ledger->count - 1);
+        __builtin_prefetch(&table[br__ledger_at(ledger, ahead)->key.high & (slots - 1)], 1);
+        struct br_key key = br__ledger_at(ledger, index)->key;
+        *slot_for(ledger, key) = tag_of(ledger, key) | (uint32_t)(index + 1);
     }
     return true;
 }
@@ -49,9 +60,9 @@ struct br_account *br__ledger_account(struct br_ledger *ledger, struct br_key ke
         br__buf_add(&ledger->accounts, &account, sizeof account);
         if (ledger->accounts.failed)
             return NULL;
-        *slot = (uint32_t)++ledger->count;
+        *slot = tag_of(ledger, key) | (uint32_t)++ledger->count;
     }
-    return br__ledger_at(ledger, ledger->latest = *slot - 1);
+    return br__ledger_at(ledger, ledger->latest = index_in(ledger, *slot));
 }
 
 struct br_account *br__ledger_meet(struct br_ledger *ledger, struct br_key key) {

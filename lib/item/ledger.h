@@ -27,7 +27,7 @@ struct br_account {
 /** Zero it to start. It takes 48 to 56 bytes an item. */
 struct br_ledger {
     struct br_buf accounts;
-    uint32_t *table; /* open addressing; an index into `accounts`, plus one */
+    uint32_t *table; /* open addressing; an index into `accounts`, plus one, below a tag */
     size_t count, slots;
     size_t latest; /* the account that was last asked for */
 };
