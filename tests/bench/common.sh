@@ -20,10 +20,13 @@ run_once() {
     eval "env time -f '%e %M' -o usage.txt $1" >/dev/null 2>errors.txt || { cat errors.txt && return 1; }
 }
 
-# measure WORK COMMAND  Prints the time and memory of one run.
+# measure WORK COMMAND  Prints the time and memory of the median of three runs.
 measure() {
-    run_once "$2"
-    LC_ALL=C awk -v work="$1" '{ printf "%-36s %6.0f ms %4d MiB\n", work, $1 * 1000, $2 / 1024 }' usage.txt
+    for _ in 1 2 3; do
+        run_once "$2" >&2
+        cat usage.txt
+    done | LC_ALL=C sort -n | sed -n 2p |
+        LC_ALL=C awk -v work="$1" '{ printf "%-36s %6.0f ms %4d MiB\n", work, $1 * 1000, $2 / 1024 }'
 }
 
 # compare WORK TARGET OURS PEER_NAME PEER  Prints one row: median wall times and their ratio.
