@@ -50,16 +50,24 @@ void br__url_add_decoded(struct br_buf *out, const char *text, size_t length) {
 }
 
 /* By hand, because a URL that a parser refuses must not show its password either. */
-void br__url_add_redacted(struct br_buf *out, const char *url) {
+struct br_url_login br__url_login(const char *url) {
     size_t length;
     const char *authority = br__url_authority(url, &length), *at = memrchr(authority, '@', length);
-    const char *colon = memchr(authority, ':', strcspn(authority, "/?#@["));
+    const char *colon =
+        memchr(authority, ':', at ? (size_t)(at - authority) : strcspn(authority, "/?#["));
     /* What follows the colon is no port, so it is a password with a bare "/", "?" or "#" in it. */
     if (!at && colon && !strchr("/?#", colon[1 + strspn(colon + 1, "0123456789")]))
         at = strchr(colon, '@');
-    if (at) {
-        br__buf_add(out, url, (size_t)((colon ? colon + 1 : authority) - url));
+    return (struct br_url_login){authority, colon ? colon + 1 : authority, at};
+}
+
+void br__url_add_redacted(struct br_buf *out, const char *url) {
+    struct br_url_login login = br__url_login(url);
+    if (login.end) {
+        /* With "@" or "[" before the colon, what looks like a user name may be a token. */
+        bool is_plain_user = login.start + strcspn(login.start, "@[") >= login.secret;
+        br__buf_add(out, url, (size_t)((is_plain_user ? login.secret : login.start) - url));
         br__buf_add_text(out, "***");
     }
-    br__buf_add_text(out, at ? at : url);
+    br__buf_add_text(out, login.end ? login.end : url);
 }

@@ -19,6 +19,12 @@ size_t br__url_origin_length(const char *url);
 /** Adds part of a terminated URL with its percent escapes decoded. */
 void br__url_add_decoded(struct br_buf *out, const char *text, size_t length);
 
+/** Where "user:password" or a lone token stands. `end` is its "@", or NULL if there is none. */
+struct br_url_login {
+    const char *start, *secret, *end;
+};
+struct br_url_login br__url_login(const char *url);
+
 /** Adds `url` as it may be shown: with "***" for its password, or for a lone token before "@". */
 void br__url_add_redacted(struct br_buf *out, const char *url);
 

@@ -45,16 +45,13 @@ static void hide(struct br_buf *said, const char *secret, size_t length) {
 }
 
 void br__secrets_hide_password(struct br_buf *said, const char *url) {
-    size_t length;
-    const char *text = br__url_authority(url, &length), *at = memrchr(text, '@', length);
-    if (!at)
+    struct br_url_login login = br__url_login(url);
+    if (!login.end)
         return;
-    length = (size_t)(at - text);
-    const char *colon = memchr(text, ':', length), *secret = colon ? colon + 1 : text;
-    hide(said, secret, (size_t)(text + length - secret));
+    hide(said, login.secret, (size_t)(login.end - login.secret));
     struct br_buf pair = {0}, basic = {0};
-    br__url_add_decoded(&pair, text, length);
-    br__buf_add_text(&pair, colon ? "" : ":");
+    br__url_add_decoded(&pair, login.start, (size_t)(login.end - login.start));
+    br__buf_add_text(&pair, login.secret == login.start ? ":" : "");
     br__text_add_base64(&basic, pair.data, pair.length);
     hide(said, basic.data, basic.length);
     said->failed = said->failed || pair.failed || basic.failed;

@@ -315,6 +315,11 @@ START_TEST(a_password_that_a_command_repeats_stays_out_of_the_report) {
                   1);
     assert_contains(field(report(), "failed.0.error.message"), "no http://me:********@example");
     assert_status(sh("grep -r hunter22 ."), 1);
+
+    assert_status(sh("batchrun http://me:hun/ter22@example.org/ --shell 'echo no {} >&2; false'"),
+                  1);
+    assert_contains(field(report(), "failed.0.error.message"), "no http://me:*********@example");
+    assert_status(sh("grep -r ter22 ."), 1);
 }
 END_TEST
 
