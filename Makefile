@@ -26,9 +26,10 @@ LIBS = -pthread -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lm
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
 programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
-SOURCES := $(wildcard cmd/*.c cmd/*/*.c lib/*/*.c)
+LIBRARY := $(wildcard lib/*/*.c lib/*/*/*.c)
+SOURCES := $(wildcard cmd/*.c cmd/*/*.c) $(LIBRARY)
 ALL_C := $(SOURCES) $(wildcard tests/*/*.c)
-HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/include/*/*.h tests/*/*.h)
+HEADERS := $(wildcard cmd/*.h cmd/*/*.h lib/*/*.h lib/*/*/*.h tests/*/*.h)
 SCRIPTS := $(wildcard .ci/* tests/*/*.sh docs/*/*.sh)
 CONSUMERS := $(call programs,tests/cli/*_consumer_test.c)
 TESTS := $(filter-out $(CONSUMERS),$(call programs,tests/unit/*.c tests/cli/*.c))
@@ -40,7 +41,7 @@ all: $(BUILD)/batchrun $(BUILD)/$(SONAME) $(MANUALS)
 $(BUILD)/batchrun: $(call objects,cmd/*.c) $(BUILD)/libbatchrun.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/libbatchrun.a: $(call objects,lib/*/*.c)
+$(BUILD)/libbatchrun.a: $(call objects,$(LIBRARY))
 $(BUILD)/libsupport.a: $(call objects,tests/support/*.c)
 $(BUILD)/%.a:
 	@rm -f $@
@@ -48,7 +49,7 @@ $(BUILD)/%.a:
 
 # Public names are br_x and internal ones br__x. An abandoned thread may still be running in the
 # library, so it is never unloaded.
-$(BUILD)/$(SONAME): $(call objects,lib/*/*.c)
+$(BUILD)/$(SONAME): $(call objects,$(LIBRARY))
 	@echo '{ global: br_[a-z]*; local: *; };' >$(BUILD)/exports.map
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(LIBS) \
 		-Wl,-soname,$(SONAME),--version-script,$(BUILD)/exports.map,-z,nodelete

@@ -33,7 +33,7 @@ struct br_error *br__content_open(struct br_content *content, struct br_plan *pl
     struct br_scratch *scratch = br__scratch_of(file->worker);
     struct br_error *err = scratch ? NULL : br_error_no_memory();
     if (!err && packing) {
-        err = br__unpack_open(&content->unpack, packing, stream, file->worker, scratch);
+        err = br__unpack_open(&content->unpack, packing, stream, file->worker, &scratch->tools);
         stream = &content->unpack.stream;
     }
     if (!err && options->encoding && format->is_utf8) {

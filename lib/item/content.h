@@ -2,8 +2,8 @@
 #ifndef BR_ITEM_CONTENT_H
 #define BR_ITEM_CONTENT_H
 
-#include "data/decode.h"
 #include "item/plan.h"
+#include "stream/decode.h"
 
 /** Set the first two members, and zero the rest. */
 struct br_content {

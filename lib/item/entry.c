@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "data/format.h"
+#include "format/format.h"
 
 struct key {
     const char *text; /* as it is written: , "name":  */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "data/window.h"
 #include "http/url.h"
+#include "stream/window.h"
 
 static const size_t owned_strings[] = {
     offsetof(struct br_outcome, digest),  offsetof(struct br_outcome, moved),

@@ -10,8 +10,9 @@
 
 #include "base/buf.h"
 #include "base/fs.h"
-#include "data/checksums.h"
-#include "data/findings.h"
+#include "format/checksums.h"
+#include "format/findings.h"
+#include "format/value.h"
 #include "item/body.h"
 #include "item/slab.h"
 

@@ -8,11 +8,11 @@
 #include "base/blocks.h"
 #include "base/draft.h"
 #include "base/error.h"
-#include "data/file.h"
-#include "data/json.h"
-#include "data/scratch.h"
-#include "data/window.h"
+#include "format/json/json.h"
+#include "format/scratch.h"
 #include "item/journal.h"
+#include "stream/file.h"
+#include "stream/window.h"
 
 enum { ALWAYS_TOLERATED_LINES = 100 };
 
@@ -129,7 +129,7 @@ struct br_error *br__journal_read_entry(const struct br_journal *journal,
                                         const struct br_value **entry) {
     static const struct br_tool tool = {sizeof(struct reader), release_reader};
     struct br_scratch *scratch = br__scratch_of(worker);
-    struct reader *reader = scratch ? br__scratch_tool(scratch, &tool) : NULL;
+    struct reader *reader = scratch ? br__tools_get(&scratch->tools, &tool) : NULL;
     if (!reader)
         return br_error_no_memory();
     struct br_buf *text = &reader->text;

@@ -2,7 +2,7 @@
 #ifndef BR_ITEM_MANIFEST_H
 #define BR_ITEM_MANIFEST_H
 
-#include "data/checksums.h"
+#include "format/checksums.h"
 
 /** Remembers the last folder it resolved, since neighbours mostly share one. Zero it to start. */
 struct br_locator {

@@ -4,10 +4,10 @@
 
 #include <stdlib.h>
 
-#include "data/decode.h"
 #include "http/url.h"
 #include "item/options.h"
 #include "item/template.h"
+#include "stream/decode.h"
 
 #define MEMBER(name) offsetof(struct br_job_options, name)
 

@@ -11,9 +11,7 @@
 
 #include <stdatomic.h>
 
-#include "data/budget.h"
-#include "data/format.h"
-#include "data/unpack.h"
+#include "format/format.h"
 #include "item/item.h"
 #include "item/journal.h"
 #include "item/manifest.h"
@@ -21,6 +19,8 @@
 #include "item/schemas.h"
 #include "item/trace.h"
 #include "item/web.h"
+#include "stream/budget.h"
+#include "stream/unpack.h"
 
 struct br_plan {
     atomic_uint refs;

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "data/unpack.h"
-#include "data/xsd.h"
+#include "format/xml/xsd.h"
 #include "schema/schema.h"
+#include "stream/unpack.h"
 
 struct br_schema_rule {
     char *glob;

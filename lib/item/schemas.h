@@ -4,7 +4,7 @@
 
 #include <batchrun/job.h>
 
-#include "data/format.h"
+#include "format/format.h"
 
 /** Zero it to start. */
 struct br_schemas {

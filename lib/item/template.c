@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "data/json.h"
-#include "data/json_write.h"
-#include "data/pointer.h"
+#include "format/json/json.h"
+#include "format/json/json_write.h"
+#include "format/pointer.h"
 
 static const char *const spellings[] = {
     [BR_PIECE_ITEM] = "",

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "data/format.h"
-#include "data/unpack.h"
+#include "format/format.h"
 #include "http/library.h"
 #include "item/template.h"
+#include "stream/unpack.h"
 
 enum { DEFAULT_RETRIES = 3 };
 

@@ -5,7 +5,7 @@
 
 #include "base/draft.h"
 #include "base/error.h"
-#include "data/yaml.h"
+#include "format/yaml/yaml.h"
 
 struct writer {
     struct br_draft draft;

@@ -4,7 +4,7 @@
 
 #include <batchrun/job.h>
 
-#include "data/format.h"
+#include "format/format.h"
 #include "item/item.h"
 #include "report/spool.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "data/json.h"
+#include "format/json/json.h"
 #include "item/entry.h"
 
 #define NAME(text)                                                                                 \

@@ -2,7 +2,7 @@
 #ifndef BR_REPORT_ROWS_H
 #define BR_REPORT_ROWS_H
 
-#include "data/value.h"
+#include "format/value.h"
 #include "report/report.h"
 
 enum br_field {

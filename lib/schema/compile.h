@@ -5,7 +5,7 @@
 #ifndef BR_SCHEMA_COMPILE_H
 #define BR_SCHEMA_COMPILE_H
 
-#include "data/document.h"
+#include "format/document.h"
 #include "schema/node.h"
 #include "schema/schema.h"
 #include "schema/words.h"

@@ -2,7 +2,7 @@
 #ifndef BR_SCHEMA_DECIMAL_H
 #define BR_SCHEMA_DECIMAL_H
 
-#include "data/value.h"
+#include "format/value.h"
 #include "schema/ascii.h"
 
 enum { BR_DIVISOR_DIGITS = 200 };

@@ -3,7 +3,7 @@
 #define BR_SCHEMA_EQUAL_H
 
 #include "base/buf.h"
-#include "data/value.h"
+#include "format/value.h"
 
 enum { BR_KEY_STAMP_BITS = 11 };
 

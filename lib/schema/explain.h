@@ -2,7 +2,7 @@
 #ifndef BR_SCHEMA_EXPLAIN_H
 #define BR_SCHEMA_EXPLAIN_H
 
-#include "data/reading.h"
+#include "format/reading.h"
 #include "schema/evaluate.h"
 
 /** Adds at least one problem for the value that `run` began on and has refused or halted at. */

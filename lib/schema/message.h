@@ -2,7 +2,7 @@
 #ifndef BR_SCHEMA_MESSAGE_H
 #define BR_SCHEMA_MESSAGE_H
 
-#include "data/reading.h"
+#include "format/reading.h"
 #include "schema/evaluate.h"
 
 /** Where a value lies in its document. */

@@ -4,7 +4,7 @@
 
 #include <batchrun/error.h>
 
-#include "data/value.h"
+#include "format/value.h"
 
 enum { BR_PATTERN_STEPS = 10000000 };
 

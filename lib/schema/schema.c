@@ -15,7 +15,7 @@ static const struct br_tool evaluation_tool = {.size = sizeof(struct br_evaluati
 static void visit(const struct br_visitor *visitor, struct br_reading *reading,
                   const struct br_value *root) {
     const struct br_schema *schema = BR_CONTAINER(visitor, struct br_schema, visitor);
-    struct br_evaluation *run = br__scratch_tool(reading->scratch, &evaluation_tool);
+    struct br_evaluation *run = br__tools_get(&reading->scratch->tools, &evaluation_tool);
     if (!run) {
         br__findings_add(&reading->findings, br_error_no_memory());
         return;

@@ -7,7 +7,7 @@
 #ifndef BR_SCHEMA_SCHEMA_H
 #define BR_SCHEMA_SCHEMA_H
 
-#include "data/reading.h"
+#include "format/reading.h"
 
 struct br_schema;
 

@@ -2,7 +2,7 @@
 #ifndef BR_SCHEMA_WORDS_H
 #define BR_SCHEMA_WORDS_H
 
-#include "data/value.h"
+#include "format/value.h"
 
 struct br_words {
     char text[112];

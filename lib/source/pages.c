@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "data/json_stream.h"
+#include "format/json/json_stream.h"
 #include "http/address.h"
 #include "http/library.h"
 #include "http/link.h"

@@ -1,8 +1,8 @@
 #include "source/records.h"
 
 #include "base/error.h"
-#include "data/json_stream.h"
-#include "data/json_write.h"
+#include "format/json/json_stream.h"
+#include "format/json/json_write.h"
 #include "item/identity.h"
 
 struct cutter {

@@ -1,6 +1,6 @@
 #include "source/report_pass.h"
 
-#include "data/format.h"
+#include "format/format.h"
 
 void br__report_pass_close(struct br_report_pass *pass) {
     br__findings_release(&pass->reading.findings);

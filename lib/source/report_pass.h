@@ -2,7 +2,7 @@
 #ifndef BR_SOURCE_REPORT_PASS_H
 #define BR_SOURCE_REPORT_PASS_H
 
-#include "data/json_stream.h"
+#include "format/json/json_stream.h"
 
 /** Zero it to start. */
 struct br_report_pass {

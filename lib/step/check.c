@@ -52,10 +52,11 @@ static struct br_error *check_with_digests(struct check *check, unsigned hashes)
     struct br_item *item = check->item;
     struct br_digest_stream stream;
     unsigned char digests[BR_HASH_COUNT][BR_LONGEST_DIGEST];
-    struct br_error *err = br__digest_open(&stream, &check->file.stream, hashes, check->scratch);
+    struct br_error *err =
+        br__digest_open(&stream, &check->file.stream, hashes, &check->scratch->tools);
     if (!err && br__plan_checks_content(check->plan, item))
         err = check_content(check, &stream.stream);
-    if (err || (err = br__digest_finish(&stream, check->scratch, digests)))
+    if (err || (err = br__digest_finish(&stream, &check->scratch->window, digests)))
         return err;
 
     /* A wrong digest goes before the content's problems, since it explains them. */

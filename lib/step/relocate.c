@@ -10,8 +10,8 @@
 #include "base/error.h"
 #include "base/nameless.h"
 #include "base/path.h"
-#include "data/file.h"
 #include "item/filenames.h"
+#include "stream/file.h"
 
 /* Gives `what` the name `to`, or returns -EEXIST. */
 typedef int place_fn(const void *what, const char *to);

@@ -2,7 +2,7 @@
 #include <glob.h>
 
 #include "base/path.h"
-#include "data/document.h"
+#include "format/document.h"
 #include "schema/schema.h"
 #include "support/content.h"
 

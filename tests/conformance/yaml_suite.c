@@ -1,5 +1,5 @@
 /* The YAML test suite: verdicts, numbers of documents and values. */
-#include "data/json.h"
+#include "format/json/json.h"
 #include "schema/equal.h"
 #include "support/cli.h"
 #include "support/content.h"

@@ -1,5 +1,5 @@
 /* Input: a checksum list. */
-#include "data/checksums.h"
+#include "format/checksums.h"
 #include "fuzz/fuzz.h"
 
 /* As `sha256sum --zero` would write it, where no name needs escaping. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
-#include "data/json_write.h"
+#include "format/json/json_write.h"
 
 void fuzz_fail(const char *what, const char *file, int line) {
     fprintf(stderr, "%s:%d: not true: %s\n", file, line, what);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "data/format.h"
+#include "format/format.h"
 
 /** Each target defines this. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -2,7 +2,7 @@
  * Input: a journal. A line that starts with '+' is short for one with the right checksum: its type,
  * its state, one byte of key, and its entry follow.
  */
-#include "data/json.h"
+#include "format/json/json.h"
 #include "fuzz/fuzz.h"
 #include "item/entry.h"
 #include "item/journal.h"

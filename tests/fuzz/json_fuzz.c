@@ -1,5 +1,5 @@
 /* Input: a byte of options, then a JSON document or JSON Lines. */
-#include "data/json_stream.h"
+#include "format/json/json_stream.h"
 #include "fuzz/fuzz.h"
 
 /* Returns the number of problems. */

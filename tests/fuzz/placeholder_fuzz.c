@@ -1,6 +1,6 @@
 /* Input: a template or script, an item's name and a record, with form feeds between them. */
 #include "fuzz/fuzz.h"
-#include "step/script.h"
+#include "step/command/script.h"
 
 static size_t count_of(const char *text, const char *characters) {
     size_t count = 0;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "data/json.h"
+#include "format/json/json.h"
 #include "support/content.h"
 
 enum { NOBODY = 65534 };

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "data/value.h"
+#include "format/value.h"
 #include "support/test.h"
 
 struct run {

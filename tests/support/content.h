@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_CONTENT_H
 #define TESTS_SUPPORT_CONTENT_H
 
-#include "data/format.h"
+#include "format/format.h"
 #include "support/test.h"
 
 struct read_setup {

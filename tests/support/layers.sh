@@ -2,8 +2,8 @@
 # Fails if a folder of lib/ includes from a higher layer, or from a folder beside it.
 set -euo pipefail
 
-declare -A layer=([base]=0 [async]=1 [data]=2 [schema]=3 [http]=3 [item]=4
-    [source]=5 [step]=5 [report]=5 [job]=6)
+declare -A layer=([base]=0 [async]=1 [stream]=2 [format]=3 [schema]=4 [http]=4
+    [item]=5 [source]=6 [step]=6 [report]=6 [job]=7)
 
 status=0
 while IFS=: read -r file _ include; do

@@ -1,5 +1,5 @@
 #include "base/utf8.h"
-#include "data/json.h"
+#include "format/json/json.h"
 #include "support/content.h"
 
 static const struct {

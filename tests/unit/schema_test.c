@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "base/path.h"
-#include "data/document.h"
+#include "format/document.h"
 #include "schema/schema.h"
 #include "support/test.h"
 

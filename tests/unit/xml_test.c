@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "data/xsd.h"
+#include "format/xml/xsd.h"
 #include "support/content.h"
 
 static const char *problems_of(const char *text) {

@@ -1,4 +1,4 @@
-#include "data/document.h"
+#include "format/document.h"
 #include "support/content.h"
 
 static struct read_result read_yaml(const char *text) {

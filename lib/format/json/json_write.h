@@ -1,0 +1,10 @@
+#ifndef BR_FORMAT_JSON_JSON_WRITE_H
+#define BR_FORMAT_JSON_JSON_WRITE_H
+
+#include "base/buf.h"
+#include "format/value.h"
+
+/** Compact JSON, with numbers digit for digit. False if JSON cannot say all of it exactly. */
+bool br__json_write(struct br_buf *out, const struct br_value *value);
+
+#endif

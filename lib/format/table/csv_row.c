@@ -1,0 +1,235 @@
+/*
+ * The CSV scanner. It takes a row 64 bytes at a time, with one bit a byte in each mask. The running
+ * parity of the quotes says which bytes are inside a cell's quotes. That holds only if every quote
+ * that opens stands at the start of a cell, so one that does not is taken out of the mask as text,
+ * and the parity is taken again.
+ */
+#include "format/table/csv_row.h"
+
+/* What the 64 bytes before leave to the next: each is 0 or 1, but `inside` is 0 or all ones. */
+struct carry {
+    uint64_t inside, after_close, cell_start, after_separator;
+};
+
+struct word {
+    uint64_t separators, line_ends, quotes;
+    uint64_t inside; /* from each opening quote up to the closing one */
+    uint64_t stops;  /* where the row ends, or text follows a closing quote */
+};
+
+static void release_marks(void *marks) {
+    br__buf_release(marks);
+}
+
+bool br__csv_rows_open(struct br_csv_rows *rows, const struct br_block *block,
+                       struct br_scratch *scratch) {
+    static const struct br_tool tool = {sizeof(struct br_buf), release_marks};
+    struct br_buf *marks = br__tools_get(&scratch->tools, &tool);
+    if (!marks)
+        return false;
+    br__buf_clear(marks);
+    if (!br__buf_reserve(marks, (block->length / 64 + 1) * sizeof *rows->marks))
+        return false;
+    *rows = (struct br_csv_rows){block->text, block->text + block->length, block->last,
+                                 (void *)marks->data};
+    return true;
+}
+
+/* The bits below the lowest one that is set, and that one; all of them if none is. */
+BR_ALWAYS_INLINE uint64_t through_first(uint64_t bits) {
+    return bits ^ (bits - 1);
+}
+
+/* The end of the text counts as a line end. */
+BR_ALWAYS_INLINE struct word load(const char *p, const char *end, char delimiter) {
+    struct word word = {.separators = br__vector_equal64(p, delimiter),
+                        .line_ends = br__vector_either64(p, '\n', '\r'),
+                        .quotes = br__vector_equal64(p, '"')};
+    if (BR_UNLIKELY(end - p < 64)) {
+        uint64_t past = UINT64_C(1) << (end - p);
+        word.separators &= past - 1;
+        word.quotes &= past - 1;
+        word.line_ends = (word.line_ends & (past - 1)) | past;
+    }
+    word.stops = word.line_ends;
+    return word;
+}
+
+BR_ALWAYS_INLINE void count_breaks(struct br_csv_row *row, const char *p, uint64_t breaks) {
+    for (; breaks; breaks &= breaks - 1) {
+        const char *at = p + br__bits_first(breaks);
+        row->lines += *at == '\r' || at == row->text || at[-1] != '\r';
+    }
+}
+
+BR_ALWAYS_INLINE void follow_quotes(struct word *word, uint64_t cell_starts, struct carry *carry,
+                                    struct br_csv_row *row) {
+    uint64_t closes, after_closes;
+    for (;;) {
+        word->inside = br__bits_parity(word->quotes) ^ carry->inside;
+        closes = word->quotes & ~word->inside;
+        after_closes = closes << 1 | carry->after_close;
+        word->stops =
+            (word->line_ends & ~word->inside) | (after_closes & ~(word->quotes | word->separators));
+        uint64_t strays = word->quotes & word->inside & ~(cell_starts | after_closes) &
+                          through_first(word->stops);
+        if (BR_LIKELY(!strays))
+            break;
+        word->quotes ^= strays & -strays;
+        row->has_strays = true;
+    }
+    row->has_pairs |= (word->quotes & after_closes & through_first(word->stops)) != 0;
+    carry->inside = -(word->inside >> 63);
+    carry->after_close = closes >> 63;
+}
+
+BR_ALWAYS_INLINE uint64_t find_cell_starts(const char *p, uint64_t separators, bool is_spaced,
+                                           struct carry *carry) {
+    uint64_t after_separators = separators << 1 | carry->after_separator;
+    uint64_t spaces = is_spaced ? after_separators & br__vector_equal64(p, ' ') : 0;
+    uint64_t starts = after_separators | spaces << 1 | carry->cell_start;
+    carry->after_separator = separators >> 63;
+    carry->cell_start = spaces >> 63;
+    return starts;
+}
+
+/* Fills all of `row`, as if its text were all there is. */
+BR_ALWAYS_INLINE void scan(const struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
+                           struct carry carry, struct br_csv_row *restrict row) {
+    const char *p = rows->at, *end = rows->end;
+    uint64_t *marks = rows->marks;
+    *row =
+        (struct br_csv_row){.text = p, .lines = 1, .is_spaced = dialect->is_spaced, .marks = marks};
+    for (;; p += 64) {
+        struct word word = load(p, end, dialect->delimiter);
+        uint64_t cell_starts = find_cell_starts(p, word.separators, dialect->is_spaced, &carry);
+        if (word.quotes | carry.inside | carry.after_close) {
+            follow_quotes(&word, cell_starts, &carry, row);
+            if (BR_UNLIKELY(end - p < 64) && !word.stops) {
+                word.stops = UINT64_C(1) << (end - p);
+                row->fault = BR_CSV_NEVER_CLOSED;
+            }
+            count_breaks(row, p, word.line_ends & word.inside & through_first(word.stops));
+        }
+        uint64_t stop = word.stops & -word.stops;
+        *marks = ((word.separators & ~word.inside) | stop) & through_first(stop);
+        row->width += br__bits_count(*marks++);
+        if (stop) {
+            row->length = (size_t)(p - row->text) + br__bits_first(stop);
+            if (BR_UNLIKELY(!(stop & word.line_ends)))
+                row->fault = BR_CSV_AFTER_QUOTE;
+            return;
+        }
+    }
+}
+
+size_t br__csv_row_fault_offset(const struct br_csv_row *row) {
+    struct br_csv_cells cells = br__csv_cells(row);
+    for (uint32_t i = 1; i < row->width; i++)
+        br__csv_cells_next(&cells);
+    return (size_t)(cells.at - row->text);
+}
+
+static const char *line_after(const char *at, const char *end) {
+    return at + br__records_line_after(at, (size_t)(end - at));
+}
+
+BR_COLD static bool step_over_fault(struct br_csv_rows *rows, struct br_csv_row *row) {
+    if (row->fault == BR_CSV_NEVER_CLOSED && !rows->last)
+        return false;
+    size_t quote = br__csv_row_fault_offset(row);
+    row->lines = (uint32_t)br__position_after(BR_POSITION_START, row->text, quote).line;
+    rows->at = line_after(row->text + quote, rows->end);
+    return true;
+}
+
+bool br__csv_rows_next(struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
+                       struct br_csv_row *row) {
+    if (rows->at == rows->end)
+        return false;
+    scan(rows, dialect, (struct carry){.cell_start = 1}, row);
+    if (BR_UNLIKELY(row->fault))
+        return step_over_fault(rows, row);
+    const char *line_end = row->text + row->length;
+    rows->at = BR_MIN(line_end + 1 + (line_end[0] == '\r' && line_end[1] == '\n'), rows->end);
+    return true;
+}
+
+const char *br__csv_rows_resync(struct br_csv_rows rows, const struct br_csv_dialect *dialect) {
+    if (!memchr(rows.at, '"', (size_t)(rows.end - rows.at)))
+        return NULL;
+    struct br_csv_row rest;
+    scan(&rows, dialect, (struct carry){.inside = UINT64_MAX}, &rest);
+    return rest.fault ? NULL : line_after(rest.text + rest.length, rows.end);
+}
+
+struct br_csv_cell br__csv_cell_decode(struct br_csv_cell cell, struct br_arena *strings) {
+    struct br_csv_cell inside = br__csv_cell_inside(cell);
+    if (inside.text == cell.text || !memchr(inside.text, '"', inside.length))
+        return inside;
+    char *text = br__arena_alloc(strings, inside.length);
+    size_t length = 0;
+    for (size_t at = 0; text && at < inside.length; at += inside.text[at] == '"' ? 2 : 1)
+        text[length++] = inside.text[at];
+    return (struct br_csv_cell){text, length};
+}
+
+/* The length of the blank character at `text`, or 0. */
+static size_t blank_length(const char *text, size_t available) {
+    if (available && (*text == ' ' || *text == '\t'))
+        return 1;
+    return available > 1 && text[0] == '\xc2' && text[1] == '\xa0' ? 2 : 0;
+}
+
+struct br_csv_cell br__csv_cell_trim(struct br_csv_cell text) {
+    for (size_t size; (size = blank_length(text.text, text.length)); text.length -= size)
+        text.text += size;
+    for (size_t size = 1; size <= BR_MIN(text.length, 2); size++) {
+        if (blank_length(text.text + text.length - size, size) == size) {
+            text.length -= size;
+            size = 0;
+        }
+    }
+    return text;
+}
+
+bool br__csv_cell_is_filled(struct br_csv_cell cell) {
+    if (cell.length && *cell.text == '"')
+        return cell.length != 2;
+    return (cell.length && (signed char)*cell.text > ' ') || br__csv_cell_trim(cell).length;
+}
+
+uint32_t br__csv_row_extent(const struct br_csv_row *row) {
+    struct br_csv_cells cells = br__csv_cells(row);
+    uint32_t extent = 0;
+    for (uint32_t i = 1; i <= row->width; i++)
+        if (br__csv_cell_is_filled(br__csv_cells_next(&cells)))
+            extent = i;
+    return extent;
+}
+
+bool br__csv_row_is_blank(const struct br_csv_row *row, const struct br_csv_dialect *dialect) {
+    const char *first = row->text + (*row->text == '"');
+    if (BR_LIKELY(*first > '"' && *first != dialect->delimiter) || row->fault)
+        return false;
+    /* Quotes are the only way to write an empty value in a table of one column. */
+    if (dialect->width == 1 && row->width == 1 && first > row->text)
+        return false;
+    struct br_csv_cells cells = br__csv_cells(row);
+    for (uint32_t i = 0; i < row->width; i++)
+        if (br__csv_cell_is_filled(br__csv_cells_next(&cells)))
+            return false;
+    return true;
+}
+
+/*
+ * Empty cells at the end are let pass only where the header or most rows have them. In one row
+ * alone they are what a cell too many or too few looks like when the last column is empty.
+ */
+bool br__csv_shape_fits(const struct br_csv_dialect *dialect, uint32_t width, uint32_t extent) {
+    if (width == dialect->row_width)
+        return extent <= dialect->width;
+    if (width == dialect->named)
+        return extent == width;
+    return width == dialect->width && extent <= dialect->named;
+}

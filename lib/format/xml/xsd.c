@@ -1,0 +1,211 @@
+/*
+ * Loading an XSD. libxml2 finds imports through one loader for the whole process, which can reach
+ * the network. Ours stands in for it during a load, and passes other threads' requests on.
+ */
+#include "format/xml/xsd.h"
+
+#include <libxml/SAX2.h>
+#include <libxml/parserInternals.h>
+#include <libxml/uri.h>
+#include <libxml/xmlschemas.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "format/xml/xml.h"
+
+struct br_xsd {
+    struct br_visitor visitor;
+    struct br_xsd_rules rules;
+    struct br_buf files; /* each name with its terminator */
+};
+
+struct load {
+    struct br_xsd *xsd;
+    struct br_error *refusal; /* of a file; the fault that follows says who asked for it */
+    struct br_error *failure;
+    bool is_in_xml_namespace; /* the file at hand */
+};
+
+static pthread_mutex_t loader_mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic(xmlExternalEntityLoader) usual_loader;
+static _Thread_local struct load *current_load;
+
+/* You xmlFree() it. NULL when out of memory. */
+static char *path_of(const char *uri) {
+    static const char local[] = "file://";
+    return xmlURIUnescapeString(strncasecmp(uri, local, strlen(local)) ? uri : uri + strlen(local),
+                                0, NULL);
+}
+
+static struct br_error *check_local(const char *uri, const char *path) {
+    if (strstr(uri, "://") && strncasecmp(uri, "file:///", strlen("file:///")) != 0)
+        return br_error_new(BR_UNSUPPORTED,
+                            "'%s' is not fetched; save it and give its path as the schemaLocation",
+                            uri);
+    struct br_file file;
+    struct br_error *err = br__file_open(&file, path, NULL);
+    br__file_close(&file);
+    return br_error_wrap(err, "cannot read '%s'", path);
+}
+
+static struct br_error *open_local(const char *uri, const char *path, xmlParserCtxt *parser,
+                                   xmlParserInput **input) {
+    struct br_error *err = check_local(uri, path);
+    if (err)
+        return err;
+    /* With "/" or "./" in front, no name can be taken for an address to fetch. */
+    struct br_buf name = {0};
+    br__buf_printf(&name, "%s%s", *path == '/' ? "" : "./", path);
+    *input = xmlNewInputFromFile(parser, br__buf_text(&name));
+    br__buf_release(&name);
+    if (!*input)
+        return br_error_new(BR_UNREADABLE, "cannot read '%s'", path);
+    xmlFree((char *)(*input)->filename);
+    (*input)->filename = (char *)xmlCharStrdup(uri);
+    br__buf_add(&current_load->xsd->files, path, strlen(path) + 1);
+    return NULL;
+}
+
+/* Whether `name`, with any prefix, is among the names from `start` to `end`. */
+static bool lists_type(const xmlChar *start, const xmlChar *end, const char *name) {
+    size_t length = strlen(name);
+    for (const xmlChar *p = start; (p = memmem(p, (size_t)(end - p), name, length)); p += length)
+        if ((p == start || p[-1] == ':' || p[-1] == ' ') && (p + length == end || p[length] == ' '))
+            return true;
+    return false;
+}
+
+static bool is_text(const xmlChar *start, const xmlChar *end, const char *text) {
+    return (size_t)(end - start) == strlen(text) && memcmp(start, text, strlen(text)) == 0;
+}
+
+static void note_attribute(struct load *load, const char *element, const char *key,
+                           const xmlChar *value, const xmlChar *end) {
+    static const char *const naming_types[] = {"type", "base", "itemType", "memberTypes"};
+    struct br_xsd_rules *rules = &load->xsd->rules;
+    if (strcmp(key, "targetNamespace") == 0)
+        load->is_in_xml_namespace = is_text(value, end, (const char *)XML_XML_NAMESPACE);
+    /* That schema declares xml:id, but is mostly imported for xml:lang. */
+    if (load->is_in_xml_namespace)
+        return;
+    rules->has_ids |= strcmp(key, "ref") == 0 &&
+                      (is_text(value, end, "xml:id") || is_text(value, end, "xml:specialAttrs"));
+    for (size_t i = 0; i < BR_COUNT(naming_types); i++) {
+        if (strcmp(key, naming_types[i]) != 0)
+            continue;
+        bool is_id = lists_type(value, end, "ID");
+        bool refers = lists_type(value, end, "IDREF") || lists_type(value, end, "IDREFS");
+        rules->has_ids |= is_id || refers;
+        rules->has_text_ids |= is_id && strcmp(element, "attribute") != 0;
+        rules->restricts_references |= refers && strcmp(element, "restriction") == 0;
+    }
+}
+
+/* The compiled schema does not show which types it uses, so its files are watched as they load. */
+static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
+                       int namespace_count, const xmlChar **namespaces, int attribute_count,
+                       int defaulted_count, const xmlChar **attributes) {
+    current_load->xsd->rules.has_unions |= strcmp((const char *)name, "union") == 0;
+    for (size_t i = 0; i < (size_t)attribute_count; i++)
+        note_attribute(current_load, (const char *)name, (const char *)attributes[5 * i],
+                       attributes[5 * i + 3], attributes[5 * i + 4]);
+    xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
+                          defaulted_count, attributes);
+}
+
+static xmlParserInput *on_open(const char *uri, const char *id, xmlParserCtxt *parser) {
+    if (!current_load)
+        return usual_loader(uri, id, parser);
+    if (!uri || current_load->refusal)
+        return NULL;
+    if (parser && parser->sax)
+        parser->sax->startElementNs = on_element;
+    current_load->is_in_xml_namespace = false;
+    xmlParserInput *input = NULL;
+    char *path = path_of(uri);
+    current_load->refusal = path ? open_local(uri, path, parser, &input) : br_error_no_memory();
+    xmlFree(path);
+    return input;
+}
+
+/* To libxml2, an import that it cannot load is only worth a warning. */
+static void on_fault(void *user, BR_XML_FAULT *fault) {
+    struct load *load = user;
+    if (load->failure || (!load->refusal && fault->level < XML_ERR_ERROR))
+        return;
+    load->failure = load->refusal ? br_error_ref(load->refusal) : br__xml_explain(fault);
+    char *path = fault->file ? path_of(fault->file) : NULL;
+    if (path && fault->line > 0)
+        load->failure = br_error_wrap(load->failure, "%s:%d", path, fault->line);
+    else if (!load->refusal && br__xsd_file(load->xsd, 0))
+        load->failure = br_error_wrap(load->failure, "%s", br__xsd_file(load->xsd, 0));
+    xmlFree(path);
+}
+
+static void compile(struct load *load, const char *path) {
+    xmlChar *uri = xmlURIEscapeStr((const xmlChar *)path, (const xmlChar *)"/");
+    xmlSchemaParserCtxt *parser = uri ? xmlSchemaNewParserCtxt((const char *)uri) : NULL;
+    if (parser) {
+        pthread_mutex_lock(&loader_mutex);
+        current_load = load;
+        usual_loader = xmlGetExternalEntityLoader();
+        xmlSetExternalEntityLoader(on_open);
+        load->xsd->rules.compiled = xmlSchemaParse(parser);
+        xmlSetExternalEntityLoader(usual_loader);
+        current_load = NULL;
+        pthread_mutex_unlock(&loader_mutex);
+        xmlSchemaFreeParserCtxt(parser);
+    }
+    xmlFree(uri);
+}
+
+static void refuse_values(const struct br_visitor *visitor, struct br_reading *reading,
+                          const struct br_value *root) {
+    (void)visitor;
+    br__reading_problem(reading, root->offset, BR_UNSUPPORTED, NULL, "an XSD applies only to XML");
+}
+
+struct br_error *br__xsd_load(const char *path, struct br_xsd **out) {
+    struct load load = {.xsd = calloc(1, sizeof *load.xsd)};
+    *out = NULL;
+    if (!load.xsd)
+        return br_error_no_memory();
+    load.xsd->visitor.visit = refuse_values;
+    struct br_xml_trap trap = br__xml_trap_set(on_fault, &load);
+    compile(&load, path);
+    br__xml_trap_lift(&trap);
+
+    struct br_error *err = load.failure ? load.failure : br_error_ref(load.refusal);
+    br_error_free(load.refusal);
+    if (!err && (!load.xsd->rules.compiled || load.xsd->files.failed))
+        err = br_error_no_memory();
+    if (err)
+        br__xsd_free(load.xsd);
+    else
+        *out = load.xsd;
+    return err;
+}
+
+const struct br_visitor *br__xsd_visitor(const struct br_xsd *xsd) {
+    return &xsd->visitor;
+}
+
+const struct br_xsd_rules *br__xsd_rules(const struct br_visitor *visitor) {
+    return visitor->visit == refuse_values ? &BR_CONTAINER(visitor, struct br_xsd, visitor)->rules
+                                           : NULL;
+}
+
+const char *br__xsd_file(const struct br_xsd *xsd, size_t index) {
+    for (size_t at = 0; at < xsd->files.length; at += strlen(xsd->files.data + at) + 1)
+        if (!index--)
+            return xsd->files.data + at;
+    return NULL;
+}
+
+void br__xsd_free(struct br_xsd *xsd) {
+    if (!xsd)
+        return;
+    xmlSchemaFree(xsd->rules.compiled);
+    br__buf_release(&xsd->files);
+    free(xsd);
+}

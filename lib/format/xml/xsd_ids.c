@@ -1,0 +1,143 @@
+/*
+ * That each xs:ID is unique and each xs:IDREF has its target. libxml2 tells which attributes have
+ * those types only when it validates a tree, so one is built beside the stream, and validated once
+ * the stream has shown nothing else to be wrong.
+ */
+#include "format/xml/xsd_ids.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define SPACES " \t\r\n"
+enum {
+    NODE_BYTES = 160,
+    MOST_GROWTH = 64, /* of the tree over the file; only entities make it grow more */
+};
+
+static struct br_error *weigh(struct br_xsd_ids *ids, size_t nodes, size_t text) {
+    struct br_reading *reading = ids->reading;
+    size_t limit = br__reading_document_limit(reading);
+    ids->weight += nodes * NODE_BYTES + text;
+    if (reading->window.offset > limit ||
+        ids->weight > limit + reading->window.offset * MOST_GROWTH)
+        return br__reading_limit_error("the document, which is held whole for its IDs,", limit);
+    return br__loan_raise(&reading->loan, ids->weight / BR_MIB * BR_MIB, reading->worker);
+}
+
+/* SAX gives five pointers for each: name, prefix, namespace, and the start and end of the value. */
+static bool add_attribute(xmlNode *node, const xmlChar *const *parts) {
+    xmlNs *space = parts[1] ? xmlSearchNs(node->doc, node, parts[1]) : NULL;
+    xmlChar *value = xmlStrndup(parts[3], (int)(parts[4] - parts[3]));
+    bool is_added = value && xmlNewNsProp(node, space, parts[0], value);
+    xmlFree(value);
+    return is_added;
+}
+
+struct br_error *br__xsd_ids_open(struct br_xsd_ids *ids, const struct br_xml_element *element,
+                                  struct br_position start) {
+    if (!ids->document && !(ids->document = xmlNewDoc(NULL)))
+        return br_error_no_memory();
+    struct br_position *kept = br__arena_alloc(&ids->positions, sizeof *kept);
+    xmlNode *node = kept ? xmlNewDocNode(ids->document, NULL, element->name, NULL) : NULL;
+    if (!node)
+        return br_error_no_memory();
+    *kept = start;
+    node->_private = kept;
+    ids->open = xmlAddChild(ids->open ? ids->open : (xmlNode *)ids->document, node);
+
+    size_t spaces = (size_t)element->namespace_count, attributes = (size_t)element->attribute_count;
+    size_t text = 0;
+    for (size_t i = 0; i < spaces; i++)
+        if (!xmlNewNs(node, element->namespaces[2 * i + 1], element->namespaces[2 * i]))
+            return br_error_no_memory();
+    if (element->uri)
+        xmlSetNs(node, xmlSearchNs(ids->document, node, element->prefix));
+    for (size_t i = 0; i < attributes; i++) {
+        const xmlChar *const *parts = element->attributes + 5 * i;
+        if (!add_attribute(node, parts))
+            return br_error_no_memory();
+        text += (size_t)(parts[4] - parts[3]);
+    }
+    return weigh(ids, 1 + spaces + 2 * attributes, text);
+}
+
+struct br_error *br__xsd_ids_close(struct br_xsd_ids *ids, const char *text, size_t length) {
+    xmlNode *node = ids->open;
+    ids->open = node->parent;
+    /* Text beside elements has no type. */
+    if (!length || node->children)
+        return NULL;
+    xmlNode *leaf = xmlNewDocTextLen(ids->document, (const xmlChar *)text, (int)length);
+    return leaf && xmlAddChild(node, leaf) ? weigh(ids, 1, length) : br_error_no_memory();
+}
+
+static void refuse(struct br_xsd_ids *ids, const xmlNode *node, const char *words, const char *id) {
+    const struct br_position *at = node->_private;
+    struct br_error *problem = br_error_new(BR_SCHEMA, "element '%.64s': %s '%s'", node->name,
+                                            words, br__text_excerpt(id, strlen(id)).text);
+    br__findings_add(&ids->reading->findings, br__error_at(problem, at->line, at->column));
+}
+
+/* Each value has passed by itself, so one that fails in the tree is an ID that was there before. */
+static void on_violation(void *user, BR_XML_FAULT *fault) {
+    struct br_xsd_ids *ids = user;
+    const xmlNode *node = fault->node;
+    if (fault->code == XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_1 && node && node->_private &&
+        fault->str1)
+        refuse(ids, node, "an earlier element has the same ID,", fault->str1);
+    else if (fault->code == XML_ERR_NO_MEMORY || fault->code == XML_SCHEMAV_INTERNAL)
+        br__findings_add(&ids->reading->findings, br_error_no_memory());
+}
+
+static xmlNode *next_node(xmlNode *node) {
+    if (node->children)
+        return node->children;
+    while (node && !node->next)
+        node = node->parent;
+    return node ? node->next : NULL;
+}
+
+/* libxml2 does not tell which elements' texts are IDs, so any of one word has to count as one. */
+static bool add_texts(xmlDoc *document, xmlHashTable *texts) {
+    for (xmlNode *node = document->children; node; node = next_node(node)) {
+        char *rest, *word = node->content ? strtok_r((char *)node->content, SPACES, &rest) : NULL;
+        if (word && !strtok_r(NULL, SPACES, &rest) &&
+            xmlHashUpdateEntry(texts, (xmlChar *)word, node, NULL) < 0)
+            return false;
+    }
+    return true;
+}
+
+static void check_references(struct br_xsd_ids *ids, xmlHashTable *texts, const xmlNode *node) {
+    for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next) {
+        bool refers =
+            attribute->atype == XML_ATTRIBUTE_IDREF || attribute->atype == XML_ATTRIBUTE_IDREFS;
+        if (!refers || !attribute->children || !attribute->children->content)
+            continue;
+        char *rest, *id = strtok_r((char *)attribute->children->content, SPACES, &rest);
+        for (; id; id = strtok_r(NULL, SPACES, &rest))
+            if (!xmlGetID(ids->document, (xmlChar *)id) && !xmlHashLookup(texts, (xmlChar *)id))
+                refuse(ids, node, "no element has the ID", id);
+    }
+}
+
+struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids, const struct br_xsd_rules *rules) {
+    xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(rules->compiled);
+    xmlHashTable *texts = xmlHashCreate(0);
+    xmlSchemaSetValidStructuredErrors(validator, on_violation, ids);
+    bool has_run =
+        validator && texts && xmlSchemaValidateDoc(validator, ids->document) >= 0 &&
+        (!rules->has_text_ids || !ids->document->refs || add_texts(ids->document, texts));
+    bool knows_references = has_run && !(rules->has_unions && rules->restricts_references);
+    for (xmlNode *node = ids->document->children; knows_references && node; node = next_node(node))
+        if (node->type == XML_ELEMENT_NODE)
+            check_references(ids, texts, node);
+    xmlHashFree(texts, NULL);
+    xmlSchemaFreeValidCtxt(validator);
+    return has_run ? NULL : br_error_no_memory();
+}
+
+void br__xsd_ids_release(struct br_xsd_ids *ids) {
+    xmlFreeDoc(ids->document);
+    br__arena_release(&ids->positions);
+}

@@ -1,0 +1,194 @@
+#include "step/command/printer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/draft.h"
+#include "base/error.h"
+
+/* Where one turn's output lies in the store. */
+struct shelved {
+    uint64_t offset, lengths[2];
+    bool is_there;
+};
+
+struct br_printer {
+    atomic_uint refs; /* its owner's, and one for each put */
+    struct br_step_host *host;
+    struct br_workers *thread;
+    struct br_signal *give_up;
+    size_t pending;
+
+    /* The thread's. */
+    struct br_plan *plan;
+    int targets[2];
+    uint64_t next_turn, first_shelved;
+    struct br_buf shelf; /* of struct shelved, by turn from `first_shelved` */
+    struct br_capture store;
+};
+
+struct put {
+    struct br_printer *printer;
+    uint64_t turn;
+    struct br_capture output[2];
+};
+
+static void release_printer(struct br_printer *printer) {
+    if (atomic_fetch_sub(&printer->refs, 1) != 1)
+        return;
+    br__buf_release(&printer->shelf);
+    br__capture_release(&printer->store);
+    br__plan_release(printer->plan);
+    free(printer);
+}
+
+/* To the descriptor `fd` or, if that is negative, to the end of the store. */
+static struct br_error *copy(struct br_printer *printer, const struct br_capture *from,
+                             uint64_t offset, uint64_t length, int fd, struct br_worker *worker) {
+    struct br_error *err = NULL;
+    char block[65536];
+    for (uint64_t end = offset + length; !err && offset < end; offset += sizeof block) {
+        size_t size = (size_t)BR_MIN(sizeof block, end - offset);
+        int status = br__capture_read(from, offset, block, size);
+        if (!status && fd >= 0)
+            status = br__fs_write(fd, block, size);
+        if (status == -EPIPE)
+            return br_error_new(BR_CANCELLED, "the reader of its output has gone");
+        if (status)
+            return br_error_wrap(br__error_system(BR_WRITE, status),
+                                 "cannot print the command's output");
+        err = fd < 0 ? br__capture_add(&printer->store, block, size, printer->plan->spool_folder)
+                     : br_worker_check(worker);
+    }
+    return err;
+}
+
+static struct br_error *shelve(struct br_printer *printer, const struct put *put,
+                               struct br_worker *worker) {
+    struct br_buf *shelf = &printer->shelf;
+    if (!shelf->length)
+        printer->first_shelved = printer->next_turn;
+    size_t place = (size_t)(put->turn - printer->first_shelved);
+    if (!br__buf_extend(shelf, (place + 1) * sizeof(struct shelved)))
+        return br_error_no_memory();
+    struct shelved *shelved = (struct shelved *)(void *)shelf->data + place;
+    *shelved = (struct shelved){.offset = br__capture_length(&printer->store), .is_there = true};
+    struct br_error *err = NULL;
+    for (int stream = 0; !err && stream < 2; stream++) {
+        shelved->lengths[stream] = br__capture_length(&put->output[stream]);
+        err = copy(printer, &put->output[stream], 0, shelved->lengths[stream], -1, worker);
+    }
+    if (err)
+        shelf->length = 0; /* the store is gone, and the run ends */
+    return err;
+}
+
+static struct br_error *print_shelved(struct br_printer *printer, bool past_gaps,
+                                      struct br_worker *worker) {
+    const struct shelved *shelf = (void *)printer->shelf.data;
+    struct br_error *err = NULL;
+    for (; !err; printer->next_turn++) {
+        uint64_t place = printer->next_turn - printer->first_shelved;
+        if (place >= printer->shelf.length / sizeof *shelf) {
+            printer->shelf.length = 0;
+            br__capture_release(&printer->store);
+            break;
+        }
+        if (!shelf[place].is_there && !past_gaps)
+            break;
+        uint64_t offset = shelf[place].offset;
+        for (int stream = 0; !err && stream < 2; offset += shelf[place].lengths[stream++])
+            err = copy(printer, &printer->store, offset, shelf[place].lengths[stream],
+                       printer->targets[stream], worker);
+    }
+    return err;
+}
+
+static struct br_error *run(struct br_worker *worker, void *user, void **value) {
+    (void)value;
+    struct put *put = user;
+    struct br_printer *printer = put->printer;
+    if (put->turn == BR_LAST_TURN)
+        return print_shelved(printer, true, worker);
+    if (printer->plan->options.keep_order && put->turn != printer->next_turn)
+        return shelve(printer, put, worker);
+    printer->next_turn++;
+    struct br_error *err = NULL;
+    for (int stream = 0; !err && stream < 2; stream++)
+        err = copy(printer, &put->output[stream], 0, br__capture_length(&put->output[stream]),
+                   printer->targets[stream], worker);
+    return err ? err : print_shelved(printer, false, worker);
+}
+
+static void release_put(void *user) {
+    struct put *put = user;
+    br__capture_release(&put->output[0]);
+    br__capture_release(&put->output[1]);
+    release_printer(put->printer);
+    free(put);
+}
+
+static void announce(const struct br_printer *printer, bool printing) {
+    const struct br_job_options *options = &printer->plan->options;
+    if (options->on_printing)
+        options->on_printing(printing, options->user);
+}
+
+static struct br_promise *after_put(void *user) {
+    struct br_printer *printer = user;
+    if (--printer->pending == 0)
+        announce(printer, false);
+    return NULL;
+}
+
+struct br_promise *br__printer_put(struct br_printer *printer, uint64_t turn,
+                                   struct br_capture output[2]) {
+    struct br_runtime *runtime = printer->host->runtime;
+    if (!printer->plan->options.keep_order && !br__capture_length(&output[0]) &&
+        !br__capture_length(&output[1]))
+        return br_promise_resolved(runtime, NULL, NULL);
+    struct put *put = malloc(sizeof *put);
+    if (!put)
+        return br_promise_rejected(runtime, br_error_no_memory());
+    *put = (struct put){printer, turn, {output[0], output[1]}};
+    output[0] = output[1] = (struct br_capture){0};
+    atomic_fetch_add(&printer->refs, 1);
+    if (printer->pending++ == 0)
+        announce(printer, true);
+    const struct br_call call = {
+        .run = run, .release = release_put, .signal = printer->give_up, .user = put};
+    return br_promise_finally(br_workers_call(printer->thread, &call), after_put, printer);
+}
+
+static bool reports_to_standard_output(const struct br_job_options *options) {
+    for (size_t i = 0; i < options->reports.count; i++)
+        if (br__draft_standard_descriptor(options->reports.items[i]) == STDOUT_FILENO)
+            return true;
+    return false;
+}
+
+struct br_error *br__printer_new(struct br_step_host *host, struct br_signal *give_up,
+                                 struct br_printer **out) {
+    struct br_printer *printer = *out = malloc(sizeof *printer);
+    if (!printer)
+        return br_error_no_memory();
+    *printer = (struct br_printer){
+        .refs = 1,
+        .host = host,
+        .give_up = give_up,
+        .plan = br__plan_ref(host->plan),
+        .targets = {reports_to_standard_output(&host->plan->options) ? STDERR_FILENO
+                                                                     : STDOUT_FILENO,
+                    STDERR_FILENO},
+    };
+    return br_workers_new(host->runtime, &(struct br_workers_options){.queue_limit = SIZE_MAX},
+                          &printer->thread);
+}
+
+void br__printer_free(struct br_printer *printer) {
+    if (!printer)
+        return;
+    br_workers_free(printer->thread);
+    release_printer(printer);
+}

@@ -1,0 +1,30 @@
+/*
+ * Prints each command's output whole, on a thread of its own, so that a reader which stalls holds
+ * up the commands but not the loop.
+ */
+#ifndef BR_STEP_COMMAND_PRINTER_H
+#define BR_STEP_COMMAND_PRINTER_H
+
+#include "step/command/capture.h"
+#include "step/step.h"
+
+struct br_printer;
+
+/** Prints all that is set aside, since items that never began leave gaps. */
+#define BR_LAST_TURN UINT64_MAX
+
+/** `give_up` is borrowed, and ends the waiting for a reader. Free *out even on error. */
+struct br_error *br__printer_new(struct br_step_host *host, struct br_signal *give_up,
+                                 struct br_printer **out);
+
+/**
+ * Takes the two captures. With --keep-order, every turn from 0 on must come here once, and output
+ * whose turn has not come is set aside. Settles when the output is printed or set aside.
+ */
+struct br_promise *br__printer_put(struct br_printer *printer, uint64_t turn,
+                                   struct br_capture output[2]);
+
+/** Once its promises have settled. Accepts NULL. */
+void br__printer_free(struct br_printer *printer);
+
+#endif

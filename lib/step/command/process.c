@@ -1,0 +1,283 @@
+#include "step/command/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "step/command/process_group.h"
+
+enum {
+    TERM_GRACE_MS = 2000, /* from SIGTERM to SIGKILL */
+    KILL_GRACE_MS = 1000, /* after which a process that cannot be killed is given up */
+    LINGER_MS = 100,      /* for the output of children that end just after the command */
+    TICK_MS = 20,         /* for what no descriptor announces */
+    MOST_LEFTOVERS = 1024,
+};
+
+enum { OUT, ERR, EXITED, STOP, WATCHED };
+
+struct child {
+    struct br_nursery *nursery;
+    struct br_process_end *end;
+    struct br_error *error;
+    pid_t pid;
+    bool exited;
+    struct pollfd watched[WATCHED];
+};
+
+static uint64_t now_ms(void) {
+    return uv_hrtime() / BR_NS_PER_MS;
+}
+
+static struct br_error *last_error(void) {
+    return br__error_system(BR_UNREADABLE, -errno);
+}
+
+struct br_error *br__nursery_open(struct br_nursery *nursery, uint64_t timeout_ms,
+                                  const char *folder) {
+    *nursery = (struct br_nursery){
+        .timeout_ms = timeout_ms, .folder = folder, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    /*
+     * A background group that touches the terminal is stopped, and would hang in silence. In a
+     * session of its own it has no terminal, so a password prompt fails at once and says so.
+     */
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    short grouping = terminal >= 0 ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP;
+    if (terminal >= 0)
+        close(terminal);
+    sigset_t signals;
+    posix_spawnattr_init(&nursery->attributes);
+    posix_spawnattr_setflags(&nursery->attributes,
+                             (short)(grouping | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK));
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&nursery->attributes, &signals);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&nursery->attributes, &signals);
+
+    nursery->null_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    nursery->stop_fd = eventfd(0, EFD_CLOEXEC);
+    nursery->hurry_fd = eventfd(0, EFD_CLOEXEC);
+    bool ready = nursery->null_fd >= 0 && nursery->stop_fd >= 0 && nursery->hurry_fd >= 0;
+    return ready ? NULL : br_error_wrap(last_error(), "cannot prepare to run commands");
+}
+
+void br__nursery_stop(struct br_nursery *nursery) {
+    eventfd_write(nursery->stop_fd, 1);
+}
+
+void br__nursery_hurry(struct br_nursery *nursery) {
+    eventfd_write(nursery->hurry_fd, 1);
+}
+
+static void close_watched(struct child *child, int which) {
+    if (child->watched[which].fd >= 0)
+        close(child->watched[which].fd);
+    child->watched[which].fd = -1;
+}
+
+/* A file in memory, so that no pipe can fill up, whether or not the command reads it. */
+static int open_input(const char *input) {
+    int fd = memfd_create("record", MFD_CLOEXEC);
+    if (fd >= 0 && (br__fs_write(fd, input, strlen(input)) < 0 || br__fs_write(fd, "\n", 1) < 0 ||
+                    lseek(fd, 0, SEEK_SET) < 0)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static int spawn_with(struct child *child, const struct br_invocation *invocation,
+                      const int standard[3]) {
+    posix_spawn_file_actions_t actions;
+    int status = posix_spawn_file_actions_init(&actions);
+    for (int fd = 0; !status && fd < 3; fd++)
+        status = posix_spawn_file_actions_adddup2(&actions, standard[fd], fd);
+    if (!status)
+        status = posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+    if (!status)
+        status =
+            posix_spawnp(&child->pid, invocation->program, &actions, &child->nursery->attributes,
+                         invocation->arguments, invocation->environment);
+    posix_spawn_file_actions_destroy(&actions);
+    return status;
+}
+
+static struct br_error *start(struct child *child, const struct br_invocation *invocation) {
+    int standard[3] = {invocation->input ? open_input(invocation->input) : child->nursery->null_fd,
+                       -1, -1};
+    int status = standard[0] < 0 ? errno : 0;
+    for (int stream = OUT; !status && stream <= ERR; stream++) {
+        int ends[2] = {-1, -1};
+        status = pipe2(ends, O_CLOEXEC) < 0 ? errno : 0;
+        child->watched[stream].fd = ends[0];
+        standard[1 + stream] = ends[1];
+    }
+    if (!status)
+        status = spawn_with(child, invocation, standard);
+    for (int fd = invocation->input ? 0 : 1; fd < 3; fd++)
+        if (standard[fd] >= 0)
+            close(standard[fd]);
+    if (!status) {
+        /* Where the kernel or a sandbox has no pidfd, the ticks find the exit. */
+        child->watched[EXITED].fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
+        return NULL;
+    }
+    struct br_error *cause =
+        status == ENOEXEC
+            ? br_error_new(BR_UNREADABLE, "it is no program; does a script lack its #! line?")
+        : status == E2BIG ? br__error_system(BR_TOO_LARGE, -status)
+                          : br__error_reading(-status);
+    return br_error_wrap(cause, "cannot run '%s'", invocation->arguments[0]);
+}
+
+static size_t take_output(struct child *child, int stream) {
+    char block[65536];
+    ssize_t count = child->watched[stream].revents == POLLHUP
+                        ? 0
+                        : read(child->watched[stream].fd, block, sizeof block);
+    if (count > 0 && !child->error)
+        child->error = br__capture_add(&child->end->output[stream], block, (size_t)count,
+                                       child->nursery->folder);
+    if (count <= 0)
+        close_watched(child, stream);
+    return count > 0 ? (size_t)count : 0;
+}
+
+/* Leaves the process a zombie, which keeps its group's id from being given to anyone else. */
+static void look_for_exit(struct child *child) {
+    siginfo_t info = {0};
+    if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
+        child->error = br__error_first(
+            child->error, br_error_wrap(last_error(), "cannot learn how the command ended"));
+    else if (!info.si_pid)
+        return;
+    child->exited = true;
+    *(info.si_code == CLD_EXITED ? &child->end->exit : &child->end->signal) = info.si_status;
+    close_watched(child, EXITED);
+}
+
+/* Takes what has happened, waiting until `until` at most. True if the STOP descriptor is ready. */
+static bool watch(struct child *child, uint64_t until) {
+    uint64_t now = now_ms(), wait = until > now ? until - now : 0;
+    bool ticks = !child->exited && child->watched[EXITED].fd < 0;
+    if (poll(child->watched, WATCHED, (int)BR_MIN(wait, ticks ? TICK_MS : INT32_MAX)) < 0)
+        return false;
+    for (int stream = OUT; stream <= ERR; stream++)
+        if (child->watched[stream].revents)
+            take_output(child, stream);
+    if (ticks || child->watched[EXITED].revents)
+        look_for_exit(child);
+    return child->watched[STOP].revents;
+}
+
+static bool has_open_pipes(const struct child *child) {
+    return child->watched[OUT].fd >= 0 || child->watched[ERR].fd >= 0;
+}
+
+static void end_group(struct child *child) {
+    br__group_ask_to_end(child->pid);
+    child->watched[STOP].fd = child->nursery->hurry_fd;
+    uint64_t until = now_ms() + TERM_GRACE_MS;
+    for (bool killed = false; !child->exited || !br__group_is_gone(child->pid);) {
+        if (!watch(child, BR_MIN(until, now_ms() + TICK_MS)) && now_ms() < until)
+            continue;
+        if (killed)
+            break;
+        killed = true;
+        kill(-child->pid, SIGKILL);
+        child->watched[STOP].fd = -1;
+        until = now_ms() + KILL_GRACE_MS;
+    }
+}
+
+/* All that the command itself wrote is in the pipes by now, however slow this thread was. */
+static void take_rest(struct child *child) {
+    for (int stream = OUT; stream <= ERR; stream++) {
+        int waiting = 0;
+        if (child->watched[stream].fd >= 0)
+            ioctl(child->watched[stream].fd, FIONREAD, &waiting);
+        child->watched[stream].revents = POLLIN;
+        while (waiting > 0 && child->watched[stream].fd >= 0)
+            waiting -= (int)take_output(child, stream);
+    }
+}
+
+static bool remember_leftover(struct br_nursery *nursery, pid_t group) {
+    pthread_mutex_lock(&nursery->mutex);
+    bool fits = nursery->leftovers.length < MOST_LEFTOVERS * sizeof group &&
+                br__buf_reserve(&nursery->leftovers, sizeof group);
+    if (fits)
+        br__buf_add(&nursery->leftovers, &group, sizeof group);
+    pthread_mutex_unlock(&nursery->mutex);
+    return fits;
+}
+
+static void see_to_end(struct child *child) {
+    struct br_nursery *nursery = child->nursery;
+    uint64_t deadline = nursery->timeout_ms ? now_ms() + nursery->timeout_ms : UINT64_MAX;
+    bool stopped = false;
+    while (!child->exited && !child->error && !stopped && now_ms() < deadline)
+        stopped = watch(child, deadline);
+    if (!child->exited) {
+        child->end->cause = stopped ? BR_ENDED_BY_STOP : BR_ENDED_BY_TIMEOUT;
+        end_group(child);
+        take_rest(child);
+        return;
+    }
+    child->watched[STOP].fd = -1;
+    for (uint64_t until = now_ms() + LINGER_MS; has_open_pipes(child) && now_ms() < until;)
+        watch(child, until);
+    take_rest(child);
+    if (!has_open_pipes(child) || !remember_leftover(nursery, child->pid))
+        waitpid(child->pid, NULL, WNOHANG);
+}
+
+struct br_error *br__process_run(struct br_nursery *nursery, const struct br_invocation *invocation,
+                                 struct br_process_end *end) {
+    struct child child = {.nursery = nursery, .end = end};
+    for (int i = 0; i < WATCHED; i++)
+        child.watched[i] =
+            (struct pollfd){.fd = i == STOP ? nursery->stop_fd : -1, .events = POLLIN};
+    child.error = start(&child, invocation);
+    if (!child.error)
+        see_to_end(&child);
+    for (int i = OUT; i <= EXITED; i++)
+        close_watched(&child, i);
+    return child.error;
+}
+
+void br__nursery_end_leftovers(struct br_nursery *nursery) {
+    pid_t *groups = (void *)nursery->leftovers.data;
+    size_t count = nursery->leftovers.length / sizeof *groups;
+    for (size_t i = 0; i < count; i++)
+        br__group_ask_to_end(groups[i]);
+    struct pollfd hurry = {.fd = nursery->hurry_fd, .events = POLLIN};
+    for (uint64_t until = now_ms() + TERM_GRACE_MS;
+         count && now_ms() < until && !poll(&hurry, 1, TICK_MS);)
+        for (size_t i = count; i--;)
+            if (br__group_is_gone(groups[i]))
+                groups[i] = groups[--count];
+    for (size_t i = 0; i < count; i++)
+        kill(-groups[i], SIGKILL);
+    nursery->leftovers.length = count * sizeof *groups;
+}
+
+void br__nursery_close(struct br_nursery *nursery) {
+    const pid_t *groups = (void *)nursery->leftovers.data;
+    for (size_t i = 0; i < nursery->leftovers.length / sizeof *groups; i++)
+        waitpid(groups[i], NULL, WNOHANG);
+    br__buf_release(&nursery->leftovers);
+    const int descriptors[] = {nursery->null_fd, nursery->stop_fd, nursery->hurry_fd};
+    for (size_t i = 0; i < BR_COUNT(descriptors); i++)
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
+    posix_spawnattr_destroy(&nursery->attributes);
+}

@@ -1,0 +1,151 @@
+/* GETs each URL, and keeps its body if a later step checks or saves it. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "http/url.h"
+#include "item/content.h"
+#include "item/filenames.h"
+#include "step/request/requests.h"
+
+/* Without a limit, an endless body would fill the temporary folder. */
+#define LARGEST_UNSAVED (1 * BR_GIB)
+
+struct fetch {
+    struct br_request_step requests;
+    struct br_body_store *store;
+};
+
+static struct fetch *fetch_of(struct br_request_step *requests) {
+    return BR_CONTAINER(requests, struct fetch, requests);
+}
+
+/* A document that is too large to be checked need not be downloaded to its end. */
+static uint64_t largest_body(const struct br_plan *plan, const struct br_item *item) {
+    const struct br_content content = br__content_of_body(item->body);
+    const struct br_format *format = br__content_format(&content, plan, NULL);
+    uint64_t given = plan->options.read.max_size;
+    if (given && format->is_document && !format->has_records && br__plan_checks_content(plan, item))
+        return given;
+    return plan->options.save ? UINT64_MAX : BR_MAX(given, LARGEST_UNSAVED);
+}
+
+static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
+    struct br_errand *errand = user;
+    struct br_item *item = errand->item;
+    const struct br_plan *plan = errand->step->host->plan;
+    struct br_buf name = {0};
+    br__filename_add(&name, item);
+    if (!(item->body = br__web_new_body(fetch_of(errand->step)->store, exchange, &name)))
+        return br_error_no_memory();
+    if (plan->options.save)
+        item->body->packing = NULL; /* it is judged as the file that it becomes */
+    item->body->largest = largest_body(plan, item);
+    return NULL;
+}
+
+static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
+    return br__body_add(((struct br_errand *)user)->item->body, bytes, length);
+}
+
+static struct br_error *close_body(bool whole, void *user) {
+    struct br_item *item = ((struct br_errand *)user)->item;
+    if (whole)
+        return br__body_finish(item->body);
+    br__body_release(item->body);
+    item->body = NULL;
+    return NULL;
+}
+
+static void plan_fetch(struct br_request_step *requests, struct br_item *item) {
+    const struct br_plan *plan = requests->host->plan;
+    struct br_buf line = {0}, path = {0};
+    br__buf_add_text(&line, "GET ");
+    br__text_add_shell(&line, item->outcome.item);
+    if (plan->options.save) {
+        br__filename_add_path(&path, plan, item);
+        br__buf_add_text(&line, " > ");
+        br__text_add_shell(&line, br__buf_text(&path));
+    }
+    br__item_fail(item, line.failed || path.failed
+                            ? br_error_no_memory()
+                            : br__http_check_url(requests->http, item->name));
+    if (!item->outcome.error)
+        br__item_plan(item, br__buf_text(&line));
+    item->route = 0;
+    br__buf_release(&line);
+    br__buf_release(&path);
+}
+
+static const char *admit(struct br_request_step *requests, struct br_item *item) {
+    if (!requests->host->plan->options.dry_run)
+        return item->name;
+    plan_fetch(requests, item);
+    return NULL;
+}
+
+static struct br_error *prepare(struct br_errand *errand) {
+    static const struct br_http_sink sink = {
+        .open = open_body, .write = add_to_body, .close = close_body};
+    const struct br_plan *plan = errand->step->host->plan;
+    errand->request.url = errand->item->name;
+    if (plan->options.save || br__plan_reads(plan, errand->item))
+        errand->request.sink = &sink;
+    return NULL;
+}
+
+static void conclude(struct br_errand *errand) {
+    struct br_item *item = errand->item;
+    if (item->outcome.error)
+        return;
+    item->outcome.bytes = errand->reply.bytes < 0 ? BR_ABSENT : errand->reply.bytes;
+    /* The page that comes with an accepted 404 is not the content, and must not replace it. */
+    if (!item->body)
+        item->route = 0;
+}
+
+static bool applies(const struct br_plan *plan) {
+    const struct br_job_options *options = &plan->options;
+    if (br__plan_delivers(plan) || options->records)
+        return false;
+    for (size_t i = 0; i < options->sources.count; i++)
+        if (br__url_has_scheme(options->sources.items[i]))
+            return true;
+    return options->lists.count > 0;
+}
+
+static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
+    (void)plan;
+    return item->kind == BR_ITEM_URL ? BR_WANT_IF_GOOD : BR_WANT_NEVER;
+}
+
+static void free_step(struct br_step *step) {
+    struct fetch *fetch = BR_CONTAINER(step, struct fetch, requests.step);
+    br__request_step_release(&fetch->requests);
+    br__body_store_close(fetch->store);
+    free(fetch);
+}
+
+static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
+    static const struct br_request_work work = {
+        .admit = admit, .prepare = prepare, .conclude = conclude};
+    const struct br_job_options *options = &host->plan->options;
+    struct fetch *fetch = calloc(1, sizeof *fetch);
+    if (!fetch)
+        return br_error_no_memory();
+    fetch->requests.step.free = free_step;
+    struct br_error *err = br__request_step_open(&fetch->requests, host, limit, &work);
+    if (!err && !(fetch->store = br__body_store_new(options->save)))
+        err = br_error_no_memory();
+    if (err)
+        free_step(&fetch->requests.step);
+    else
+        *out = &fetch->requests.step;
+    return err;
+}
+
+/* A body's file is opened only once the connection stands, when the request holds fewer. */
+const struct br_step_kind br__fetch_step = {.applies = applies,
+                                            .wants = wants,
+                                            .open = open_step,
+                                            .least_limit = 8,
+                                            .descriptors = BR_HTTP_DESCRIPTORS_PER_SLOT};

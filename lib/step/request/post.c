@@ -1,0 +1,328 @@
+/*
+ * Sends each item to one server. The journal hears of every attempt before its first byte goes
+ * out, so that not even a crash leads to a silent duplicate.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include "http/url.h"
+#include "item/content.h"
+#include "item/identity.h"
+#include "item/template.h"
+#include "step/request/reply.h"
+#include "step/request/requests.h"
+#include "step/request/reserve.h"
+
+enum { MOST_FAILURES_IN_A_ROW = 20, ANSWER_GRACE_MS = 5000 };
+
+struct post {
+    struct br_request_step requests;
+    struct br_reserve reserve;
+    bool reserves;
+    unsigned failures_in_a_row;
+    struct br_signal *hang_up;
+    struct br_timer *grace;
+    struct br_listener on_cancel, on_hurry;
+};
+
+/* What an errand needs beyond its request. */
+struct parcel {
+    struct br_buf url, reply;
+    struct br_http_upload upload;
+    struct br_file file;
+};
+
+static struct post *post_of(struct br_request_step *requests) {
+    return BR_CONTAINER(requests, struct post, requests);
+}
+
+static const char *method_of(const struct br_job_options *options) {
+    return options->method ? options->method : "POST";
+}
+
+static struct br_error *fill_url(const struct br_plan *plan, const struct br_item *item,
+                                 struct br_buf *url) {
+    struct br_subject subject = {.item = item};
+    br__buf_clear(url);
+    struct br_error *err = br__template_fill(url, plan->options.post, &subject, BR_IN_URL_PATH);
+    br__subject_release(&subject);
+    br__buf_text(url);
+    return err ? err : br__buf_error(url);
+}
+
+static const char *media_type_of(const struct br_plan *plan, const struct br_item *item) {
+    if (item->kind == BR_ITEM_RECORD)
+        return "application/json";
+    const struct br_packing *packing;
+    const struct br_format *format =
+        br__content_format(&(struct br_content){.name = item->name}, plan, &packing);
+    return packing ? br__packing_media_type(packing) : format->media_types[0];
+}
+
+static struct br_error *add_unless_given(struct br_headers *headers, const char *line) {
+    return br__headers_has_like(headers, line) ? NULL
+                                               : br__headers_add(headers, line, strlen(line));
+}
+
+static struct br_error *add_own_headers(const struct br_plan *plan, const struct br_item *item,
+                                        struct br_headers *headers) {
+    char line[128];
+    snprintf(line, sizeof line, "Content-Type: %s", media_type_of(plan, item));
+    struct br_error *err = add_unless_given(headers, line);
+    if (!err)
+        err = add_unless_given(headers, "Expect:"); /* or a large body waits for a go-ahead */
+    if (err || !plan->options.idempotency_key)
+        return err;
+    struct br_key key = br__key_for_server(item, plan->journal.header.id);
+    snprintf(line, sizeof line, "Idempotency-Key: \"%016" PRIx64 "%016" PRIx64 "\"", key.high,
+             key.low);
+    return add_unless_given(headers, line);
+}
+
+static void plan_post(const struct br_plan *plan, struct br_item *item, const char *url) {
+    struct br_headers headers = {0};
+    br__item_fail(item, br__web_fill_headers(&plan->web, item, &headers));
+    br__headers_release(&headers);
+    struct br_buf shown = {0}, line = {0};
+    br__url_add_redacted(&shown, url);
+    br__buf_printf(&line, "%s %.*s ", method_of(&plan->options),
+                   (int)strcspn(br__buf_text(&shown), "?#"), br__buf_text(&shown));
+    if (item->kind == BR_ITEM_RECORD) {
+        br__text_add_shell(&line, item->record.json);
+    } else {
+        br__buf_add_text(&line, "< ");
+        br__text_add_shell(&line, item->name);
+    }
+    if (!item->outcome.error)
+        br__item_plan(item, br__buf_text(&line));
+    br__buf_release(&shown);
+    br__buf_release(&line);
+}
+
+static const char *admit(struct br_request_step *requests, struct br_item *item) {
+    const struct br_plan *plan = requests->host->plan;
+    if (!plan->options.dry_run)
+        return plan->post_origin;
+    struct br_buf url = {0};
+    br__item_fail(item, fill_url(plan, item, &url));
+    if (!item->outcome.error)
+        plan_post(plan, item, url.data);
+    br__buf_release(&url);
+    return NULL;
+}
+
+/* The last block is held back if the file has changed, so the server never gets it whole. */
+static struct br_error *read_file(uint64_t offset, char *into, size_t room, size_t *got,
+                                  void *user) {
+    struct parcel *parcel = ((struct br_errand *)user)->own;
+    struct br_file *file = &parcel->file;
+    file->offset = offset;
+    file->ended = false;
+    struct br_error *err = file->stream.read(&file->stream, into, room, got);
+    return err || (*got && offset + *got < parcel->upload.length) ? err
+                                                                  : br__file_check_unchanged(file);
+}
+
+static struct br_error *open_upload(struct parcel *parcel, const struct br_item *item) {
+    if (item->kind == BR_ITEM_RECORD) {
+        parcel->upload =
+            (struct br_http_upload){.bytes = item->record.json, .length = item->record.json_length};
+        return NULL;
+    }
+    struct br_error *err = br__file_open(&parcel->file, item->name, NULL);
+    parcel->upload = (struct br_http_upload){.read = read_file, .length = parcel->file.stamp.size};
+    if (!err && !br__stamp_equal(&parcel->file.stamp, &item->stamp))
+        err =
+            br_error_retryable(br_error_new(BR_CHANGED, "changed while it was waiting to be sent"));
+    return err;
+}
+
+static struct br_error *open_reply(const struct br_exchange *exchange, void *user) {
+    (void)exchange;
+    br__buf_clear(&((struct parcel *)((struct br_errand *)user)->own)->reply);
+    return NULL;
+}
+
+static struct br_error *add_to_reply(const char *bytes, size_t length, void *user) {
+    struct br_errand *errand = user;
+    struct br_buf *reply = &((struct parcel *)errand->own)->reply;
+    size_t room = br__reply_needed(errand->step->host->plan) - reply->length;
+    br__buf_add(reply, bytes, BR_MIN(length, room));
+    return length > room ? br_error_new(BR_TOO_LARGE, "the reply is too long") : NULL;
+}
+
+static void announce(void *user) {
+    struct br_errand *errand = user;
+    br__journal_add_mark(&errand->step->host->plan->journal, errand->item, BR_SENDING);
+}
+
+static struct br_error *before_sending(void *user) {
+    return br__journal_flush(&((struct br_errand *)user)->step->host->plan->journal);
+}
+
+/* Without this line, a kill during the wait for the next attempt would leave the item in doubt. */
+static void on_retry(struct br_errand *errand) {
+    struct br_step_host *host = errand->step->host;
+    if (errand->reply.was_in_doubt || errand->item->may_be_stored)
+        return;
+    br__journal_add_mark(&host->plan->journal, errand->item, BR_FAILED);
+    host->fail(host, br__journal_flush(&host->plan->journal));
+}
+
+static struct br_error *prepare(struct br_errand *errand) {
+    static const struct br_http_sink sink = {.open = open_reply, .write = add_to_reply};
+    struct post *self = post_of(errand->step);
+    const struct br_plan *plan = errand->step->host->plan;
+    if (self->reserves)
+        br__reserve_used(&self->reserve);
+
+    struct parcel *parcel = errand->own = calloc(1, sizeof *parcel);
+    if (!parcel)
+        return br_error_no_memory();
+    struct br_error *err = fill_url(plan, errand->item, &parcel->url);
+    if (err || (err = add_own_headers(plan, errand->item, &errand->headers)) ||
+        (err = open_upload(parcel, errand->item)))
+        return err;
+    parcel->upload.method = method_of(&plan->options);
+    parcel->upload.repeats_safely = plan->repeats_safely;
+    parcel->upload.has_key = plan->options.idempotency_key;
+    parcel->upload.needs_whole_reply = plan->options.expect.count;
+    parcel->upload.announce = announce;
+    parcel->upload.before_sending = before_sending;
+    parcel->upload.hang_up = self->hang_up;
+    errand->request.url = parcel->url.data;
+
+    errand->request.upload = &parcel->upload;
+    errand->request.sink = &sink;
+    errand->item->outcome.bytes = (int64_t)parcel->upload.length;
+    return NULL;
+}
+
+static void watch_for_outage(struct post *self, const struct br_errand *errand) {
+    struct br_step_host *host = errand->step->host;
+    const struct br_error *error = errand->item->outcome.error;
+    bool unreached =
+        error && !errand->reply.status && (error->code == BR_NETWORK || error->code == BR_TIMEOUT);
+    if (error && (unreached || error->code == BR_UNCONFIRMED || errand->reply.status == 401))
+        self->failures_in_a_row++;
+    else if (errand->reply.status)
+        self->failures_in_a_row = 0;
+    if (self->failures_in_a_row == MOST_FAILURES_IN_A_ROW && error &&
+        !br_signal_reason(host->interrupted))
+        host->fail(
+            host,
+            br_error_wrap(
+                br_error_ref(error),
+                "stopped after %d failures in a row; once the server is well, go on with --resume",
+                MOST_FAILURES_IN_A_ROW));
+}
+
+static void conclude(struct br_errand *errand) {
+    struct br_item *item = errand->item;
+    const struct br_plan *plan = errand->step->host->plan;
+    struct parcel *parcel = errand->own;
+    if (!parcel)
+        return;
+    if (!item->outcome.error)
+        br__item_fail(item, br__reply_check(plan, &parcel->reply));
+    if (parcel->reply.length)
+        br__item_set_text(item, &item->outcome.reply, br__reply_excerpt(plan, &parcel->reply));
+    const struct br_error *error = item->outcome.error;
+    /* An attempt that was refused says nothing about an earlier one that got no answer. */
+    bool was_in_doubt = errand->reply.was_in_doubt || item->may_be_stored;
+    if (error && was_in_doubt && error->code != BR_UNCONFIRMED && error->code != BR_EXPECTATION)
+        br__item_overrule(item, br__upload_doubt(br_error_ref(error), plan->repeats_safely));
+    bool is_expectation = item->outcome.error && item->outcome.error->code == BR_EXPECTATION;
+    item->may_be_stored = was_in_doubt || is_expectation || errand->reply.status / 100 == 2;
+    watch_for_outage(post_of(errand->step), errand);
+    br__file_close(&parcel->file);
+
+    br__buf_release(&parcel->url);
+    br__buf_release(&parcel->reply);
+    free(parcel);
+}
+
+/* A file is known by its size and time, which its reservation needs before it is opened. */
+static void take(struct br_step *step, struct br_item **items, size_t count) {
+    struct post *self = BR_CONTAINER(step, struct post, requests.step);
+    for (size_t i = 0; i < count; i++)
+        if (items[i]->kind == BR_ITEM_FILE && !items[i]->stamp.inode)
+            items[i]->stamp = br__stamp_at(items[i]->name);
+    if (self->reserves)
+        br__reserve_take(&self->reserve, items, count);
+    else
+        self->reserve.take(step, items, count);
+}
+
+static void hang_up(void *user) {
+    br_signal_abort(((struct post *)user)->hang_up,
+                    br_error_new(BR_CANCELLED, "the run was stopped before the answer came"));
+}
+
+static void on_cancel(const struct br_error *reason, void *user) {
+    (void)reason;
+    br_timer_start(((struct post *)user)->grace, ANSWER_GRACE_MS, 0);
+}
+
+static void on_hurry(const struct br_error *reason, void *user) {
+    (void)reason;
+    hang_up(user);
+}
+
+static void free_step(struct br_step *step) {
+    struct post *self = BR_CONTAINER(step, struct post, requests.step);
+    br_listener_stop(&self->on_cancel);
+    br_listener_stop(&self->on_hurry);
+    br_timer_free(self->grace);
+    br_signal_release(self->hang_up);
+    br__reserve_release(&self->reserve);
+    br__request_step_release(&self->requests);
+    free(self);
+}
+
+static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
+    static const struct br_request_work work = {.admit = admit,
+                                                .prepare = prepare,
+                                                .on_retry = on_retry,
+                                                .conclude = conclude,
+                                                .has_one_host = true};
+    const struct br_plan *plan = host->plan;
+    struct post *self = calloc(1, sizeof *self);
+    if (!self)
+        return br_error_no_memory();
+    self->requests.step.free = free_step;
+    *out = &self->requests.step;
+    self->reserves = !plan->repeats_safely && !plan->options.dry_run;
+    self->hang_up = br_signal_new(host->runtime);
+    self->grace = br_timer_new(host->runtime, hang_up, self);
+    br_signal_listen(br_pool_cancelling(host->pool), &self->on_cancel, on_cancel, self);
+    br_signal_listen(plan->options.hurry, &self->on_hurry, on_hurry, self);
+    struct br_error *err = self->hang_up && self->grace
+                               ? br__request_step_open(&self->requests, host, limit, &work)
+                               : br_error_no_memory();
+    if (!err)
+        err = br_error_wrap(br__http_check_url(self->requests.http, plan->post_origin), "--post");
+    if (!err)
+        err = br__reserve_open(&self->reserve, host, limit, &self->requests.step);
+    self->requests.step.take = take;
+    return err;
+}
+
+static bool applies(const struct br_plan *plan) {
+    return plan->options.post;
+}
+
+static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
+    (void)plan, (void)item;
+    return BR_WANT_IF_GOOD;
+}
+
+const struct br_step_kind br__post_step = {.applies = applies,
+                                           .wants = wants,
+                                           .open = open_step,
+                                           .least_limit = 8,
+                                           .descriptors = BR_HTTP_DESCRIPTORS_PER_SLOT + 1};

@@ -1,0 +1,55 @@
+/*
+ * A step that makes a request for each item: the wait for a slot, the retries, parking and
+ * stopping. What is requested, and what becomes of the reply, is up to the step that embeds it.
+ */
+#ifndef BR_STEP_REQUEST_REQUESTS_H
+#define BR_STEP_REQUEST_REQUESTS_H
+
+#include "http/client.h"
+#include "step/step.h"
+
+struct br_request_step;
+
+/** An item from its first slot until it is passed on. */
+struct br_errand {
+    struct br_request_step *step;
+    struct br_item *item;
+    struct br_headers headers;      /**< The user's, filled in. `prepare` may add to them. */
+    struct br_http_request request; /**< Its `user` is the errand. */
+    struct br_http_reply reply;
+    void *own; /**< For the step that embeds this one. */
+};
+
+struct br_request_work {
+    /** As each item arrives, in order. Its URL, or NULL to pass it on as it is. */
+    const char *(*admit)(struct br_request_step *step, struct br_item *item);
+    /** Before the first attempt. Sets the request's `url` and `sink`. An error fails the item. */
+    struct br_error *(*prepare)(struct br_errand *errand);
+    /** Optional. An attempt has failed, and there will be another. */
+    void (*on_retry)(struct br_errand *errand);
+    /** After `prepare` and the last attempt, good or not, before the item is passed on. */
+    void (*conclude)(struct br_errand *errand);
+    bool has_one_host; /**< So parking the items that wait would let no other start. */
+};
+
+/** Zero it to start. Set `step.free` yourself. */
+struct br_request_step {
+    struct br_step step;
+    struct br_step_host *host;
+    struct br_http *http;
+
+    /* Private. */
+    const struct br_request_work *work;
+
+    struct br_link in_window, parked; /* every item that it holds */
+    struct br_timer *parking;
+    struct br_listener stopping;
+};
+
+/** Release `step` even on error. */
+struct br_error *br__request_step_open(struct br_request_step *step, struct br_step_host *host,
+                                       unsigned limit, const struct br_request_work *work);
+
+void br__request_step_release(struct br_request_step *step);
+
+#endif
