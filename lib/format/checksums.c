@@ -9,6 +9,10 @@
 #include "stream/window.h"
 
 #define LONGEST_LINE (64 * BR_KIB)
+#define SIGNED_MESSAGE "-----BEGIN PGP SIGNED MESSAGE-----"
+
+/* Where a line stands in a list that may be clearsigned (RFC 4880, section 7). */
+enum part { UNSIGNED, OUTSIDE_SIGNED_TEXT, ARMOR_HEADERS, SIGNED_TEXT };
 
 struct fields {
     const char *hex, *name;
@@ -57,10 +61,16 @@ static bool split_plain(const char *line, const char *end, struct fields *fields
 static bool unescape(char *name) {
     char *out = name;
     for (const char *p = name; *p; p++) {
-        bool escape = *p == '\\';
-        if (escape && *++p != '\\' && *p != 'n' && *p != 'r')
+        if (*p != '\\')
+            *out++ = *p;
+        else if (*++p == 'n')
+            *out++ = '\n';
+        else if (*p == 'r')
+            *out++ = '\r';
+        else if (*p == '\\')
+            *out++ = '\\';
+        else
             return false;
-        *out++ = (char)(escape && *p == 'n' ? '\n' : escape && *p == 'r' ? '\r' : *p);
     }
     *out = '\0';
     return true;
@@ -92,24 +102,66 @@ static struct br_error *add_line(struct br_checksums *checksums, struct br_buf *
                         br__text_excerpt(line, (size_t)(end - line)).text);
 }
 
+static bool is_line(const char *line, const char *end, const char *text) {
+    while (end > line && (end[-1] == ' ' || end[-1] == '\t'))
+        end--;
+    return (size_t)(end - line) == strlen(text) && memcmp(line, text, strlen(text)) == 0;
+}
+
+/* Moves on to the part that a line is in. Gives where its text starts, or NULL if it has none. */
+static const char *unwrap_line(enum part *part, const char *line, const char *end) {
+    switch (*part) {
+    case UNSIGNED:
+        return line;
+    case ARMOR_HEADERS:
+        if (is_line(line, end, ""))
+            *part = SIGNED_TEXT;
+        return NULL;
+    case SIGNED_TEXT:
+        if (!is_line(line, end, "-----BEGIN PGP SIGNATURE-----"))
+            return end - line >= 2 && memcmp(line, "- ", 2) == 0 ? line + 2 : line;
+        *part = OUTSIDE_SIGNED_TEXT;
+        return NULL;
+    default:
+        if (is_line(line, end, SIGNED_MESSAGE))
+            *part = ARMOR_HEADERS;
+        return NULL;
+    }
+}
+
+static enum part first_part(const struct br_window *window) {
+    const char *mark = memmem(window->text, window->length, SIGNED_MESSAGE, strlen(SIGNED_MESSAGE));
+    bool is_signed = mark && (mark == window->text || mark[-1] == '\n');
+    return is_signed ? OUTSIDE_SIGNED_TEXT : UNSIGNED;
+}
+
+static char line_separator(const struct br_window *window) {
+    if (memchr(window->text, '\0', window->length))
+        return '\0';
+    return memchr(window->text, '\n', window->length) ? '\n' : '\r';
+}
+
 static struct br_error *read_lines(struct br_checksums *checksums, struct br_window *window,
                                    struct br_buf *lines) {
     struct br_error *err = br__window_fill(window, LONGEST_LINE);
     br__window_drop(window, br__utf8_bom_length(window->text, window->length));
     if (!err && strncmp(window->text, "\xff\xfe", 2) == 0)
         return br_error_new(BR_USAGE, "it is UTF-16; save it as UTF-8");
-    int separator = memchr(window->text, '\0', window->length)   ? '\0'
-                    : memchr(window->text, '\n', window->length) ? '\n'
-                                                                 : '\r';
+    char separator = line_separator(window);
+    enum part part = first_part(window);
     for (uint64_t number = 1; !err && window->length; number++) {
         const char *line = window->text, *end = memchr(line, separator, window->length);
         br__window_drop(window, end ? (size_t)(end + 1 - line) : window->length);
         end = end ? end : window->text;
         end -= separator == '\n' && end > line && end[-1] == '\r';
-        err = br_error_wrap(add_line(checksums, lines, line, end), "line %" PRIu64, number);
+        line = unwrap_line(&part, line, end);
+        if (line)
+            err = br_error_wrap(add_line(checksums, lines, line, end), "line %" PRIu64, number);
         if (!err)
             err = br__window_fill(window, LONGEST_LINE);
     }
+    if (!err && (part == ARMOR_HEADERS || part == SIGNED_TEXT))
+        return br_error_new(BR_USAGE, "it is cut short: its PGP signature is missing");
     return err || lines->length ? err : br_error_new(BR_USAGE, "it lists no files");
 }
 

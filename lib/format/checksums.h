@@ -20,7 +20,10 @@ struct br_checksums {
     struct br_arena arena;
 };
 
-/** Blocks. A malformed line is an error, and so is a list without lines. `path` may be "-". */
+/**
+ * Blocks. A malformed line is an error, and so is a list without lines. `path` may be "-". Of a
+ * clearsigned list only the signed text is read; the signature is not verified.
+ */
 struct br_error *br__checksums_load(struct br_checksums *checksums, const char *path);
 
 void br__checksums_release(struct br_checksums *checksums);
