@@ -41,6 +41,40 @@ const char *br__yaml_separator(const char *document, bool is_first) {
     return is_marker(line, '-') ? "" : "---\n";
 }
 
+static const char *skip_comments(const char *at, const char *end) {
+    at += strspn(at, " \t\r\n");
+    while (at < end && *at == '#') {
+        at += strcspn(at, "\r\n");
+        at += strspn(at, " \t\r\n");
+    }
+    return at;
+}
+
+static bool is_tag_of_text(const char *at) {
+    static const char *const others[] = {"!!null", "!!bool", "!!int", "!!float"};
+    for (size_t i = 0; *at == '!' && i < BR_COUNT(others); i++)
+        if (strncmp(at, others[i], strlen(others[i])) == 0)
+            return false;
+    return *at == '!';
+}
+
+const char *br__yaml_root_block(const char *document, size_t length) {
+    const char *end = document + length, *at = skip_comments(document, end);
+    if (at < end && is_marker(at, '-'))
+        at = skip_comments(at + strlen("---"), end);
+    bool has_anchor = false, has_tag = false;
+    while (at < end) {
+        if (*at == '&' && !has_anchor)
+            has_anchor = true;
+        else if (is_tag_of_text(at) && !has_tag)
+            has_tag = true;
+        else
+            return *at == '|' || *at == '>' ? at : NULL;
+        at = skip_comments(at + strcspn(at, " \t\r\n"), end);
+    }
+    return NULL;
+}
+
 /* Of the first document in the window, with all that stands above it. */
 static size_t document_length(const struct br_window *window) {
     bool has_started = false, has_ended = false;

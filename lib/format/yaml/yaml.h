@@ -21,6 +21,9 @@ bool br__yaml_screen(struct br_reading *reading, size_t length, size_t *lookahea
 /** What must stand before the text of a document, when several are written to one file. */
 const char *br__yaml_separator(const char *document, bool is_first);
 
+/** The "|" or ">" of a document that is one block of text, past any anchor and tag; else NULL. */
+const char *br__yaml_root_block(const char *document, size_t length);
+
 /** Laid out like a value tree: what a collection holds follows it. */
 struct br_yaml_node {
     struct br_value value; /**< A collection's text is as the file has it. */
@@ -48,6 +51,7 @@ struct br_yaml_graph {
     struct br_yaml_names names;
     int64_t alias_room; /**< What aliases may still expand to; negative once they are past it. */
     size_t reached;     /**< Where the last text that gave an event ends. */
+    size_t shift;       /**< Turns a position in what libfyaml reads into an offset; may wrap. */
     unsigned depth;
     struct br_yaml_level {
         uint32_t node, last_child, children;

@@ -45,8 +45,8 @@ static uint32_t locate(struct br_yaml_graph *graph, struct fy_event *event) {
         return (uint32_t)graph->reached;
     enum fy_node_style style = fy_event_get_node_style(event);
     bool quoted = style == FYNS_SINGLE_QUOTED || style == FYNS_DOUBLE_QUOTED;
-    graph->reached = BR_MAX(graph->reached, end->input_pos + quoted);
-    return (uint32_t)(start->input_pos - (quoted || event->type == FYET_ALIAS));
+    graph->reached = BR_MAX(graph->reached, end->input_pos + graph->shift + quoted);
+    return (uint32_t)(start->input_pos + graph->shift - (quoted || event->type == FYET_ALIAS));
 }
 
 static struct br_yaml_name *enter(struct br_yaml_graph *graph, uint64_t scope,
@@ -201,7 +201,7 @@ static bool keep_scalar(struct br_yaml_graph *graph, struct fy_token *token,
         return keep_text(graph, token, into);
     struct br_reading *reading = graph->reading;
     enum fy_scalar_style style = fy_token_scalar_style(token);
-    into->text = reading->origin + start->input_pos;
+    into->text = reading->origin + (start->input_pos + graph->shift);
     into->length = (uint32_t)(fy_token_end_mark(token)->input_pos - start->input_pos);
     if (style == FYSS_PLAIN || style == FYSS_SINGLE_QUOTED ||
         (style == FYSS_DOUBLE_QUOTED && !memchr(into->text, '\\', into->length)))

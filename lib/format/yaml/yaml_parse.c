@@ -50,7 +50,7 @@ static const char *plain_words(const char *message) {
 static void explain(const struct br_yaml_graph *graph, const struct fy_diag_error *fault,
                     size_t length) {
     const struct fy_mark *mark = fault && fault->fyt ? fy_token_start_mark(fault->fyt) : NULL;
-    size_t offset = BR_MIN(mark ? mark->input_pos : graph->reached, length);
+    size_t offset = BR_MIN(mark ? mark->input_pos + graph->shift : graph->reached, length);
     /* Text that was copied from a web page has these, and nobody can see them. */
     const char *at = graph->reading->origin + offset;
     bool has_no_break = memmem(at, br__records_line_after(at, length - offset), "\xc2\xa0", 2);
@@ -87,6 +87,22 @@ static void say_nothing(struct fy_diag *diag, void *user, const char *text, size
     (void)diag, (void)user, (void)text, (void)length;
 }
 
+/* libfyaml misreads a block scalar at the root unless it follows "---", so it gets such a copy. */
+static bool set_input(struct br_yaml_graph *graph, struct fy_parser *parser, size_t length) {
+    static const char marker[] = "--- ";
+    const char *text = graph->reading->origin, *block = br__yaml_root_block(text, length);
+    graph->shift = 0;
+    if (!block)
+        return fy_parser_set_string(parser, text, length) == 0;
+    size_t skipped = (size_t)(block - text), size = strlen(marker) + length - skipped;
+    char *copy = br__arena_alloc(&graph->reading->scratch->tree.strings, size);
+    if (!copy)
+        return false;
+    memcpy(mempcpy(copy, marker, strlen(marker)), block, length - skipped);
+    graph->shift = skipped - strlen(marker);
+    return fy_parser_set_string(parser, copy, size) == 0;
+}
+
 /*
  * A closing bracket right under its key breaks the specification, yet people write it all the time
  * and other readers take it. libfyaml can only allow all such indentation or none, so it is allowed
@@ -106,7 +122,7 @@ static struct br_error *parse(struct br_yaml_graph *graph, size_t length, bool *
     uint64_t problems_before = reading->findings.problem_count;
     bool is_broken = false;
     br__yaml_graph_start(graph);
-    struct br_error *err = parser && fy_parser_set_string(parser, reading->origin, length) == 0
+    struct br_error *err = parser && set_input(graph, parser, length)
                                ? take_events(graph, parser, &is_broken)
                                : br_error_no_memory();
     if (is_broken) {
