@@ -12,6 +12,7 @@
 #include <strings.h>
 
 #include "format/xml/xml.h"
+#include "format/xml/xsd_probe.h"
 
 struct br_xsd {
     struct br_visitor visitor;
@@ -23,7 +24,10 @@ struct load {
     struct br_xsd *xsd;
     struct br_error *refusal; /* of a file; the fault that follows says who asked for it */
     struct br_error *failure;
+    enum br_xsd_probe probe;  /* what is being compiled */
     bool is_in_xml_namespace; /* the file at hand */
+    bool has_elements, has_unions, restricts_references;
+    bool has_text_ids, has_text_references; /* named other than as the type of an attribute */
 };
 
 static pthread_mutex_t loader_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -62,7 +66,8 @@ static struct br_error *open_local(const char *uri, const char *path, xmlParserC
         return br_error_new(BR_UNREADABLE, "cannot read '%s'", path);
     xmlFree((char *)(*input)->filename);
     (*input)->filename = (char *)xmlCharStrdup(uri);
-    br__buf_add(&current_load->xsd->files, path, strlen(path) + 1);
+    if (current_load->probe == BR_NO_PROBE)
+        br__buf_add(&current_load->xsd->files, path, strlen(path) + 1);
     return NULL;
 }
 
@@ -96,8 +101,9 @@ static void note_attribute(struct load *load, const char *element, const char *k
         bool is_id = lists_type(value, end, "ID");
         bool refers = lists_type(value, end, "IDREF") || lists_type(value, end, "IDREFS");
         rules->has_ids |= is_id || refers;
-        rules->has_text_ids |= is_id && strcmp(element, "attribute") != 0;
-        rules->restricts_references |= refers && strcmp(element, "restriction") == 0;
+        load->has_text_ids |= is_id && strcmp(element, "attribute") != 0;
+        load->has_text_references |= refers && strcmp(element, "attribute") != 0;
+        load->restricts_references |= refers && strcmp(element, "restriction") == 0;
     }
 }
 
@@ -105,12 +111,18 @@ static void note_attribute(struct load *load, const char *element, const char *k
 static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
                        int namespace_count, const xmlChar **namespaces, int attribute_count,
                        int defaulted_count, const xmlChar **attributes) {
-    current_load->xsd->rules.has_unions |= strcmp((const char *)name, "union") == 0;
+    struct load *load = current_load;
+    const xmlParserCtxt *context = parser;
+    load->has_elements |= context->nodeNr == 1 && strcmp((const char *)name, "element") == 0;
+    load->has_unions |= strcmp((const char *)name, "union") == 0;
     for (size_t i = 0; i < (size_t)attribute_count; i++)
-        note_attribute(current_load, (const char *)name, (const char *)attributes[5 * i],
+        note_attribute(load, (const char *)name, (const char *)attributes[5 * i],
                        attributes[5 * i + 3], attributes[5 * i + 4]);
     xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                           defaulted_count, attributes);
+    if (load->probe != BR_NO_PROBE && !load->failure && context->node &&
+        !br__xsd_probe_rewrite(load->probe, context->node))
+        load->failure = br_error_no_memory();
 }
 
 static xmlParserInput *on_open(const char *uri, const char *id, xmlParserCtxt *parser) {
@@ -142,7 +154,9 @@ static void on_fault(void *user, BR_XML_FAULT *fault) {
     xmlFree(path);
 }
 
-static void compile(struct load *load, const char *path) {
+static xmlSchema *compile(struct load *load, const char *path, enum br_xsd_probe probe) {
+    xmlSchema *compiled = NULL;
+    load->probe = probe;
     xmlChar *uri = xmlURIEscapeStr((const xmlChar *)path, (const xmlChar *)"/");
     xmlSchemaParserCtxt *parser = uri ? xmlSchemaNewParserCtxt((const char *)uri) : NULL;
     if (parser) {
@@ -150,13 +164,33 @@ static void compile(struct load *load, const char *path) {
         current_load = load;
         usual_loader = xmlGetExternalEntityLoader();
         xmlSetExternalEntityLoader(on_open);
-        load->xsd->rules.compiled = xmlSchemaParse(parser);
+        compiled = xmlSchemaParse(parser);
         xmlSetExternalEntityLoader(usual_loader);
         current_load = NULL;
         pthread_mutex_unlock(&loader_mutex);
         xmlSchemaFreeParserCtxt(parser);
     }
     xmlFree(uri);
+    if (!load->failure && load->refusal)
+        load->failure = br_error_ref(load->refusal);
+    if (!load->failure && (!compiled || load->xsd->files.failed))
+        load->failure = br_error_no_memory();
+    return compiled;
+}
+
+static void compile_rules(struct load *load, const char *path) {
+    struct br_xsd_rules *rules = &load->xsd->rules;
+    rules->compiled = compile(load, path, BR_NO_PROBE);
+    rules->has_unclear_references = load->has_unions && load->restricts_references;
+    if (!load->failure && !load->has_elements)
+        load->failure = br_error_new(BR_SCHEMA,
+                                     "%s: this schema declares no top-level element; use the one "
+                                     "that includes or imports it",
+                                     path);
+    if (!load->failure && load->has_text_ids)
+        rules->id_probe = compile(load, path, BR_ID_PROBE);
+    if (!load->failure && load->has_text_references)
+        rules->reference_probe = compile(load, path, BR_REFERENCE_PROBE);
 }
 
 static void refuse_values(const struct br_visitor *visitor, struct br_reading *reading,
@@ -172,13 +206,11 @@ struct br_error *br__xsd_load(const char *path, struct br_xsd **out) {
         return br_error_no_memory();
     load.xsd->visitor.visit = refuse_values;
     struct br_xml_trap trap = br__xml_trap_set(on_fault, &load);
-    compile(&load, path);
+    compile_rules(&load, path);
     br__xml_trap_lift(&trap);
 
-    struct br_error *err = load.failure ? load.failure : br_error_ref(load.refusal);
+    struct br_error *err = load.failure;
     br_error_free(load.refusal);
-    if (!err && (!load.xsd->rules.compiled || load.xsd->files.failed))
-        err = br_error_no_memory();
     if (err)
         br__xsd_free(load.xsd);
     else
@@ -206,6 +238,8 @@ void br__xsd_free(struct br_xsd *xsd) {
     if (!xsd)
         return;
     xmlSchemaFree(xsd->rules.compiled);
+    xmlSchemaFree(xsd->rules.id_probe);
+    xmlSchemaFree(xsd->rules.reference_probe);
     br__buf_release(&xsd->files);
     free(xsd);
 }

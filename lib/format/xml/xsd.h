@@ -24,10 +24,11 @@ void br__xsd_free(struct br_xsd *xsd);
 /** What the validator needs of a schema. */
 struct br_xsd_rules {
     struct _xmlSchema *compiled;
-    bool has_ids;      /**< It names xs:ID, xs:IDREF or xs:IDREFS. */
-    bool has_text_ids; /**< It names xs:ID other than as the type of an attribute. */
-    bool has_unions,
-        restricts_references; /**< With both, libxml2 may take other text for an IDREF. */
+    /** See xsd_probe.h. Each is NULL if libxml2 finds all such values without it. */
+    struct _xmlSchema *id_probe, *reference_probe;
+    bool has_ids; /**< It names xs:ID, xs:IDREF or xs:IDREFS. */
+    /** It has a union and restricts xs:IDREF, so libxml2 may take other text for a reference. */
+    bool has_unclear_references;
 };
 
 /** NULL if `visitor` is not an XSD's. */

@@ -35,7 +35,7 @@ struct br_error *br__xsd_check_new(struct br_reading *reading, struct br_xsd_che
     struct br_xsd_check *check = calloc(1, sizeof *check);
     if (check && (check->validator = xmlSchemaNewValidCtxt(rules->compiled))) {
         check->reading = check->ids.reading = reading;
-        check->rules = rules;
+        check->rules = check->ids.rules = rules;
         xmlSchemaSetValidStructuredErrors(check->validator, on_violation, check);
         /* With no handlers to wrap, it hands out its own. */
         check->plug = xmlSchemaSAXPlug(check->validator, &check->handlers, &check->handlers_user);
@@ -96,7 +96,7 @@ struct br_error *br__xsd_check_close(struct br_xsd_check *check,
     if (xmlSchemaIsValid(check->validator) != 1)
         br__findings_add(&check->reading->findings,
                          br_error_new(BR_SCHEMA, "does not follow the schema"));
-    return keeps_ids(check) ? br__xsd_ids_check(&check->ids, check->rules) : NULL;
+    return keeps_ids(check) ? br__xsd_ids_check(&check->ids) : NULL;
 }
 
 void br__xsd_check_free(struct br_xsd_check *check) {

@@ -1,12 +1,13 @@
 /*
  * That each xs:ID is unique and each xs:IDREF has its target. libxml2 tells which attributes have
  * those types only when it validates a tree, so one is built beside the stream, and validated once
- * the stream has shown nothing else to be wrong.
+ * the stream has shown nothing else to be wrong. Probes find those in the text of elements.
  */
 #include "format/xml/xsd_ids.h"
 
 #include "base/error.h"
 #include "base/text.h"
+#include "format/xml/xsd_probe.h"
 
 #define SPACES " \t\r\n"
 enum {
@@ -97,47 +98,74 @@ static xmlNode *next_node(xmlNode *node) {
     return node ? node->next : NULL;
 }
 
-/* libxml2 does not tell which elements' texts are IDs, so any of one word has to count as one. */
-static bool add_texts(xmlDoc *document, xmlHashTable *texts) {
-    for (xmlNode *node = document->children; node; node = next_node(node)) {
-        char *rest, *word = node->content ? strtok_r((char *)node->content, SPACES, &rest) : NULL;
-        if (word && !strtok_r(NULL, SPACES, &rest) &&
-            xmlHashUpdateEntry(texts, (xmlChar *)word, node, NULL) < 0)
-            return false;
-    }
-    return true;
+static bool has_id(const struct br_xsd_ids *ids, const char *id) {
+    return xmlGetID(ids->document, BAD_CAST id) || xmlHashLookup(ids->text_ids, BAD_CAST id);
 }
 
-static void check_references(struct br_xsd_ids *ids, xmlHashTable *texts, const xmlNode *node) {
-    for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next) {
+static void on_probed_id(const xmlNode *element, bool is_in_attribute, const char *id, void *user) {
+    struct br_xsd_ids *ids = user;
+    if (is_in_attribute)
+        return;
+    if (has_id(ids, id))
+        refuse(ids, element, "another element has the same ID,", id);
+    else if (xmlHashAddEntry(ids->text_ids, BAD_CAST id, ids) < 0)
+        br__findings_add(&ids->reading->findings, br_error_no_memory());
+}
+
+static void check_reference(struct br_xsd_ids *ids, const xmlNode *element, const char *id) {
+    if (!has_id(ids, id))
+        refuse(ids, element, "no element has the ID", id);
+}
+
+static void on_probed_reference(const xmlNode *element, bool is_in_attribute, const char *id,
+                                void *user) {
+    struct br_xsd_ids *ids = user;
+    if (!is_in_attribute || ids->rules->has_unclear_references)
+        check_reference(ids, element, id);
+}
+
+/* This cuts the values into words where they stand, so it comes last. */
+static void check_attribute_references(struct br_xsd_ids *ids, const xmlNode *element) {
+    for (const xmlAttr *attribute = element->properties; attribute; attribute = attribute->next) {
         bool refers =
             attribute->atype == XML_ATTRIBUTE_IDREF || attribute->atype == XML_ATTRIBUTE_IDREFS;
         if (!refers || !attribute->children || !attribute->children->content)
             continue;
         char *rest, *id = strtok_r((char *)attribute->children->content, SPACES, &rest);
         for (; id; id = strtok_r(NULL, SPACES, &rest))
-            if (!xmlGetID(ids->document, (xmlChar *)id) && !xmlHashLookup(texts, (xmlChar *)id))
-                refuse(ids, node, "no element has the ID", id);
+            check_reference(ids, element, id);
     }
 }
 
-struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids, const struct br_xsd_rules *rules) {
-    xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(rules->compiled);
-    xmlHashTable *texts = xmlHashCreate(0);
+/* Makes libxml2 register the IDs in attributes and mark the references there. */
+static bool validate_tree(struct br_xsd_ids *ids) {
+    xmlSchemaValidCtxt *validator = xmlSchemaNewValidCtxt(ids->rules->compiled);
     xmlSchemaSetValidStructuredErrors(validator, on_violation, ids);
-    bool has_run =
-        validator && texts && xmlSchemaValidateDoc(validator, ids->document) >= 0 &&
-        (!rules->has_text_ids || !ids->document->refs || add_texts(ids->document, texts));
-    bool knows_references = has_run && !(rules->has_unions && rules->restricts_references);
-    for (xmlNode *node = ids->document->children; knows_references && node; node = next_node(node))
-        if (node->type == XML_ELEMENT_NODE)
-            check_references(ids, texts, node);
-    xmlHashFree(texts, NULL);
+    bool has_run = validator && xmlSchemaValidateDoc(validator, ids->document) >= 0;
     xmlSchemaFreeValidCtxt(validator);
-    return has_run ? NULL : br_error_no_memory();
+    return has_run;
+}
+
+static bool run_probe(struct br_xsd_ids *ids, xmlSchema *probe, br_xsd_found_fn *found) {
+    return !probe || br__xsd_probe_run(probe, ids->document, found, ids);
+}
+
+struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids) {
+    const struct br_xsd_rules *rules = ids->rules;
+    ids->text_ids = xmlHashCreate(0);
+    if (!ids->text_ids || !validate_tree(ids) || !run_probe(ids, rules->id_probe, on_probed_id) ||
+        !run_probe(ids, rules->reference_probe, on_probed_reference))
+        return br_error_no_memory();
+    if (rules->has_unclear_references)
+        return NULL;
+    for (xmlNode *node = ids->document->children; node; node = next_node(node))
+        if (node->type == XML_ELEMENT_NODE)
+            check_attribute_references(ids, node);
+    return NULL;
 }
 
 void br__xsd_ids_release(struct br_xsd_ids *ids) {
+    xmlHashFree(ids->text_ids, NULL);
     xmlFreeDoc(ids->document);
     br__arena_release(&ids->positions);
 }

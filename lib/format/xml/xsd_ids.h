@@ -7,10 +7,12 @@
 #include "format/xml/xml.h"
 #include "format/xml/xsd.h"
 
-/** Set `reading` and zero the rest. After an error it can only be released. */
+/** Set `reading` and `rules`, and zero the rest. After an error it can only be released. */
 struct br_xsd_ids {
     struct br_reading *reading;
+    const struct br_xsd_rules *rules;
     xmlDoc *document;
+    xmlHashTable *text_ids; /* those in the text of elements */
     xmlNode *open;
     struct br_arena positions;
     size_t weight; /* bytes of the tree */
@@ -23,7 +25,7 @@ struct br_error *br__xsd_ids_open(struct br_xsd_ids *ids, const struct br_xml_el
 struct br_error *br__xsd_ids_close(struct br_xsd_ids *ids, const char *text, size_t length);
 
 /** Once, for a whole document that is otherwise valid. Violations go into the findings. */
-struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids, const struct br_xsd_rules *rules);
+struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids);
 
 void br__xsd_ids_release(struct br_xsd_ids *ids);
 
