@@ -6,6 +6,7 @@
 #define BR_SCHEMA_COMPILE_H
 
 #include "format/document.h"
+#include "schema/guess.h"
 #include "schema/node.h"
 #include "schema/schema.h"
 #include "schema/words.h"
@@ -116,7 +117,31 @@ struct br_node *br__compile_file(struct br_compiler *compiler, struct br_schema_
 bool br__keywords_open(struct br_compiler *compiler);
 bool br__keywords_compile(struct br_compiler *compiler, struct br_node *node);
 
+enum br_keyword_effect {
+    BR_ASSERTS,
+    BR_DEFINES,  /**< It holds schemas for references to name. */
+    BR_HARMLESS, /**< It is not meant to assert. */
+    BR_UNKNOWN_KEYWORD,
+    BR_UNKNOWN_FORMAT,
+    BR_OF_ANOTHER_DRAFT, /**< It would assert there. */
+    BR_HIDDEN_BY_REF,    /**< It would assert without the `$ref` beside it. */
+};
+
+/** What one key of a compiled node does. */
+enum br_keyword_effect br__keyword_effect(const struct br_compiler *compiler,
+                                          const struct br_node *node, const struct br_value *key);
+
+/** Considers the name of every keyword. */
+void br__keywords_consider(struct br_guess *guess);
+
+/* mistakes.c */
+
+/** Refuses a schema that asserts nothing by mistake, and gives notices, as the options ask. */
+bool br__mistakes_find(struct br_compiler *compiler);
+
 /* dialect.c */
+
+const char *br__dialect_draft_name(enum br_draft_version draft);
 
 bool br__dialect_choose_default(struct br_compiler *compiler);
 

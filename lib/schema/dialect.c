@@ -38,6 +38,10 @@ static const struct {
     {"draft/2020-12/vocab/meta-data", BR_ANNOTATION},
 };
 
+const char *br__dialect_draft_name(enum br_draft_version draft) {
+    return drafts[draft].name;
+}
+
 bool br__dialect_choose_default(struct br_compiler *compiler) {
     const char *name = compiler->options->default_draft;
     for (enum br_draft_version draft = 0; draft < BR_COUNT(drafts); draft++) {

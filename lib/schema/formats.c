@@ -219,3 +219,8 @@ const struct br_string_format *br__string_format_named(const char *name, size_t 
             return &formats[i];
     return NULL;
 }
+
+void br__string_formats_consider(struct br_guess *guess) {
+    for (size_t i = 0; i < BR_COUNT(formats); i++)
+        br__guess_consider(guess, formats[i].name, strlen(formats[i].name));
+}

@@ -2,6 +2,7 @@
 #ifndef BR_SCHEMA_FORMATS_H
 #define BR_SCHEMA_FORMATS_H
 
+#include "schema/guess.h"
 #include "schema/pattern.h"
 
 struct br_string_format {
@@ -14,5 +15,8 @@ struct br_string_format {
 
 /** NULL for a name that no draft defines. */
 const struct br_string_format *br__string_format_named(const char *name, size_t length);
+
+/** Considers the name of every format. */
+void br__string_formats_consider(struct br_guess *guess);
 
 #endif

@@ -444,6 +444,7 @@ static const struct keyword keywords[] = {
 
     {"title", ALWAYS, BR_ANNOTATION, STRING, SHAPE_ONLY},
     {"description", ALWAYS, BR_ANNOTATION, STRING, SHAPE_ONLY},
+    {"default", ALWAYS, BR_ANNOTATION, BR_ALL_TYPES, SHAPE_ONLY},
     {"examples", FROM_6, BR_ANNOTATION, LIST, SHAPE_ONLY},
     {"readOnly", FROM_7, BR_ANNOTATION, BOOLEAN, SHAPE_ONLY},
     {"writeOnly", FROM_7, BR_ANNOTATION, BOOLEAN, SHAPE_ONLY},
@@ -472,18 +473,53 @@ static bool compile_keyword(const struct use *use) {
     return !keyword->compile || (part_of(use, keyword->part) && keyword->compile(use));
 }
 
+static const struct keyword *keyword_named(const struct br_compiler *compiler,
+                                           const struct br_value *key) {
+    const struct br_name *name = br__names_find(&compiler->keywords, key->text, key->length);
+    return name ? &keywords[name->index] : NULL;
+}
+
+/* Up to draft 7, `$ref` hides the keywords beside it. Definitions there can still be named. */
+static bool has_only_core(const struct br_node *node) {
+    return node->resource->dialect.draft <= BR_DRAFT_7 && br__value_member(node->source, "$ref");
+}
+
 bool br__keywords_compile(struct br_compiler *compiler, struct br_node *node) {
     struct br_dialect dialect = node->resource->dialect;
-    /* Up to draft 7, `$ref` hides the keywords beside it. Definitions there can still be named. */
-    if (dialect.draft <= BR_DRAFT_7 && br__value_member(node->source, "$ref"))
+    if (has_only_core(node))
         dialect.vocabularies = BR_CORE;
     BR_EACH_KEY (key, node->source) {
-        const struct br_name *name = br__names_find(&compiler->keywords, key->text, key->length);
-        const struct keyword *keyword = name ? &keywords[name->index] : NULL;
+        const struct keyword *keyword = keyword_named(compiler, key);
         if (keyword && keyword->drafts >> dialect.draft & 1 &&
             keyword->vocabulary & dialect.vocabularies &&
             !compile_keyword(&(struct use){compiler, node, keyword, key + 1, dialect.draft}))
             return false;
     }
     return true;
+}
+
+enum br_keyword_effect br__keyword_effect(const struct br_compiler *compiler,
+                                          const struct br_node *node, const struct br_value *key) {
+    const struct keyword *keyword = keyword_named(compiler, key);
+    struct br_dialect dialect = node->resource->dialect;
+    if (!keyword)
+        return BR_UNKNOWN_KEYWORD;
+    if (keyword->compile == definitions)
+        return BR_DEFINES;
+    bool can_assert =
+        keyword->compile == reference || keyword->vocabulary & ~(unsigned)(BR_CORE | BR_ANNOTATION);
+    if (!can_assert || !(keyword->vocabulary & dialect.vocabularies))
+        return BR_HARMLESS;
+    if (!(keyword->drafts >> dialect.draft & 1))
+        return BR_OF_ANOTHER_DRAFT;
+    if (keyword->vocabulary != BR_CORE && has_only_core(node))
+        return BR_HIDDEN_BY_REF;
+    if (keyword->compile == format && !br__string_format_named(key[1].text, key[1].length))
+        return BR_UNKNOWN_FORMAT;
+    return BR_ASSERTS;
+}
+
+void br__keywords_consider(struct br_guess *guess) {
+    for (size_t i = 0; i < BR_COUNT(keywords); i++)
+        br__guess_consider(guess, keywords[i].name, strlen(keywords[i].name));
 }

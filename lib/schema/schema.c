@@ -43,7 +43,8 @@ struct br_error *br__schema_load(const char *path, const struct br_schema_option
     compiler.schema->visitor.visit = visit;
     if (br__files_check_maps(&compiler) && br__dialect_choose_default(&compiler) &&
         br__keywords_open(&compiler) && compile_root(&compiler, path) &&
-        br__references_link(&compiler) && br__nodes_prepare(&compiler))
+        br__references_link(&compiler) && br__mistakes_find(&compiler) &&
+        br__nodes_prepare(&compiler))
         br__columns_collect(&compiler);
     br__buf_release(&compiler.text);
     if (compiler.error)

@@ -18,6 +18,11 @@ struct br_schema_options {
     bool no_format_check;
     /** For a file without $schema: "4", "6", "7", "2019-09" or "2020-12", which NULL means too. */
     const char *default_draft;
+    /** Refuses a schema that asserts nothing by mistake, although the standard allows it. */
+    bool must_assert;
+    /** Optional. Hears of keywords that have no effect, most likely by mistake. */
+    void (*on_notice)(const char *text, void *user);
+    void *user;
 };
 
 /**
