@@ -134,6 +134,18 @@ static void print_formats(const struct br_summary *summary) {
         fputc(')', stderr);
 }
 
+static void print_unchecked(const struct br_summary *summary) {
+    fprintf(stderr, ", %" PRIu64 " only read (", summary->unchecked);
+    uint64_t left = summary->unchecked;
+    for (size_t i = 0; i < BR_SHOWN_EXTENSIONS && summary->unchecked_extensions[i].count; i++) {
+        const struct br_extension_count *kind = &summary->unchecked_extensions[i];
+        print_safely(stderr, *kind->extension ? kind->extension : "no extension");
+        left -= kind->count;
+        fprintf(stderr, " %" PRIu64 "%s", kind->count, left ? ", " : "");
+    }
+    fputs(left ? "...)" : ")", stderr);
+}
+
 static void print_reports(const struct br_strings *reports) {
     for (size_t i = 0; i < reports->count; i++) {
         fputs(i ? ", " : "; report: ", stderr);
@@ -145,9 +157,13 @@ static void print_reports(const struct br_strings *reports) {
 void console_finish(struct console *console, const struct br_summary *summary) {
     console_clear(console);
     show_failures(console);
-    fprintf(stderr, "%s%" PRIu64 " good%s, %s%" PRIu64 " failed%s",
-            paint(console, summary->good ? GREEN : ""), summary->good, paint(console, PLAIN),
-            paint(console, summary->failed ? RED : ""), summary->failed, paint(console, PLAIN));
+    uint64_t checked = summary->good - summary->unchecked;
+    fprintf(stderr, "%s%" PRIu64 " good%s", paint(console, checked ? GREEN : ""), checked,
+            paint(console, PLAIN));
+    if (summary->unchecked)
+        print_unchecked(summary);
+    fprintf(stderr, ", %s%" PRIu64 " failed%s", paint(console, summary->failed ? RED : ""),
+            summary->failed, paint(console, PLAIN));
     if (summary->skipped)
         fprintf(stderr, ", %" PRIu64 " skipped", summary->skipped);
     if (summary->resumed)

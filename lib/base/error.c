@@ -110,6 +110,20 @@ struct br_error *br_error_retryable(struct br_error *error) {
     return error;
 }
 
+struct br_error *br__error_unknown_name(const char *what, const char *name,
+                                        const char *(*known)(size_t index)) {
+    struct br_buf names = {0};
+    for (size_t i = 0; known(i); i++) {
+        if (i)
+            br__buf_add_text(&names, known(i + 1) ? ", " : " or ");
+        br__buf_add_text(&names, known(i));
+    }
+    struct br_error *err =
+        br_error_new(BR_USAGE, "unknown %s '%s'; use %s", what, name, br__buf_text(&names));
+    br__buf_release(&names);
+    return err;
+}
+
 struct br_error *br__error_at(struct br_error *error, uint64_t line, uint64_t column) {
     if (error != &no_memory) {
         error->line = line;

@@ -20,6 +20,10 @@ struct br_error *br__error_system(enum br_code code, int status);
 /** br__error_system() for reading: a missing file is not-found, anything else unreadable. */
 struct br_error *br__error_reading(int status);
 
+/** A usage error that lists what `known` gives from index 0 until it gives NULL. */
+struct br_error *br__error_unknown_name(const char *what, const char *name,
+                                        const char *(*known)(size_t index));
+
 /** Sets the position of an error that you just made, and returns it. */
 struct br_error *br__error_at(struct br_error *error, uint64_t line, uint64_t column);
 

@@ -1,8 +1,6 @@
 #include "base/path.h"
 
-#include <fnmatch.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -56,50 +54,12 @@ bool br__path_is_pipe(const char *path) {
     return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
-/* Whether the first `length` bytes of `glob` match `path`, or a folder that holds it. */
-static bool matches_start(const char *glob, size_t length, const char *path) {
-    char head[PATH_MAX];
-    if (length >= sizeof head)
-        return false;
-    *(char *)mempcpy(head, glob, length) = '\0';
-    return fnmatch(head, path, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
-}
-
-static size_t count_slashes(const char *text) {
-    size_t count = 0;
-    while (*text)
-        count += *text++ == '/';
-    return count;
-}
-
-/* fnmatch() knows no "**", which stands for any number of folders. */
-static bool matches_path(const char *glob, const char *path, bool is_folder) {
-    const char *stars = strstr(glob, "**");
-    while (stars && ((stars != glob && stars[-1] != '/') || (stars[2] && stars[2] != '/')))
-        stars = strstr(stars + 1, "**");
-    if (!stars && *glob && !*br__path_base(glob))
-        return count_slashes(path) + is_folder >= count_slashes(glob) &&
-               matches_start(glob, strlen(glob) - 1, path);
-    if (!stars)
-        return fnmatch(glob, path, FNM_PATHNAME) == 0;
-
-    if (stars != glob && !matches_start(glob, (size_t)(stars - glob) - 1, path))
-        return false;
-    for (const char *slash = glob; path && slash < stars; slash++)
-        if (*slash == '/' && (path = strchr(path, '/')))
-            path++;
-    while (path) {
-        if (!stars[2] || matches_path(stars + 3, path, is_folder))
-            return true;
-        if ((path = strchr(path, '/')))
-            path++;
-    }
-    return false;
-}
-
-bool br__path_matches(const char *glob, const char *relative, bool is_folder) {
-    if (!strchr(glob, '/'))
-        return fnmatch(glob, br__path_base(relative), 0) == 0;
-    size_t anchor = strncmp(glob, "./", 2) == 0 ? 2 : *glob == '/';
-    return matches_path(glob + anchor, relative, is_folder);
+size_t br__path_safe_start(const char *path) {
+    const char *start = path;
+    for (const char *p = path; (p = strstr(p, "../")); p += 3)
+        if (p == path || p[-1] == '/')
+            start = p + 3;
+    while (*start == '/' || strncmp(start, "./", 2) == 0)
+        start++;
+    return (size_t)(start - path);
 }

@@ -24,10 +24,7 @@ char *br__path_resolve(const char *path);
 /** Whether `path` is "-" or a pipe, whose name and time say nothing about its content. */
 bool br__path_is_pipe(const char *path);
 
-/**
- * A glob with no slash matches the base name; any other, the whole of `relative`. One that ends in
- * a slash also matches everything below.
- */
-bool br__path_matches(const char *glob, const char *relative, bool is_folder);
+/** Where the part of `path` starts that can safely be put below another folder. */
+size_t br__path_safe_start(const char *path);
 
 #endif

@@ -4,19 +4,33 @@ struct br_content br__content_of_body(const struct br_body *body) {
     return (struct br_content){.name = body->name, .relative = body->name, .body = body};
 }
 
+static struct br_glob_path path_of(const struct br_content *content) {
+    return (struct br_glob_path){.given = content->name,
+                                 .below = content->relative ? content->relative : content->name};
+}
+
+static struct br_format_choice choose(const struct br_content *content,
+                                      const struct br_plan *plan) {
+    struct br_format_choice choice = br__formats_choose(&plan->formats, path_of(content));
+    const struct br_body *body = content->body;
+    if (body && !choice.packing)
+        choice.packing = body->packing;
+    if (body && body->format && !choice.format)
+        choice.format = br__format_named(body->format);
+    return choice;
+}
+
+bool br__content_has_reader(const struct br_content *content, const struct br_plan *plan) {
+    return choose(content, plan).format;
+}
+
 const struct br_format *br__content_format(const struct br_content *content,
                                            const struct br_plan *plan,
                                            const struct br_packing **packing) {
-    const struct br_body *body = content->body;
-    size_t length = strlen(content->name);
-    const struct br_packing *by_name = br__packing_of(content->name, &length);
+    struct br_format_choice choice = choose(content, plan);
     if (packing)
-        *packing = plan->packing ? plan->packing : by_name || !body ? by_name : body->packing;
-    if (plan->format)
-        return plan->format;
-    const struct br_format *format = br__format_of(content->name, length);
-    return body && body->format && format->read == br__bytes_read ? br__format_named(body->format)
-                                                                  : format;
+        *packing = choice.packing;
+    return choice.format ? choice.format : br__format_named("bytes");
 }
 
 struct br_error *br__content_open(struct br_content *content, struct br_plan *plan,
@@ -24,9 +38,8 @@ struct br_error *br__content_open(struct br_content *content, struct br_plan *pl
     const struct br_read_options *options = &plan->options.read;
     const struct br_packing *packing;
     const struct br_format *format = content->format = br__content_format(content, plan, &packing);
-    const struct br_visitor *schema =
-        plan->schemas.count ? br__schemas_choose(&plan->schemas, content->relative, format) : NULL;
-    if (plan->schemas.count && !schema)
+    const struct br_visitor *schema = br__schemas_choose(&plan->schemas, path_of(content), format);
+    if (plan->schemas.rules.count && !schema)
         return br_error_new(BR_UNSUPPORTED,
                             "no --schema applies to this item, which would be read as %s",
                             format->name);

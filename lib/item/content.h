@@ -23,6 +23,9 @@ const struct br_format *br__content_format(const struct br_content *content,
                                            const struct br_plan *plan,
                                            const struct br_packing **packing);
 
+/** False if it would be read as bytes only because nothing names its format. */
+bool br__content_has_reader(const struct br_content *content, const struct br_plan *plan);
+
 /** Prepares the reading of `stream`, which is `file` or passes it through. Close it even on error.
  */
 struct br_error *br__content_open(struct br_content *content, struct br_plan *plan,

@@ -117,6 +117,8 @@ void br__entry_write(struct br_buf *out, const struct br_outcome *outcome) {
     add_member(out, outcome, &item_member);
     if (outcome->resumed)
         br__buf_add_text(out, ", \"resumed\": true");
+    if (outcome->unchecked && !outcome->error)
+        br__buf_add_text(out, ", \"checked\": false");
     add_number(out, ", \"attempts\": ", outcome->attempts);
     br__buf_add_text(out, ", \"ms\": ");
     br__buf_add_thousandths(out, outcome->elapsed_ns / 1000);
@@ -249,6 +251,8 @@ void br__entry_read(struct br_item *item, const struct br_value *entry) {
             outcome->elapsed_ns = br__entry_amount(value, BR_NS_PER_MS);
         else if (IS_KEY(key, "resumed"))
             outcome->resumed = value->type == BR_BOOLEAN && value->flags & BR_TRUE;
+        else if (IS_KEY(key, "checked"))
+            outcome->unchecked = value->type == BR_BOOLEAN && !(value->flags & BR_TRUE);
         else if (IS_KEY(key, "error"))
             read_problems(item, entry, value);
         else if (!IS_KEY(key, "index") && !IS_KEY(key, "item"))

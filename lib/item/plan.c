@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "http/url.h"
 #include "item/options.h"
 #include "item/template.h"
@@ -20,8 +21,9 @@ static const size_t string_members[] = {
 };
 
 static const size_t list_members[] = {
-    MEMBER(sources), MEMBER(lists),   MEMBER(include), MEMBER(exclude), MEMBER(reports),
-    MEMBER(headers), MEMBER(command), MEMBER(expect),  MEMBER(schemas), MEMBER(schema_maps),
+    MEMBER(sources), MEMBER(lists),       MEMBER(include), MEMBER(exclude),
+    MEMBER(reports), MEMBER(headers),     MEMBER(command), MEMBER(expect),
+    MEMBER(schemas), MEMBER(schema_maps), MEMBER(formats),
 };
 
 const char *br__plan_copy(struct br_plan *plan, const char *text) {
@@ -73,25 +75,21 @@ static bool name_outputs(struct br_plan *plan) {
     return true;
 }
 
-static struct br_error *refuse_name(const char *what, const char *name,
-                                    const char *(*known)(size_t index)) {
-    struct br_buf names = {0};
-    for (size_t i = 0; known(i); i++)
-        br__buf_printf(&names, "%s%s", !i ? "" : known(i + 1) ? ", " : " or ", known(i));
-    struct br_error *err =
-        br_error_new(BR_USAGE, "unknown %s '%s'; use %s", what, name, br__buf_text(&names));
-    br__buf_release(&names);
-    return err;
-}
-
-static struct br_error *choose_format(struct br_plan *plan, const char *name) {
-    size_t length = strlen(name);
-    plan->packing = br__packing_of(name, &length);
-    const char *bare = br__arena_copy(&plan->arena, name, length);
-    if (!bare)
+static struct br_error *load_formats(struct br_plan *plan) {
+    struct br_job_options *options = &plan->options;
+    const char **texts =
+        br__arena_alloc(&plan->arena, (options->formats.count + 1) * sizeof *texts);
+    if (!texts)
         return br_error_no_memory();
-    plan->format = br__format_named(bare);
-    return plan->format ? NULL : refuse_name("format", name, br_format_name);
+    size_t count = 0;
+    if (options->read.format)
+        texts[count++] = options->read.format;
+    for (size_t i = 0; i < options->formats.count; i++) {
+        texts[count++] = options->formats.items[i];
+        if (!strchr(options->formats.items[i], '='))
+            options->read.format = options->formats.items[i];
+    }
+    return br__formats_load(&plan->formats, &(struct br_strings){texts, count});
 }
 
 static const char *hash_name(size_t index) {
@@ -100,7 +98,7 @@ static const char *hash_name(size_t index) {
 
 static struct br_error *choose_hash(struct br_plan *plan, const char *name) {
     plan->hash = br__hash_named(name, strlen(name));
-    return plan->hash < BR_HASH_COUNT ? NULL : refuse_name("hash", name, hash_name);
+    return plan->hash < BR_HASH_COUNT ? NULL : br__error_unknown_name("hash", name, hash_name);
 }
 
 static struct br_error *choose_target(struct br_plan *plan) {
@@ -144,8 +142,8 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         return br_error_no_memory();
     *plan = (struct br_plan){
         .refs = 1,
-        .checks_bodies =
-            options->check || options->read.format || options->schemas.count || options->records,
+        .checks_bodies = options->check || options->read.format || options->formats.count ||
+                         options->schemas.count || options->records,
         .hash = BR_HASH_COUNT,
         .budget = BR_BUDGET_INIT,
     };
@@ -156,6 +154,8 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
             ? NULL
             : br_error_no_memory();
     plan->checks_files = plan->checks_bodies || !(options->checksums || br__plan_delivers(plan));
+    plan->needs_reader = options->check || options->move_good || options->good_to ||
+                         options->save || br__plan_delivers(plan);
     if (!err)
         err = br__options_check(options);
     if (!err)
@@ -167,8 +167,8 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         err = br__plan_own(plan, options->cacert, BR_OWN_SETTING);
     if (!err && options->post)
         err = choose_target(plan);
-    if (!err && options->read.format)
-        err = choose_format(plan, options->read.format);
+    if (!err)
+        err = load_formats(plan);
     if (!err && options->read.encoding)
         err = try_encoding(options->read.encoding);
     if (!err && options->hash)
@@ -178,7 +178,10 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
     if (!err && options->checksums)
         err = br__plan_own(plan, options->checksums, BR_OWN_SETTING);
     if (!err)
-        err = br__schemas_load(&plan->schemas, options);
+        err = br__schemas_load(&plan->schemas, &plan->options);
+    if (!err)
+        err = br__filter_load(&plan->filter, &plan->options, &plan->schemas.rules,
+                              &plan->formats.rules);
     const char *file;
     for (size_t i = 0; !err && (file = br__schemas_file(&plan->schemas, i)); i++)
         err = br__plan_own(plan, file, BR_OWN_SETTING);
@@ -236,6 +239,8 @@ void br__plan_release(void *plan) {
     if (!self || atomic_fetch_sub(&self->refs, 1) != 1)
         return;
     br__manifest_release(&self->manifest);
+    br__filter_release(&self->filter);
+    br__formats_release(&self->formats);
     br__schemas_release(&self->schemas);
     br__journal_release(&self->journal);
     br__web_release(&self->web);

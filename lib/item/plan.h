@@ -12,6 +12,8 @@
 #include <stdatomic.h>
 
 #include "format/format.h"
+#include "item/filter.h"
+#include "item/formats.h"
 #include "item/item.h"
 #include "item/journal.h"
 #include "item/manifest.h"
@@ -27,9 +29,10 @@ struct br_plan {
     struct br_job_options options; /**< With its own copy of every string. */
     struct br_arena arena;
     bool checks_files, checks_bodies; /**< Whether their content is checked. */
-    const struct br_format *format;   /**< From --format, or NULL. */
-    const struct br_packing *packing; /**< From --format, as in "csv.gz", or NULL. */
-    enum br_hash hash;                /**< From --hash, or BR_HASH_COUNT. */
+    bool needs_reader; /**< A file that no reader checks fails, since its verdict is acted on. */
+    struct br_formats formats;
+    struct br_filter filter;
+    enum br_hash hash; /**< From --hash, or BR_HASH_COUNT. */
     struct br_manifest manifest;
     struct br_schemas schemas;
     struct br_budget budget;

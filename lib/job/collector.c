@@ -71,13 +71,21 @@ struct br_error *br__collector_probe(struct br_collector *collector) {
                                    : br__lists_open(&collector->lists, &collector->run.outcomes);
 }
 
-static void count(struct br_summary *summary, const struct br_outcome *outcome) {
+static void count(struct br_collector *collector, const struct br_outcome *outcome) {
+    struct br_summary *summary = &collector->run.summary;
     summary->resumed += outcome->resumed;
     if (outcome->error) {
         summary->failed++;
         summary->codes[outcome->error->code]++;
     } else {
         summary->good++;
+    }
+    if (outcome->unchecked && !outcome->error) {
+        summary->unchecked++;
+        br__extensions_add(&collector->unchecked, outcome->item);
+        memcpy(summary->unchecked_extensions, collector->unchecked.counts,
+               sizeof summary->unchecked_extensions);
+        return;
     }
     for (size_t i = 0; outcome->format && br_format_name(i); i++) {
         if (outcome->format == br_format_name(i)) {
@@ -97,7 +105,7 @@ static struct br_error *keep(struct br_collector *collector, const struct br_out
         err = br__spool_add(spool, outcome->index, outcome->error, outcome->json,
                             outcome->json_length);
     if (!err || spool->count > before)
-        count(&collector->run.summary, outcome);
+        count(collector, outcome);
     return br_error_wrap(err, "cannot keep the outcomes");
 }
 

@@ -4,6 +4,7 @@
 
 #include "item/plan.h"
 
+#include "report/extensions.h"
 #include "report/lists.h"
 #include "report/report.h"
 
@@ -16,6 +17,7 @@ struct br_collector {
     uint64_t index_sum; /**< In a merge, 0 if each index below `count` came once. */
     struct br_plan *plan;
     struct br_lists lists;
+    struct br_extensions unchecked;
 };
 
 /** Tells the plan of the outputs. */

@@ -79,8 +79,10 @@ uint64_t br__fingerprint_checks(const struct br_plan *plan) {
         hash = br__hash_number(hash, numbers[i]);
     for (size_t i = 0; i < BR_COUNT(texts); i++)
         hash = br__hash_text(hash, texts[i]);
-    for (size_t i = 0; i < plan->schemas.count; i++)
-        hash = br__hash_text(hash, br__schemas_glob(&plan->schemas, i));
+    for (size_t i = 0; i < plan->schemas.rules.count; i++)
+        hash = br__hash_text(hash, br__glob_text(&plan->schemas.rules.all[i].glob));
+    if (plan->formats.rules.with_glob)
+        hash = hash_strings(hash, &options->formats);
     for (size_t i = 0; br__schemas_file(&plan->schemas, i); i++)
         hash = hash_content(hash, br__schemas_file(&plan->schemas, i));
     return hash;

@@ -237,6 +237,8 @@ static void on_census_over(struct br_promise *settled, void *user) {
     const struct br_summary *summary = &job->collector.run.summary;
     if (summary->complete && !job->begun && !options->allow_empty && !options->shard.count)
         job->fault = refuse_empty(summary->skipped);
+    else if (summary->complete && !options->allow_empty && options->on_notice)
+        br__filter_tell_of_unused_globs(&job->host.plan->filter, options->on_notice, options->user);
     if (options->dry_run)
         finish(job, NULL);
     else

@@ -144,6 +144,15 @@ static void add_bar(struct br_buf *out, size_t index, uint64_t up_to_us, const u
                    index ? "," : "", up_to_us, counts[0], counts[1]);
 }
 
+static void add_unchecked(struct br_buf *out, const struct br_summary *summary) {
+    for (size_t i = 0; i < BR_SHOWN_EXTENSIONS && summary->unchecked_extensions[i].count; i++) {
+        const struct br_extension_count *kind = &summary->unchecked_extensions[i];
+        br__buf_printf(out, "%s{\"count\":%" PRIu64 ",\"extension\":", i ? "," : "", kind->count);
+        br__text_add_json(out, kind->extension, strlen(kind->extension));
+        br__buf_add_char(out, '}');
+    }
+}
+
 static void make_json(struct br_buf *out, struct digest *digest) {
     const struct br_timeline *timeline = &digest->run->timeline;
     br__buf_add_text(out, "{\"summary\":");
@@ -154,6 +163,8 @@ static void make_json(struct br_buf *out, struct digest *digest) {
     br__buf_add_text(out, "],\n\"durations\":[");
     for (size_t i = 0; i < BR_DURATION_BUCKETS; i++)
         add_bar(out, i, br__duration_bound(i), digest->totals.durations[i]);
+    br__buf_add_text(out, "],\n\"unchecked\":[");
+    add_unchecked(out, &digest->run->summary);
     br__buf_add_text(out, "],\n\"slowest\":[");
     add_slowest(out, digest);
     br__buf_add_text(out, "],\n\"causes\":[");
@@ -172,16 +183,22 @@ static void add_inert(struct br_buf *out, const struct br_buf *json) {
     }
 }
 
+static void add_counts(struct br_buf *out, const struct br_summary *summary) {
+    br__buf_printf(out, "%" PRIu64 " good, ", summary->good - summary->unchecked);
+    if (summary->unchecked)
+        br__buf_printf(out, "%" PRIu64 " only read, ", summary->unchecked);
+    br__buf_printf(out, "%" PRIu64 " failed%s", summary->failed,
+                   summary->complete ? "" : ", incomplete");
+}
+
 static void fill_page(struct br_buf *out, const struct digest *digest) {
-    const struct br_summary *summary = &digest->run->summary;
     const char *rest = br__html_page;
     for (const char *mark; (mark = strstr(rest, "{{")); rest = strstr(mark, "}}") + 2) {
         br__buf_add(out, rest, (size_t)(mark - rest));
         if (strncmp(mark, "{{digest}}", strlen("{{digest}}")) == 0)
             add_inert(out, &digest->json);
         else
-            br__buf_printf(out, "%" PRIu64 " good, %" PRIu64 " failed%s", summary->good,
-                           summary->failed, summary->complete ? "" : ", incomplete");
+            add_counts(out, &digest->run->summary);
     }
     br__buf_add_text(out, rest);
 }

@@ -92,11 +92,16 @@ static void add_case(struct br_buf *out, const struct br_row *row, void *user) {
         br__buf_printf(out, " (index %" PRIu64 ")", br__row_number(row, BR_FIELD_INDEX));
     br__buf_add_text(out, "\" time=\"");
     br__buf_add_thousandths(out, (br__row_microseconds(row) + 500) / 1000);
-    br__buf_add_text(out, row->failed ? "\">" : "\"/>\n");
-    if (row->failed) {
-        add_failure(out, row, &suite->problems);
-        br__buf_add_text(out, "</testcase>\n");
+    if (!row->failed && !row->fields[BR_FIELD_CHECKED]) {
+        br__buf_add_text(out, "\"/>\n");
+        return;
     }
+    br__buf_add_text(out, "\">");
+    if (row->failed)
+        add_failure(out, row, &suite->problems);
+    else
+        br__buf_add_text(out, "<skipped message=\"only read, since no reader knows its format\"/>");
+    br__buf_add_text(out, "</testcase>\n");
 }
 
 /* An unfinished run must not look green, and Jenkins fails a suite that has no case at all. */
@@ -109,8 +114,8 @@ static void add_start(struct br_buf *out, const struct br_summary *summary) {
         br__buf_printf(out, " shard %u/%u", summary->shard.number, summary->shard.count);
     br__buf_printf(out,
                    "\" tests=\"%" PRIu64 "\" failures=\"%" PRIu64
-                   "\" errors=\"%d\" skipped=\"0\" time=\"",
-                   total + own_case, summary->failed, unfinished);
+                   "\" errors=\"%d\" skipped=\"%" PRIu64 "\" time=\"",
+                   total + own_case, summary->failed, unfinished, summary->unchecked);
     br__buf_add_thousandths(out, summary->elapsed_ns / BR_NS_PER_MS);
     br__buf_add_text(out, "\" timestamp=\"");
     br__summary_add_start(out, summary);

@@ -86,6 +86,8 @@ static void add_gauges(struct textfile *file, const struct br_summary *summary,
         const char *name, *help;
         struct number value;
     } gauges[] = {
+        {"unchecked_items", "Good items that were only read, since no reader knows their format.",
+         whole(summary->unchecked)},
         {"skipped_items", "Files that were passed over.", whole(summary->skipped)},
         {"resumed_items", "Outcomes carried over from an earlier run.", whole(summary->resumed)},
         {"complete", "1 if every item ran to its end.", whole(summary->complete)},

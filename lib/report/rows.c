@@ -37,6 +37,7 @@ static const struct {
     [BR_FIELD_SAVED] = NAME("saved"),
     [BR_FIELD_MOVED] = NAME("moved"),
     [BR_FIELD_ITEM_BASE64] = NAME("item_base64"),
+    [BR_FIELD_CHECKED] = NAME("checked"),
     [BR_FIELD_ERROR] = NAME("error"),
     [BR_FIELD_PROBLEMS] = NAME("problems"),
 };

@@ -30,6 +30,7 @@ enum br_field {
     BR_FIELD_SAVED,
     BR_FIELD_MOVED,
     BR_FIELD_ITEM_BASE64,
+    BR_FIELD_CHECKED,
     BR_FLAT_FIELD_COUNT, /**< Those before it hold one plain value each. */
     BR_FIELD_ERROR = BR_FLAT_FIELD_COUNT,
     BR_FIELD_PROBLEMS,

@@ -33,10 +33,11 @@ static void add_codes(struct br_buf *out, const struct br_summary *summary) {
 void br__summary_add_json(struct br_buf *out, const struct br_summary *summary) {
     br__buf_printf(out,
                    "{\"total\": %" PRIu64 ", \"good\": %" PRIu64 ", \"failed\": %" PRIu64
-                   ", \"skipped\": %" PRIu64 ", \"resumed\": %" PRIu64
+                   ", \"unchecked\": %" PRIu64 ", \"skipped\": %" PRIu64 ", \"resumed\": %" PRIu64
                    ", \"complete\": %s, \"stopped\": ",
                    summary->good + summary->failed, summary->good, summary->failed,
-                   summary->skipped, summary->resumed, summary->complete ? "true" : "false");
+                   summary->unchecked, summary->skipped, summary->resumed,
+                   summary->complete ? "true" : "false");
     if (summary->stopped)
         br__buf_printf(out, "\"%s\"", stop_names[summary->stopped]);
     else

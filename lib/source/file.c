@@ -8,6 +8,7 @@ static struct br_error *read_file(struct br_intake *intake, const struct br_name
     return br__found_file(intake,
                           (struct br_found_file){.path = path,
                                                  .relative = (size_t)(br__path_base(path) - path),
+                                                 .found_by = BR_FOUND_BY_NAME,
                                                  .may_be_link = named->is_link});
 }
 

@@ -1,7 +1,6 @@
 /* A folder and everything below it, depth first. */
 #include <dirent.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/path.h"
 #include "source/choice.h"
@@ -14,30 +13,11 @@ struct walk {
     size_t relative;
 };
 
-static bool is_unfinished_upload(const char *name) {
-    const char *extension = br__path_extension(name);
-    return strcasecmp(extension, ".part") == 0 || strcasecmp(extension, ".filepart") == 0 ||
-           strcasecmp(extension, ".tmp") == 0;
-}
-
-/* A dot name or an unfinished upload is taken with --hidden, or left to --include to choose. */
-static bool is_passed_over(const struct br_plan *plan, const char *name, bool is_folder) {
-    if (*name == '.' &&
-        (name[1] == '_' || strcmp(name, ".git") == 0 || br__fs_is_unique_name(name)))
-        return true;
-    return !plan->options.hidden && !plan->options.include.count && !plan->schemas.all_have_globs &&
-           (*name == '.' || (!is_folder && is_unfinished_upload(name)));
-}
-
-/* The globs of schemas stand in for --include only here: a named file must not pass unchecked. */
-static bool lacks_schema(const struct br_plan *plan, const char *relative) {
-    return plan->schemas.all_have_globs && !plan->options.include.count &&
-           !br__schemas_choose(&plan->schemas, relative, NULL);
-}
-
-static struct br_error *add_found(struct walk *walk, bool is_link, struct br_error *fault) {
+static struct br_error *add_found(struct walk *walk, enum br_found_by found_by, bool is_link,
+                                  struct br_error *fault) {
     return br__found_file(walk->intake, (struct br_found_file){.path = br__buf_text(&walk->path),
                                                                .relative = walk->relative,
+                                                               .found_by = found_by,
                                                                .may_be_link = is_link,
                                                                .fault = fault});
 }
@@ -56,7 +36,7 @@ static struct br_error *add_unlistable(struct walk *walk, struct br_error *cause
     return br__intake_add_named(walk->intake, item, path + walk->relative);
 }
 
-static struct br_error *visit(struct walk *walk, const char *name, unsigned char type);
+static struct br_error *visit(struct walk *walk, unsigned char type);
 
 static struct br_error *descend(struct walk *walk) {
     struct br_listing listing = {0};
@@ -73,13 +53,13 @@ static struct br_error *descend(struct walk *walk) {
         const char *name = br__listing_name(&listing, i, &type);
         walk->path.length = length;
         br__path_add(&walk->path, name);
-        err = walk->path.failed ? br_error_no_memory() : visit(walk, name, type);
+        err = walk->path.failed ? br_error_no_memory() : visit(walk, type);
     }
     br__listing_release(&listing);
     return err;
 }
 
-static struct br_error *visit(struct walk *walk, const char *name, unsigned char type) {
+static struct br_error *visit(struct walk *walk, unsigned char type) {
     const struct br_plan *plan = walk->intake->plan;
     const char *path = br__buf_text(&walk->path), *relative = path + walk->relative;
     struct stat status;
@@ -89,17 +69,16 @@ static struct br_error *visit(struct walk *walk, const char *name, unsigned char
     if (is_link && stat(path, &status) == 0)
         type = (unsigned char)IFTODT(status.st_mode);
 
-    bool passed_over = is_passed_over(plan, name, type == DT_DIR) ||
-                       (type == DT_DIR ? is_link || br__found_excludes_folder(plan, relative)
-                                       : lacks_schema(plan, relative));
-    if ((passed_over || type == DT_DIR) && br__plan_role_of(plan, path, is_link))
+    if (type != DT_DIR)
+        return add_found(walk, BR_FOUND_IN_FOLDER, is_link,
+                         type == DT_REG ? NULL : br__file_probe(path));
+    if (br__plan_role_of(plan, path, is_link))
         return NULL;
-    if (passed_over) {
-        walk->intake->skipped++;
-        return NULL;
-    }
-    return type == DT_DIR ? descend(walk)
-                          : add_found(walk, is_link, type == DT_REG ? NULL : br__file_probe(path));
+    if (!is_link &&
+        br__filter_enters_folder(&plan->filter, (struct br_glob_path){path, relative, true}))
+        return descend(walk);
+    walk->intake->skipped++;
+    return NULL;
 }
 
 /* What the checksum list puts below this folder and the walk did not meet, hidden files too. */
@@ -114,7 +93,8 @@ static struct br_error *add_listed(struct walk *walk, const char *folder) {
             continue;
         walk->path.length = strlen(folder);
         br__path_add(&walk->path, place + length + 1);
-        err = walk->path.failed ? br_error_no_memory() : add_found(walk, false, NULL);
+        err = walk->path.failed ? br_error_no_memory()
+                                : add_found(walk, BR_FOUND_BY_NAME, false, NULL);
     }
     free(root);
     return err;

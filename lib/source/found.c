@@ -9,40 +9,6 @@
 #include "source/pages.h"
 #include "source/records.h"
 
-static bool matches_any(const struct br_strings *globs, const char *relative, bool is_folder) {
-    for (size_t i = 0; i < globs->count; i++)
-        if (br__path_matches(globs->items[i], relative, is_folder))
-            return true;
-    return false;
-}
-
-bool br__found_excludes_folder(const struct br_plan *plan, const char *relative) {
-    return matches_any(&plan->options.exclude, relative, true);
-}
-
-static bool is_filtered(const struct br_plan *plan, const char *relative) {
-    const struct br_strings *include = &plan->options.include;
-    return (include->count && !matches_any(include, relative, false)) ||
-           matches_any(&plan->options.exclude, relative, false);
-}
-
-static bool is_too_young(const struct br_plan *plan, const char *path) {
-    struct stat status;
-    if (!plan->options.min_age_ms || stat(path, &status) < 0)
-        return false;
-    /*
-     * A copy that keeps old times shows its work only in the change time, but `touch -d` sets that
-     * too, so it only stands in for a time in the future, which would never grow old.
-     */
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    const struct timespec *time =
-        status.st_mtim.tv_sec > now.tv_sec + 1 ? &status.st_ctim : &status.st_mtim;
-    double age_ms =
-        (double)(now.tv_sec - time->tv_sec) * 1e3 + (double)(now.tv_nsec - time->tv_nsec) / 1e6;
-    return age_ms < (double)plan->options.min_age_ms;
-}
-
 static struct br_error *refuse_url(const struct br_plan *plan, const struct br_item *item) {
     if (plan->options.post)
         return br_error_new(BR_UNSUPPORTED, "--post sends files or --records, not URLs");
@@ -56,7 +22,7 @@ static struct br_error *refuse_url(const struct br_plan *plan, const struct br_i
 }
 
 struct br_error *br__found_url(struct br_intake *intake, const char *url) {
-    if (is_filtered(intake->plan, url)) {
+    if (!br__filter_takes_url(&intake->plan->filter, url)) {
         intake->skipped++;
         return NULL;
     }
@@ -119,23 +85,19 @@ struct br_error *br__found_file(struct br_intake *intake, struct br_found_file f
         const char *place = br__locator_place(&intake->locator, file.path);
         if (!place)
             return br__error_first(br_error_no_memory(), file.fault);
-        if ((file.listed = br__manifest_find(&plan->manifest, place)))
-            intake->met[file.listed - plan->manifest.files] = true;
+        file.listed = br__manifest_find(&plan->manifest, place);
+    }
+    if (file.listed) {
+        /* The list vouches for a hidden file, so it is checked as if it had been named. */
+        intake->met[file.listed - plan->manifest.files] = true;
+        if (file.found_by == BR_FOUND_IN_FOLDER)
+            file.found_by = BR_FOUND_BY_NAME;
     }
     bool is_own = br__plan_role_of(plan, file.path, file.may_be_link) != BR_NOT_OWN;
-    if (!is_own && !is_filtered(plan, file.path + file.relative) && !is_too_young(plan, file.path))
+    const struct br_glob_path path = {.given = file.path, .below = file.path + file.relative};
+    if (!is_own && br__filter_takes_file(&plan->filter, path, file.found_by))
         return add_file(intake, &file);
     intake->skipped += !is_own;
     br_error_free(file.fault);
     return NULL;
-}
-
-size_t br__found_listed_relative(const char *path) {
-    const char *start = path;
-    for (const char *p = path; (p = strstr(p, "../")); p += 3)
-        if (p == path || p[-1] == '/')
-            start = p + 3;
-    while (*start == '/' || strncmp(start, "./", 2) == 0)
-        start++;
-    return (size_t)(start - path);
 }

@@ -8,7 +8,7 @@
 struct br_found_file {
     const char *path;
     size_t relative; /**< Where the path below the source starts. */
-
+    enum br_found_by found_by;
     bool may_be_link;                    /**< To one of the run's own files. */
     const struct br_listed_file *listed; /**< In the checksum list, if that is known already. */
     struct br_error *fault; /**< Taken. Why it cannot be read, if that is known already. */
@@ -18,11 +18,5 @@ struct br_found_file {
 struct br_error *br__found_file(struct br_intake *intake, struct br_found_file file);
 
 struct br_error *br__found_url(struct br_intake *intake, const char *url);
-
-/** Whether --exclude matches a folder below a source. */
-bool br__found_excludes_folder(const struct br_plan *plan, const char *relative);
-
-/** Where the part of a listed path starts that can safely be put below another folder. */
-size_t br__found_listed_relative(const char *path);
 
 #endif

@@ -1,4 +1,5 @@
 /* A list of items, one on each line. Its items start while it is still being written. */
+#include "base/path.h"
 #include "base/utf8.h"
 #include "http/url.h"
 #include "source/choice.h"
@@ -45,9 +46,9 @@ static struct br_error *add_entry(struct list *list, struct br_intake *intake, c
     if (!*trimmed || (by_lines && list->kind == OF_URLS && *trimmed == '#'))
         return NULL;
     if (!br__url_has_scheme(trimmed))
-        return br__found_file(
-            intake,
-            (struct br_found_file){.path = entry, .relative = br__found_listed_relative(entry)});
+        return br__found_file(intake, (struct br_found_file){.path = entry,
+                                                             .relative = br__path_safe_start(entry),
+                                                             .found_by = BR_FOUND_IN_LIST});
     if (list->kind == NOT_KNOWN || !list->has_words)
         list->kind = OF_URLS;
     /* After a blank, "#" starts a comment; right after the address, a fragment. */

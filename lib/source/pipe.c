@@ -18,8 +18,11 @@ static struct br_error *admit(struct br_choice *choice, const struct br_named *n
     choice->is_unrepeatable = true;
     const char *why = br__plan_delivers(plan) && !plan->options.records
                           ? "can go to a command or to --post only as --records"
-                      : !plan->format ? "needs --format"
-                                      : NULL;
+                      : !br__formats_choose(&plan->formats,
+                                            (struct br_glob_path){named->name, named->name, false})
+                              .is_given
+                          ? "needs --format"
+                          : NULL;
     if (why)
         return br_error_new(BR_USAGE, "content %s %s; for a list of items there, use --from %s",
                             br__named_is_dash(named) ? "on standard input" : "in a pipe", why,

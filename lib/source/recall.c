@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "item/content.h"
 #include "item/entry.h"
 #include "item/filenames.h"
 #include "item/identity.h"
@@ -52,6 +53,14 @@ static void carry(struct br_plan *plan, struct br_item *item, const struct br_ac
         br__entry_read(item, entry);
 }
 
+/* Not by the entry's "checked", which older journals lack. */
+static bool was_only_read(const struct br_plan *plan, const struct br_item *item) {
+    const struct br_content content = {.name = item->name, .relative = item->name + item->relative};
+    return item->kind == BR_ITEM_FILE && !item->outcome.error &&
+           item->outcome.format == br__format_named("bytes")->name &&
+           !br__content_has_reader(&content, plan);
+}
+
 static void recall(struct br_plan *plan, struct br_item *item, const struct br_account *account,
                    struct br_worker *worker) {
     /* Content on standard input has nothing to be known by. */
@@ -79,7 +88,11 @@ static void recall(struct br_plan *plan, struct br_item *item, const struct br_a
         item->outcome.moved = NULL;
     }
     bool download_is_gone = item->outcome.saved && !br__filename_is_saved(plan, item);
-    if (download_is_gone || (!finishes_move && !is_final(plan, account, item))) {
+    bool lacks_verdict =
+        plan->needs_reader && !br__plan_delivers(plan) && was_only_read(plan, item);
+    item->outcome.unchecked = was_only_read(plan, item) && !item->checksum;
+    if (download_is_gone || (lacks_verdict && !finishes_move) ||
+        (!finishes_move && !is_final(plan, account, item))) {
         br__item_clear_outcome(item);
         item->outcome.format = format;
         item->carried = false;

@@ -1,4 +1,5 @@
 /* Reads an item's content once, for its format, its checksum and its digest. */
+#include "base/path.h"
 #include "item/content.h"
 #include "step/threaded.h"
 
@@ -11,6 +12,14 @@ struct check {
     struct br_findings findings;
 };
 
+static struct br_error *refuse_unchecked(const char *name) {
+    const char *extension = br__path_extension(name);
+    return br_error_new(BR_UNSUPPORTED,
+                        "there is no reader for such a file, so it cannot be checked; to accept it "
+                        "as it is, add --format '%s%s=bytes'",
+                        *extension ? "*" : br__path_base(name), extension);
+}
+
 static struct br_error *check_content(struct check *check, struct br_stream *stream) {
     struct br_item *item = check->item;
     struct br_content content =
@@ -19,6 +28,11 @@ static struct br_error *check_content(struct check *check, struct br_stream *str
             : (struct br_content){.name = item->name, .relative = item->name + item->relative};
     struct br_error *err = br__content_open(&content, check->plan, &check->file, stream);
     item->outcome.format = content.format->name;
+    bool has_reader =
+        content.format->extensions[0] || br__content_has_reader(&content, check->plan);
+    if (!err && !has_reader && check->plan->needs_reader)
+        err = refuse_unchecked(content.name);
+    item->outcome.unchecked = !err && !has_reader && !item->checksum;
     if (!err) {
         br__format_read(content.format, &content.reading);
         const struct br_findings *findings = &content.reading.findings;

@@ -98,7 +98,7 @@ START_TEST(lists_are_valid_input) {
     assert_status(sh("batchrun --from failed"), 1);
     assert_field(report(), "failed.*.error.code", "syntax");
 
-    write_file("in/two\nlines", "");
+    write_file("in/two\nlines.json", "1");
     struct run run = sh("batchrun in --good-to good");
     assert_status(run, 3);
     assert_contains(run.err, "add -0");
@@ -110,7 +110,8 @@ START_TEST(lists_are_valid_input) {
 END_TEST
 
 START_TEST(no_listed_name_passes_for_a_comment_or_a_blank_line) {
-    assert_status(sh("touch '#a' ' '; batchrun '#a' ' ' --good-to good && batchrun --from good"),
+    assert_status(sh("touch '#a' ' '; batchrun '#a' ' ' --format bytes --good-to good && batchrun "
+                     "--from good"),
                   0);
     assert_field(report(), "summary.good", "2");
 }
@@ -174,7 +175,7 @@ START_TEST(a_killed_move_across_file_systems_loses_and_overwrites_nothing) {
         assert_status(sh("rm -rf in %s/done; cp -a master in; mkdir %s/done; echo older >%s/done/1",
                          far, far, far),
                       0);
-        struct run run = sh_start("exec batchrun in -j 2 --move-good %s/done", far);
+        struct run run = sh_start("exec batchrun in --format bytes -j 2 --move-good %s/done", far);
         char *gone = text_of("in/%d", 1 + (int)random_below(&random, 3));
         for (int spins = 0; file_exists(gone) && spins < 50000000;)
             spins++;
@@ -192,7 +193,7 @@ START_TEST(a_killed_move_across_file_systems_loses_and_overwrites_nothing) {
                          "1\n1\n");
     }
     ck_assert_uint_gt(cut_short, 0);
-    assert_status(sh("batchrun in --allow-empty --move-good %s/done", far), 0);
+    assert_status(sh("batchrun in --format bytes --allow-empty --move-good %s/done", far), 0);
     ck_assert_str_eq(sh("ls in; stat -c '%%a %%y' %s/done/9 | cut -c1-14; rm -r %s", far, far).out,
                      "640 2020-01-01\n");
 }

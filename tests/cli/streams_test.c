@@ -82,7 +82,7 @@ START_TEST(edited_deleted_and_added_files_are_each_named) {
                   0);
     assert_status(sh("batchrun ./in/../in --checksums in/SUMS"), 1);
     assert_field(report(), "failed.*.error.code", "unlisted checksum not-found");
-    assert_field(report(), "good.*.item", "./in/../in/kept ./in/../in/.hidden");
+    assert_field(report(), "good.*.item", "./in/../in/.hidden ./in/../in/kept");
     assert_status(sh("batchrun --checksums in/SUMS"), 1);
     assert_field(report(), "failed.*.item", "in/deleted in/edited");
     assert_status(sh("batchrun in/kept --checksums in/SUMS"), 0);

@@ -6,7 +6,13 @@
 
 #include <time.h>
 
-enum { BR_ABSENT = -1, BR_MAX_FORMATS = 16, BR_MAX_SHARDS = 1000000, BR_REPORT_VERSION = 1 };
+enum {
+    BR_ABSENT = -1,
+    BR_MAX_FORMATS = 16,
+    BR_SHOWN_EXTENSIONS = 4,
+    BR_MAX_SHARDS = 1000000,
+    BR_REPORT_VERSION = 1
+};
 
 struct br_strings {
     const char *const *items;
@@ -22,7 +28,8 @@ struct br_shard {
 struct br_outcome {
     uint64_t index; /**< The item's place in the input, from 0. */
     const char *item;
-    bool resumed; /**< Carried over from an earlier run. */
+    bool resumed;   /**< Carried over from an earlier run. */
+    bool unchecked; /**< It was only read, since no reader knows its format. */
     unsigned attempts;
     uint64_t elapsed_ns;
 
@@ -57,8 +64,17 @@ enum br_stop {
     BR_STOPPED_BY_ERROR, /**< Such as a full disk. */
 };
 
+/** How many unchecked items have one extension. */
+struct br_extension_count {
+    char extension[16]; /**< With its dot, in lower case; empty for names that have none. */
+    uint64_t count;
+};
+
 struct br_summary {
     uint64_t good, failed, skipped, resumed;
+    uint64_t unchecked; /**< Those among `good` that were only read. */
+    /** The commonest extensions of those, the commonest first. The rest have a count of 0. */
+    struct br_extension_count unchecked_extensions[BR_SHOWN_EXTENSIONS];
     uint64_t expected; /**< How many items there are in all; 0 while that is unknown. */
     bool complete;     /**< Every item ran to its end. */
     enum br_stop stopped;
