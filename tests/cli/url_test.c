@@ -245,9 +245,9 @@ START_TEST(bodies_are_checked_like_files) {
     const char *urls = text_of("%s/{typed,named.yaml?a.json,page,large.json}", server->url);
     assert_status(sh("batchrun %s", urls), 0);
     assert_status(sh("mkdir temp; TMPDIR=temp batchrun --check %s", urls), 1);
-    assert_field(report(), "good.*.format", "yaml bytes");
-    assert_field(report(), "failed.*.error.code", "syntax syntax");
-    assert_field(report(), "failed.*.bytes", "5 300000");
+    assert_field(report(), "good.*.format", "yaml");
+    assert_field(report(), "failed.*.error.code", "syntax unsupported syntax");
+    assert_field(report(), "failed.*.bytes", "5 1 300000");
     assert_status(sh("rmdir temp"), 0);
 }
 END_TEST
