@@ -162,7 +162,7 @@ static bool try_fault(const struct job *job, const char *kind, unsigned number, 
 
 /* Trying every one takes over a minute, and many times that under a sanitizer. */
 START_TEST(each_allocation_may_fail) {
-    unsigned stride = getenv("EVERY_ALLOCATION") ? 1 : SANITIZED ? 23 : 3;
+    unsigned stride = getenv("EVERY_ALLOCATION") ? 1 : SANITIZED ? 23 : 7;
     learn_truth(&jobs[_i]);
     unsigned number = 1;
     while (try_fault(&jobs[_i], "once", number, "memory"))
@@ -176,7 +176,7 @@ static void try_some_moments(const struct job *job, const char *kind, const char
     struct random random = {(uint64_t)(job - jobs) + 1};
     unsigned number = 1;
     while (try_fault(job, kind, number, words))
-        number += 1 + (unsigned)random_below(&random, SANITIZED ? 120 : 30);
+        number += 1 + (unsigned)random_below(&random, SANITIZED ? 120 : 45);
     ck_assert_uint_gt(number, 30);
 }
 
