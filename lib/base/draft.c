@@ -39,6 +39,16 @@ static struct br_error *open_stream(struct br_draft *draft, const char *path) {
     return draft->owns_fd ? NULL : br__error_system(BR_WRITE, -errno);
 }
 
+static struct br_error *create_temporary(struct br_draft *draft, mode_t mode) {
+    char *folder = draft->target ? br__path_folder(draft->target) : NULL;
+    if (!folder)
+        return br__error_system(BR_WRITE, -errno);
+    struct br_error *err = br__fs_create_unique(folder, mode, &draft->fd, &draft->temporary);
+    free(folder);
+    draft->owns_fd = !err;
+    return err;
+}
+
 struct br_error *br__draft_open(struct br_draft *draft, const char *path) {
     if (br__draft_is_stream(path))
         return open_stream(draft, path);
@@ -51,15 +61,27 @@ struct br_error *br__draft_open(struct br_draft *draft, const char *path) {
         return br__error_system(BR_WRITE, -EISDIR);
     /* A link keeps pointing at the file, and the file keeps its permissions. */
     draft->target = replaces ? realpath(path, NULL) : strdup(path);
-    char *folder = draft->target ? br__path_folder(draft->target) : NULL;
-    if (!folder)
+    struct br_error *err = create_temporary(draft, replaces ? 0600 : 0666);
+    int status = !err && replaces ? br__access_copy(path, draft->fd) : 0;
+    return status ? br__error_system(BR_WRITE, status) : err;
+}
+
+struct br_error *br__draft_open_for(struct br_draft *draft, const char *path,
+                                    const struct br_readers *readers) {
+    struct br_error *err = br__draft_open(draft, path);
+    if (err || !draft->temporary || readers->circle == BR_READERS_ALL)
+        return err;
+    struct stat usual;
+    if (fstat(draft->fd, &usual) < 0)
         return br__error_system(BR_WRITE, -errno);
-    struct br_error *err =
-        br__fs_create_unique(folder, replaces ? 0600 : 0666, &draft->fd, &draft->temporary);
-    free(folder);
-    draft->owns_fd = !err;
-    if (!err && replaces)
-        fchmod(draft->fd, old.st_mode & 0777);
+    /* Someone may have opened that file already, so it only serves to show the usual mode. */
+    char *target = draft->target;
+    draft->target = NULL;
+    br__draft_release(draft);
+    draft->target = target;
+    err = create_temporary(draft, 0600);
+    if (!err)
+        br__readers_apply(readers, draft->fd, usual.st_mode);
     return err;
 }
 

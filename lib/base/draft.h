@@ -5,6 +5,7 @@
 #ifndef BR_BASE_DRAFT_H
 #define BR_BASE_DRAFT_H
 
+#include "base/access.h"
 #include "base/buf.h"
 
 /** Zero it to start. */
@@ -25,6 +26,10 @@ bool br__draft_is_stream(const char *path);
 struct br_error *br__draft_probe(const char *path);
 
 struct br_error *br__draft_open(struct br_draft *draft, const char *path);
+
+/** The same for content that only `readers` may see, whatever the old file allowed. */
+struct br_error *br__draft_open_for(struct br_draft *draft, const char *path,
+                                    const struct br_readers *readers);
 
 /** Writes `pending` once it is large. False after any failure, which publishing reports. */
 bool br__draft_spill(struct br_draft *draft);

@@ -77,12 +77,33 @@ int br__fs_make_folders(const char *folder) {
     return status;
 }
 
+bool br__fs_lacks_links(int status) {
+    return status == -EPERM || status == -ENOTSUP || status == -ENOSYS || status == -EMLINK;
+}
+
+/* Takes the name with an empty file, so that the rename replaces only that. */
+static int rename_over_placeholder(const char *from, const char *to) {
+    int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return -errno;
+    close(fd);
+    if (rename(from, to) == 0)
+        return 0;
+    int status = -errno;
+    /* Over a network, a rename that is reported as failed may have happened. */
+    if (br__stamp_at(to).size == 0)
+        unlink(to);
+    return status;
+}
+
 int br__fs_rename_new(const char *from, const char *to) {
     if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
         return 0;
-    /* NFS lacks the flag, but a link never replaces anything either. */
-    if (errno != EINVAL || link(from, to) < 0)
+    if (errno != EINVAL && errno != ENOSYS && errno != ENOTSUP)
         return -errno;
+    /* NFS lacks the flag, but a link never replaces anything either. */
+    if (link(from, to) < 0)
+        return br__fs_lacks_links(-errno) ? rename_over_placeholder(from, to) : -errno;
     if (unlink(from) == 0)
         return 0;
     int status = -errno;

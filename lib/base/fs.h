@@ -8,6 +8,9 @@
 
 #include "base/common.h"
 
+/** Stands in for a folder that cannot be locked itself. It is never an item. */
+#define BR_LOCK_FILE ".batchrun-lock.tmp"
+
 /** Enough to tell whether a path still holds the file that was seen before. */
 struct br_stamp {
     uint64_t device, inode, size;
@@ -29,6 +32,9 @@ int br__fs_sync_parent(const char *path);
 
 /** Creates `folder` and those above it, where they are missing. */
 int br__fs_make_folders(const char *folder);
+
+/** Whether link() gave this negative errno because the file cannot have a second name there. */
+bool br__fs_lacks_links(int status);
 
 /** Renames, but gives -EEXIST instead of replacing `to`. */
 int br__fs_rename_new(const char *from, const char *to);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/error.h"
 #include "base/fs.h"
 #include "base/list.h"
@@ -158,14 +159,26 @@ struct br_error *br__body_sync(struct br_body *body) {
     return write_failure(body, close_file(body, status));
 }
 
-struct br_error *br__body_move(struct br_body *body, const char *path) {
+static int take_over_access(const struct br_body *body, const char *path) {
     struct stat old;
-    if (lstat(path, &old) == 0 && S_ISREG(old.st_mode))
-        chmod(body->path, old.st_mode & 0777);
+    if (lstat(path, &old) < 0 || !S_ISREG(old.st_mode))
+        return 0;
+    int fd = open(body->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    int status = br__access_copy(path, fd);
+    close(fd);
+    return status;
+}
+
+struct br_error *br__body_move(struct br_body *body, const char *path) {
+    int status = take_over_access(body, path);
+    if (status)
+        return br__error_system(BR_WRITE, status);
     if (rename(body->path, path) < 0)
         return br__error_system(BR_WRITE, -errno);
     unlist_file(body);
-    int status = br__fs_sync_parent(path);
+    status = br__fs_sync_parent(path);
     return status ? br__error_system(BR_WRITE, status) : NULL;
 }
 

@@ -40,7 +40,7 @@ bool br__journal_has_seen_reboot(const struct br_journal *journal) {
 static struct br_error *open_locked(struct br_journal *journal) {
     for (;;) {
         journal->fd =
-            open(journal->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+            open(journal->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0600);
         struct stat opened, named;
         if (journal->fd < 0 || fstat(journal->fd, &opened) < 0)
             return write_error(journal, -errno);
@@ -90,7 +90,12 @@ struct br_error *br__journal_open(struct br_journal *journal, const char *path, 
     if (read_only)
         journal->is_open = (journal->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0;
     struct br_error *err = read_only ? NULL : open_locked(journal);
-    return err || !journal->is_open ? err : read_header(journal);
+    if (!err && journal->is_open)
+        err = read_header(journal);
+    /* It holds names and replies. This comes last, since any other file is left as it is. */
+    if (!err && !read_only)
+        fchmod(journal->fd, 0600);
+    return err;
 }
 
 struct br_error *br__journal_restart(struct br_journal *journal,

@@ -1,7 +1,9 @@
 /* Sorts settled files into the folders for good and failed ones. */
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -60,6 +62,7 @@ static struct br_error *move(struct br_plan *plan, struct br_item *item, const c
     br__buf_add_text(&to, folder);
     br__path_add(&to, item->name + item->relative);
     struct mover mover = {{.from = item->name,
+                           .relative = item->relative,
                            .to = &to,
                            .pretend = dry_run,
                            .worker = worker,
@@ -107,24 +110,49 @@ static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
            (plan->options.move_failed ? BR_WANT_IF_FAILED : 0U);
 }
 
-static struct br_error *prepare_folder(const char *folder) {
-    int status = folder ? br__fs_make_folders(folder) : 0;
+/* A file that only its folder kept private must not become public by being sorted. */
+static int create_folder(const struct br_plan *plan, const char *folder) {
+    struct br_readers readers = {0};
+    for (size_t i = 0; i < plan->options.sources.count; i++)
+        if (S_ISDIR(plan->sources[i].mode))
+            br__readers_narrow(&readers, plan->sources[i].name);
+    int status = br__fs_make_folders(folder);
+    if (status || readers.circle == BR_READERS_ALL)
+        return status;
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    struct stat usual;
+    if (fstat(fd, &usual) == 0)
+        br__readers_apply(&readers, fd, usual.st_mode);
+    close(fd);
+    return 0;
+}
+
+static int check_folder(const char *folder) {
     struct stat found;
-    if (folder && !status)
-        status = stat(folder, &found) < 0 || access(folder, W_OK) < 0 ? -errno
-                 : S_ISDIR(found.st_mode)                             ? 0
-                                                                      : -ENOTDIR;
-    return status ? br_error_wrap(br__error_system(BR_WRITE, status), "cannot move files to '%s'",
-                                  folder)
-                  : NULL;
+    if (stat(folder, &found) < 0 || access(folder, W_OK) < 0)
+        return -errno;
+    return S_ISDIR(found.st_mode) ? 0 : -ENOTDIR;
+}
+
+static struct br_error *prepare_folder(const struct br_plan *plan, const char *folder) {
+    if (!folder)
+        return NULL;
+    int status = access(folder, F_OK) == 0 ? 0 : create_folder(plan, folder);
+    if (!status)
+        status = check_folder(folder);
+    if (!status)
+        return NULL;
+    return br_error_wrap(br__error_system(BR_WRITE, status), "cannot move files to '%s'", folder);
 }
 
 static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
     static const struct br_threaded_work work = {.name = "move", .run = run, .after_verdict = true};
     const struct br_job_options *options = &host->plan->options;
     struct br_error *err = NULL;
-    if (!options->dry_run && !(err = prepare_folder(options->move_good)))
-        err = prepare_folder(options->move_failed);
+    if (!options->dry_run && !(err = prepare_folder(host->plan, options->move_good)))
+        err = prepare_folder(host->plan, options->move_failed);
     return err ? err : br__threaded_step_open(host, limit, &work, out);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include "base/access.h"
 #include "base/error.h"
 #include "base/nameless.h"
 #include "base/path.h"
@@ -57,6 +58,11 @@ static int place_under_free_name(struct br_move *move, place_fn *place, const vo
         br__buf_printf(to, "%.*s.%u%s", (int)stem, wanted, number, wanted + stem);
         status = try_name(move, place, what);
     }
+    /* Another way of placing it starts from the same name. */
+    if (status) {
+        br__buf_clear(to);
+        br__buf_add_text(to, wanted);
+    }
     free(wanted);
     return status;
 }
@@ -65,18 +71,19 @@ static struct br_error *write_error(int status) {
     return status ? br__error_system(BR_WRITE, status) : NULL;
 }
 
-static struct br_error *copy_durably(const struct br_file *file, int fd) {
+static struct br_error *copy_durably(const struct br_file *file, const char *from, int fd) {
     struct stat status;
     if (fstat(file->fd, &status) < 0)
         return write_error(-errno);
-    for (ssize_t count; (count = sendfile(fd, file->fd, NULL, 4 * BR_MIB));) {
+    off_t offset = 0;
+    for (ssize_t count; (count = sendfile(fd, file->fd, &offset, 4 * BR_MIB));) {
         struct br_error *err = count < 0 ? write_error(-errno) : br_worker_check(file->worker);
         if (err)
             return err;
     }
-    /* As with mv, an owner or a mode that cannot be kept does not stop the move. */
-    bool same_owner = fchown(fd, status.st_uid, status.st_gid) == 0;
-    fchmod(fd, status.st_mode & (same_owner ? 07777 : 0777));
+    struct br_error *err = write_error(br__access_copy_all(from, fd));
+    if (err)
+        return br_error_wrap(err, "cannot copy its permissions and attributes");
     futimens(fd, (struct timespec[]){status.st_atim, status.st_mtim});
     return fsync(fd) < 0 ? write_error(-errno) : NULL;
 }
@@ -95,27 +102,47 @@ static struct br_error *remove_original(const char *from, const char *to,
     return err;
 }
 
-static struct br_error *move_by_copy(struct br_move *move, const char *folder) {
-    struct br_file file;
-    char *temporary = NULL;
-    struct br_error *err = br__file_open(&file, move->from, move->worker);
-    int fd = err ? -1 : br__nameless_open(folder, 0600);
-    if (!err && fd < 0)
-        err = br__fs_create_unique(folder, 0600, &fd, &temporary);
+/* Sets *needs_name instead of failing, if the file system cannot name a nameless file. */
+static struct br_error *copy_nameless(struct br_move *move, const struct br_file *file,
+                                      const char *folder, bool *needs_name) {
+    int fd = br__nameless_open(folder, 0600);
+    *needs_name = fd < 0;
+    if (fd < 0)
+        return NULL;
+    struct br_error *err = copy_durably(file, move->from, fd);
+    int status = err ? 0 : place_under_free_name(move, place_nameless, &fd);
+    close(fd);
+    *needs_name = br__fs_lacks_links(status);
+    return err || *needs_name ? err : write_error(status);
+}
+
+static struct br_error *copy_named(struct br_move *move, const struct br_file *file,
+                                   const char *folder) {
+    int fd;
+    char *temporary;
+    struct br_error *err = br__fs_create_unique(folder, 0600, &fd, &temporary);
+    if (err)
+        return err;
+    err = copy_durably(file, move->from, fd);
+    close(fd);
     if (!err)
-        err = copy_durably(&file, fd);
-    br__file_close(&file);
-    if (!err)
-        err = write_error(temporary ? place_under_free_name(move, place_file, temporary)
-                                    : place_under_free_name(move, place_nameless, &fd));
-    if (fd >= 0)
-        close(fd);
-    if (!err)
-        err = remove_original(move->from, br__buf_text(move->to), &file.stamp);
-    else if (temporary)
+        err = write_error(place_under_free_name(move, place_file, temporary));
+    if (err)
         unlink(temporary);
     free(temporary);
     return err;
+}
+
+static struct br_error *move_by_copy(struct br_move *move, const char *folder) {
+    struct br_file file;
+    bool needs_name = false;
+    struct br_error *err = br__file_open(&file, move->from, move->worker);
+    if (!err)
+        err = copy_nameless(move, &file, folder, &needs_name);
+    if (needs_name)
+        err = copy_named(move, &file, folder);
+    br__file_close(&file);
+    return err ? err : remove_original(move->from, br__buf_text(move->to), &file.stamp);
 }
 
 /* A relative link would point nowhere from its new folder. */
@@ -132,14 +159,41 @@ static struct br_error *move_file(struct br_move *move, const char *folder) {
     return status == -EXDEV ? move_by_copy(move, folder) : write_error(status);
 }
 
+static int make_folder_like(const char *model, const char *folder) {
+    if (mkdir(folder, 0700) < 0)
+        return errno == EEXIST ? 0 : -errno;
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int status = fd < 0 ? -errno : br__access_copy_all(model, fd);
+    if (fd >= 0)
+        close(fd);
+    if (status)
+        rmdir(folder);
+    return status;
+}
+
+/* The two paths end alike, so cutting as much off each gives a folder and its model. */
+static int make_folders(struct br_move *move) {
+    char *from = strdup(move->from), *to = strdup(br__buf_text(move->to));
+    int status = from && to ? 0 : -ENOMEM;
+    for (char *slash = from ? from + move->relative : NULL; !status && (slash = strchr(slash, '/'));
+         slash++) {
+        char *twin = to + move->to->length - strlen(slash);
+        *slash = *twin = '\0';
+        status = make_folder_like(from, to);
+        *slash = *twin = '/';
+    }
+    free(from);
+    free(to);
+    return status;
+}
+
 struct br_error *br__relocate(struct br_move *move) {
     if (move->pretend)
         return write_error(place_under_free_name(move, place_nothing, move->from));
     char *folder = br__path_folder(br__buf_text(move->to));
     if (!folder)
         return br_error_no_memory();
-    struct br_error *err =
-        access(folder, F_OK) == 0 ? NULL : write_error(br__fs_make_folders(folder));
+    struct br_error *err = access(folder, F_OK) == 0 ? NULL : write_error(make_folders(move));
     struct stat status;
     if (!err)
         err = lstat(move->from, &status) == 0 && S_ISLNK(status.st_mode) ? move_link(move)

@@ -8,6 +8,7 @@
 
 struct br_move {
     const char *from;
+    size_t relative;   /**< Where the part of `from` starts that `to` ends in. */
     struct br_buf *to; /**< If it is taken, a number goes before the extension, here too. */
     bool pretend;      /**< Only find the name. */
     struct br_worker *worker;
@@ -15,7 +16,7 @@ struct br_move {
     int (*intend)(struct br_move *move, const char *to);
 };
 
-/** Blocks. Creates the folders on the way. */
+/** Blocks. Creates the folders on the way, each like the one that it stands for. */
 struct br_error *br__relocate(struct br_move *move);
 
 #endif
