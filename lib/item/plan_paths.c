@@ -81,6 +81,8 @@ static enum br_own_role role_in_any_shard(const struct br_plan *plan, const char
 
 enum br_own_role br__plan_role_of(const struct br_plan *plan, const char *path, bool may_be_link) {
     const char *base = br__path_base(path);
+    if (*base == '.' && strcmp(base, BR_LOCK_FILE) == 0)
+        return BR_OWN_DEFAULT_OUTPUT;
     char *resolved = NULL;
     enum br_own_role role = BR_NOT_OWN;
     for (const struct br_own_path *own = plan->own_paths; own && !role; own = own->next) {

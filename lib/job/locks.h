@@ -4,15 +4,13 @@
 
 #include <batchrun/job.h>
 
-#include "base/buf.h"
-
 /** Zero it to start. */
 struct br_locks {
-    struct br_buf held;
+    struct br_lock_set *sets;
+    void *seen; /* a search tree of the sources that are locked */
 };
 
-/** Locks the sources themselves, so there is no lock file, and a killed run leaves no lock. Shards
- * share theirs. */
+/** Blocks. `paths` is borrowed until the release. Shards share their locks. */
 struct br_error *br__locks_take(struct br_locks *locks, const struct br_strings *paths,
                                 bool shared);
 
