@@ -2,13 +2,19 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include "base/text.h"
 #include "base/vector.h"
 
 /* For the loop, the sources, the spools, a report's draft and what libraries open in passing. */
 enum { INCIDENTAL_DESCRIPTORS = 12 };
+
+/* The address space for a thread's stack and buffers, and for each heap that malloc() reserves. */
+#define THREAD_SPACE (16 * BR_MIB)
+#define HEAP_SPACE (64 * BR_MIB)
 
 #define STEP(kind) &(kind),
 
@@ -39,6 +45,46 @@ static rlim_t claim_descriptors(rlim_t wanted, rlim_t *allowed) {
     return limit.rlim_cur > taken ? BR_MIN(limit.rlim_cur - taken, UINT_MAX) : 0;
 }
 
+static bool has_thread_for_each_item(const struct br_step_kind *kind) {
+    return kind == &br__check_step || kind == &br__save_step || kind == &br__command_step ||
+           kind == &br__move_step;
+}
+
+static rlim_t memory_limit(void) {
+    struct rlimit space, data;
+    if (getrlimit(RLIMIT_AS, &space) < 0 || getrlimit(RLIMIT_DATA, &data) < 0)
+        return RLIM_INFINITY;
+    return BR_MIN(space.rlim_cur, data.rlim_cur);
+}
+
+/* Threads get half of a limited address space. The rest is for the program and its documents. */
+static void fit_threads(struct br_pipeline *pipeline, const struct br_job_options *options) {
+    rlim_t allowed = memory_limit(), teams = 0;
+    for (size_t i = 0; i < pipeline->count; i++)
+        teams += has_thread_for_each_item(pipeline->stages[i].kind);
+    if (allowed == RLIM_INFINITY || !teams)
+        return;
+    /* By default each thread would reserve a heap of its own. */
+    mallopt(M_ARENA_MAX, (int)BR_MIN(BR_MAX(allowed / 8 / HEAP_SPACE, 1), INT_MAX));
+    rlim_t most = BR_MAX(allowed / 2 / THREAD_SPACE / teams, 1);
+    unsigned wanted = 0;
+    for (struct br_stage *stage = pipeline->stages; stage < pipeline->stages + pipeline->count;
+         stage++) {
+        if (has_thread_for_each_item(stage->kind) && stage->limit > most) {
+            wanted = BR_MAX(wanted, stage->limit);
+            stage->limit = (unsigned)most;
+        }
+    }
+    if (wanted && options->on_notice) {
+        char text[192];
+        snprintf(text, sizeof text,
+                 "lowering the number of threads from %u to %u, since memory is limited "
+                 "to %s (ulimit -v or -d)",
+                 wanted, (unsigned)most, br__text_size(allowed).text);
+        options->on_notice(text, options->user);
+    }
+}
+
 void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan) {
     const struct br_job_options *options = &plan->options;
     unsigned cpus = options->limit ? 0 : uv_available_parallelism(), wanted = 0, descriptors = 0;
@@ -66,6 +112,7 @@ void br__pipeline_plan(struct br_pipeline *pipeline, const struct br_plan *plan)
                  wanted, pipeline->limit, (unsigned long long)allowed);
         options->on_notice(text, options->user);
     }
+    fit_threads(pipeline, options);
 }
 
 struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_host *host) {
