@@ -18,7 +18,10 @@ static struct br_error *load_one(struct br_loaded_schema *loaded, const char *pa
         return br__xsd_load(path, &loaded->xsd);
     const struct br_schema_options schema_options = {.maps = options->schema_maps.items,
                                                      .map_count = options->schema_maps.count,
-                                                     .no_format_check = options->no_format_check};
+                                                     .no_format_check = options->no_format_check,
+                                                     .must_assert = true,
+                                                     .on_notice = options->on_notice,
+                                                     .user = options->user};
     return br__schema_load(path, &schema_options, &loaded->schema);
 }
 
