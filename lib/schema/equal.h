@@ -2,14 +2,15 @@
 #ifndef BR_SCHEMA_EQUAL_H
 #define BR_SCHEMA_EQUAL_H
 
-#include "base/buf.h"
+#include <string.h>
+
 #include "format/value.h"
 
 enum { BR_KEY_STAMP_BITS = 11 };
 
-/** One thread's working memory. Zero it to start. Once `tables.failed`, answers mean nothing. */
+/** One thread's working memory. Zero it to start.  */
 struct br_comparer {
-    struct br_buf tables;
+    bool is_out_of_memory; /**< Answers mean nothing until you clear it. */
     uint64_t seed;
     uint16_t stamp, stamps[1 << BR_KEY_STAMP_BITS];
 };

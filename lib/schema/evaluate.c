@@ -40,14 +40,12 @@ void br__evaluation_begin(struct br_evaluation *run, const struct br_value *root
 void br__evaluation_trim(struct br_evaluation *run) {
     if (run->marks.failed || run->marks.capacity > KEPT_BYTES)
         br__buf_release(&run->marks);
-    if (run->comparer.tables.failed || run->comparer.tables.capacity > KEPT_BYTES)
-        br__buf_release(&run->comparer.tables);
+    run->comparer.is_out_of_memory = false;
 }
 
 void br__evaluation_release(struct br_evaluation *run) {
     free(run->memos);
     br__buf_release(&run->marks);
-    br__buf_release(&run->comparer.tables);
     br__matcher_release(&run->matcher);
 }
 

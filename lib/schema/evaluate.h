@@ -6,6 +6,7 @@
 #ifndef BR_SCHEMA_EVALUATE_H
 #define BR_SCHEMA_EVALUATE_H
 
+#include "base/buf.h"
 #include "schema/equal.h"
 #include "schema/node.h"
 #include "schema/pattern.h"

@@ -5,6 +5,8 @@
  */
 #include "format/xml/xsd_ids.h"
 
+#include <xxhash.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "format/xml/xsd_probe.h"
@@ -98,8 +100,30 @@ static xmlNode *next_node(xmlNode *node) {
     return node ? node->next : NULL;
 }
 
+struct lookup {
+    const struct br_buf *texts;
+    const char *id;
+};
+
+static bool is_same_id(uint64_t offset, const void *user) {
+    const struct lookup *lookup = user;
+    return strcmp(lookup->texts->data + offset, lookup->id) == 0;
+}
+
+static struct br_hash_key key_of(const struct lookup *lookup) {
+    return (struct br_hash_key){XXH3_64bits(lookup->id, strlen(lookup->id)), is_same_id, lookup};
+}
+
 static bool has_id(const struct br_xsd_ids *ids, const char *id) {
-    return xmlGetID(ids->document, BAD_CAST id) || xmlHashLookup(ids->text_ids, BAD_CAST id);
+    return xmlGetID(ids->document, BAD_CAST id) ||
+           br__hash_table_find(&ids->text_ids, key_of(&(struct lookup){&ids->id_texts, id}));
+}
+
+static bool add_text_id(struct br_xsd_ids *ids, const char *id) {
+    size_t offset = ids->id_texts.length;
+    br__buf_add(&ids->id_texts, id, strlen(id) + 1);
+    return !ids->id_texts.failed &&
+           br__hash_table_add(&ids->text_ids, key_of(&(struct lookup){&ids->id_texts, id}), offset);
 }
 
 static void on_probed_id(const xmlNode *element, bool is_in_attribute, const char *id, void *user) {
@@ -108,7 +132,7 @@ static void on_probed_id(const xmlNode *element, bool is_in_attribute, const cha
         return;
     if (has_id(ids, id))
         refuse(ids, element, "another element has the same ID,", id);
-    else if (xmlHashAddEntry(ids->text_ids, BAD_CAST id, ids) < 0)
+    else if (!add_text_id(ids, id))
         br__findings_add(&ids->reading->findings, br_error_no_memory());
 }
 
@@ -152,8 +176,7 @@ static bool run_probe(struct br_xsd_ids *ids, xmlSchema *probe, br_xsd_found_fn 
 
 struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids) {
     const struct br_xsd_rules *rules = ids->rules;
-    ids->text_ids = xmlHashCreate(0);
-    if (!ids->text_ids || !validate_tree(ids) || !run_probe(ids, rules->id_probe, on_probed_id) ||
+    if (!validate_tree(ids) || !run_probe(ids, rules->id_probe, on_probed_id) ||
         !run_probe(ids, rules->reference_probe, on_probed_reference))
         return br_error_no_memory();
     if (rules->has_unclear_references)
@@ -165,7 +188,8 @@ struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids) {
 }
 
 void br__xsd_ids_release(struct br_xsd_ids *ids) {
-    xmlHashFree(ids->text_ids, NULL);
+    br__hash_table_release(&ids->text_ids);
+    br__buf_release(&ids->id_texts);
     xmlFreeDoc(ids->document);
     br__arena_release(&ids->positions);
 }

@@ -4,6 +4,7 @@
 
 #include <libxml/xmlschemas.h>
 
+#include "base/hash_table.h"
 #include "format/xml/xml.h"
 #include "format/xml/xsd.h"
 
@@ -12,7 +13,8 @@ struct br_xsd_ids {
     struct br_reading *reading;
     const struct br_xsd_rules *rules;
     xmlDoc *document;
-    xmlHashTable *text_ids; /* those in the text of elements */
+    struct br_hash_table text_ids; /* those in the text of elements, as offsets into `id_texts` */
+    struct br_buf id_texts;
     xmlNode *open;
     struct br_arena positions;
     size_t weight; /* bytes of the tree */

@@ -8,6 +8,7 @@
 #ifndef BR_FORMAT_YAML_YAML_H
 #define BR_FORMAT_YAML_YAML_H
 
+#include "base/hash_table.h"
 #include "format/reading.h"
 
 struct fy_event;
@@ -33,14 +34,16 @@ struct br_yaml_node {
     uint64_t weight; /**< The bytes that it takes as a tree, with aliases followed. */
 };
 
-/** A hash table of names, each within a scope. Zero it to start. */
+struct br_yaml_name {
+    const char *text;
+    uint64_t scope;
+    uint32_t length, node;
+};
+
+/** Names, each within a scope. Zero it to start. */
 struct br_yaml_names {
-    struct br_yaml_name {
-        const char *text;
-        uint64_t scope; /**< 0 in a free slot. */
-        uint32_t length, node;
-    } * slots;
-    size_t count, capacity;
+    struct br_buf entries;      /* of struct br_yaml_name */
+    struct br_hash_table table; /* leads to an index into those */
 };
 
 /** Set `reading` and `alias_room`, and zero the rest. Text that differs from the file's goes to the
@@ -89,14 +92,14 @@ void br__yaml_graph_release(struct br_yaml_graph *graph);
 struct br_error *br__yaml_tree_build(struct br_yaml_graph *graph);
 
 /**
- * Finds `name`, or adds it with BR_YAML_NO_NODE; its text must then last. `scope` is not 0. NULL
+ * Finds `name`, or adds it with BR_YAML_NO_NODE; its text must then last. NULL
  * when out of memory.
  */
 struct br_yaml_name *br__yaml_names_enter(struct br_yaml_names *names, uint64_t scope,
                                           const struct br_value *name);
 #define BR_YAML_NO_NODE UINT32_MAX
 
-void br__yaml_names_clear(struct br_yaml_names *names);
+/** Leaves it empty and ready for use. */
 void br__yaml_names_release(struct br_yaml_names *names);
 
 /**

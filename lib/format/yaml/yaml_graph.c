@@ -317,7 +317,7 @@ bool br__yaml_graph_add(struct br_yaml_graph *graph, struct fy_event *event) {
 void br__yaml_graph_start(struct br_yaml_graph *graph) {
     br__tree_clear(&graph->reading->scratch->tree);
     br__buf_clear(&graph->storage);
-    br__yaml_names_clear(&graph->names);
+    br__yaml_names_release(&graph->names);
     graph->reached = graph->depth = 0;
 }
 

@@ -1,57 +1,41 @@
-/* The table that finds anchors and repeated keys. Open addressing, at most half full. */
-#include <stdlib.h>
+/* The table that finds anchors and repeated keys. */
 #include <xxhash.h>
 
 #include "format/yaml/yaml.h"
 
-enum { FIRST_CAPACITY = 256 };
+struct lookup {
+    const struct br_yaml_names *names;
+    struct br_yaml_name name;
+};
 
-static struct br_yaml_name *slot_for(const struct br_yaml_names *names,
-                                     const struct br_yaml_name *name) {
-    for (size_t at = XXH3_64bits_withSeed(name->text, name->length, name->scope);; at++) {
-        struct br_yaml_name *slot = &names->slots[at & (names->capacity - 1)];
-        if (!slot->scope || (slot->scope == name->scope && slot->length == name->length &&
-                             memcmp(slot->text, name->text, name->length) == 0))
-            return slot;
-    }
+static struct br_yaml_name *entry_at(const struct br_yaml_names *names, uint64_t index) {
+    return (struct br_yaml_name *)(void *)names->entries.data + index;
 }
 
-static bool grow(struct br_yaml_names *names) {
-    struct br_yaml_names larger = {.count = names->count,
-                                   .capacity = BR_MAX(names->capacity * 2, FIRST_CAPACITY)};
-    if (!(larger.slots = calloc(larger.capacity, sizeof *larger.slots)))
-        return false;
-    for (size_t i = 0; i < names->capacity; i++)
-        if (names->slots[i].scope)
-            *slot_for(&larger, &names->slots[i]) = names->slots[i];
-    free(names->slots);
-    *names = larger;
-    return true;
+static bool is_same_name(uint64_t index, const void *user) {
+    const struct lookup *lookup = user;
+    const struct br_yaml_name *a = entry_at(lookup->names, index), *b = &lookup->name;
+    return a->scope == b->scope && a->length == b->length &&
+           memcmp(a->text, b->text, a->length) == 0;
 }
 
 struct br_yaml_name *br__yaml_names_enter(struct br_yaml_names *names, uint64_t scope,
                                           const struct br_value *name) {
-    if (names->count * 2 >= names->capacity && !grow(names))
+    struct lookup lookup = {names, {name->text, scope, name->length, BR_YAML_NO_NODE}};
+    struct br_hash_key key = {XXH3_64bits_withSeed(name->text, name->length, scope), is_same_name,
+                              &lookup};
+    if (!br__buf_reserve(&names->entries, sizeof lookup.name))
         return NULL;
-    const struct br_yaml_name wanted = {name->text, scope, name->length, BR_YAML_NO_NODE};
-    struct br_yaml_name *slot = slot_for(names, &wanted);
-    if (!slot->scope) {
-        *slot = wanted;
-        names->count++;
-    }
-    return slot;
-}
-
-/* A table that one document made large is let go, or each small one after it would pay for it. */
-void br__yaml_names_clear(struct br_yaml_names *names) {
-    if (names->capacity > FIRST_CAPACITY)
-        br__yaml_names_release(names);
-    if (names->count)
-        memset(names->slots, 0, names->capacity * sizeof *names->slots);
-    names->count = 0;
+    size_t count = names->table.count;
+    const uint64_t *index = br__hash_table_add(&names->table, key, count);
+    if (!index)
+        return NULL;
+    if (*index == count)
+        br__buf_add(&names->entries, &lookup.name, sizeof lookup.name);
+    return entry_at(names, *index);
 }
 
 void br__yaml_names_release(struct br_yaml_names *names) {
-    free(names->slots);
-    *names = (struct br_yaml_names){0};
+    br__hash_table_release(&names->table);
+    br__buf_release(&names->entries);
 }

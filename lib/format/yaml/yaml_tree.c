@@ -96,7 +96,7 @@ struct br_error *br__yaml_tree_build(struct br_yaml_graph *graph) {
     struct br_error *err = br__loan_raise(&reading->loan, cost, reading->worker);
     if (err)
         return err;
-    br__yaml_names_clear(&graph->names);
+    br__yaml_names_release(&graph->names);
     struct builder builder = {graph, &reading->scratch->tree};
     return add_value(&builder, root) ? NULL : br_error_no_memory();
 }
