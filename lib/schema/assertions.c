@@ -152,7 +152,7 @@ static bool refuse_repeat(const struct br_value *first, const struct br_value *a
     return br__fault(run, BR_FAULT_REPEAT, NULL, again, first);
 }
 
-/* True at most once for each container, so that none is counted twice in `cleared`. */
+/* Whether this is the first visit to `container`, so that `cleared` counts it only once. */
 BR_ALWAYS_INLINE bool enter(struct br_evaluation *run, const struct br_value *container) {
     bool is_new = container >= run->unentered;
     if (is_new)
@@ -171,7 +171,7 @@ OUT_OF_LINE bool check_array(struct br_evaluation *run, const struct br_node *no
            (!rules->unique || br__repeats_in(&run->comparer, array, refuse_repeat, run));
 }
 
-/* The exact form of `required`, for when its bits have not proved that all are there. */
+/* Finds the missing names one by one, when the bit mask has not shown that all are present. */
 OUT_OF_LINE bool check_required(struct br_evaluation *run, const struct br_node *node,
                                 const struct br_value *object) {
     const struct br_names *properties = &node->object->properties;
@@ -206,7 +206,7 @@ OUT_OF_LINE bool check_dependencies(struct br_evaluation *run, const struct br_n
     return true;
 }
 
-/* All that applies to a member besides `properties`. */
+/* Applies propertyNames, patternProperties and additionalProperties to one member. */
 OUT_OF_LINE bool check_member(struct br_evaluation *run, const struct br_node *node,
                               const struct br_value *key, bool covered, br_marks mark) {
     const struct br_object_rules *rules = node->object;

@@ -42,7 +42,7 @@ static bool collect(struct br_node *node, enum br_bearing bearing, void *user) {
     return fine;
 }
 
-/* Branches decide only where nothing else has a say. */
+/* The types that branches offer count only if no schema that always applies limits the type. */
 static unsigned types_of(const struct br_name *name) {
     unsigned offered = (unsigned)(name->bits >> OFFERED_SHIFT);
     return offered && !(name->bits & RULED_OUT) ? offered : RULED_OUT & ~(unsigned)name->bits;

@@ -55,7 +55,7 @@ struct br_reference {
     enum br_reference_kind kind;
     struct br_node *node;
     const struct br_value *text;
-    const struct br_name *anchor; /**< Set by linking if the dynamic scope has a say. */
+    const struct br_name *anchor; /**< Set by linking if the target depends on the dynamic scope. */
     struct br_reference *next;
 };
 

@@ -131,7 +131,7 @@ bool br__decimal_is_multiple(const struct br_decimal *decimal, const struct br_d
         return false;
     if (divisor->count == 1 && *divisor->digits == '1')
         return true;
-    /* Zeros only supply twos and fives, and the divisor has fewer than four of each a digit. */
+    /* Trailing zeros add only factors of 2 and 5. The divisor has under four of each per digit. */
     zeros = BR_MIN(zeros, 4 * divisor->count);
 
     uint64_t modulus[MOST_LIMBS] = {0}, rest[MOST_LIMBS] = {0};

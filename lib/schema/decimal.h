@@ -61,9 +61,9 @@ BR_ALWAYS_INLINE enum br_fixed br__decimal_fixed(const struct br_value *number,
             digits = digits * 10 + (uint64_t)(*at - '0');
     int64_t size = (int64_t)(digits * scales[places]);
     *millionths = negative ? -size : size;
-    return at == end                               ? BR_EXACT
-           : br__ascii_skip_digits(at, end) == end ? BR_CUT_SHORT
-                                                   : BR_NOT_PLAIN;
+    if (at == end)
+        return BR_EXACT;
+    return br__ascii_skip_digits(at, end) == end ? BR_CUT_SHORT : BR_NOT_PLAIN;
 }
 
 #endif

@@ -165,7 +165,10 @@ bool br__repeats_in(struct br_comparer *comparer, const struct br_value *contain
     return go_on;
 }
 
-/* Each key stamps a slot picked by its two ends. Only one that finds the stamp may repeat. */
+/*
+ * Each key marks a slot, picked by its first and last bytes, with a number that is new for each
+ * object. Only a key whose slot is marked already can be a repeat.
+ */
 static bool has_repeated_key(struct br_comparer *comparer, const struct br_value *object) {
     uint16_t stamp = ++comparer->stamp;
     BR_EACH_KEY (key, object) {

@@ -69,7 +69,8 @@ struct br_evaluation {
     uint64_t serial, steps, plain_steps, step_limit;
     uintptr_t stack_floor;
     const struct br_value *unentered;
-    size_t cleared; /**< Values and keys right inside containers that are known to repeat no key. */
+    size_t
+        cleared; /**< How many values and keys lie directly in containers with no repeated key. */
     struct br_memo *memos;
     struct br_buf marks;
     struct br_matcher matcher;

@@ -34,7 +34,8 @@ struct reporter {
     struct br_evaluation *run;
     struct br_reading *reading;
     struct br_buf pointer, message;
-    struct choice choice; /* the innermost that the value's type did not force */
+    struct choice
+        choice; /* the innermost anyOf or oneOf where the type alone did not pick the branch */
 };
 
 struct verdict {
@@ -97,7 +98,7 @@ static struct verdict weigh_candidates(struct br_evaluation *run, struct br_sift
     return verdict;
 }
 
-/* Where the value's tag names a branch, those that want another tag are out of the running. */
+/* If the value's tag selects some branches, those that need another tag are not weighed. */
 static struct verdict weigh_branches(struct br_evaluation *run, const struct br_fault *fault) {
     const struct br_sieve *sieve = ((const struct br_nodes *)fault->detail)->sieve;
     struct br_sifting left = br__sieve_by_tag(sieve, fault->value);

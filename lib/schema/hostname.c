@@ -64,7 +64,7 @@ static struct br_pattern *faults_pattern(void) {
     return shared;
 }
 
-/* Most names are nothing more than this. False leaves the question open. */
+/* A quick test for ordinary ASCII names. One that fails it may still be valid. */
 static bool is_plain(const char *text, const char *end) {
     const char *label = text;
     for (const char *at = text; at < end; at++) {
@@ -86,9 +86,9 @@ static bool is_dot(uint32_t c, bool unicode) {
 /* Moves *at past a label and its dot. */
 static bool read_label(const char **at, const char *end, bool unicode, struct br_label *label) {
     for (label->count = 0; *at < end;) {
-        size_t size = !(**at & 0x80) ? 1
-                      : unicode      ? br__utf8_sequence(*at, (size_t)(end - *at))
-                                     : 0;
+        size_t size = 1;
+        if (**at & 0x80)
+            size = unicode ? br__utf8_sequence(*at, (size_t)(end - *at)) : 0;
         if (!size)
             return false;
         uint32_t c = br__utf8_decode(*at, size);
@@ -152,5 +152,7 @@ enum br_match br__hostname_match(const char *text, const char *end, bool unicode
     struct br_pattern *pattern = faults_pattern();
     enum br_match fault = pattern ? br__pattern_match(pattern, matcher, name.text, name.length - 1)
                                   : BR_MATCH_NO_MEMORY;
-    return fault == BR_MATCH ? BR_NO_MATCH : fault == BR_NO_MATCH ? BR_MATCH : BR_MATCH_NO_MEMORY;
+    if (fault == BR_MATCH)
+        return BR_NO_MATCH;
+    return fault == BR_NO_MATCH ? BR_MATCH : BR_MATCH_NO_MEMORY;
 }

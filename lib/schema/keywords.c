@@ -176,7 +176,7 @@ static bool types(const struct use *use) {
     return use->value->length || refuse(use, use->value, "at least one type", "");
 }
 
-/* The detail says whether the value is a list of them. */
+/* Compiles `enum`, whose detail is true because its value is a list, and `const`. */
 static bool choices(const struct use *use) {
     struct br_choices *set = allocate(use, sizeof *set);
     if (!set)
@@ -213,10 +213,10 @@ static bool bound(const struct use *use) {
 static bool exclusive_bound(const struct use *use) {
     const struct br_value *value = use->value;
     bool is_lower = use->keyword->detail == BR_ABOVE;
+    if (use->draft > BR_DRAFT_4 && value->type == BR_NUMBER)
+        return add_number_rule(use, is_lower ? BR_ABOVE : BR_BELOW);
     if (use->draft > BR_DRAFT_4)
-        return value->type == BR_NUMBER
-                   ? add_number_rule(use, is_lower ? BR_ABOVE : BR_BELOW)
-                   : refuse(use, value, "a number", value->type == BR_BOOLEAN ? OLDER_DRAFT : "");
+        return refuse(use, value, "a number", value->type == BR_BOOLEAN ? OLDER_DRAFT : "");
     return (value->type == BR_BOOLEAN && sibling(use, is_lower ? "minimum" : "maximum")) ||
            refuse(use, value, "true or false in draft 4, and a bound beside it", "");
 }
@@ -322,8 +322,11 @@ static bool dependencies(const struct use *use) {
         size_t allowed = use->keyword->detail;
         bool lists_names = allowed == LIST || (allowed & LIST && key[1].type == BR_ARRAY);
         struct br_dependency *on = allocate(use, sizeof *on);
-        if (!on || !part_of(use, lists_names ? OBJECT : IN_PLACE) ||
-            !(lists_names ? check_names(use, key + 1) : !!(on->node = subschema(use, key + 1))))
+        if (!on || !part_of(use, lists_names ? OBJECT : IN_PLACE))
+            return false;
+        if (!lists_names)
+            on->node = subschema(use, key + 1);
+        if (lists_names ? !check_names(use, key + 1) : !on->node)
             return false;
         struct br_dependency **list =
             lists_names ? &use->node->object->dependencies : &use->node->in_place->dependencies;
@@ -347,7 +350,7 @@ static bool reference(const struct use *use) {
     return true;
 }
 
-/* The detail says whether it is dynamic. */
+/* The detail is true for `$dynamicAnchor`. */
 static bool anchor(const struct use *use) {
     const char *name = use->value->text;
     size_t length = use->value->length, fine = 0;

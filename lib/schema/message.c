@@ -14,8 +14,10 @@ static void add_token(struct br_buf *out, const struct br_value *key) {
     size_t length = br__utf8_clip(key->text, key->length, LONGEST_TOKEN);
     for (size_t i = 0; i < length; i++) {
         char byte = key->text[i];
-        if (byte == '~' || byte == '/' || !byte)
-            br__buf_add_text(out, byte == '~' ? "~0" : byte ? "~1" : BR_UTF8_REPLACEMENT);
+        if (byte == '~' || byte == '/')
+            br__buf_add_text(out, byte == '~' ? "~0" : "~1");
+        else if (!byte)
+            br__buf_add_text(out, BR_UTF8_REPLACEMENT);
         else
             br__buf_add_char(out, byte);
     }
@@ -58,10 +60,10 @@ static void add_value(struct br_buf *out, const struct br_value *value) {
     }
     bool has_keys = value->type == BR_OBJECT;
     size_t count = 0;
+    br__buf_add_char(out, has_keys ? '{' : '[');
     BR_EACH_ELEMENT (child, value) {
-        br__buf_add_text(out, !count                  ? (has_keys ? "{" : "[")
-                              : has_keys && count % 2 ? ": "
-                                                      : ", ");
+        if (count)
+            br__buf_add_text(out, has_keys && count % 2 ? ": " : ", ");
         add_value(out, child);
         count++;
     }
@@ -100,7 +102,9 @@ static void add_missing(struct br_buf *out, const struct br_fault *fault) {
 
 /* What goes before the entry at `index` in a list such as "1, 2 or 3". */
 static const char *separator(size_t index, size_t count) {
-    return !index ? "" : index + 1 == count ? " or " : ", ";
+    if (!index)
+        return "";
+    return index + 1 == count ? " or " : ", ";
 }
 
 /* A list of choices that is written piece by piece. */
@@ -127,7 +131,7 @@ static void list_choices(struct listing *listing, const struct br_choices *choic
         list_choice(listing, choice);
 }
 
-/* Each once, though several branches may allow it. */
+/* Lists each tag once, although several branches may allow it. */
 static void list_tags(struct listing *listing, const struct br_sieve *sieve) {
     listing->total = sieve->tags.count;
     for (const struct br_candidate *branch = sieve->all; branch; branch = branch->next) {
@@ -233,11 +237,11 @@ static void add_no_branch(struct br_buf *out, const struct br_fault *fault, stru
 static void add_count(struct br_buf *out, struct br_range range, uint64_t found, const char *one,
                       const char *several) {
     uint64_t limit = found < range.least ? range.least : range.most;
-    br__buf_printf(out, "expected %s %" PRIu64 " %s, found %" PRIu64,
-                   range.least == range.most ? "exactly"
-                   : found < range.least     ? "at least"
-                                             : "at most",
-                   limit, limit == 1 ? one : several, found);
+    const char *relation = found < range.least ? "at least" : "at most";
+    if (range.least == range.most)
+        relation = "exactly";
+    br__buf_printf(out, "expected %s %" PRIu64 " %s, found %" PRIu64, relation, limit,
+                   limit == 1 ? one : several, found);
 }
 
 static void add_size(struct br_buf *out, const struct br_node *node, const struct br_value *value) {
@@ -268,7 +272,8 @@ static void add_repeat(struct br_buf *out, const struct br_fault *fault, struct 
                        const struct br_reading *reading) {
     const struct br_value *first = fault->detail;
     if (place.is_key) {
-        /* Not the first one's line number, which a part of a split file does not know yet. */
+        /* The position is relative, because a part of a split file does not know its line numbers.
+         */
         struct br_position from = {0};
         uint64_t lines = br__position_after(from, reading->origin, fault->value->offset).line -
                          br__position_after(from, reading->origin, first->offset).line;

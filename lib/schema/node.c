@@ -36,6 +36,9 @@ unsigned br__node_limited_types(const struct br_node *node) {
     const struct br_string_rules *string = &node->string;
     bool limits_strings = string->length.least || string->length.most != UINT64_MAX ||
                           string->pattern || string->format;
-    return (limits_strings ? 1U << BR_STRING : 0) | (node->number.first ? 1U << BR_NUMBER : 0) |
-           (node->array ? 1U << BR_ARRAY : 0) | (node->object ? 1U << BR_OBJECT : 0);
+    unsigned types = limits_strings ? 1U << BR_STRING : 0;
+    types |= node->number.first ? 1U << BR_NUMBER : 0;
+    types |= node->array ? 1U << BR_ARRAY : 0;
+    types |= node->object ? 1U << BR_OBJECT : 0;
+    return types;
 }

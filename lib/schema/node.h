@@ -62,7 +62,7 @@ struct br_dependency {
     struct br_dependency *next;
 };
 
-/** Shared by the required names that come after 63 others, and so never proves anything. */
+/** Required names after the 63rd share this bit, so they have to be checked one by one. */
 #define BR_OVERFLOW_BIT (UINT64_C(1) << 63)
 
 struct br_object_rules {
@@ -87,11 +87,11 @@ struct br_in_place {
 /** Sets of types have the bit `1 << type` for each enum br_type. */
 struct br_node {
     uint8_t types;          /**< What `type` allows. None for the schema `false`. */
-    uint8_t free_types;     /**< Pass with no further look. */
+    uint8_t free_types;     /**< Values of these types pass without any test. */
     uint8_t possible_types; /**< No other type can pass, going by subschemas and choices too. */
     uint8_t integer;        /**< An enum br_integer. */
     bool is_simple;         /**< Its own assertions are all there is to evaluate. */
-    bool is_junction;       /**< References lead here and onwards, so work could multiply. */
+    bool is_junction;       /**< It is referred to and holds references, so work could multiply. */
     bool opens_scope;       /**< Its resource has an anchor that a dynamic reference may pick. */
     uint32_t id;
     struct br_choices *choices;
@@ -105,8 +105,9 @@ struct br_node {
     /* For loading only. */
     const struct br_value *source;
     struct br_node *next;
-    const struct br_choices *pinned; /**< Its own, or those of a subschema that always applies. */
-    uint64_t key_bits;               /**< Of the keys that it or such a subschema requires. */
+    const struct br_choices
+        *pinned;       /**< Its `enum` or `const`, or that of a subschema that always applies. */
+    uint64_t key_bits; /**< Of the keys that it or such a subschema requires. */
     bool holds_reference, is_referred_to;
     bool is_lone_if; /**< It has `if` and `then`, and nothing else. */
     uint8_t progress;

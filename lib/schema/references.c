@@ -35,7 +35,7 @@ static const char *resolve(struct br_compiler *compiler, const struct br_referen
     return br__compiler_keep_text(compiler);
 }
 
-/* Schemas with web addresses are mostly kept side by side, so look there if no map says better. */
+/* Without a map, look beside the referring file, where schemas with web addresses mostly are. */
 static const char *path_of(struct br_compiler *compiler, const struct br_reference *reference,
                            const char *uri) {
     const char *path = br__files_locate(compiler, uri);
@@ -135,14 +135,16 @@ static const struct br_value *member_at(struct br_compiler *compiler, const stru
 static struct br_value take_token(char **pointer, const char *end) {
     char *start = ++*pointer, *out = start, *at = start;
     for (; at < end && *at != '/'; at++) {
-        bool is_escape = *at == '~' && (at[1] == '0' || at[1] == '1');
-        *out++ = (char)(!is_escape ? *at : *++at == '0' ? '~' : '/');
+        if (*at == '~' && (at[1] == '0' || at[1] == '1'))
+            *out++ = *++at == '0' ? '~' : '/';
+        else
+            *out++ = *at;
     }
     *pointer = at;
     return (struct br_value){.text = start, .length = (uint32_t)(out - start), .type = BR_STRING};
 }
 
-/* It may lead to where no keyword expects a schema, so that one is compiled only now. */
+/* The target may lie under an unknown keyword, in which case it has not been compiled yet. */
 static struct br_node *follow_pointer(struct br_compiler *compiler,
                                       const struct br_reference *reference,
                                       struct br_resource *resource, char *pointer,
@@ -151,9 +153,10 @@ static struct br_node *follow_pointer(struct br_compiler *compiler,
     const struct br_value *value = resource->root->source;
     while (pointer < end) {
         struct br_value token = take_token(&pointer, end);
-        value = value->type == BR_OBJECT  ? member_at(compiler, value, &token)
-                : value->type == BR_ARRAY ? element_at(value, &token)
-                                          : NULL;
+        if (value->type == BR_OBJECT)
+            value = member_at(compiler, value, &token);
+        else
+            value = value->type == BR_ARRAY ? element_at(value, &token) : NULL;
         if (!value)
             return refuse(compiler, reference,
                           br_error_new(BR_SCHEMA, "'%s' has no %s there", file->path,

@@ -5,7 +5,7 @@ enum { MOST_TAG_VALUES = 64, SEARCH_STEPS = 256 };
 
 enum { FEWEST_TO_TEST_KEYS = 3, CONTAINERS = 1 << BR_ARRAY | 1 << BR_OBJECT };
 
-/* That one branch matters only if a tag has one of these values. */
+/* Records that one branch can match only if a tag has one of these values. */
 struct pin {
     size_t branch;
     const struct br_choices *choices;
@@ -27,7 +27,7 @@ struct search {
     bool failed;
 };
 
-/* What a value must pass for a branch to matter, if anything. In allOf, that is a lone `if`. */
+/* The schema that a value must pass for the branch to matter: in allOf its `if`, else itself. */
 static struct br_node *gate_of(struct br_node *branch, bool must_hold) {
     if (!must_hold)
         return branch;

@@ -180,13 +180,14 @@ bool br__uri_is_valid(const char *text, const char *end, unsigned allowed) {
     struct parts parts = split(text, end);
     bool wide = allowed & BR_URI_INTERNATIONAL;
     enum repertoire usual = wide ? PUBLIC_UNICODE : ASCII_ONLY;
-    return (parts.authority == text ? allowed & BR_URI_RELATIVE
-                                    : is_scheme(text, parts.authority - 1)) &&
+    enum repertoire in_query = wide ? PRIVATE_UNICODE_TOO : ASCII_ONLY;
+    bool starts_well =
+        parts.authority == text ? allowed & BR_URI_RELATIVE : is_scheme(text, parts.authority - 1);
+    return starts_well &&
            (parts.path == parts.authority ||
             is_authority(parts.authority + 2, parts.path, usual)) &&
            skip(parts.path, parts.query, "/:@" PLAIN, usual) == parts.query &&
-           skip(parts.query, parts.fragment, "/:@?" PLAIN,
-                wide ? PRIVATE_UNICODE_TOO : ASCII_ONLY) == parts.fragment &&
+           skip(parts.query, parts.fragment, "/:@?" PLAIN, in_query) == parts.fragment &&
            (parts.fragment == end || skip(parts.fragment + 1, end, "/:@?" PLAIN, usual) == end);
 }
 

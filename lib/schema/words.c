@@ -51,7 +51,8 @@ struct br_words br__words_types(unsigned types, bool integer) {
         if (!(types & bit))
             continue;
         types &= ~bit;
-        append(&words, !*words.text ? "" : types ? ", " : " or ");
+        if (*words.text)
+            append(&words, types ? ", " : " or ");
         append(&words,
                order[i] == BR_NUMBER && integer ? "an integer" : type_words[order[i]].with_article);
     }

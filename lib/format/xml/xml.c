@@ -29,7 +29,7 @@ static struct pass *pass_of(void *parser) {
     return ((xmlParserCtxt *)parser)->_private;
 }
 
-/* In the file itself, also while an entity is being read. */
+/* Gives the input of the file itself, even while the parser is inside an entity. */
 static const xmlParserInput *file_input(const struct pass *pass) {
     return pass->parser && pass->parser->inputNr ? pass->parser->inputTab[0] : NULL;
 }
@@ -61,7 +61,7 @@ static struct br_error *refuse_unread(const char *entity) {
                         entity);
 }
 
-/* To the parser, the text ends at bytes that cannot be converted; its own fault would mislead. */
+/* The parser takes bytes that cannot be converted for the end, so its message would mislead. */
 static bool fail_if_unconverted(struct pass *pass) {
     const xmlParserInput *input = file_input(pass);
     if (!input || !(pass->cannot_convert || (input->cur >= input->end && input->buf &&

@@ -22,7 +22,8 @@ struct br_xsd {
 
 struct load {
     struct br_xsd *xsd;
-    struct br_error *refusal; /* of a file; the fault that follows says who asked for it */
+    struct br_error
+        *refusal; /* why a file was not opened; the next fault tells which line named it */
     struct br_error *failure;
     enum br_xsd_probe probe;  /* what is being compiled */
     bool is_in_xml_namespace; /* the file at hand */

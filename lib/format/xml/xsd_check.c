@@ -14,7 +14,7 @@ struct br_xsd_check {
     xmlSchemaSAXPlugStruct *plug;
     xmlSAXHandler *handlers;
     void *handlers_user;
-    /* Gathered, because the validator measures all it has so far for each piece that it gets. */
+    /* Text is handed over in one piece, since the validator takes quadratic time on many. */
     struct br_buf text;
     unsigned depth;
     struct br_position starts[BR_XML_MAX_DEPTH + 1];

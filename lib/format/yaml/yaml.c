@@ -10,7 +10,7 @@
 #include "format/yaml/yaml.h"
 
 #define LEAST_PART (128 * BR_KIB)
-/* For what a part's aliases or one of its lines expand to. The budget is not asked for this. */
+/* What a part's aliases, or one of its lines, may expand to outside the memory budget. */
 #define PART_ROOM (8 * BR_MIB)
 enum {
     GRAPH_COST = 16, /* text, graph and names together, in sizes of the text */
@@ -166,8 +166,7 @@ static size_t cut_parts(struct br_reading rest, size_t least, struct part *parts
     return count;
 }
 
-/* A part that needed more room than it had, or than the file has left, is read again in its turn.
- */
+/* A part whose aliases did not fit its own room, or that of the file, is read again here. */
 static struct br_error *join_part(struct br_reading *reading, struct part *part, int64_t *room) {
     int64_t used = (int64_t)PART_ROOM - part->room;
     if (part->room < 0 || used > *room)

@@ -22,7 +22,7 @@ static uint32_t node_count(const struct br_yaml_graph *graph) {
     return (uint32_t)(graph->storage.length / sizeof(struct br_yaml_node));
 }
 
-/* A token's text ends with its event, unless it is a piece of the file. */
+/* libfyaml frees a token's text with its event, so text that is not in the file is copied. */
 static bool keep_text(struct br_yaml_graph *graph, struct fy_token *token, struct br_value *into) {
     const struct br_reading *reading = graph->reading;
     size_t length = 0;
@@ -240,11 +240,16 @@ static bool read_alias(struct br_yaml_graph *graph, struct br_yaml_node *node,
     size_t offset = node->value.offset;
     const struct br_yaml_node *target =
         anchor->node == BR_YAML_NO_NODE ? NULL : br__yaml_node(graph, anchor->node);
-    if (!target || target->is_open) {
-        br__reading_problem(reading, offset, target ? BR_TOO_LARGE : BR_SYNTAX, NULL,
-                            "alias '*%s' %s", br__text_excerpt(anchor->text, anchor->length).text,
-                            target ? "is inside its own anchor, so it expands without end"
-                                   : "has no anchor before it in this document");
+    if (!target) {
+        br__reading_problem(reading, offset, BR_SYNTAX, NULL,
+                            "alias '*%s' has no anchor before it in this document",
+                            br__text_excerpt(anchor->text, anchor->length).text);
+        return false;
+    }
+    if (target->is_open) {
+        br__reading_problem(reading, offset, BR_TOO_LARGE, NULL,
+                            "alias '*%s' is inside its own anchor, so it expands without end",
+                            br__text_excerpt(anchor->text, anchor->length).text);
         return false;
     }
     node->target = anchor->node;

@@ -54,8 +54,8 @@ static void explain(const struct br_yaml_graph *graph, const struct fy_diag_erro
     /* Text that was copied from a web page has these, and nobody can see them. */
     const char *at = graph->reading->origin + offset;
     bool has_no_break = memmem(at, br__records_line_after(at, length - offset), "\xc2\xa0", 2);
-    br__reading_problem(graph->reading, offset, BR_SYNTAX, NULL, "%s%s",
-                        fault ? plain_words(fault->msg) : "what follows is not valid YAML",
+    const char *words = fault ? plain_words(fault->msg) : "what follows is not valid YAML";
+    br__reading_problem(graph->reading, offset, BR_SYNTAX, NULL, "%s%s", words,
                         has_no_break ? "; this line has a no-break space (U+00A0), which is text"
                                      : "");
 }

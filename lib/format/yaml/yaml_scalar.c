@@ -40,10 +40,11 @@ static bool resolve_word(struct br_value *scalar) {
 
 /* The bits in a digit of a whole 0x or 0o number; 0 for any other text. */
 static unsigned radix_bits(const struct br_value *scalar) {
-    if (scalar->length < 3 || scalar->text[0] != '0')
+    if (scalar->length < 3 || scalar->text[0] != '0' ||
+        (scalar->text[1] != 'x' && scalar->text[1] != 'o'))
         return 0;
-    unsigned bits = scalar->text[1] == 'x' ? 4 : scalar->text[1] == 'o' ? 3 : 0;
-    for (size_t i = 2; bits && i < scalar->length; i++)
+    unsigned bits = scalar->text[1] == 'x' ? 4 : 3;
+    for (size_t i = 2; i < scalar->length; i++)
         if ((unsigned)br__text_hex_digit(scalar->text[i]) >> bits)
             return 0;
     return bits;
@@ -94,7 +95,7 @@ struct br_error *br__yaml_scalar_resolve(struct br_value *scalar, struct br_aren
     return br__value_read_number(scalar, '.', strings) ? NULL : br_error_no_memory();
 }
 
-/* One line break is a space, and each further one is itself. Blanks around them go. */
+/* The first line break becomes a space and later ones stay. Blanks around them are dropped. */
 static char *fold(char *out, const char *blanks, size_t length) {
     size_t breaks = 0;
     for (size_t i = 0; i < length; i++)

@@ -17,7 +17,7 @@ enum {
 
 enum { TOKENS = 3, SEPARATES = 4, NEEDS_A_LOOK = 8 };
 
-/* The tokens that a byte may start count the plain or quoted value after it. */
+/* How many tokens each byte may start, the plain or quoted value after it included. */
 static const uint8_t kinds[256] = {
     [','] = 2 | SEPARATES,
     [':'] = 3 | SEPARATES,
@@ -40,7 +40,7 @@ struct screen {
     size_t length;
     size_t tokens, most_tokens; /* that are held, now and at the worst line */
     size_t directives;          /* bytes of them */
-    size_t scalar_indent;       /* the least that a line of the block scalar at hand has; else 0 */
+    size_t scalar_indent;       /* of the current block scalar; 0 outside one */
 };
 
 static bool refuse_run(const struct screen *screen, size_t at, const char *what) {
@@ -84,7 +84,7 @@ static size_t count_tokens(const char *text, size_t length) {
     return tokens;
 }
 
-/* Those that only look like tokens, in the quoted value of a key or an entry that fills a line. */
+/* Counts the bytes that look like tokens but are text, in a quoted value that fills a line. */
 static size_t count_quoted_tokens(const char *line, size_t length) {
     size_t start = strcspn(line, "\"'[{\r\n"), end = start + 1;
     if (start >= length || (line[start] != '"' && line[start] != '\''))
