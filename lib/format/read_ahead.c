@@ -3,12 +3,12 @@
 /* Large enough that waking the second worker costs little. */
 #define BLOCK_SIZE (512 * BR_KIB)
 
-/* It stands in for both the reading's stream and its format. */
-struct relay {
+/* Takes the place of the reading's stream and of its format, and wraps both. */
+struct read_ahead {
     struct br_stream stream;
     struct br_record_format format;
     struct br_window ahead;
-    struct br_error *error; /* of the stream; it follows what is ahead */
+    struct br_error *error; /* from the stream; returned once `ahead` is used up */
 
     const struct br_record_format *inner;
     struct br_reading *reading;
@@ -16,33 +16,33 @@ struct relay {
     size_t scanned;
 };
 
-static void read_ahead(struct relay *relay) {
-    if (!relay->error)
-        relay->error = br__window_fill(&relay->ahead, 1);
+static void fill_ahead(struct read_ahead *state) {
+    if (!state->error)
+        state->error = br__window_fill(&state->ahead, 1);
 }
 
-static struct br_error *read_relayed(struct br_stream *stream, char *into, size_t room,
-                                     size_t *got) {
-    struct relay *relay = BR_CONTAINER(stream, struct relay, stream);
-    read_ahead(relay);
-    *got = BR_MIN(room, relay->ahead.length);
-    memcpy(into, relay->ahead.text, *got);
-    br__window_drop(&relay->ahead, *got);
-    return *got ? NULL : br_error_ref(relay->error);
+static struct br_error *read_buffered(struct br_stream *stream, char *into, size_t room,
+                                      size_t *got) {
+    struct read_ahead *state = BR_CONTAINER(stream, struct read_ahead, stream);
+    fill_ahead(state);
+    *got = BR_MIN(room, state->ahead.length);
+    memcpy(into, state->ahead.text, *got);
+    br__window_drop(&state->ahead, *got);
+    return *got ? NULL : br_error_ref(state->error);
 }
 
-static void scan_on(struct relay *relay, struct br_worker *worker) {
-    struct br_reading *reading = relay->reading;
+static void scan_on(struct read_ahead *state, struct br_worker *worker) {
+    struct br_reading *reading = state->reading;
     struct br_worker *owner = reading->worker;
     struct br_scratch *own = reading->scratch, *scratch = br__scratch_of(worker);
     if (!scratch) {
         br__findings_add(&reading->findings, br_error_no_memory());
-        relay->scanned = relay->block->length;
+        state->scanned = state->block->length;
         return;
     }
     reading->worker = worker;
     reading->scratch = scratch;
-    relay->scanned = relay->inner->scan(relay->inner, reading, relay->block);
+    state->scanned = state->inner->scan(state->inner, reading, state->block);
     reading->worker = owner;
     reading->scratch = own;
     if (scratch != own)
@@ -50,35 +50,35 @@ static void scan_on(struct relay *relay, struct br_worker *worker) {
 }
 
 /* The owner takes part 0, so the streams stay on the thread that opened them. */
-static void run_part(size_t index, struct br_worker *worker, void *relay) {
+static void run_part(size_t index, struct br_worker *worker, void *state) {
     if (index)
-        scan_on(relay, worker);
+        scan_on(state, worker);
     else
-        read_ahead(relay);
+        fill_ahead(state);
 }
 
 static size_t scan_and_read_ahead(const struct br_record_format *format, struct br_reading *reading,
                                   const struct br_block *block) {
-    struct relay *relay = BR_CONTAINER(format, struct relay, format);
-    relay->block = block;
-    br_worker_share(reading->worker, 2, run_part, relay);
-    return relay->scanned;
+    struct read_ahead *state = BR_CONTAINER(format, struct read_ahead, format);
+    state->block = block;
+    br_worker_share(reading->worker, 2, run_part, state);
+    return state->scanned;
 }
 
-struct br_error *br__relay_read(const struct br_record_format *format, struct br_reading *reading) {
+struct br_error *br__read_ahead(const struct br_record_format *format, struct br_reading *reading) {
     struct br_window *window = &reading->window;
     struct br_stream *source = window->stream;
     struct br_buf storage = {0};
-    struct relay relay = {.stream.read = read_relayed,
-                          .format = {.scan = scan_and_read_ahead, .noun = format->noun},
-                          .ahead = br__window_over(source, &storage),
-                          .inner = format,
-                          .reading = reading};
-    window->block = relay.ahead.block = BLOCK_SIZE;
-    window->stream = &relay.stream;
-    struct br_error *err = br__records_read_until(&relay.format, reading, UINT64_MAX);
+    struct read_ahead state = {.stream.read = read_buffered,
+                               .format = {.scan = scan_and_read_ahead, .noun = format->noun},
+                               .ahead = br__window_over(source, &storage),
+                               .inner = format,
+                               .reading = reading};
+    window->block = state.ahead.block = BLOCK_SIZE;
+    window->stream = &state.stream;
+    struct br_error *err = br__records_read_until(&state.format, reading, UINT64_MAX);
     window->stream = source;
-    br_error_free(relay.error);
+    br_error_free(state.error);
     br__buf_release(&storage);
     return err;
 }

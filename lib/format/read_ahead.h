@@ -8,6 +8,6 @@
 #include "format/records.h"
 
 /** Reads every record that is left, as br__records_read() does. */
-struct br_error *br__relay_read(const struct br_record_format *format, struct br_reading *reading);
+struct br_error *br__read_ahead(const struct br_record_format *format, struct br_reading *reading);
 
 #endif

@@ -116,7 +116,7 @@ static struct br_error *read_stream(const struct br_record_format *format,
     struct br_error *err = br__records_read_until(format, reading, chunk_size);
     if (err || (reading->window.ended && !reading->window.length))
         return err;
-    return br__relay_read(format, reading);
+    return br__read_ahead(format, reading);
 }
 
 struct br_error *br__records_read(const struct br_record_format *format,

@@ -3,7 +3,7 @@
 #define BR_SCHEMA_DECIMAL_H
 
 #include "format/value.h"
-#include "schema/ascii.h"
+#include "schema/strings/ascii.h"
 
 enum { BR_DIVISOR_DIGITS = 200 };
 

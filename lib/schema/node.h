@@ -10,7 +10,7 @@ enum { BR_ALL_TYPES = (1 << (BR_OBJECT + 1)) - 1 };
 struct br_nodes {
     struct br_node **items;
     size_t count;
-    struct br_sieve *sieve; /**< For allOf, anyOf and oneOf. */
+    struct br_branch_filter *filter; /**< For allOf, anyOf and oneOf. */
 };
 
 struct br_range {

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "schema/compile.h"
-#include "schema/explain.h"
+#include "schema/compile/compile.h"
+#include "schema/evaluate/explain.h"
 
 static void release_evaluation(void *run) {
     br__evaluation_release(run);

@@ -1,8 +1,10 @@
 /*
  * JSON Schema, drafts 4 to 2020-12. A schema is compiled once into a graph of nodes (node.h) that
- * every thread shares: compile.c and keywords.c build it, references.c ties it together, and
- * prepare.c and sieve.c check and tune it. One evaluator (evaluate.h) first only answers yes or no;
- * after a no it runs again with a listener from explain.c, which turns each fault into a problem.
+ * every thread shares.
+ *
+ * compile/ builds the graph, ties its references together, and checks and tunes it.
+ * evaluate/ first only answers yes or no. After a no it runs again, and explains each fault.
+ * strings/ holds the patterns and the formats, and the rest serves both compiler and evaluator.
  */
 #ifndef BR_SCHEMA_SCHEMA_H
 #define BR_SCHEMA_SCHEMA_H

@@ -71,5 +71,5 @@ seed merge < <(shard 0/2 0 "$entry" && printf '\f' && shard 1/2 2 '')
 seed merge < <(shard 0/1 0 '{"index": 1, "item": "", "error": {}}')
 
 # Keywords and member names are found in tables, where a fuzzer cannot see them being compared.
-grep -ohE '"\$?[a-z][a-zA-Z0-9_-]+"' lib/schema/{keywords,formats}.c lib/item/entry.c |
+grep -ohE '"\$?[a-z][a-zA-Z0-9_-]+"' lib/schema/{compile/keywords,strings/formats}.c lib/item/entry.c |
     sort -u | sed 's/.*/"\\&\\""/; s/"\\""$/\\""/' >"$folder/words"

@@ -1,4 +1,4 @@
-#include "schema/formats.h"
+#include "schema/strings/formats.h"
 #include "support/test.h"
 
 static const struct {

@@ -1,6 +1,6 @@
 #include <pthread.h>
 
-#include "schema/pattern.h"
+#include "schema/strings/pattern.h"
 #include "support/test.h"
 
 enum { OFTEN = 300 }; /* enough for a pattern to become machine code */

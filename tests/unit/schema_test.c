@@ -329,7 +329,7 @@ END_TEST
 #define TAGGED(values) "{'properties': {'t': {'enum': [" values "]}}}"
 
 /* Lists of branches that a tag or a required key tells apart, or nearly does. */
-static const char *const sifted[][4] = {
+static const char *const filtered[][4] = {
     {TAGGED("'a'"), TAGGED("'b', 1.0, 'b'"), TAGGED("null, true"), "{'required': ['x']}"},
     {TAGGED("'a', 'b'"), "{'allOf': [" TAGGED("'b'") "]}", TAGGED("[1]"), "{'const': 'a'}"},
     {TAGGED("'a'"), "{'anyOf': [" TAGGED("'b'") ", true]}", "{'not': " TAGGED("1") "}",
@@ -339,23 +339,23 @@ static const char *const sifted[][4] = {
      "{'dependentSchemas': {'y': {'required': ['z']}}}"},
 };
 
-static const char *const sifted_values[] = {
+static const char *const filtered_values[] = {
     "'a'",        "1",           "null",       "[]",          "{}",
     "{'t': 'a'}", "{'t': 'b'}",  "{'t': 'c'}", "{'t': 1e0}",  "{'t': -0}",
     "{'t': [1]}", "{'t': true}", "{'y': 0}",   "{'t': null}", "{'x': 0, 'y': 0, 't': 'a'}",
 };
 
 START_TEST(no_branch_that_matters_is_passed_over) {
-    const char *const *branches = sifted[_i];
+    const char *const *branches = filtered[_i];
     const char *list = "false", *conditions = "true";
-    for (size_t i = 0; i < BR_COUNT(sifted[0]); i++) {
+    for (size_t i = 0; i < BR_COUNT(filtered[0]); i++) {
         list = text_of("%s, %s", list, branches[i]);
         conditions = text_of("%s, {'if': %s, 'then': false}", conditions, branches[i]);
     }
-    for (size_t v = 0; v < BR_COUNT(sifted_values); v++) {
-        const char *value = sifted_values[v];
+    for (size_t v = 0; v < BR_COUNT(filtered_values); v++) {
+        const char *value = filtered_values[v];
         size_t fitting = 0;
-        for (size_t i = 0; i < BR_COUNT(sifted[0]); i++)
+        for (size_t i = 0; i < BR_COUNT(filtered[0]); i++)
             fitting += !*problems(branches[i], value);
         bool any = !*problems(text_of("{'anyOf': [%s]}", list), value);
         bool one = !*problems(text_of("{'oneOf': [%s]}", list), value);
@@ -465,7 +465,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, references_find_maps_and_neighbours);
     tcase_add_test(tests, columns_come_through_references_and_branches);
     add_table_test(tests, numbers_from_yaml_are_judged, unusual_numbers);
-    add_table_test(tests, no_branch_that_matters_is_passed_over, sifted);
+    add_table_test(tests, no_branch_that_matters_is_passed_over, filtered);
     tcase_add_test(tests, a_long_enum_holds_values_however_spelled);
     tcase_add_test(tests, many_required_names_are_each_checked);
     tcase_add_test(tests, repeats_are_found_in_huge_containers);
