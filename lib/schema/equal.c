@@ -3,19 +3,23 @@
 #include <uv.h>
 #include <xxhash.h>
 
-#include "base/hash_table.h"
 #include "schema/decimal.h"
 #include "schema/names.h"
 
 /* Up to these sizes, comparing pairs beats hashing, and stamps seldom collide. */
 enum { FEW = 8, STAMPED_KEYS = 128 };
 
-/* A hash set of one container's elements or keys, each kept as its distance from the container. */
+/*
+ * A hash set of one container's elements or keys. Sets nest on a stack, which may move. They do not
+ * use br_hash_table, since allocating one for each short array slows `uniqueItems` by a third.
+ */
 struct set {
-    struct br_comparer *comparer;
     const struct br_value *container;
-    struct br_hash_table table;
-    const struct br_value *wanted; /* by the lookup at hand */
+    size_t start, mask;
+};
+
+struct slot {
+    uint32_t hash, distance; /* from the container; 0 marks an empty slot */
 };
 
 uint64_t br__value_hash(const struct br_value *value, uint64_t seed) {
@@ -33,32 +37,39 @@ uint64_t br__value_hash(const struct br_value *value, uint64_t seed) {
     return XXH3_64bits_withSeed(state, sizeof state, seed);
 }
 
-static bool set_open(struct set *set, struct br_comparer *comparer,
-                     const struct br_value *container) {
-    /* The seed cannot be foreseen, so no file can make every entry collide. */
+static bool set_open(struct br_comparer *comparer, const struct br_value *container,
+                     struct set *set) {
+    /* A seed that input cannot foresee, so that no file can make every entry collide. */
     if (!comparer->seed)
         comparer->seed = uv_hrtime() ^ (uintptr_t)comparer;
-    *set = (struct set){.comparer = comparer, .container = container};
-    bool is_open = br__hash_table_reserve(&set->table, container->length);
-    comparer->is_out_of_memory |= !is_open;
-    return is_open;
+    size_t slots = FEW;
+    while (slots < 2 * (size_t)container->length)
+        slots *= 2;
+    struct br_buf *tables = &comparer->tables;
+    if (!br__buf_reserve(tables, slots * sizeof(struct slot)))
+        return false;
+    *set = (struct set){.container = container, .start = tables->length, .mask = slots - 1};
+    memset(tables->data + set->start, 0, slots * sizeof(struct slot));
+    tables->length += slots * sizeof(struct slot);
+    return true;
 }
 
-static bool is_wanted(uint64_t distance, const void *user) {
-    const struct set *set = user;
-    return br__values_equal(set->comparer, set->container + distance, set->wanted);
-}
-
-static struct br_hash_key key_for(struct set *set, const struct br_value *value) {
-    set->wanted = value;
-    return (struct br_hash_key){br__value_hash(value, set->comparer->seed), is_wanted, set};
-}
-
-/* Gives the earlier entry that equals `value`, or adds it and gives NULL. The room is reserved. */
-static const struct br_value *set_add(struct set *set, const struct br_value *value) {
-    uint64_t distance = (uint64_t)(value - set->container);
-    uint64_t first = *br__hash_table_add(&set->table, key_for(set, value), distance);
-    return first == distance ? NULL : set->container + first;
+/* The entry that equals `value`. If there is none and `add` is set, `value` becomes one. */
+static const struct br_value *set_find(struct br_comparer *comparer, const struct set *set,
+                                       const struct br_value *value, bool add) {
+    uint64_t hash = br__value_hash(value, comparer->seed);
+    for (size_t at = hash >> 32;; at++) {
+        struct slot *slot =
+            (struct slot *)(void *)(comparer->tables.data + set->start) + (at & set->mask);
+        if (!slot->distance) {
+            if (add)
+                *slot = (struct slot){(uint32_t)hash, (uint32_t)(value - set->container)};
+            return NULL;
+        }
+        const struct br_value *entry = set->container + slot->distance;
+        if (slot->hash == (uint32_t)hash && br__values_equal(comparer, entry, value))
+            return entry;
+    }
 }
 
 const struct br_value *br__member_with_key(const struct br_value *object,
@@ -72,18 +83,18 @@ const struct br_value *br__member_with_key(const struct br_value *object,
 static bool large_objects_equal(struct br_comparer *comparer, const struct br_value *a,
                                 const struct br_value *b) {
     struct set keys;
-    if (!set_open(&keys, comparer, b))
+    if (!set_open(comparer, b, &keys))
         return false;
     BR_EACH_KEY (key, b)
-        set_add(&keys, key);
+        set_find(comparer, &keys, key, true);
     bool equal = true;
     BR_EACH_KEY (key, a) {
-        const uint64_t *distance = br__hash_table_find(&keys.table, key_for(&keys, key));
-        equal = distance && br__values_equal(comparer, key + 1, b + *distance + 1);
+        const struct br_value *other = set_find(comparer, &keys, key, false);
+        equal = other && br__values_equal(comparer, key + 1, other + 1);
         if (!equal)
             break;
     }
-    br__hash_table_release(&keys.table);
+    comparer->tables.length = keys.start;
     return equal;
 }
 
@@ -153,15 +164,15 @@ static const struct br_value *earlier_equal(struct br_comparer *comparer,
 
 bool br__repeats_in(struct br_comparer *comparer, const struct br_value *container,
                     br_repeat_fn *found, void *user) {
-    struct set seen = {0};
-    bool hashed = container->length > FEW, go_on = !hashed || set_open(&seen, comparer, container);
+    struct set seen = {.start = comparer->tables.length};
+    bool hashed = container->length > FEW, go_on = !hashed || set_open(comparer, container, &seen);
     for (const struct br_value *entry = container + 1; go_on && entry < br__value_next(container);
          entry = entry_after(container, entry)) {
-        const struct br_value *first =
-            hashed ? set_add(&seen, entry) : earlier_equal(comparer, container, entry);
+        const struct br_value *first = hashed ? set_find(comparer, &seen, entry, true)
+                                              : earlier_equal(comparer, container, entry);
         go_on = !first || found(first, entry, user);
     }
-    br__hash_table_release(&seen.table);
+    comparer->tables.length = seen.start;
     return go_on;
 }
 

@@ -2,15 +2,14 @@
 #ifndef BR_SCHEMA_EQUAL_H
 #define BR_SCHEMA_EQUAL_H
 
-#include <string.h>
-
+#include "base/buf.h"
 #include "format/value.h"
 
 enum { BR_KEY_STAMP_BITS = 11 };
 
-/** One thread's working memory. Zero it to start.  */
+/** One thread's working memory. Zero it to start. Once `tables.failed`, answers mean nothing. */
 struct br_comparer {
-    bool is_out_of_memory; /**< Answers mean nothing until you clear it. */
+    struct br_buf tables;
     uint64_t seed;
     uint16_t stamp, stamps[1 << BR_KEY_STAMP_BITS];
 };

@@ -62,10 +62,10 @@ static bool check_keys(struct br_compiler *compiler, const struct br_schema_file
     struct br_comparer comparer = {0};
     const struct br_value *again = NULL;
     br__repeated_keys(&comparer, file->document.root, note_repeat, &again);
-    if (comparer.is_out_of_memory)
-        return br__compiler_take(compiler, br_error_no_memory());
-    if (!again)
-        return true;
+    struct br_error *err = br__buf_error(&comparer.tables);
+    br__buf_release(&comparer.tables);
+    if (err || !again)
+        return br__compiler_take(compiler, err);
     return br__compiler_blame(
         compiler, file, again,
         br_error_new(BR_SCHEMA, "key %s is repeated", br__words_value(again).text));

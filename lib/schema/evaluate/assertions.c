@@ -298,7 +298,7 @@ bool br__evaluate_document(struct br_evaluation *run, const struct br_node *sche
     bool go_on = br__evaluate(run, schema, run->root, 0) &&
                  (run->cleared == run->root->span ||
                   br__repeated_keys(&run->comparer, run->root, refuse_repeat, run));
-    if (BR_UNLIKELY(run->comparer.is_out_of_memory))
+    if (BR_UNLIKELY(run->comparer.tables.failed))
         br__evaluation_halt(run, BR_HALT_MEMORY, run->root);
     return go_on && !run->halt;
 }

@@ -40,12 +40,14 @@ void br__evaluation_begin(struct br_evaluation *run, const struct br_value *root
 void br__evaluation_trim(struct br_evaluation *run) {
     if (run->marks.failed || run->marks.capacity > KEPT_BYTES)
         br__buf_release(&run->marks);
-    run->comparer.is_out_of_memory = false;
+    if (run->comparer.tables.failed || run->comparer.tables.capacity > KEPT_BYTES)
+        br__buf_release(&run->comparer.tables);
 }
 
 void br__evaluation_release(struct br_evaluation *run) {
     free(run->memos);
     br__buf_release(&run->marks);
+    br__buf_release(&run->comparer.tables);
     br__matcher_release(&run->matcher);
 }
 
