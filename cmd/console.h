@@ -29,7 +29,7 @@ void console_clear(struct console *console);
 /** Shows the waiting failures, then the summary. */
 void console_finish(struct console *console, const struct br_summary *summary);
 
-/** Ends without a word. */
+/** Frees the waiting failures without showing them. */
 void console_discard(struct console *console);
 
 void console_notice(struct console *console, const char *text);

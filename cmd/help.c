@@ -47,12 +47,11 @@ const char *option_choices(const struct option_row *row) {
 const char *option_help(const struct option_row *row) {
     static char text[512];
     size_t length = (size_t)snprintf(text, sizeof text, "%s", row->help);
-    for (size_t i = 0; row->choice && row->choice(i); i++)
-        length += (size_t)snprintf(text + length, sizeof text - length, "%s%s",
-                                   !i                   ? " "
-                                   : row->choice(i + 1) ? ", "
-                                                        : " or ",
+    for (size_t i = 0; row->choice && row->choice(i); i++) {
+        const char *separator = row->choice(i + 1) ? ", " : " or ";
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s%s", i ? separator : " ",
                                    row->choice(i));
+    }
     return text;
 }
 

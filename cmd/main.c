@@ -157,7 +157,7 @@ int main(int argc, char **argv) {
             print_help();
         else
             puts("batchrun " BR_VERSION);
-        /* A pager that was left early is no fault. */
+        /* It is no error if the user quit a pager before the end. */
         err = output_is_closed() ? NULL : flush_output();
         status = err ? UNFINISHED : ALL_GOOD;
     } else if (!err) {
@@ -165,7 +165,7 @@ int main(int argc, char **argv) {
     }
     if (err)
         console_error(&run.console, err);
-    /* A full disk is the same trouble at the start as later on. */
+    /* A full disk gives the same exit status at the start as it does during the run. */
     if (err && err->code == BR_WRITE && err->retryable)
         status = UNFINISHED;
     br_error_free(err);

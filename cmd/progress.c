@@ -36,7 +36,7 @@ void progress_draw(const struct br_summary *summary) {
     bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col;
     struct line line = {.width = (sized ? size.ws_col : 80) - 1};
     uint64_t done = summary->good + summary->failed, expected = summary->expected;
-    /* What is carried over takes no time, and says nothing about the rest. */
+    /* Items carried over from the journal take no time, so the rate leaves them out. */
     uint64_t fresh = done - summary->resumed;
     double rate = (double)fresh / ((double)summary->elapsed_ns / 1e9);
 

@@ -70,7 +70,7 @@ void signals_limit_last_words(int status, bool is_stopped) {
 }
 
 void signals_unwatch(struct signals *signals) {
-    /* The outcome stands now, and closing a watcher gives its signal the power to kill again. */
+    /* The exit status is settled. Closing a watcher would let its signal kill the process. */
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);

@@ -7,11 +7,13 @@
 enum value_kind { NO_VALUE, ANY_TEXT, A_FILE, A_FOLDER, A_CHOICE, KIND_COUNT };
 
 static enum value_kind kind_of(const struct option_row *row) {
-    return !row->argument                  ? NO_VALUE
-           : option_choices(row)           ? A_CHOICE
-           : strstr(row->argument, "FILE") ? A_FILE
-           : strstr(row->argument, "DIR")  ? A_FOLDER
-                                           : ANY_TEXT;
+    if (!row->argument)
+        return NO_VALUE;
+    if (option_choices(row))
+        return A_CHOICE;
+    if (strstr(row->argument, "FILE"))
+        return A_FILE;
+    return strstr(row->argument, "DIR") ? A_FOLDER : ANY_TEXT;
 }
 
 static void print_bash_case(const struct option_row *row) {
@@ -56,7 +58,8 @@ void print_bash_completion(void) {
 static void print_zsh_spec(const struct option_row *row, const char *spelling) {
     static const char *const actions[KIND_COUNT] = {
         [ANY_TEXT] = " ", [A_FILE] = "_files", [A_FOLDER] = "_files -/"};
-    printf("    \"*%s%s[", spelling, !row->argument ? "" : spelling[1] == '-' ? "=" : "+");
+    const char *joiner = spelling[1] == '-' ? "=" : "+";
+    printf("    \"*%s%s[", spelling, row->argument ? joiner : "");
     print_escaped(option_help(row), "[]\"$`\\");
     putchar(']');
     if (row->argument) {

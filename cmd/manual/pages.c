@@ -21,12 +21,12 @@ static const struct {
 static void print_roff_line(const char *text) {
     fputs("\\&", stdout);
     for (; *text; text++) {
-        const char *escape = *text == '-'    ? "\\-"
-                             : *text == '\'' ? "\\(aq"
-                             : *text == '\\' ? "\\e"
-                                             : NULL;
-        if (escape)
-            fputs(escape, stdout);
+        if (*text == '-')
+            fputs("\\-", stdout);
+        else if (*text == '\'')
+            fputs("\\(aq", stdout);
+        else if (*text == '\\')
+            fputs("\\e", stdout);
         else
             putchar(*text);
     }

@@ -7,7 +7,9 @@
 #include "base/error.h"
 
 bool br_tally_count(struct br_tally *tally, bool good) {
-    size_t most = tally->max_failures ? tally->max_failures : tally->mode == BR_ALL ? 1 : SIZE_MAX;
+    size_t most = tally->max_failures;
+    if (!most)
+        most = tally->mode == BR_ALL ? 1 : SIZE_MAX;
     bool decides = good ? tally->mode == BR_ANY : atomic_fetch_add(&tally->failures, 1) + 1 >= most;
     enum br_decision undecided = BR_UNDECIDED;
     return (decides || tally->mode == BR_RACE) &&

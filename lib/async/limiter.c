@@ -144,7 +144,7 @@ void br_limiter_enqueue(struct br_limiter *limiter, struct br_ticket *ticket, bo
 void br_ticket_cancel(struct br_ticket *ticket) {
     if (!ticket->task.link.next)
         return;
-    leave_queue(ticket); /* the limiter's, or once admitted that of the microtasks */
+    leave_queue(ticket); /* It is in the limiter's queue or, once admitted, the microtask queue. */
     br_scope_close(&ticket->task.scope);
     if (ticket->admitted)
         br_limiter_release(ticket->limiter);

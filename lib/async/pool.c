@@ -63,7 +63,9 @@ static size_t room(const struct br_pool *pool) {
         (options->window_bytes && pool->window.bytes >= options->window_bytes))
         return 0;
     size_t free_slots = options->window - pool->window.items;
-    return !options->batch ? free_slots : free_slots >= options->batch ? options->batch : 0;
+    if (!options->batch)
+        return free_slots;
+    return free_slots >= options->batch ? options->batch : 0;
 }
 
 static br_settled_fn on_batch;

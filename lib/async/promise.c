@@ -210,7 +210,10 @@ void br_promise_adopt(struct br_promise *promise, struct br_promise *other) {
     follow(reaction, other);
 }
 
-/* A chain must not end before its work does, since whoever waits then frees what the work uses. */
+/*
+ * Out of memory, makes a pending `promise` reject once it settles. Rejecting at once would let the
+ * caller free what the running work still uses.
+ */
 static struct br_promise *spoil(struct br_promise *promise, struct br_promise *rejected) {
     if (promise->state != BR_PENDING) {
         br_promise_ignore(promise);

@@ -5,7 +5,7 @@
 #include "async/team.h"
 #include "base/error.h"
 
-/* How often the watchdog looks, and results that share a batch with a slow item are fetched. */
+/* How often to look for overdue items, and to collect results that wait beside a slow one. */
 enum { TICK_MS = 20 };
 
 struct br_workers {
@@ -139,7 +139,7 @@ struct br_promise *br_workers_submit(struct br_workers *workers, const struct br
     return promise;
 }
 
-/* A call is a work of one item. Its result stays here, where a late one is freed as well. */
+/* A call is a br_work with one item. Its result is kept here, so that a late one is freed too. */
 struct call {
     struct br_call spec;
     struct br_promise *promise;

@@ -98,7 +98,7 @@ static void write_pending(struct br_draft *draft) {
                             ? -ENOMEM
                             : br__fs_write(draft->fd, draft->pending.data, draft->pending.length);
     br__buf_clear(&draft->pending);
-    /* The disk works while the rest is made, so the final fsync has little left to wait for. */
+    /* Start writing to disk now, so that the final fsync has little left to wait for. */
     if (draft->temporary)
         sync_file_range(draft->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 }

@@ -125,9 +125,10 @@ struct br_excerpt br__text_size(uint64_t bytes) {
 
 struct br_excerpt br__text_duration(uint64_t ms) {
     struct br_excerpt duration;
-    bool whole = ms % 1000 == 0;
-    snprintf(duration.text, sizeof duration.text, "%" PRIu64 " %s", whole ? ms / 1000 : ms,
-             whole ? "s" : "ms");
+    if (ms % 1000 == 0)
+        snprintf(duration.text, sizeof duration.text, "%" PRIu64 " s", ms / 1000);
+    else
+        snprintf(duration.text, sizeof duration.text, "%" PRIu64 " ms", ms);
     return duration;
 }
 

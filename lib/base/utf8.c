@@ -75,7 +75,8 @@ uint32_t br__utf8_decode(const char *text, size_t length) {
 
 size_t br__utf8_encode(uint32_t code_point, char *out) {
     static const unsigned char leads[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    size_t length = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
+    size_t length =
+        (size_t)1 + (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
     for (size_t i = length - 1; i > 0; i--, code_point >>= 6)
         out[i] = (char)(0x80 | (code_point & 0x3f));
     out[0] = (char)(leads[length] | code_point);

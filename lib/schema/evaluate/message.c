@@ -272,8 +272,7 @@ static void add_repeat(struct br_buf *out, const struct br_fault *fault, struct 
                        const struct br_reading *reading) {
     const struct br_value *first = fault->detail;
     if (place.is_key) {
-        /* The position is relative, because a part of a split file does not know its line numbers.
-         */
+        /* The line is relative, since a part of a split file does not know its line numbers. */
         struct br_position from = {0};
         uint64_t lines = br__position_after(from, reading->origin, fault->value->offset).line -
                          br__position_after(from, reading->origin, first->offset).line;
