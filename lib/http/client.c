@@ -32,6 +32,7 @@ struct attempt {
     struct br_error *verdict;    /* on the reply's head */
     unsigned redirects;
     bool begun, at_home, sink_is_open, was_dropped;
+    bool is_taken_in_part; /* the server said yes to an upload that it did not get whole */
 };
 
 struct br_http *br__http_new(struct br_runtime *runtime, const struct br_http_options *options) {
@@ -101,7 +102,7 @@ static struct br_error *judge_failure(struct attempt *attempt, struct br_error *
     int status = attempt->exchange.status;
     bool may_repeat = is_transient(error);
     error = name_target(attempt, error);
-    if (upload && attempt->exchange.sent &&
+    if (upload && (attempt->exchange.sent || attempt->is_taken_in_part) &&
         br__upload_is_in_doubt(upload, status, reply->turned_away)) {
         reply->was_in_doubt = true;
         may_repeat = upload->repeats_safely && (may_repeat || status >= 400);
@@ -219,6 +220,8 @@ static bool on_head(struct br_exchange *exchange) {
         (!request->upload && (attempt->verdict || !br__status_is_success(status))))
         return false;
     struct br_error *err = request->sink->open(exchange, request->user);
+    if (err)
+        br__exchange_leave(exchange);
     attempt->sink_is_open = !err && request->sink->close;
     attempt->verdict = br__error_first(attempt->verdict, err);
     return !err;
@@ -239,6 +242,21 @@ static void follow_redirect(struct attempt *attempt) {
     queue_exchange(attempt, true);
 }
 
+/* A server can answer before it has read the request, so its yes alone proves nothing. */
+static void finish_short_upload(struct attempt *attempt, struct br_error *error) {
+    const struct br_exchange *exchange = &attempt->exchange;
+    if (error && error->code == BR_CHANGED) {
+        finish(attempt, error);
+        return;
+    }
+    attempt->is_taken_in_part = true;
+    if (!error)
+        error = br_error_retryable(br_error_new(BR_NETWORK, "the server took no more"));
+    finish(attempt, br_error_wrap(error, "HTTP %d came early, and %s of %s never went out",
+                                  exchange->status, br__text_size(exchange->unsent).text,
+                                  br__text_size(exchange->upload->length).text));
+}
+
 static void on_end(struct br_exchange *exchange, struct br_error *error) {
     struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
     const struct br_http_request *request = attempt->request;
@@ -246,8 +264,10 @@ static void on_end(struct br_exchange *exchange, struct br_error *error) {
         error = br__error_first(error, request->sink->close(!error, request->user));
     bool is_taken =
         request->upload && exchange->status && !attempt->verdict && !attempt->next_url.length;
-    /* Where the head has settled the matter, what becomes of the body changes nothing. */
-    if (is_taken && (!error || !request->upload->needs_whole_reply)) {
+    if (is_taken && exchange->unsent && br__status_is_success(exchange->status)) {
+        finish_short_upload(attempt, error);
+    } else if (is_taken && (!error || !request->upload->needs_whole_reply)) {
+        /* The head has settled the matter, so what becomes of the body changes nothing. */
         br_error_free(error);
         finish(attempt, NULL);
     } else if (attempt->verdict || br_signal_reason(request->signal)) {

@@ -1,5 +1,7 @@
 #include "http/exchange.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -13,6 +15,7 @@
 /* Reading a short body to its end keeps the connection, and shows whether it was cut. */
 #define UNWANTED_BYTES (1 * BR_MIB)
 #define RECEIVE_BYTES (96 * BR_KIB)
+#define MOST_QUEUED_BYTES (128 * BR_KIB)
 
 struct br_transport {
     struct br_runtime *runtime;
@@ -64,10 +67,19 @@ static void note_connection(struct br_transfer *transfer) {
         br__durability_distrust(server);
 }
 
+static uint64_t count_unsent(const struct br_transfer *transfer) {
+    curl_off_t written = 0;
+    br__curl.easy_getinfo(transfer->easy, CURLINFO_SIZE_UPLOAD_T, &written);
+    uint64_t length = transfer->exchange->upload->length;
+    return length - BR_MIN((uint64_t)written, length);
+}
+
 static void end(struct br_transfer *transfer, struct br_error *error) {
     struct br_exchange *exchange = transfer->exchange;
-    if (exchange->upload)
+    if (exchange->upload) {
+        exchange->unsent = count_unsent(transfer);
         note_connection(transfer);
+    }
     br__multi_remove(transfer->transport->multi, transfer->easy);
     br_timer_stop(transfer->timer);
     exchange->spent_ms += now_ms(transfer) - transfer->started_ms;
@@ -183,7 +195,7 @@ static size_t on_header(const char *line, size_t one, size_t length, void *user)
         transfer->wants_body = exchange->on_head(exchange);
         set_timer(transfer);
     }
-    return length;
+    return exchange->left ? CURL_WRITEFUNC_ERROR : length;
 }
 
 static size_t on_data(const char *bytes, size_t one, size_t length, void *user) {
@@ -296,6 +308,13 @@ static struct br_transfer *take_transfer(struct br_transport *transport, bool ow
     return NULL;
 }
 
+/* Or the kernel would queue megabytes, which count as sent although they have not left. */
+static int shorten_queue(void *user, curl_socket_t fd, curlsocktype purpose) {
+    (void)user, (void)purpose;
+    setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_QUEUED_BYTES}, sizeof(int));
+    return CURL_SOCKOPT_OK;
+}
+
 static bool set_upload(struct br_transfer *transfer, const struct br_http_upload *upload) {
     CURL *easy = transfer->easy;
     transfer->uploaded = 0;
@@ -303,6 +322,7 @@ static bool set_upload(struct br_transfer *transfer, const struct br_http_upload
     br__curl.easy_setopt(easy, CURLOPT_POSTFIELDS, upload->length ? upload->bytes : "");
     br__curl.easy_setopt(easy, CURLOPT_READFUNCTION, on_upload);
     br__curl.easy_setopt(easy, CURLOPT_READDATA, transfer);
+    br__curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, shorten_queue);
     return set_text(easy, CURLOPT_CUSTOMREQUEST, upload->method);
 }
 
@@ -353,6 +373,17 @@ const char *br__exchange_header(const struct br_exchange *exchange, const char *
     CURLHcode code =
         br__curl.easy_header(exchange->transfer->easy, name, index, CURLH_HEADER, -1, &header);
     return code == CURLHE_OK ? header->value : NULL;
+}
+
+void br__exchange_leave(struct br_exchange *exchange) {
+    exchange->left = true;
+}
+
+uint64_t br__exchange_announced_length(const struct br_exchange *exchange) {
+    if (br__exchange_header(exchange, "Transfer-Encoding", 0))
+        return 0;
+    const char *length = br__exchange_header(exchange, "Content-Length", 0);
+    return length ? strtoull(length, NULL, 10) : 0;
 }
 
 struct br_transport *br__transport_new(struct br_runtime *runtime,

@@ -31,11 +31,12 @@ struct br_exchange {
     void (*on_end)(struct br_exchange *exchange, struct br_error *error);
 
     /* The rest is set for you. */
-    int status;     /**< 0 before on_head. */
-    uint64_t bytes; /**< Of the body so far. */
-    bool sent;      /**< All of the request may have reached the server. */
-    bool left;      /**< The body was unwanted and too long, and its end was not awaited. */
-    bool dropped;   /**< A reused connection closed with no reply. */
+    int status;      /**< 0 before on_head. */
+    uint64_t bytes;  /**< Of the body so far. */
+    uint64_t unsent; /**< Bytes of an upload that never went out. Set before on_end. */
+    bool sent;       /**< All of the request may have reached the server. */
+    bool left;       /**< The body was unwanted and too long, and its end was not awaited. */
+    bool dropped;    /**< A reused connection closed with no reply. */
     struct br_transfer *transfer; /**< NULL unless it is under way. */
 };
 
@@ -51,6 +52,12 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
 
 /** Hangs up and calls on_end with `reason`, which it takes. Not from on_head or on_body. */
 void br__exchange_abort(struct br_exchange *exchange, struct br_error *reason);
+
+/** From on_head. Ends the exchange at once, as `left`, without waiting for any of the body. */
+void br__exchange_leave(struct br_exchange *exchange);
+
+/** From on_head. The length that the reply announces for its body; 0 if it announces none. */
+uint64_t br__exchange_announced_length(const struct br_exchange *exchange);
 
 /** From on_head. One of the headers of that name, valid until the next call; NULL past the last. */
 const char *br__exchange_header(const struct br_exchange *exchange, const char *name, size_t index);

@@ -117,16 +117,23 @@ static int close_file(struct br_body *body, int status) {
     return status;
 }
 
+struct br_error *br__body_check_length(uint64_t length, uint64_t largest) {
+    if (length <= largest)
+        return NULL;
+    return br_error_new(BR_TOO_LARGE, "the body is larger than %s; see --max-size",
+                        br__text_size(largest).text);
+}
+
 struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t length) {
-    if ((body->length += length) > body->largest)
-        return br_error_new(BR_TOO_LARGE, "the body is larger than %s; see --max-size",
-                            br__text_size(body->largest).text);
+    body->length += length;
+    struct br_error *err = br__body_check_length(body->length, body->largest);
+    if (err)
+        return err;
     br__buf_add(&body->bytes, bytes, length);
     if (body->bytes.failed || body->bytes.length < BLOCK_SIZE)
         return br__buf_error(&body->bytes);
     if (!body->path) {
-        struct br_error *err = create_file(body);
-        if (err)
+        if ((err = create_file(body)))
             return err;
         make_nameless(body);
     }

@@ -51,6 +51,9 @@ void br__body_store_close(struct br_body_store *store);
 /** NULL when out of memory. Without a store, you fill in `bytes` and it never has a file. */
 struct br_body *br__body_new(struct br_body_store *store);
 
+/** The error for a body of `length` bytes, if that is more than `largest`. */
+struct br_error *br__body_check_length(uint64_t length, uint64_t largest);
+
 /** These two may write to the disk, but never wait for it. A finished body holds no descriptor. */
 struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t length);
 struct br_error *br__body_finish(struct br_body *body);

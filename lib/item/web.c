@@ -14,6 +14,9 @@
 
 enum { DEFAULT_RETRIES = 3 };
 
+/* Without a limit, an endless body would fill the temporary folder. */
+#define LARGEST_UNSAVED (1 * BR_GIB)
+
 static struct br_error *read_headers(struct br_headers *headers, const struct br_strings *given) {
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < given->count; i++) {
@@ -38,6 +41,9 @@ struct br_error *br__web_load(struct br_web *web, const struct br_job_options *o
                               struct br_backoff backoff) {
     web->retry = (struct br_retry_options){
         .retries = options->has_retries ? options->retries : DEFAULT_RETRIES, .backoff = backoff};
+    web->largest_body = options->read.max_size;
+    if (!web->largest_body)
+        web->largest_body = options->save ? UINT64_MAX : LARGEST_UNSAVED;
     web->http = BR_HTTP_OPTIONS_DEFAULT;
     web->http.per_host = options->per_host;
     web->http.interval_ns = options->interval_ns;
@@ -68,21 +74,31 @@ struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_
     return err;
 }
 
-struct br_body *br__web_new_body(struct br_body_store *store, const struct br_exchange *exchange,
-                                 struct br_buf *name) {
+static struct br_error *refuse_reply(const struct br_web *web, const struct br_exchange *exchange) {
+    if (exchange->status == 202)
+        return br_error_new(BR_HTTP, "HTTP 202: the server does not have the content ready");
+    return br__body_check_length(br__exchange_announced_length(exchange), web->largest_body);
+}
+
+struct br_error *br__web_open_body(const struct br_web *web, struct br_body_store *store,
+                                   const struct br_exchange *exchange, struct br_buf *name,
+                                   struct br_body **out) {
     char *text = br__buf_take(name);
-    struct br_body *body = text ? br__body_new(store) : NULL;
+    struct br_error *err = text ? refuse_reply(web, exchange) : br_error_no_memory();
+    struct br_body *body = err ? NULL : br__body_new(store);
     if (!body) {
         free(text);
-        return NULL;
+        return err ? err : br_error_no_memory();
     }
     body->name = text;
+    body->largest = web->largest_body;
     const struct br_format *by_type =
         br__format_of_type(br__exchange_header(exchange, "Content-Type", 0));
     body->format = by_type ? by_type->name : NULL;
     /* We ask for none, but an object store sends what was uploaded. */
     body->packing = br__packing_named(br__exchange_header(exchange, "Content-Encoding", 0));
-    return body;
+    *out = body;
+    return NULL;
 }
 
 struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,

@@ -12,6 +12,7 @@
 struct br_web {
     struct br_headers headers; /**< As given, so with their placeholders. */
     struct br_statuses accept;
+    uint64_t largest_body;
     struct br_http_options http;   /**< Apart from `limit` and `spare`. */
     struct br_retry_options retry; /**< Only `retries` and `backoff`. */
 };
@@ -24,9 +25,13 @@ struct br_error *br__web_load(struct br_web *web, const struct br_job_options *o
 struct br_error *br__web_fill_headers(const struct br_web *web, const struct br_item *item,
                                       struct br_headers *headers);
 
-/** From on_head. A body for the reply, which takes `name`. NULL when out of memory. */
-struct br_body *br__web_new_body(struct br_body_store *store, const struct br_exchange *exchange,
-                                 struct br_buf *name);
+/**
+ * From on_head. Sets *out to a body for the reply, which takes `name`.
+ * A reply that announces more than `largest_body`, or whose content is still to come, is an error.
+ */
+struct br_error *br__web_open_body(const struct br_web *web, struct br_body_store *store,
+                                   const struct br_exchange *exchange, struct br_buf *name,
+                                   struct br_body **out);
 
 /** NULL when out of memory. */
 struct br_http *br__web_new_client(const struct br_web *web, struct br_runtime *runtime,

@@ -14,7 +14,6 @@
 #include "item/template.h"
 #include "source/records.h"
 
-#define LARGEST_PAGE (1 * BR_GIB)
 enum { RECORDS_AHEAD = 64 }; /* beyond two for each slot */
 
 struct pages {
@@ -36,13 +35,15 @@ struct pages {
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
     struct pages *pages = user;
     br__body_release(pages->body);
+    pages->body = NULL;
     struct br_buf name = {0};
     br__filename_add_segment(&name, pages->first);
-    struct br_body *body = pages->body = br__web_new_body(pages->store, exchange, &name);
-    if (!body)
-        return br_error_no_memory();
-    body->format = body->format ? body->format : "json";
-    body->largest = BR_MAX(LARGEST_PAGE, pages->source.intake->plan->options.read.max_size);
+    struct br_error *err = br__web_open_body(&pages->source.intake->plan->web, pages->store,
+                                             exchange, &name, &pages->body);
+    if (err)
+        return err;
+    if (!pages->body->format)
+        pages->body->format = "json";
 
     /* After a redirect, a relative link counts from where the page really is. */
     br__buf_clear(&pages->reached);

@@ -3,12 +3,8 @@
 
 #include "base/text.h"
 #include "http/url.h"
-#include "item/content.h"
 #include "item/filenames.h"
 #include "step/request/requests.h"
-
-/* Without a limit, an endless body would fill the temporary folder. */
-#define LARGEST_UNSAVED (1 * BR_GIB)
 
 struct fetch {
     struct br_request_step requests;
@@ -19,28 +15,29 @@ static struct fetch *fetch_of(struct br_request_step *requests) {
     return BR_CONTAINER(requests, struct fetch, requests);
 }
 
-/* A document that is too large to be checked need not be downloaded to its end. */
-static uint64_t largest_body(const struct br_plan *plan, const struct br_item *item) {
-    const struct br_content content = br__content_of_body(item->body);
-    const struct br_format *format = br__content_format(&content, plan, NULL);
-    uint64_t given = plan->options.read.max_size;
-    if (given && format->is_document && !format->has_records && br__plan_checks_content(plan, item))
-        return given;
-    return plan->options.save ? UINT64_MAX : BR_MAX(given, LARGEST_UNSAVED);
+/* Not every 2xx reply holds the content, and one that does not must never stand in for it. */
+static struct br_error *refuse_status(const struct br_errand *errand, int status) {
+    if (status == 206 && !br__headers_has_like(&errand->headers, "Range:"))
+        return br_error_new(BR_HTTP, "HTTP 206: the server sent only a part of the content");
+    if ((status == 204 || status == 205) && errand->step->host->plan->options.save)
+        return br_error_new(BR_HTTP, "HTTP %d: the server sent no content to save", status);
+    return NULL;
 }
 
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
     struct br_errand *errand = user;
     struct br_item *item = errand->item;
     const struct br_plan *plan = errand->step->host->plan;
+    struct br_error *err = refuse_status(errand, exchange->status);
+    if (err)
+        return err;
     struct br_buf name = {0};
     br__filename_add(&name, item);
-    if (!(item->body = br__web_new_body(fetch_of(errand->step)->store, exchange, &name)))
-        return br_error_no_memory();
-    if (plan->options.save)
+    err =
+        br__web_open_body(&plan->web, fetch_of(errand->step)->store, exchange, &name, &item->body);
+    if (!err && plan->options.save)
         item->body->packing = NULL; /* it is judged as the file that it becomes */
-    item->body->largest = largest_body(plan, item);
-    return NULL;
+    return err;
 }
 
 static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
