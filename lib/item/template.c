@@ -8,6 +8,8 @@
 #include "format/json/json_write.h"
 #include "format/pointer.h"
 
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+
 static const char *const spellings[] = {
     [BR_PIECE_ITEM] = "",
     [BR_PIECE_STEM] = ".",
@@ -19,10 +21,34 @@ static const char *const spellings[] = {
     [BR_PIECE_NUMBER] = "#",
 };
 
-/* Narrow enough to leave JSON, awk's "{print $1}", "{a,b}" and "x{2}" alone. */
-static bool is_field(const char *text, size_t length) {
-    if (*text == '/')
-        return !memchr(text, '\n', length);
+static bool is_record(const struct br_subject *subject) {
+    return subject->item ? subject->item->kind == BR_ITEM_RECORD : subject->is_record;
+}
+
+/* Sets *found to the field, or to NULL if there is none. False when out of memory. */
+static bool find_field(struct br_subject *subject, const struct br_piece *piece,
+                       const struct br_value **found) {
+    const struct br_record *record = &subject->item->record;
+    *found = NULL;
+    if (!subject->tree.count) {
+        struct br_json_scan scan;
+        br__json_parse(&scan, record->json, record->json + record->json_length, &subject->tree);
+        if (scan.fault) { /* it was JSON when it became an item */
+            subject->tree.count = 0;
+            return false;
+        }
+    }
+    const struct br_value *root = subject->tree.values;
+    if (*piece->text == '/')
+        *found = br__pointer_find(root, piece->text, piece->length);
+    else if (root->type == BR_OBJECT)
+        BR_EACH_KEY (key, root)
+            if (key->length == piece->length && memcmp(key->text, piece->text, key->length) == 0)
+                *found = key + 1;
+    return true;
+}
+
+static bool is_plain_name(const char *text, size_t length) {
     for (size_t i = 0; i < length; i++) {
         unsigned char byte = (unsigned char)text[i];
         bool inner = i && (isdigit(byte) || strchr(".-", byte) || (byte == ' ' && i + 1 < length));
@@ -32,7 +58,47 @@ static bool is_field(const char *text, size_t length) {
     return true;
 }
 
-static bool read_placeholder(const char *text, bool has_fields, struct br_piece *piece) {
+/* Such as "1st" and "Price (EUR)", which are hardly anything but the name of a column. */
+static bool is_heading(const char *text, size_t length) {
+    size_t digits = strspn(text, "0123456789");
+    if (digits && digits < length && digits + strspn(text + digits, LOWER_CASE) == length)
+        return true;
+    const char *unit = memmem(text, length, " (", 2);
+    return unit && strpbrk(unit, ")}") == text + length - 1 &&
+           is_plain_name(text, (size_t)(unit - text));
+}
+
+/* JSON, a shell's group or an awk action, which no record may replace by naming a field after it.
+ */
+static bool is_code(const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == ';' || (text[i] == '$' && isalnum((unsigned char)text[i + 1])))
+            return true;
+    return isspace((unsigned char)*text) || *text == '"' || strncmp(text, "print (", 7) == 0;
+}
+
+/* A record that lacks a likely name must fail, and not pass with the braces as text. */
+static bool is_field(const struct br_piece *piece, struct br_subject *subject) {
+    if (subject->in_url)
+        return true;
+    if (!is_record(subject))
+        return false;
+    if (*piece->text == '/')
+        return !memchr(piece->text, '\n', piece->length);
+    if (is_code(piece->text, piece->length))
+        return false;
+    if (is_plain_name(piece->text, piece->length) || is_heading(piece->text, piece->length))
+        return true;
+    /* Out of memory, it counts as a field, so that filling it in reports the error. */
+    const struct br_value *found;
+    return subject->item && (!find_field(subject, piece, &found) || found);
+}
+
+static bool is_relative(enum br_piece_kind kind) {
+    return kind == BR_PIECE_RELATIVE || kind == BR_PIECE_RELATIVE_STEM;
+}
+
+static bool read_placeholder(const char *text, struct br_subject *subject, struct br_piece *piece) {
     size_t length = *text == '{' ? strcspn(text + 1, "{}") : 0;
     if (*text != '{' || text[1 + length] != '}')
         return false;
@@ -40,20 +106,22 @@ static bool read_placeholder(const char *text, bool has_fields, struct br_piece 
     while (piece->kind < BR_PIECE_FIELD && (strlen(spellings[piece->kind]) != length ||
                                             memcmp(spellings[piece->kind], text + 1, length) != 0))
         piece->kind++;
-    return piece->kind < BR_PIECE_FIELD || (has_fields && is_field(text + 1, length));
+    if (is_relative(piece->kind) && is_record(subject))
+        piece->kind = BR_PIECE_FIELD;
+    return piece->kind < BR_PIECE_FIELD || is_field(piece, subject);
 }
 
-bool br__template_next(const char **template, bool has_fields, struct br_piece *piece) {
+bool br__template_next(const char **template, struct br_subject *subject, struct br_piece *piece) {
     const char *start = *template;
-    if (read_placeholder(start, has_fields, piece)) {
+    if (read_placeholder(start, subject, piece)) {
         *template += piece->length + 2;
-    } else if (*start == '{' && read_placeholder(start + 1, has_fields, piece) &&
+    } else if (*start == '{' && read_placeholder(start + 1, subject, piece) &&
                piece->text[piece->length + 1] == '}') {
         *template += piece->length + 4;
         *piece = (struct br_piece){BR_PIECE_TEXT, start + 1, piece->length + 2};
     } else if (*start) {
         const char *end = start + 1;
-        while (*end && (*end != '{' || end[-1] == '$'))
+        while (*end && (*end != '{' || (end[-1] == '$' && !subject->in_url)))
             end++;
         *piece = (struct br_piece){BR_PIECE_TEXT, start, (size_t)(end - start)};
         *template = end;
@@ -61,11 +129,30 @@ bool br__template_next(const char **template, bool has_fields, struct br_piece *
     return *start;
 }
 
-bool br__template_has_placeholder(const char *template, bool has_fields) {
-    for (struct br_piece piece; br__template_next(&template, has_fields, &piece);)
+bool br__template_refers_to(const char *template, struct br_subject *subject) {
+    for (struct br_piece piece; br__template_next(&template, subject, &piece);)
         if (piece.kind != BR_PIECE_TEXT)
             return true;
     return false;
+}
+
+bool br__template_has_placeholder(const char *template, bool has_fields) {
+    return br__template_refers_to(template, &(struct br_subject){.is_record = has_fields});
+}
+
+struct br_error *br__template_check_url(const char *url, bool has_fields) {
+    struct br_subject subject = {.is_record = has_fields, .in_url = true};
+    const char *start = url;
+    for (struct br_piece piece; br__template_next(&url, &subject, &piece); start = url) {
+        if (piece.kind == BR_PIECE_FIELD && !has_fields)
+            return br_error_new(BR_USAGE, "{%.*s} names nothing, since only --records have fields",
+                                (int)piece.length, piece.text);
+        /* A piece that starts where it was read is neither a placeholder nor an escaped one. */
+        if (piece.text == start && strcspn(start, "{}") < piece.length)
+            return br_error_new(BR_USAGE, "a brace is no part of a placeholder; write one that "
+                                          "is meant as text as %%7B or %%7D");
+    }
+    return NULL;
 }
 
 void br__subject_release(struct br_subject *subject) {
@@ -78,20 +165,9 @@ static struct br_error *refuse(const struct br_piece *piece, const char *why) {
 
 static struct br_error *add_field(struct br_buf *out, const struct br_piece *piece,
                                   struct br_subject *subject) {
-    const struct br_record *record = &subject->item->record;
-    if (!subject->tree.count) {
-        struct br_json_scan scan;
-        br__json_parse(&scan, record->json, record->json + record->json_length, &subject->tree);
-        if (scan.fault)
-            return br_error_no_memory(); /* it was JSON when it became an item */
-    }
-    const struct br_value *root = subject->tree.values, *value = NULL;
-    if (*piece->text == '/')
-        value = br__pointer_find(root, piece->text, piece->length);
-    else if (root->type == BR_OBJECT)
-        BR_EACH_KEY (key, root)
-            if (key->length == piece->length && memcmp(key->text, piece->text, key->length) == 0)
-                value = key + 1;
+    const struct br_value *value;
+    if (!find_field(subject, piece, &value))
+        return br_error_no_memory();
     if (!value || value->type == BR_NULL)
         return refuse(piece, value ? "is null in this record" : "is not a field of this record");
     if (value->type == BR_STRING)
@@ -108,7 +184,7 @@ static void add_name_part(struct br_buf *out, enum br_piece_kind kind,
     const char *base = br__path_base(name), *start = name, *end = name + strlen(name);
     if (kind == BR_PIECE_BASE || kind == BR_PIECE_BASE_STEM)
         start = base;
-    if (kind == BR_PIECE_RELATIVE || kind == BR_PIECE_RELATIVE_STEM)
+    if (is_relative(kind))
         start = name + item->relative;
     if (kind == BR_PIECE_STEM || kind == BR_PIECE_BASE_STEM || kind == BR_PIECE_RELATIVE_STEM)
         end = br__path_extension(name);
@@ -154,7 +230,6 @@ static void add_percent_encoded(struct br_buf *out, const char *text, bool keeps
 static struct br_error *add_in_place(struct br_buf *out, const char *value,
                                      const struct br_piece *piece, const struct br_item *item,
                                      enum br_place place) {
-    bool is_relative = piece->kind == BR_PIECE_RELATIVE || piece->kind == BR_PIECE_RELATIVE_STEM;
     if (place == BR_IN_HEADER && strpbrk(value, "\r\n"))
         return refuse(piece, "holds a line break, which a header cannot");
     if ((place == BR_IN_PATH || place == BR_IN_URL_PATH) && climbs(value))
@@ -168,7 +243,7 @@ static struct br_error *add_in_place(struct br_buf *out, const char *value,
         access(item->name, F_OK) == 0)
         br__buf_add_text(out, "./");
     if (place == BR_IN_URL_PATH || place == BR_IN_URL_QUERY)
-        add_percent_encoded(out, value, is_relative);
+        add_percent_encoded(out, value, is_relative(piece->kind));
     else
         br__buf_add_text(out, value);
     return br__buf_error(out);
@@ -197,9 +272,9 @@ static enum br_place place_after(enum br_place place, const struct br_piece *pie
 
 struct br_error *br__template_fill(struct br_buf *out, const char *template,
                                    struct br_subject *subject, enum br_place place) {
-    bool has_fields = subject->item->kind == BR_ITEM_RECORD;
+    subject->in_url = place == BR_IN_URL_PATH;
     struct br_error *err = NULL;
-    for (struct br_piece piece; !err && br__template_next(&template, has_fields, &piece);) {
+    for (struct br_piece piece; !err && br__template_next(&template, subject, &piece);) {
         if (piece.kind == BR_PIECE_TEXT)
             br__buf_add(out, piece.text, piece.length);
         else

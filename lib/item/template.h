@@ -23,17 +23,28 @@ struct br_piece {
     size_t length;
 };
 
-/** Reads the piece at *template and moves past it. False at the end. Only records have fields. */
-bool br__template_next(const char **template, bool has_fields, struct br_piece *piece);
-
-bool br__template_has_placeholder(const char *template, bool has_fields);
-
-/** Where values come from. Set `item`, and zero the rest. */
+/** Where values come from. Set `item`, or before there is one `is_record`, and zero the rest. */
 struct br_subject {
     const struct br_item *item;
+    bool is_record;
     bool for_show;       /**< Use the item's name as it may be shown. */
+    bool in_url;         /* where all braces are placeholders */
     struct br_tree tree; /* of a record, once a field is asked for */
 };
+
+/**
+ * Reads the piece at *template and moves past it. False at the end. Braces that could be a field
+ * or text, such as "{a,b}", are a field only if the subject has one of that name.
+ */
+bool br__template_next(const char **template, struct br_subject *subject, struct br_piece *piece);
+
+bool br__template_refers_to(const char *template, struct br_subject *subject);
+
+/** Whether it has a placeholder whatever the item is. Only records have fields. */
+bool br__template_has_placeholder(const char *template, bool has_fields);
+
+/** A usage error if a URL has braces that can name nothing. */
+struct br_error *br__template_check_url(const char *url, bool has_fields);
 
 void br__subject_release(struct br_subject *subject);
 

@@ -29,7 +29,7 @@ static void check_script(const char *source, struct br_subject *subject) {
     bool has_fields = subject->item->kind == BR_ITEM_RECORD;
     struct br_script script = {0};
     struct br_buf value = {0};
-    struct br_error *err = br__script_prepare(&script, source, has_fields, !has_fields);
+    struct br_error *err = br__script_prepare(&script, source, subject, !has_fields);
     const struct br_parameter *parameters = (void *)script.parameters.data;
     size_t count = script.parameters.length / sizeof *parameters;
     require(err ? err->code == BR_USAGE : count || has_fields);

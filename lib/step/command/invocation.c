@@ -65,17 +65,29 @@ static struct br_error *find_program(const char *name, char **program) {
                             : "there is no such program");
 }
 
+static struct br_error *refuse_inner_script(const struct br_strings *command,
+                                            struct br_subject *subject, enum br_code code) {
+    const char *script = find_script(command);
+    if (!script || !br__template_refers_to(script, subject))
+        return NULL;
+    return br_error_new(code, "a placeholder in the script of `sh -c` would let an item run as "
+                              "code; give the script to --shell instead");
+}
+
+static bool has_placeholder(const struct br_job_options *options, struct br_subject *subject) {
+    for (size_t i = 0; i < options->command.count; i++)
+        if (br__template_refers_to(options->command.items[i], subject))
+            return true;
+    return options->shell && br__template_refers_to(options->shell, subject);
+}
+
 static struct br_error *prepare_command(struct br_recipe *recipe,
                                         const struct br_job_options *options) {
     const struct br_strings *command = &options->command;
-    const char *script = find_script(command);
-    if (script && br__template_has_placeholder(script, options->records))
-        return br_error_new(BR_USAGE,
-                            "a placeholder in the script of `sh -c` would let an item run as "
-                            "code; give the script to --shell instead");
-    for (size_t i = 0; i < command->count; i++)
-        recipe->has_placeholder = recipe->has_placeholder ||
-                                  br__template_has_placeholder(command->items[i], options->records);
+    struct br_subject any = {.is_record = options->records};
+    struct br_error *err = refuse_inner_script(command, &any, BR_USAGE);
+    if (err)
+        return err;
     if (br__template_has_placeholder(command->items[0], options->records))
         return NULL;
     return find_program(command->items[0], &recipe->program);
@@ -96,9 +108,9 @@ struct br_error *br__recipe_prepare(struct br_recipe *recipe, const struct br_pl
     if (!options->shell)
         return prepare_command(recipe, options);
 
-    recipe->has_placeholder = br__template_has_placeholder(options->shell, options->records);
+    struct br_subject any = {.is_record = options->records};
     struct br_error *err =
-        br__script_prepare(&recipe->script, options->shell, options->records, !options->records);
+        br__script_prepare(&recipe->script, options->shell, &any, !options->records);
     return err ? err : find_program(SHELL, &recipe->program);
 }
 
@@ -133,13 +145,31 @@ static struct br_error *add_script_words(struct br_buf *words, const struct br_s
 static struct br_error *add_command_words(struct br_buf *words, const struct br_recipe *recipe,
                                           struct br_subject *subject) {
     const struct br_strings *command = &recipe->plan->options.command;
-    bool appends = !recipe->has_placeholder && subject->item->kind != BR_ITEM_RECORD;
-    struct br_error *err = NULL;
+    bool appends =
+        subject->item->kind != BR_ITEM_RECORD && !has_placeholder(&recipe->plan->options, subject);
+    struct br_error *err = refuse_inner_script(command, subject, BR_TEMPLATE);
     for (size_t i = 0; !err && i < command->count + appends; i++) {
         err = br__template_fill(words, i < command->count ? command->items[i] : "{}", subject,
                                 BR_STARTING_WORD);
         br__buf_add_char(words, '\0');
     }
+    return err;
+}
+
+static struct br_error *add_words(struct br_buf *words, const struct br_recipe *recipe,
+                                  struct br_subject *subject) {
+    const char *source = recipe->plan->options.shell;
+    if (!source)
+        return add_command_words(words, recipe, subject);
+    if (subject->item->kind != BR_ITEM_RECORD)
+        return add_script_words(words, &recipe->script, subject);
+    struct br_script script = {0};
+    struct br_error *err = br__script_prepare(&script, source, subject, false);
+    if (!err)
+        err = add_script_words(words, &script, subject);
+    else if (err->code == BR_USAGE)
+        err->code = BR_TEMPLATE; /* it was fine until this record's fields were known */
+    br__script_release(&script);
     return err;
 }
 
@@ -180,16 +210,15 @@ struct br_error *br__invocation_make(struct br_invocation *invocation,
     const struct br_plan *plan = recipe->plan;
     struct br_subject subject = {.item = item, .for_show = plan->options.dry_run};
     struct br_buf *words = &invocation->words;
-    struct br_error *err = plan->options.shell ? add_script_words(words, &recipe->script, &subject)
-                                               : add_command_words(words, recipe, &subject);
+    struct br_error *err = add_words(words, recipe, &subject);
+    if (item->kind == BR_ITEM_RECORD && !has_placeholder(&plan->options, &subject))
+        invocation->input = item->record.json;
     br__subject_release(&subject);
     size_t variables_start = words->length;
     add_variables(words, plan, item, attempt);
     if (err || (err = point_at_words(invocation, variables_start, &recipe->environment)))
         return err;
     invocation->program = recipe->program ? recipe->program : invocation->arguments[0];
-    if (item->kind == BR_ITEM_RECORD && !recipe->has_placeholder)
-        invocation->input = item->record.json;
     return NULL;
 }
 

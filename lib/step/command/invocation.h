@@ -8,8 +8,7 @@
 /** Zero it to start. It does not change once prepared, so any thread may use it. */
 struct br_recipe {
     const struct br_plan *plan;
-    struct br_script script;
-    bool has_placeholder;
+    struct br_script script;   /* for any item but a record, whose fields have a say in it */
     char *program;             /* found on PATH once; NULL if it depends on the item */
     struct br_buf environment; /* of char *: the inherited variables */
 };

@@ -124,8 +124,8 @@ static struct br_error *append_item(struct br_buf *body, const struct lexer *lex
     return NULL;
 }
 
-struct br_error *br__script_prepare(struct br_script *script, const char *source, bool has_fields,
-                                    bool appends) {
+struct br_error *br__script_prepare(struct br_script *script, const char *source,
+                                    struct br_subject *subject, bool appends) {
     struct lexer lexer = {0};
     struct br_buf body = {0};
     struct br_error *err = NULL;
@@ -134,7 +134,7 @@ struct br_error *br__script_prepare(struct br_script *script, const char *source
     if (appends || refers)
         add_parameter(script, (struct br_parameter){.piece = {BR_PIECE_ITEM, "", 0}});
     const char *rest = source;
-    for (struct br_piece piece; !err && br__template_next(&rest, has_fields, &piece);) {
+    for (struct br_piece piece; !err && br__template_next(&rest, subject, &piece);) {
         if (piece.kind != BR_PIECE_TEXT) {
             err = add_reference(script, &body, &lexer, &piece);
             continue;
@@ -143,7 +143,7 @@ struct br_error *br__script_prepare(struct br_script *script, const char *source
         for (size_t i = 0; i < piece.length; i++)
             lex(&lexer, piece.text + i);
     }
-    if (!err && appends && !refers && !br__template_has_placeholder(source, has_fields))
+    if (!err && appends && !refers && !br__template_refers_to(source, subject))
         err = append_item(&body, &lexer);
     br__buf_add_text(&script->text, br__buf_text(&body));
     br__buf_text(&script->text);

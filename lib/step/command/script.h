@@ -1,5 +1,5 @@
 /*
- * A --shell script, rewritten once so that no value is ever part of its text. Each placeholder
+ * A --shell script, rewritten so that no value is ever part of its text. Each placeholder
  * becomes a variable, quoted to suit where it stands, and the values arrive as parameters.
  */
 #ifndef BR_STEP_COMMAND_SCRIPT_H
@@ -20,8 +20,8 @@ struct br_script {
 };
 
 /** `source` is borrowed. With `appends`, a script that does not refer to its item gets it added. */
-struct br_error *br__script_prepare(struct br_script *script, const char *source, bool has_fields,
-                                    bool appends);
+struct br_error *br__script_prepare(struct br_script *script, const char *source,
+                                    struct br_subject *subject, bool appends);
 
 void br__script_release(struct br_script *script);
 
