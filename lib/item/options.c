@@ -35,11 +35,22 @@ static size_t count_dashes(const struct br_job_options *options) {
     return count;
 }
 
+/* Whether some source is a URL, or is a list that may hold one. */
+static bool may_have_urls(const struct br_job_options *options) {
+    for (size_t i = 0; i < options->sources.count; i++)
+        if (br__url_has_scheme(options->sources.items[i]))
+            return true;
+    return options->lists.count;
+}
+
 struct br_error *br__options_check(const struct br_job_options *options) {
     bool runs = options->command.count || options->shell;
     bool moves = options->move_good || options->move_failed;
     bool reads = options->check || options->schemas.count || options->checksums || options->hash ||
                  options->records;
+    bool fetches = may_have_urls(options) && (!runs || options->records);
+    bool shapes_requests =
+        options->headers.count || options->cacert || options->insecure || options->per_host;
     const struct {
         bool is_wrong;
         const char *message;
@@ -74,6 +85,13 @@ struct br_error *br__options_check(const struct br_job_options *options) {
               options->journal || options->shard.count || options->lists.count),
          "--merge only joins reports: give it their names and the outputs"},
         {options->merge && !options->sources.count, "--merge needs the reports to join"},
+        {options->save && !fetches,
+         "--save keeps downloads, but no source is a URL; for a file of URLs, use --from"},
+        {shapes_requests && !fetches && !options->post,
+         "-H, --cacert, --insecure and --per-host go with URLs that batchrun fetches, or with "
+         "--post"},
+        {options->accept && (!fetches || options->records) && !options->post,
+         "--accept goes with URLs that batchrun fetches as items, or with --post"},
     };
     for (size_t i = 0; i < BR_COUNT(rules); i++)
         if (rules[i].is_wrong)
