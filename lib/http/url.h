@@ -7,6 +7,9 @@
 /** Whether `text` starts with a scheme and "://". */
 bool br__url_has_scheme(const char *text);
 
+/** Whether `text` starts with a well-known scheme that has no "//", such as "mailto:". */
+bool br__url_is_opaque(const char *text);
+
 /** Whether `text` starts with "http://" or "https://", in any letter case. */
 bool br__url_is_web(const char *text);
 
@@ -25,8 +28,28 @@ struct br_url_login {
 };
 struct br_url_login br__url_login(const char *url);
 
-/** Adds `url` as it may be shown: with "***" for its password, or for a lone token before "@". */
+/** Whether a parameter or a header of this name holds a credential, as "api_key" does. */
+bool br__url_is_credential_name(const char *name, size_t length);
+
+/** A "name=value" in a URL. Its "=" is the byte before `value`. */
+struct br_url_parameter {
+    const char *name, *value, *end;
+};
+
+/**
+ * Finds the next credential in the query or the fragment of `url`. Zero `found` to start. False
+ * when there are no more.
+ */
+bool br__url_next_credential(const char *url, struct br_url_parameter *found);
+
+/** Adds `url` as it may be shown: with "***" for its password and for each credential. */
 void br__url_add_redacted(struct br_buf *out, const char *url);
+
+/**
+ * Adds `url` as it is hashed: with "***" only for its password, or for a lone token before "@".
+ * Journals, shards and saved names depend on every byte of this. It is not fit to be shown.
+ */
+void br__url_add_identity(struct br_buf *out, const char *url);
 
 /** An error if `url`, which may be relative, has a scheme other than http or https. */
 struct br_error *br__url_refuse_other(const char *url);

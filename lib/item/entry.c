@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/format.h"
+#include "http/url.h"
 
 struct key {
     const char *text; /* as it is written: , "name":  */
@@ -267,7 +268,9 @@ struct br_error *br__entry_to_item(const struct br_value *entry, struct br_item 
     if (!name || name->type != BR_STRING || !index || index->type != BR_NUMBER)
         return br_error_new(BR_SYNTAX, "an outcome lacks its \"item\" or its \"index\"");
     char *exact = copy_name(entry, name - 1);
-    *out = exact ? br__item_new(BR_ITEM_FILE, exact, strlen(exact)) : NULL;
+    /* As a URL, it has any secret masked that the report shows. */
+    enum br_item_kind kind = exact && br__url_has_scheme(exact) ? BR_ITEM_URL : BR_ITEM_FILE;
+    *out = exact ? br__item_new(kind, exact, strlen(exact)) : NULL;
     free(exact);
     if (!*out)
         return br_error_no_memory();

@@ -60,9 +60,15 @@ static void add_suffixed(struct br_buf *out, const char *segment, uint64_t hash)
     br__buf_printf(out, "%s-%012" PRIx64 "%s", stem ? "" : "index", hash >> 16, text + stem);
 }
 
-/* Of the URL as it is shown, so that a name neither depends on a password nor hints at it. */
-static uint64_t hash_url(const struct br_item *item, unsigned seed) {
-    return XXH3_64bits_withSeed(item->outcome.item, strcspn(item->outcome.item, "#"), seed);
+/* A name neither depends on a password nor hints at it. Out of memory, `name` fails. */
+static uint64_t hash_url(const struct br_item *item, unsigned seed, struct br_buf *name) {
+    struct br_buf identity = {0};
+    br__url_add_identity(&identity, item->name);
+    const char *text = br__buf_text(&identity);
+    uint64_t hash = XXH3_64bits_withSeed(text, strcspn(text, "#"), seed);
+    name->failed |= identity.failed;
+    br__buf_release(&identity);
+    return hash;
 }
 
 void br__filename_add(struct br_buf *out, const struct br_item *item) {
@@ -71,7 +77,7 @@ void br__filename_add(struct br_buf *out, const struct br_item *item) {
     if (clean(&segment) && !item->suffix)
         br__buf_add(out, segment.data, segment.length);
     else
-        add_suffixed(out, br__buf_text(&segment), hash_url(item, item->suffix));
+        add_suffixed(out, br__buf_text(&segment), hash_url(item, item->suffix, out));
     out->failed |= segment.failed;
     br__buf_release(&segment);
 }
@@ -169,7 +175,8 @@ struct br_error *br__filenames_claim(struct br_filenames *names, const struct br
     for (;; item->suffix++) {
         br__buf_clear(&names->name);
         br__filename_add(&names->name, item);
-        if (names->name.failed || !options->save || take(names, plan, hash_url(item, 0)))
+        if (names->name.failed || !options->save ||
+            take(names, plan, hash_url(item, 0, &names->name)))
             break;
     }
     if (options->checksums && !names->path.failed)

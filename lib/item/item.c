@@ -47,7 +47,7 @@ static struct br_item *create(struct br_slab **slab, enum br_item_kind kind, con
 
 struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length) {
     struct br_buf shown = {0};
-    if (kind != BR_ITEM_URL || !memchr(name, '@', length))
+    if (kind != BR_ITEM_URL || !strpbrk(name, "@="))
         return create(NULL, kind, name, length, 0);
     br__url_add_redacted(&shown, name);
     br__buf_add_char(&shown, '\0');

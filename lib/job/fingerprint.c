@@ -24,7 +24,7 @@ static uint64_t hash_place(uint64_t hash, const char *path, bool name_only) {
     if (is_local && !resolved && errno == ENOMEM)
         return 0;
     if (path && !resolved)
-        br__url_add_redacted(&url, path);
+        br__url_add_identity(&url, path);
     hash = br__hash_text(hash, !resolved   ? br__buf_text(&url)
                                : name_only ? br__path_base(resolved)
                                            : resolved);

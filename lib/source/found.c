@@ -21,6 +21,18 @@ static struct br_error *refuse_url(const struct br_plan *plan, const struct br_i
                : NULL;
 }
 
+static struct br_error *add_by_url(struct br_intake *intake, struct br_item *item,
+                                   const char *url) {
+    struct br_buf identity = {0};
+    br__url_add_identity(&identity, url);
+    const char *text = br__buf_text(&identity);
+    if (identity.failed)
+        br__item_free(item);
+    struct br_error *err = br__intake_add_named(intake, identity.failed ? NULL : item, text);
+    br__buf_release(&identity);
+    return err;
+}
+
 struct br_error *br__found_url(struct br_intake *intake, const char *url) {
     if (!br__filter_takes_url(&intake->plan->filter, url)) {
         intake->skipped++;
@@ -33,7 +45,7 @@ struct br_error *br__found_url(struct br_intake *intake, const char *url) {
         br__item_fail(item, refuse_url(intake->plan, item));
     if (item && !item->outcome.error && !intake->only_counts)
         br__item_fail(item, br__filenames_claim(&intake->names, intake->plan, item));
-    return br__intake_add_named(intake, item, item ? item->outcome.item : url);
+    return add_by_url(intake, item, url);
 }
 
 /* The same however the path is spelled, and also when it has moved together with the journal. */

@@ -1,4 +1,6 @@
 /* A list of items, one on each line. Its items start while it is still being written. */
+#include <unistd.h>
+
 #include "base/path.h"
 #include "base/utf8.h"
 #include "http/url.h"
@@ -39,13 +41,20 @@ static struct br_error *read_more(struct list *list) {
     return err;
 }
 
+/* "mailto:a@example.org" is one too, unless a file has that name or a command takes any word. */
+static bool is_url(const struct list *list, const char *entry) {
+    if (br__url_has_scheme(entry))
+        return true;
+    return !list->has_words && br__url_is_opaque(entry) && access(entry, F_OK) < 0;
+}
+
 static struct br_error *add_entry(struct list *list, struct br_intake *intake, char *entry,
                                   size_t length) {
     bool by_lines = !intake->plan->options.null_separated;
     const char *trimmed = by_lines ? entry + strspn(entry, BLANKS) : entry;
     if (!*trimmed || (by_lines && list->kind == OF_URLS && *trimmed == '#'))
         return NULL;
-    if (!br__url_has_scheme(trimmed))
+    if (!is_url(list, trimmed))
         return br__found_file(intake, (struct br_found_file){.path = entry,
                                                              .relative = br__path_safe_start(entry),
                                                              .found_by = BR_FOUND_IN_LIST});
@@ -70,7 +79,8 @@ static bool find_kind(struct list *list, const char *text) {
     }
     if (!strpbrk(line, "\r\n") && !list->file.ended)
         return false;
-    list->kind = (*line ? br__url_has_scheme(line) : !are_words) ? OF_URLS : OF_PATHS;
+    bool are_urls = *line ? is_url(list, line) : !are_words;
+    list->kind = are_urls ? OF_URLS : OF_PATHS;
     return true;
 }
 

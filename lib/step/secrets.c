@@ -44,7 +44,7 @@ static void hide(struct br_buf *said, const char *secret, size_t length) {
     br__buf_release(&escaped);
 }
 
-void br__secrets_hide_password(struct br_buf *said, const char *url) {
+static void hide_password(struct br_buf *said, const char *url) {
     struct br_url_login login = br__url_login(url);
     if (!login.end)
         return;
@@ -59,12 +59,29 @@ void br__secrets_hide_password(struct br_buf *said, const char *url) {
     br__buf_release(&basic);
 }
 
+void br__secrets_hide_url(struct br_buf *said, const char *url) {
+    hide_password(said, url);
+    for (struct br_url_parameter found = {0}; br__url_next_credential(url, &found);) {
+        /* A value too short to be told from other text is known by the name before it. */
+        const char *start = found.end - found.value < SHORTEST_SECRET ? found.name : found.value;
+        hide(said, start, (size_t)(found.end - start));
+    }
+}
+
 /* Each word of a value, as a server may echo the token of "Bearer token" alone. */
 static void hide_words(struct br_buf *said, const char *text, size_t length,
                        const char *separators) {
     for (const char *end = text + length; text < end; text += length + 1) {
         length = BR_MIN(strcspn(text, separators), (size_t)(end - text));
         hide(said, text, length);
+    }
+}
+
+void br__secrets_hide_credentials(struct br_buf *said, const struct br_headers *headers) {
+    for (const struct curl_slist *line = headers->first; line; line = line->next) {
+        size_t length = strcspn(line->data, ":");
+        if (br__url_is_credential_name(line->data, length))
+            hide_words(said, line->data + length, strlen(line->data + length), ": ;");
     }
 }
 
@@ -75,7 +92,7 @@ void br__secrets_hide_all(struct br_buf *said, const struct br_plan *plan) {
             strncasecmp(line->data, "Accept", 6) != 0)
             hide_words(said, value, strlen(value), ": ;");
     }
-    br__secrets_hide_password(said, plan->options.post);
+    br__secrets_hide_url(said, plan->options.post);
     const char *query = strchr(plan->options.post, '?');
     for (size_t length; query && *query; query += length) {
         length = strcspn(++query, "&");

@@ -4,10 +4,14 @@
 
 #include "item/plan.h"
 
-/** The password in `url`, if it has one. Out of memory, `said` fails. */
-void br__secrets_hide_password(struct br_buf *said, const char *url);
+/** The password and the credentials in `url`. Out of memory, `said` fails. */
+void br__secrets_hide_url(struct br_buf *said, const char *url);
 
-/** The values of the headers, and the password and query of the --post address. */
+/** The values of those of `headers` that are named like a credential. */
+void br__secrets_hide_credentials(struct br_buf *said, const struct br_headers *headers);
+
+/** The values of the headers as they were given, and the password and query of the --post address.
+ */
 void br__secrets_hide_all(struct br_buf *said, const struct br_plan *plan);
 
 #endif

@@ -16,7 +16,8 @@
 
 enum {
     TAIL_SIZE = 1024,
-    READER_GRACE_MS = 3000, /* after an interruption, before a stalled reader is given up */
+    SEARCHED_SIZE = 8 * TAIL_SIZE, /* more, so that a secret which the tail cuts in two is found */
+    READER_GRACE_MS = 3000,        /* after an interruption, before a stalled reader is given up */
 };
 
 struct command_step {
@@ -63,21 +64,32 @@ static struct br_error *run_process(struct br_worker *worker, void *user, void *
     return NULL;
 }
 
-/* Adds ": " and the last whole lines of standard error, if it holds anything. */
-static void add_tail(struct br_buf *words, const struct br_capture *capture) {
-    char tail[TAIL_SIZE];
+/* Adds the end of what a command wrote, without the item's secrets. On error, `said` fails. */
+static void read_last_words(struct br_buf *said, const struct br_capture *capture,
+                            const struct br_item *item) {
     uint64_t total = br__capture_length(capture);
-    size_t start = 0, end = (size_t)BR_MIN(total, sizeof tail);
-    if (br__capture_read(capture, total - end, tail, end) < 0)
+    size_t length = (size_t)BR_MIN(total, SEARCHED_SIZE);
+    if (!length || !br__buf_extend(said, length))
         return;
+    if (br__capture_read(capture, total - length, said->data, length) < 0)
+        said->failed = true;
+    else if (item->kind == BR_ITEM_URL)
+        br__secrets_hide_url(said, item->name);
+}
+
+/* Adds ": " and the last whole lines of `said`, unless it is blank. */
+static void add_tail(struct br_buf *words, const struct br_buf *said) {
+    bool is_cut = said->length > TAIL_SIZE;
+    size_t start = 0, end = BR_MIN(said->length, TAIL_SIZE);
+    const char *tail = said->data + said->length - end;
     while (end && isspace((unsigned char)tail[end - 1]))
         end--;
-    const char *line_end = total > sizeof tail ? memchr(tail, '\n', end) : NULL;
+    const char *line_end = is_cut ? memchr(tail, '\n', end) : NULL;
     start = line_end ? (size_t)(line_end - tail) : 0;
     while (start < end && (isspace((unsigned char)tail[start]) || br__utf8_continues(tail[start])))
         start++;
     if (start < end)
-        br__buf_add_text(words, total > sizeof tail ? ": ..." : ": ");
+        br__buf_add_text(words, is_cut ? ": ..." : ": ");
     for (; start < end; start++)
         br__buf_add_char(words, (char)(tail[start] ? tail[start] : ' '));
 }
@@ -98,9 +110,11 @@ static struct br_error *describe_failure(const struct task *task) {
         br__buf_printf(&words, "killed by signal %d", end->signal);
     else
         br__buf_printf(&words, "exited with status %d", end->exit);
-    add_tail(&words, &end->output[1]);
-    if (task->item->kind == BR_ITEM_URL)
-        br__secrets_hide_password(&words, task->item->name);
+    struct br_buf said = {0};
+    read_last_words(&said, &end->output[1], task->item);
+    if (said.length && !said.failed)
+        add_tail(&words, &said);
+    br__buf_release(&said);
     struct br_error *err = br_error_new(code, "%s", br__buf_text(&words));
     br__buf_release(&words);
     br_error_free(timeout);

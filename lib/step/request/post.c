@@ -32,6 +32,7 @@ struct post {
 /* What an errand needs beyond its request. */
 struct parcel {
     struct br_buf url, reply;
+    uint64_t reply_length; /* with the part that is not kept */
     struct br_http_upload upload;
     struct br_file file;
 };
@@ -143,16 +144,23 @@ static struct br_error *open_upload(struct parcel *parcel, const struct br_item 
 
 static struct br_error *open_reply(const struct br_exchange *exchange, void *user) {
     (void)exchange;
-    br__buf_clear(&((struct parcel *)((struct br_errand *)user)->own)->reply);
+    struct parcel *parcel = ((struct br_errand *)user)->own;
+    br__buf_clear(&parcel->reply);
+    parcel->reply_length = 0;
     return NULL;
 }
 
 static struct br_error *add_to_reply(const char *bytes, size_t length, void *user) {
     struct br_errand *errand = user;
-    struct br_buf *reply = &((struct parcel *)errand->own)->reply;
-    size_t room = br__reply_needed(errand->step->host->plan) - reply->length;
-    br__buf_add(reply, bytes, BR_MIN(length, room));
-    return length > room ? br_error_new(BR_TOO_LARGE, "the reply is too long") : NULL;
+    struct parcel *parcel = errand->own;
+    uint64_t longest = br__reply_needed(errand->step->host->plan);
+    br__buf_add(&parcel->reply, bytes, BR_MIN(length, longest - parcel->reply.length));
+    /* A server may echo an upload as it reads it, and hanging up would cut the upload short. */
+    if (!parcel->upload.needs_whole_reply)
+        longest += 2 * parcel->upload.length;
+    parcel->reply_length += length;
+    return parcel->reply_length > longest ? br_error_new(BR_TOO_LARGE, "the reply is too long")
+                                          : NULL;
 }
 
 static void announce(void *user) {
@@ -230,7 +238,8 @@ static void conclude(struct br_errand *errand) {
     if (!item->outcome.error)
         br__item_fail(item, br__reply_check(plan, &parcel->reply));
     if (parcel->reply.length)
-        br__item_set_text(item, &item->outcome.reply, br__reply_excerpt(plan, &parcel->reply));
+        br__item_set_text(item, &item->outcome.reply,
+                          br__reply_excerpt(plan, &errand->request, &parcel->reply));
     const struct br_error *error = item->outcome.error;
     /* An attempt that was refused says nothing about an earlier one that got no answer. */
     bool was_in_doubt = errand->reply.was_in_doubt || item->may_be_stored;
@@ -304,6 +313,9 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
     struct br_error *err = self->hang_up && self->grace
                                ? br__request_step_open(&self->requests, host, limit, &work)
                                : br_error_no_memory();
+    if (!err)
+        err = br_error_wrap(br__template_check_url(plan->options.post, plan->options.records),
+                            "--post");
     if (!err)
         err = br_error_wrap(br__http_check_url(self->requests.http, plan->post_origin), "--post");
     if (!err)

@@ -18,9 +18,13 @@ size_t br__reply_needed(const struct br_plan *plan) {
     return plan->options.expect.count ? 16 * BR_MIB : SEARCHED_SIZE;
 }
 
-char *br__reply_excerpt(const struct br_plan *plan, struct br_buf *body) {
+char *br__reply_excerpt(const struct br_plan *plan, const struct br_http_request *request,
+                        struct br_buf *body) {
     body->length = BR_MIN(body->length, SEARCHED_SIZE);
     br__secrets_hide_all(body, plan);
+    /* Placeholders may have put further secrets into this request. */
+    br__secrets_hide_url(body, request->url);
+    br__secrets_hide_credentials(body, request->headers);
     size_t length = br__utf8_clip(body->data, body->length, EXCERPT_SIZE);
     for (size_t i = 0; i < length; i++)
         if (!body->data[i])

@@ -8,7 +8,8 @@
 size_t br__reply_needed(const struct br_plan *plan);
 
 /** Its start for the report, without any secret of ours that it echoes. You free() it. */
-char *br__reply_excerpt(const struct br_plan *plan, struct br_buf *body);
+char *br__reply_excerpt(const struct br_plan *plan, const struct br_http_request *request,
+                        struct br_buf *body);
 
 /** An `expectation` error unless every --expect holds. */
 struct br_error *br__reply_check(const struct br_plan *plan, struct br_buf *body);
