@@ -307,13 +307,13 @@ START_TEST(headers_stay_away_from_pages_on_another_origin) {
 END_TEST
 
 START_TEST(whole_files_stream_and_are_then_sorted_out) {
-    assert_status(
-        sh("mkdir -p in/sub; seq 3000000 >'in/sub/a b.csv'; echo { >in/bad.json; touch in/empty"),
-        0);
+    assert_status(sh("mkdir -p in/sub; seq 3000000 >'in/sub/a b.csv'; echo { >in/bad.json; touch "
+                     "in/empty.jsonl"),
+                  0);
     struct run run =
         sh("batchrun in -j 1 --check -X PUT --post '%s/up/{rel}' --move-good done", server->url);
     assert_status(run, 1);
-    ck_assert_str_eq(targets(server), "/up/empty /up/sub/a%20b.csv");
+    ck_assert_str_eq(targets(server), "/up/empty.jsonl /up/sub/a%20b.csv");
     ck_assert_str_eq(header_of(1, "Content-Type"), "text/csv");
     ck_assert_str_eq(header_of(1, "Expect"), "-");
     ck_assert(strcmp(request_at(server, 1).body, read_file("done/sub/a b.csv", NULL)) == 0);
