@@ -111,8 +111,7 @@ int br__fs_rename_new(const char *from, const char *to) {
     return status;
 }
 
-struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path) {
-    /* Not mkstemp(), whose mode 0600 ignores the umask and default ACLs. */
+static char *unique_path(const char *folder) {
     unsigned char random[8];
     arc4random_buf(random, sizeof random);
     struct br_buf name = {0};
@@ -120,9 +119,28 @@ struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, 
     br__path_add(&name, UNIQUE_PREFIX);
     br__buf_add_hex(&name, random, sizeof random);
     br__buf_add_text(&name, UNIQUE_SUFFIX);
+    return br__buf_take(&name);
+}
+
+int br__fs_replace_link(const char *path, const char *target) {
+    char *folder = br__path_folder(path), *temporary = folder ? unique_path(folder) : NULL;
+    free(folder);
+    if (!temporary)
+        return -ENOMEM;
+    int status = symlink(target, temporary) < 0 ? -errno : 0;
+    if (!status && rename(temporary, path) < 0) {
+        status = -errno;
+        unlink(temporary);
+    }
+    free(temporary);
+    return status;
+}
+
+struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path) {
     *fd = -1;
-    if (!(*path = br__buf_take(&name)))
+    if (!(*path = unique_path(folder)))
         return br_error_no_memory();
+    /* Not mkstemp(), whose mode 0600 ignores the umask and default ACLs. */
     if ((*fd = open(*path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)) >= 0)
         return NULL;
     struct br_error *err = br__error_system(BR_WRITE, -errno);

@@ -39,6 +39,9 @@ bool br__fs_lacks_links(int status);
 /** Renames, but gives -EEXIST instead of replacing `to`. */
 int br__fs_rename_new(const char *from, const char *to);
 
+/** Points the link at `path` to `target`, in one step. */
+int br__fs_replace_link(const char *path, const char *target);
+
 /** Creates a file with a new hidden name in `folder`. You free() *path. */
 struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path);
 

@@ -145,6 +145,7 @@ struct br_error *br__plan_new(const struct br_job_options *options, struct br_pl
         .checks_bodies = options->check || options->read.format || options->formats.count ||
                          options->schemas.count || options->records,
         .hash = BR_HASH_COUNT,
+        .links.mutex = PTHREAD_MUTEX_INITIALIZER,
         .budget = BR_BUDGET_INIT,
     };
     br__trace_init(&plan->trace);
@@ -243,6 +244,7 @@ void br__plan_release(void *plan) {
     br__formats_release(&self->formats);
     br__schemas_release(&self->schemas);
     br__journal_release(&self->journal);
+    br__links_release(&self->links);
     br__web_release(&self->web);
     br__arena_release(&self->frames);
     br__arena_release(&self->arena);

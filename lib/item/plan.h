@@ -1,7 +1,7 @@
 /*
- * What sources and steps know of their job. Apart from the journal it does not change once the job
- * has started. It is reference-counted because an abandoned thread may still use it after the job
- * is gone.
+ * What sources and steps know of their job. Apart from the journal and the links it does not change
+ * once the job has started. It is reference-counted because an abandoned thread may still use it
+ * after the job is gone.
  */
 #ifndef BR_ITEM_PLAN_H
 #define BR_ITEM_PLAN_H
@@ -16,6 +16,7 @@
 #include "item/formats.h"
 #include "item/item.h"
 #include "item/journal.h"
+#include "item/links.h"
 #include "item/manifest.h"
 #include "item/named.h"
 #include "item/schemas.h"
@@ -38,6 +39,7 @@ struct br_plan {
     struct br_budget budget;
     const char *journal_path; /**< NULL if the job has none. */
     struct br_journal journal;
+    struct br_links links;
     struct br_named *sources;        /**< One for each of `options.sources`. */
     bool has_folder, has_one_folder; /**< Among its sources, and as the only one. */
     struct br_web web;

@@ -39,8 +39,12 @@ static struct br_error *add_outputs(struct br_collector *collector, struct br_pl
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < options->reports.count; i++)
         err = add_output(plan, options->reports.items[i], role);
-    for (size_t i = 0; !err && i < BR_LIST_COUNT; i++)
-        err = add_output(plan, collector->lists.lists[i].path, BR_OWN_OUTPUT);
+    for (size_t i = 0; !err && i < BR_LIST_COUNT; i++) {
+        const struct br_list *list = &collector->lists.lists[i];
+        err = add_output(plan, list->path, BR_OWN_OUTPUT);
+        if (!err)
+            err = add_output(plan, list->partial_path, BR_OWN_OUTPUT);
+    }
     if (!err)
         err = add_output(plan, options->trace, BR_OWN_OUTPUT);
     /* Standard output or error may have been redirected into a source folder. */
@@ -144,7 +148,8 @@ struct br_error *br__collector_save(struct br_collector *collector, bool *report
     *reported = !err;
     bool knows_all = collector->run.summary.complete &&
                      !br__journal_has_unmet(&collector->plan->journal, BR_IN_DOUBT);
-    err = br__error_first(err, br__lists_save(&collector->lists, knows_all));
+    err = br__error_first(
+        err, br__lists_save(&collector->lists, collector->run.summary.stopped, knows_all));
     return br__error_first(err, br__resume_close(collector->plan, &collector->run.summary, !err));
 }
 

@@ -220,7 +220,9 @@ static struct br_error *save(struct br_worker *worker, void *user, void **value)
 }
 
 static void on_saved(struct br_promise *settled, void *user) {
-    finish(user, br_promise_error(settled));
+    struct br_job *job = user;
+    br__lists_tell(&job->collector.lists);
+    finish(job, br_promise_error(settled));
 }
 
 static struct br_error *refuse_empty(uint64_t skipped) {

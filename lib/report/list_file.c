@@ -107,7 +107,7 @@ static struct br_error *write_entries(struct writer *writer, struct br_spool *en
 }
 
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_frame *frame,
+                                    const struct br_frame *frame, const struct br_readers *readers,
                                     const struct br_job_options *options) {
     br_read_fn *read = frame ? br__list_file_format(path, frame->format)->read : NULL;
     struct writer writer = {.layout = read == br__json_read              ? JSON_ARRAY
@@ -118,7 +118,7 @@ struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
     if (frame && options->read.encoding &&
         (intptr_t)(writer.converter = iconv_open(options->read.encoding, "UTF-8")) == -1)
         return br__error_system(BR_WRITE, -errno);
-    struct br_error *err = br__draft_open(&writer.draft, path);
+    struct br_error *err = br__draft_open_for(&writer.draft, path, readers);
     if (!err)
         err = write_entries(&writer, entries, frame);
     if (!err)

@@ -4,6 +4,7 @@
 
 #include <batchrun/job.h>
 
+#include "base/access.h"
 #include "format/format.h"
 #include "item/item.h"
 #include "report/spool.h"
@@ -17,7 +18,7 @@ struct br_error *br__list_file_check_name(const char *path, const struct br_form
 
 /** Blocks. The file appears whole, or the old one stays. `frame` is NULL for a list of names. */
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_frame *frame,
+                                    const struct br_frame *frame, const struct br_readers *readers,
                                     const struct br_job_options *options);
 
 #endif

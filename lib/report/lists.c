@@ -7,18 +7,33 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/utf8.h"
+#include "http/url.h"
 #include "report/list_file.h"
 
 #define CANNOT_WRITE "cannot write the list '%s'"
+
+/* Puts `mark` before the extension. NULL when out of memory. */
+static const char *marked_name(struct br_plan *plan, const char *path, const char *extension,
+                               const char *mark) {
+    struct br_buf name = {0};
+    br__buf_printf(&name, "%.*s%s%s", (int)(extension - path), path, mark, extension);
+    return br__plan_keep(plan, &name);
+}
 
 static bool name_unconfirmed(struct br_lists *lists, struct br_plan *plan) {
     const char *failed = plan->options.failed_to;
     if (!failed || !plan->options.post || br__draft_is_stream(failed))
         return true;
-    const char *extension = br__path_extension(failed);
-    struct br_buf name = {0};
-    br__buf_printf(&name, "%.*s.unconfirmed%s", (int)(extension - failed), failed, extension);
-    return (lists->lists[BR_LIST_UNCONFIRMED].path = br__plan_keep(plan, &name));
+    return (lists->lists[BR_LIST_UNCONFIRMED].path =
+                marked_name(plan, failed, br__path_extension(failed), ".unconfirmed"));
+}
+
+static struct br_error *name_partial(struct br_list *list, struct br_plan *plan) {
+    if (br__draft_is_stream(list->path))
+        return NULL;
+    list->partial_path =
+        marked_name(plan, list->path, br__output_extension(list->path), ".partial");
+    return list->partial_path ? NULL : br_error_no_memory();
 }
 
 /* Only a named file shows its format before the run. */
@@ -41,9 +56,12 @@ struct br_error *br__lists_init(struct br_lists *lists, struct br_plan *plan) {
     lists->lists[BR_LIST_GOOD].path = plan->options.good_to;
     lists->lists[BR_LIST_FAILED].path = plan->options.failed_to;
     struct br_error *err = name_unconfirmed(lists, plan) ? NULL : br_error_no_memory();
-    for (struct br_list *list = lists->lists; !err && list < lists->lists + BR_LIST_COUNT; list++)
+    for (struct br_list *list = lists->lists; !err && list < lists->lists + BR_LIST_COUNT; list++) {
         if (list->path)
             err = br_error_wrap(check_name(list->path, lists->options), CANNOT_WRITE, list->path);
+        if (list->path && !err)
+            err = name_partial(list, plan);
+    }
     return err;
 }
 
@@ -108,6 +126,9 @@ static struct br_error *add_name(struct br_lists *lists, struct br_list *list,
         lists->left_out++;
         return NULL;
     }
+    /* The list needs the exact name, with the secret that reports hide. */
+    if (item->kind == BR_ITEM_URL && strcmp(item->name, item->outcome.item) != 0)
+        list->readers.circle = BR_READERS_OWNER;
     struct br_buf *line = &lists->line;
     br__buf_clear(line);
     /* Else the line could pass for a comment or a blank one. */
@@ -119,11 +140,51 @@ static struct br_error *add_name(struct br_lists *lists, struct br_list *list,
                : br__spool_add(&list->spool, item->outcome.index, false, line->data, line->length);
 }
 
+static void narrow_to_source(struct br_list *list, const char *source, bool is_in_new_folder,
+                             const struct br_job_options *options) {
+    if (br__url_is_web(source)) {
+        /* What it takes a credential to fetch is not for everyone. */
+        if (options->headers.count || strstr(source, "***"))
+            list->readers.circle = BR_READERS_OWNER;
+    } else if (strcmp(source, "-") == 0) {
+        br__readers_narrow(&list->readers, "/dev/stdin");
+    } else if (is_in_new_folder) {
+        br__readers_narrow_by_way(&list->readers, source, list->path);
+    } else {
+        br__readers_narrow(&list->readers, source);
+    }
+}
+
+/* A record is named "SOURCE#N". Every list is narrowed, since even an empty one has the header. */
+static struct br_error *note_source(struct br_lists *lists, const struct br_item *item) {
+    struct br_buf *last = &lists->source;
+    const char *name = item->name, *end = memrchr(name, '#', item->length);
+    size_t length = end ? (size_t)(end - name) : item->length;
+    if (length == last->length && memcmp(name, br__buf_text(last), length) == 0)
+        return NULL;
+    size_t folder = (size_t)(br__path_base(name) - name);
+    const char *old = br__buf_text(last);
+    bool is_in_new_folder = !last->length ||
+                            br__path_base(old) != old + BR_MIN(folder, last->length) ||
+                            strncmp(name, old, folder) != 0;
+    br__buf_clear(last);
+    br__buf_add(last, name, length);
+    for (struct br_list *list = lists->lists; list < lists->lists + BR_LIST_COUNT; list++)
+        if (list->partial_path)
+            narrow_to_source(list, br__buf_text(last), is_in_new_folder, lists->options);
+    return br__buf_error(last);
+}
+
 struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *item) {
     struct br_list *list = &lists->lists[kind_of(item)];
     bool is_record = item->kind == BR_ITEM_RECORD;
     if (!lists->first_frame)
         lists->first_frame = item->record.frame;
+    if (is_record && (lists->options->good_to || lists->options->failed_to)) {
+        struct br_error *err = note_source(lists, item);
+        if (err)
+            return err;
+    }
     /* With --records, any other item stands for a source that broke off. */
     if (!list->path || item->kind == BR_ITEM_STANDARD_INPUT || lists->options->records != is_record)
         return NULL;
@@ -132,28 +193,78 @@ struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *ite
 }
 
 /* A name that proves wrong only now is no reason to lose the records. */
-static struct br_error *save_list(struct br_lists *lists, struct br_list *list) {
+static struct br_error *save_as(struct br_lists *lists, struct br_list *list, const char *path) {
     const struct br_frame *frame = list->frame ? list->frame : lists->first_frame;
-    struct br_error *err = br__list_file_save(list->path, &list->spool, frame, lists->options);
-    if (err || !list->frame)
-        return br_error_wrap(err, CANNOT_WRITE, list->path);
-    struct br_error *misnamed = br__list_file_check_name(list->path, frame->format, lists->options);
+    struct br_error *err =
+        br__list_file_save(path, &list->spool, frame, &list->readers, lists->options);
+    if (err)
+        return br_error_wrap(err, CANNOT_WRITE, path);
+    list->went_to_partial = path == list->partial_path;
+    struct br_error *misnamed =
+        list->frame ? br__list_file_check_name(path, frame->format, lists->options) : NULL;
     if (misnamed)
-        err = br_error_new(BR_WRITE, "the list '%s' is written, but %s", list->path,
-                           misnamed->message);
+        err = br_error_new(BR_WRITE, "the list '%s' is written, but %s", path, misnamed->message);
     br_error_free(misnamed);
     return err;
 }
 
-struct br_error *br__lists_save(struct br_lists *lists, bool knows_all) {
+static bool is_partial(const struct br_lists *lists, enum br_list_kind kind, enum br_stop stopped) {
+    const struct br_list *list = &lists->lists[kind];
+    if (!list->partial_path || stopped == BR_NOT_STOPPED || stopped == BR_STOPPED_BY_WINNER)
+        return false;
+    /* This list matters most after a stop, so it steps aside only for an older one. */
+    if (kind == BR_LIST_UNCONFIRMED)
+        return access(list->path, F_OK) == 0;
+    /* Whoever stops at a failure wants to see it, but an export is still cut short by that. */
+    if (stopped == BR_STOPPED_BY_FAILURES)
+        return kind == BR_LIST_GOOD && lists->options->records;
+    return true;
+}
+
+static void remove_partial(const struct br_list *list) {
+    if (list->partial_path)
+        unlink(list->partial_path);
+}
+
+static struct br_error *save_list(struct br_lists *lists, enum br_list_kind kind,
+                                  enum br_stop stopped) {
+    struct br_list *list = &lists->lists[kind];
+    if (is_partial(lists, kind, stopped)) {
+        if (access(list->path, F_OK) == 0)
+            br__readers_narrow(&list->readers, list->path);
+        return save_as(lists, list, list->partial_path);
+    }
+    struct br_error *err = save_as(lists, list, list->path);
+    if (!err && !stopped)
+        remove_partial(list);
+    return err;
+}
+
+void br__lists_tell(const struct br_lists *lists) {
+    const struct br_job_options *options = lists->options;
+    for (const struct br_list *list = lists->lists; list < lists->lists + BR_LIST_COUNT; list++) {
+        if (!list->went_to_partial || !options->on_notice)
+            continue;
+        struct br_buf text = {0};
+        br__buf_printf(&text,
+                       "the run did not finish, so its list is in '%s', and '%s' is left alone",
+                       list->partial_path, list->path);
+        options->on_notice(br__buf_text(&text), options->user);
+        br__buf_release(&text);
+    }
+}
+
+struct br_error *br__lists_save(struct br_lists *lists, enum br_stop stopped, bool knows_all) {
     struct br_error *err = NULL;
     for (enum br_list_kind kind = 0; kind < BR_LIST_COUNT; kind++) {
         struct br_list *list = &lists->lists[kind];
         bool is_needless = kind == BR_LIST_UNCONFIRMED && !list->spool.count;
-        if (list->path && is_needless && knows_all)
+        if (list->path && is_needless && knows_all) {
             unlink(list->path);
+            remove_partial(list);
+        }
         if (list->path && !is_needless)
-            err = br__error_first(err, save_list(lists, list));
+            err = br__error_first(err, save_list(lists, kind, stopped));
     }
     if (err || !lists->left_out)
         return err;
@@ -168,4 +279,5 @@ void br__lists_release(struct br_lists *lists) {
     for (size_t i = 0; i < BR_LIST_COUNT; i++)
         br__spool_release(&lists->lists[i].spool);
     br__buf_release(&lists->line);
+    br__buf_release(&lists->source);
 }

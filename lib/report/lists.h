@@ -2,6 +2,7 @@
 #ifndef BR_REPORT_LISTS_H
 #define BR_REPORT_LISTS_H
 
+#include "base/access.h"
 #include "item/plan.h"
 #include "report/spool.h"
 
@@ -11,13 +12,17 @@ enum br_list_kind { BR_LIST_GOOD, BR_LIST_FAILED, BR_LIST_UNCONFIRMED, BR_LIST_C
 struct br_lists {
     const struct br_job_options *options;
     struct br_list {
-        const char *path; /**< NULL if it is not wanted. */
+        const char *path;         /**< NULL if it is not wanted. */
+        const char *partial_path; /**< For a run that did not finish. NULL for a stream. */
+        bool went_to_partial;
+        struct br_readers readers;
         struct br_spool spool;
         const struct br_frame *frame; /* of its records */
     } lists[BR_LIST_COUNT];
     const struct br_frame *first_frame; /* for a list that stays empty */
     uint64_t left_out;
     struct br_buf line;
+    struct br_buf source; /* of the last record */
 };
 
 /** Names the lists, and refuses a name that does not suit what it would hold. */
@@ -29,10 +34,14 @@ struct br_error *br__lists_open(struct br_lists *lists, const struct br_spool *l
 struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *item);
 
 /**
- * Blocks. Each list appears whole, or the old one stays. An old list of unconfirmed items is
- * removed only if this run `knows_all` of them and has none.
+ * Blocks. Each list appears whole, or the old one stays. The old one also stays if the run
+ * `stopped` early. An old list of unconfirmed items is removed only if this run `knows_all` of them
+ * and has none.
  */
-struct br_error *br__lists_save(struct br_lists *lists, bool knows_all);
+struct br_error *br__lists_save(struct br_lists *lists, enum br_stop stopped, bool knows_all);
+
+/** After that, on the loop: gives notice of each list that went under its partial name. */
+void br__lists_tell(const struct br_lists *lists);
 
 void br__lists_release(struct br_lists *lists);
 

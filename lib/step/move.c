@@ -55,6 +55,13 @@ static int note_intent(struct br_move *move, const char *to) {
     return note_outcome(mover->plan, mover->item, to);
 }
 
+static struct br_error *relocate(void *user, const char **to) {
+    struct br_move *move = user;
+    struct br_error *err = br__relocate(move);
+    *to = br__buf_text(move->to);
+    return err;
+}
+
 static struct br_error *move(struct br_plan *plan, struct br_item *item, const char *folder,
                              struct br_worker *worker) {
     bool dry_run = plan->options.dry_run;
@@ -69,7 +76,11 @@ static struct br_error *move(struct br_plan *plan, struct br_item *item, const c
                            .intend = item->has_key ? note_intent : NULL},
                           plan,
                           item};
-    struct br_error *err = to.failed ? br_error_no_memory() : br__relocate(&mover.move);
+    struct br_error *err = br__buf_error(&to);
+    if (!err && dry_run)
+        err = br__relocate(&mover.move);
+    else if (!err)
+        err = br__links_move(plan, item->name, worker, relocate, &mover.move);
     if (!err && dry_run)
         plan_move(item, br__buf_text(&to));
     else if (!err)
@@ -81,14 +92,29 @@ static struct br_error *move(struct br_plan *plan, struct br_item *item, const c
     return br_error_wrap(err, "cannot move it to '%s'", folder);
 }
 
+/* The file may be a link whose target this run is moving, perhaps to another file system. */
+static struct br_error *check_still(struct br_plan *plan, const struct br_item *item) {
+    struct br_stamp stamp = br__stamp_at(item->name);
+    if (br__stamp_equal(&stamp, &item->stamp))
+        return NULL;
+    br__links_wait(&plan->links);
+    stamp = item->stamp;
+    struct stat status;
+    if (lstat(item->name, &status) == 0 && S_ISLNK(status.st_mode) &&
+        stat(item->name, &status) == 0 && status.st_dev != stamp.device) {
+        stamp.device = status.st_dev;
+        stamp.inode = status.st_ino;
+    }
+    return br__file_check_still(item->name, &stamp);
+}
+
 static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
     const struct br_job_options *options = &plan->options;
     const struct br_error *verdict = item->outcome.error;
     if (stays_put(&item->outcome))
         return;
     bool was_read = item->stamp.inode;
-    struct br_error *err =
-        was_read ? br__file_check_still(item->name, &item->stamp) : br__file_probe(item->name);
+    struct br_error *err = was_read ? check_still(plan, item) : br__file_probe(item->name);
     if (!err) {
         const char *folder = verdict ? options->move_failed : options->move_good;
         br__item_fail(item, move(plan, item, folder, worker));

@@ -175,6 +175,101 @@ START_TEST(a_replaced_file_keeps_its_acl_and_owner) {
 }
 END_TEST
 
+static const struct {
+    const char *setup, *source, *modes;
+} sources[] = {
+    {"true", "in/a.csv", "644 644"},
+    {"chmod 600 in/a.csv", "in/a.csv", "600 600"},
+    {"chmod 640 in/a.csv; touch good.csv", "in/a.csv", "640 640"},
+    {"chmod 600 in/b.csv", "in", "600 600"},
+    {"chmod 700 in", "in/a.csv", "600 600"},
+    {"chmod 700 .", "in/a.csv", "644 644"},
+    {"chmod 600 in/a.csv", "- --format csv <in/a.csv", "600 600"},
+    {"true", "$URL/a.csv", "644 644"},
+    {"true", "$URL/a.csv -H 'Authorization: Bearer abc'", "600 600"},
+};
+
+START_TEST(a_list_of_records_is_no_more_readable_than_its_source) {
+    struct server *server = server_start();
+    script(server, "/a.csv", {.body = "id\n1\n"});
+    setenv("URL", server->url, 1);
+    write_file("in/a.csv", "id\n1\n");
+    write_file("in/b.csv", "id\n2\n");
+    assert_status(sh("%s; batchrun --records %s --good-to good.csv --failed-to failed.csv",
+                     sources[_i].setup, sources[_i].source),
+                  0);
+    ck_assert_str_eq(modes_of("good.csv failed.csv"), sources[_i].modes);
+}
+END_TEST
+
+START_TEST(a_list_of_urls_with_a_secret_is_private) {
+    assert_status(sh("batchrun http://me:secret@127.0.0.1:%d/a --good-to good --failed-to failed",
+                     server_start()->port),
+                  0);
+    ck_assert_str_eq(modes_of("good failed"), "600 644");
+}
+END_TEST
+
+START_TEST(an_export_that_broke_off_leaves_the_older_one_alone) {
+    struct server *server = server_start();
+    script(server, "/x.jsonl", {.body = "1\n"}, {.status = 401}, {.body = "2\n"});
+    char *export = text_of("batchrun --records %s/x.jsonl --good-to e.jsonl", server->url);
+    assert_status(sh("%s && chmod 600 e.jsonl", export), 0);
+    struct run run = sh("%s", export);
+    assert_status(run, 3);
+    ck_assert_str_eq(read_file("e.jsonl", NULL), "1\n");
+    assert_contains(run.err, "its list is in 'e.partial.jsonl'");
+    ck_assert_str_eq(modes_of("e.partial.jsonl"), "600");
+    assert_status(sh("%s", export), 0);
+    ck_assert_str_eq(sh("cat e.*").out, "2\n");
+}
+END_TEST
+
+static const struct {
+    const char *options, *lists;
+} stops[] = {
+    {"--shell 'kill $PPID; sleep 60'", "bad.jsonl:old bad.partial.jsonl:1 good.jsonl:old"},
+    {"--fail-fast --shell 'test {} = 1'", "bad.jsonl:2 good.jsonl:old good.partial.jsonl:1"},
+};
+
+START_TEST(a_stopped_run_leaves_older_lists_alone) {
+    sh("mkdir in; seq 99 >in/a.jsonl; echo old | tee in/good.jsonl >in/bad.jsonl");
+    const char *job = "batchrun --records in -j 1 --good-to in/good.jsonl --failed-to in/bad.jsonl";
+    sh("%s %s", job, stops[_i].options);
+    ck_assert_str_eq(sh("cd in; grep -m1 . bad.* good.* | xargs echo -n").out, stops[_i].lists);
+    assert_status(sh("%s", job), 0);
+    assert_field(report(), "summary.total", "99");
+    ck_assert_str_eq(sh("ls in | xargs").out, "a.jsonl bad.jsonl good.jsonl\n");
+}
+END_TEST
+
+START_TEST(a_shard_has_a_partial_list_of_its_own) {
+    write_file("in/a.jsonl", "1\n");
+    write_file("in/cut.json", "[2,");
+    assert_status(sh("batchrun --records in --shard 0/1 --good-to in/good"), 3);
+    assert_status(sh("test -e in/good.shard-0.partial && rm in/cut.json && "
+                     "batchrun --records in --shard 1/1 --good-to in/good"),
+                  0);
+}
+END_TEST
+
+/* The links come before and after their file, and one leads through another. */
+START_TEST(a_link_follows_a_file_that_is_moved_too) {
+    const char *far = _i ? far_folder() : ".";
+    write_file("in/m.json", "1");
+    assert_status(sh("mkdir in/z; ln -s m.json in/a.json; ln -s ../m.json in/z/y.json; "
+                     "ln -s y.json in/z/z.json; ln -s m.json in/stays.json; "
+                     "batchrun in -j 1 --exclude 'stays*' --move-good %s/done --shell 'true {}'",
+                     far),
+                  0);
+    ck_assert_str_eq(
+        sh("cat in/stays.json; cd %s/done; cat a.json m.json z/*; find -type l | wc -l", far).out,
+        "111113\n");
+    if (_i)
+        sh("rm -r %s", far);
+}
+END_TEST
+
 START_TEST(many_threads_leave_memory_for_the_files) {
     for (int i = 0; i < 3000; i++)
         write_file(text_of("in/%d.%s", i, i % 2 ? "json" : "yaml"), "{\"a\": [1, 2]}");
@@ -193,6 +288,12 @@ void add_tests(TCase *tests) {
     add_table_test(tests, every_source_is_locked_on_every_kind_of_mount, rivals);
     tcase_add_test(tests, a_journal_is_private_and_an_old_one_becomes_so);
     tcase_add_test(tests, a_replaced_file_keeps_its_acl_and_owner);
+    add_table_test(tests, a_list_of_records_is_no_more_readable_than_its_source, sources);
+    tcase_add_test(tests, a_list_of_urls_with_a_secret_is_private);
+    tcase_add_test(tests, an_export_that_broke_off_leaves_the_older_one_alone);
+    add_table_test(tests, a_stopped_run_leaves_older_lists_alone, stops);
+    tcase_add_test(tests, a_shard_has_a_partial_list_of_its_own);
+    tcase_add_loop_test(tests, a_link_follows_a_file_that_is_moved_too, 0, 2);
     /* The sanitizers reserve far more than they use, so they cannot run under a cap. */
     if (!SANITIZED)
         tcase_add_test(tests, many_threads_leave_memory_for_the_files);
