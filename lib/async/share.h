@@ -10,7 +10,7 @@ struct br_share {
     void *user;
     size_t count;
 
-    /* Guarded by the team's mutex. */
+    /* Guarded by the pool's mutex. */
     struct br_link link;
     struct br_slot *slot;
     size_t claimed, done;

@@ -2,7 +2,7 @@
 
 #include "async/context.h"
 #include "async/runtime.h"
-#include "async/team.h"
+#include "async/thread_pool.h"
 #include "base/error.h"
 
 /* How often to look for overdue items, and to collect results that wait beside a slow one. */
@@ -10,50 +10,51 @@ enum { TICK_MS = 20 };
 
 struct br_workers {
     struct br_runtime *runtime;
-    struct br_team *team;
+    struct br_thread_pool *pool;
     uv_async_t wake;
-    uv_timer_t tick; /* runs, and keeps the loop alive, while any shift is open */
-    size_t open_shifts;
+    uv_timer_t tick; /* runs, and keeps the loop alive, while any batch is open */
+    size_t open_batches;
 };
 
-static void close_shift(struct br_shift *shift) {
-    br_listener_stop(&shift->listener);
-    br_scope_close(&shift->scope);
-    br_promise_release(shift->promise);
-    br__shift_release(shift);
+static void close_batch(struct br_work_batch *batch) {
+    br_listener_stop(&batch->listener);
+    br_scope_close(&batch->scope);
+    br_promise_release(batch->promise);
+    br__work_batch_release(batch);
 }
 
-/* Delivers slots from the head of a list for as long as they belong to one shift. */
+/* Delivers slots from the head of a list for as long as they belong to one batch. */
 static void deliver_run(void *user) {
     struct br_slot **list = user;
-    struct br_shift *shift = (*list)->shift;
+    struct br_work_batch *batch = (*list)->batch;
     do {
         struct br_slot *slot = *list;
         *list = slot->next_finished;
-        slot->span.workers = shift->workers->team->options.name;
-        if (shift->is_watched && slot->span.ended_ns)
-            br__runtime_tell_of_work(shift->workers->runtime, &slot->span);
-        shift->work.done(&slot->end, shift->work.user);
+        slot->span.workers = batch->workers->pool->options.name;
+        if (batch->is_watched && slot->span.ended_ns)
+            br__runtime_tell_of_work(batch->workers->runtime, &slot->span);
+        batch->work.done(&slot->end, batch->work.user);
         br_error_free((struct br_error *)slot->end.error);
-        shift->delivered++;
-    } while (*list && (*list)->shift == shift);
-    if (shift->delivered < shift->work.count)
+        batch->delivered++;
+    } while (*list && (*list)->batch == batch);
+    if (batch->delivered < batch->work.count)
         return;
-    if (--shift->workers->open_shifts == 0)
-        uv_timer_stop(&shift->workers->tick);
-    br_promise_resolve(shift->promise, NULL, NULL);
-    close_shift(shift);
+    if (--batch->workers->open_batches == 0)
+        uv_timer_stop(&batch->workers->tick);
+    br_promise_resolve(batch->promise, NULL, NULL);
+    close_batch(batch);
 }
 
 static void on_wake(uv_async_t *wake) {
-    struct br_slot *list = br__team_collect(BR_CONTAINER(wake, struct br_workers, wake)->team);
+    struct br_slot *list =
+        br__thread_pool_collect(BR_CONTAINER(wake, struct br_workers, wake)->pool);
     while (list)
-        br_scope_call(&list->shift->scope, deliver_run, &list);
+        br_scope_call(&list->batch->scope, deliver_run, &list);
 }
 
 static void on_tick(uv_timer_t *tick) {
     struct br_workers *workers = BR_CONTAINER(tick, struct br_workers, tick);
-    br__team_watch(workers->team);
+    br__thread_pool_watch(workers->pool);
     on_wake(&workers->wake);
 }
 
@@ -61,13 +62,13 @@ struct br_error *br_workers_new(struct br_runtime *runtime,
                                 const struct br_workers_options *options, struct br_workers **out) {
     *out = NULL;
     struct br_workers *workers = calloc(1, sizeof *workers);
-    if (!workers || !(workers->team = br__team_new(options, &workers->wake))) {
+    if (!workers || !(workers->pool = br__thread_pool_new(options, &workers->wake))) {
         free(workers);
         return br_error_no_memory();
     }
     int status = uv_async_init(runtime->loop, &workers->wake, on_wake);
     if (status < 0) {
-        br__team_close(workers->team);
+        br__thread_pool_close(workers->pool);
         free(workers);
         return br_error_wrap(br__error_system(BR_UNSUPPORTED, status), "cannot start workers");
     }
@@ -89,21 +90,21 @@ static void on_close(uv_handle_t *handle) {
 void br_workers_free(struct br_workers *workers) {
     if (!workers)
         return;
-    br__team_close(workers->team);
+    br__thread_pool_close(workers->pool);
     uv_close((uv_handle_t *)&workers->wake, on_close);
     uv_close((uv_handle_t *)&workers->tick, on_close);
 }
 
 unsigned br_workers_peak(struct br_workers *workers) {
-    pthread_mutex_lock(&workers->team->mutex);
-    unsigned peak = workers->team->peak;
-    pthread_mutex_unlock(&workers->team->mutex);
+    pthread_mutex_lock(&workers->pool->mutex);
+    unsigned peak = workers->pool->peak;
+    pthread_mutex_unlock(&workers->pool->mutex);
     return peak;
 }
 
 static void on_abort(const struct br_error *reason, void *user) {
-    struct br_shift *shift = user;
-    br__team_abort(shift->workers->team, shift, reason);
+    struct br_work_batch *batch = user;
+    br__thread_pool_abort(batch->workers->pool, batch, reason);
 }
 
 struct br_promise *br_workers_submit(struct br_workers *workers, const struct br_work *work) {
@@ -113,27 +114,27 @@ struct br_promise *br_workers_submit(struct br_workers *workers, const struct br
         return br_promise_resolved(workers->runtime, NULL, NULL);
     }
     struct br_promise *promise = br_promise_new(workers->runtime);
-    struct br_shift *shift =
-        br__promise_alloc_for(promise, sizeof *shift + work->count * sizeof *shift->slots);
-    if (!shift)
+    struct br_work_batch *batch =
+        br__promise_alloc_for(promise, sizeof *batch + work->count * sizeof *batch->slots);
+    if (!batch)
         return promise;
-    shift->work = *work;
-    shift->refs = 1;
-    shift->is_watched = workers->team->options.name && workers->runtime->hooks.worked;
-    shift->context = br__context_ref(br__context_current);
-    shift->abort_reason = br_error_ref(br_signal_reason(work->signal));
-    shift->workers = workers;
-    shift->promise = br_promise_ref(promise);
+    batch->work = *work;
+    batch->refs = 1;
+    batch->is_watched = workers->pool->options.name && workers->runtime->hooks.worked;
+    batch->context = br__context_ref(br__context_current);
+    batch->abort_reason = br_error_ref(br_signal_reason(work->signal));
+    batch->workers = workers;
+    batch->promise = br_promise_ref(promise);
     for (size_t i = 0; i < work->count; i++)
-        shift->slots[i] = (struct br_slot){.end.item = work->items[i], .shift = shift};
-    br_scope_open(&shift->scope, workers->runtime, "work");
-    br_signal_listen(work->signal, &shift->listener, on_abort, shift);
+        batch->slots[i] = (struct br_slot){.end.item = work->items[i], .batch = batch};
+    br_scope_open(&batch->scope, workers->runtime, "work");
+    br_signal_listen(work->signal, &batch->listener, on_abort, batch);
 
-    if (!br__team_add(workers->team, shift)) {
+    if (!br__thread_pool_add(workers->pool, batch)) {
         br_promise_reject(promise, br_error_new(BR_TOO_LARGE, "the workers' queue is full"));
-        shift->work.release = NULL;
-        close_shift(shift);
-    } else if (workers->open_shifts++ == 0) {
+        batch->work.release = NULL;
+        close_batch(batch);
+    } else if (workers->open_batches++ == 0) {
         uv_timer_start(&workers->tick, on_tick, TICK_MS, TICK_MS);
     }
     return promise;

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "async/soon.h"
+#include "async/next_tick.h"
 #include "base/common.h"
 
 struct watch {
@@ -27,7 +27,7 @@ struct br_multi {
     br_multi_done_fn *done;
     struct br_scope scope;
     struct br_timer *timer;
-    struct br_soon *soon;
+    struct br_next_tick *next_tick;
     struct watch **watches; /* by descriptor */
     size_t watch_count;
 };
@@ -59,7 +59,7 @@ static int set_timer(CURLM *handle, long ms, void *user) {
     (void)handle;
     struct br_multi *multi = user;
     if (ms == 0)
-        br__soon_ask(multi->soon);
+        br__next_tick_ask(multi->next_tick);
     else if (ms > 0)
         br_timer_start(multi->timer, (uint64_t)ms, 0);
     else
@@ -82,7 +82,7 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
         return;
     /* The turn's replies end together, so that the next requests go out together. That way they
      * share one write to the journal, and a server nearby is woken once and not for each. */
-    br__soon_ask(watch->multi->soon);
+    br__next_tick_ask(watch->multi->next_tick);
     br_scope_call(&watch->multi->scope, act, &action);
 }
 
@@ -177,10 +177,10 @@ struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
     if (!multi)
         return NULL;
     multi->done = done;
-    multi->soon = br__soon_new(runtime, on_timeout, multi);
+    multi->next_tick = br__next_tick_new(runtime, on_timeout, multi);
     br_scope_open(&multi->scope, runtime, "http");
     multi->timer = br_timer_new(runtime, on_timeout, multi);
-    if (!multi->soon || !multi->timer || !(multi->handle = br__curl.multi_init())) {
+    if (!multi->next_tick || !multi->timer || !(multi->handle = br__curl.multi_init())) {
         br__multi_free(multi);
         return NULL;
     }
@@ -202,7 +202,7 @@ void br__multi_free(struct br_multi *multi) {
     free(multi->watches);
     br_timer_free(multi->timer);
     br_scope_close(&multi->scope);
-    br__soon_free(multi->soon);
+    br__next_tick_free(multi->next_tick);
     free(multi);
 }
 

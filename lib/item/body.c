@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/fs.h"
 #include "base/list.h"
-#include "base/nameless.h"
+#include "base/temporary_file.h"
 #include "base/text.h"
 
 #define BLOCK_SIZE (128 * BR_KIB)
@@ -93,14 +93,14 @@ static struct br_error *create_file(struct br_body *body) {
     return br_error_new(BR_CANCELLED, "the run has ended");
 }
 
-static void make_nameless(struct br_body *body) {
-    int fd = br__nameless_open(body->store->folder, body->store->mode);
+static void make_temporary(struct br_body *body) {
+    int fd = br__temporary_file_open(body->store->folder, body->store->mode);
     if (fd < 0)
         return;
     close(body->fd);
     unlink(body->path);
     body->fd = fd;
-    body->nameless = true;
+    body->is_unnamed = true;
 }
 
 static int write_bytes(struct br_body *body) {
@@ -135,7 +135,7 @@ struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t le
     if (!body->path) {
         if ((err = create_file(body)))
             return err;
-        make_nameless(body);
+        make_temporary(body);
     }
     return write_failure(body, write_bytes(body));
 }
@@ -149,8 +149,8 @@ struct br_error *br__body_finish(struct br_body *body) {
     if (err)
         return err;
     int status = write_bytes(body);
-    if (!status && body->nameless)
-        status = br__nameless_link(body->fd, body->path);
+    if (!status && body->is_unnamed)
+        status = br__temporary_file_link(body->fd, body->path);
     return write_failure(body, close_file(body, status));
 }
 

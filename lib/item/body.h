@@ -39,7 +39,7 @@ struct br_body {
     uint64_t length;
     size_t held;
     int fd;
-    bool nameless; /* the file is not at `path` yet */
+    bool is_unnamed; /* the file is not at `path` yet */
 };
 
 /** Files go to `folder`, or as private ones to the temporary folder. NULL when out of memory. */

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "async/soon.h"
+#include "async/next_tick.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "job/census.h"
@@ -29,7 +29,7 @@ struct br_job {
     struct br_workers *saver;
     struct br_tracer *tracer;
     struct br_timer *deadline;
-    struct br_soon *flush; /* so that one write to the journal serves many outcomes */
+    struct br_next_tick *flush; /* so that one write to the journal serves many outcomes */
     struct br_listener listener;
     struct br_promise *done, *census;
     struct br_waiter waiter;
@@ -105,7 +105,7 @@ static void pass(struct br_step_host *host, struct br_item *item) {
     item->outcome.attempts = BR_MAX(item->outcome.attempts, 1);
     fail(host, br__collector_add(&job->collector, item));
     if (host->plan->journal.path)
-        br__soon_ask(job->flush);
+        br__next_tick_ask(job->flush);
     /* A full disk would fail every later item as well. */
     for (size_t i = 0; i < item->outcome.kept_problems; i++)
         if (item->outcome.problems[i]->code == BR_WRITE && item->outcome.problems[i]->retryable)
@@ -192,7 +192,7 @@ static void conclude(struct br_job *job) {
 static void stop_working(struct br_job *job) {
     br_listener_stop(&job->listener);
     br_timer_free(job->deadline);
-    br__soon_free(job->flush);
+    br__next_tick_free(job->flush);
     br__pipeline_release(&job->pipeline);
     br__feed_free(job->feed);
     job->deadline = NULL;
@@ -308,7 +308,7 @@ static struct br_error *open_pool(struct br_job *job) {
                                                 .user = job,
                                             });
     job->deadline = br_timer_new(host->runtime, on_deadline, job);
-    job->flush = br__soon_new(host->runtime, flush_journal, job);
+    job->flush = br__next_tick_new(host->runtime, flush_journal, job);
     job->done = br_promise_new(host->runtime);
     bool fits = host->interrupted && host->pool && job->deadline && job->flush &&
                 br_promise_state(job->done) == BR_PENDING;

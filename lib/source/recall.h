@@ -16,7 +16,7 @@ struct br_recalls {
 bool br__recalls_add(struct br_recalls *recalls, struct br_item *item,
                      const struct br_account *account);
 
-/** Has the worker's team begin on them. Leave the items alone until they are finished. */
+/** Lets the worker's thread pool begin on them. Leave the items alone until they are finished. */
 void br__recalls_start(struct br_recalls *recalls, struct br_plan *plan, struct br_worker *worker);
 
 /** Blocks, and empties `recalls`. Items that must be done again are left as they were. */

@@ -9,8 +9,8 @@
 
 #include "base/access.h"
 #include "base/error.h"
-#include "base/nameless.h"
 #include "base/path.h"
+#include "base/temporary_file.h"
 #include "item/filenames.h"
 #include "stream/file.h"
 
@@ -21,8 +21,8 @@ static int place_file(const void *path, const char *to) {
     return br__fs_rename_new(path, to);
 }
 
-static int place_nameless(const void *fd, const char *to) {
-    return br__nameless_link(*(const int *)fd, to);
+static int place_temporary(const void *fd, const char *to) {
+    return br__temporary_file_link(*(const int *)fd, to);
 }
 
 static int place_link(const void *target, const char *to) {
@@ -102,15 +102,15 @@ static struct br_error *remove_original(const char *from, const char *to,
     return err;
 }
 
-/* Sets *needs_name instead of failing, if the file system cannot name a nameless file. */
-static struct br_error *copy_nameless(struct br_move *move, const struct br_file *file,
-                                      const char *folder, bool *needs_name) {
-    int fd = br__nameless_open(folder, 0600);
+/* Sets *needs_name instead of failing, if the file system cannot name a temporary file. */
+static struct br_error *copy_temporary(struct br_move *move, const struct br_file *file,
+                                       const char *folder, bool *needs_name) {
+    int fd = br__temporary_file_open(folder, 0600);
     *needs_name = fd < 0;
     if (fd < 0)
         return NULL;
     struct br_error *err = copy_durably(file, move->from, fd);
-    int status = err ? 0 : place_under_free_name(move, place_nameless, &fd);
+    int status = err ? 0 : place_under_free_name(move, place_temporary, &fd);
     close(fd);
     *needs_name = br__fs_lacks_links(status);
     return err || *needs_name ? err : write_error(status);
@@ -138,7 +138,7 @@ static struct br_error *move_by_copy(struct br_move *move, const char *folder) {
     bool needs_name = false;
     struct br_error *err = br__file_open(&file, move->from, move->worker);
     if (!err)
-        err = copy_nameless(move, &file, folder, &needs_name);
+        err = copy_temporary(move, &file, folder, &needs_name);
     if (needs_name)
         err = copy_named(move, &file, folder);
     br__file_close(&file);

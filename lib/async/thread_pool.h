@@ -1,10 +1,10 @@
 /*
- * The state that a set of workers shares with its loop. team.c is the threads' side and workers.c
- * the loop's. One mutex guards it; a thread takes it once an item, to hand in a result and claim
- * the next. It outlives br_workers_free() for as long as an abandoned thread does.
+ * The state that a set of workers shares with its loop. thread_pool.c is the threads' side and
+ * workers.c the loop's. One mutex guards it; a thread takes it once an item, to hand in a result
+ * and claim the next. It outlives br_workers_free() for as long as an abandoned thread does.
  */
-#ifndef BR_ASYNC_TEAM_H
-#define BR_ASYNC_TEAM_H
+#ifndef BR_ASYNC_THREAD_POOL_H
+#define BR_ASYNC_THREAD_POOL_H
 
 #include <batchrun/workers.h>
 
@@ -15,21 +15,21 @@
 
 struct br_slot {
     struct br_work_end end;
-    struct br_shift *shift;
+    struct br_work_batch *batch;
     struct br_slot *next_finished;
     struct br_work_span span; /* its times are taken only if something needs them */
     bool abandoned;
 };
 
 /** One submitted br_work. */
-struct br_shift {
+struct br_work_batch {
     struct br_work work;
     atomic_uint refs; /* the loop's, and one for each abandoned thread */
     bool is_watched;  /* by the `worked` hook */
     struct br_context *context;
     _Atomic(struct br_error *) abort_reason;
 
-    /* Guarded by the team's mutex. */
+    /* Guarded by the pool's mutex. */
     struct br_link link;
     size_t claimed, finished;
     uint64_t aborted_ns;
@@ -44,7 +44,7 @@ struct br_shift {
     struct br_slot slots[];
 };
 
-struct br_team {
+struct br_thread_pool {
     struct br_workers_options options;
     uv_async_t *wake;
     pthread_mutex_t mutex;
@@ -52,33 +52,35 @@ struct br_team {
 
     /* Guarded by the mutex. */
     unsigned refs;
-    struct br_link queue;   /* shifts with unclaimed items */
+    struct br_link queue;   /* batches with unclaimed items */
     struct br_link shares;  /* with unclaimed parts */
     struct br_link members; /* threads, apart from abandoned ones */
     struct br_slot *finished, **finished_end;
     size_t queued;
     unsigned member_count, started_count, idle, stuck, running, peak;
     bool closing, is_waking;
-    bool must_sweep; /* a stopped shift may lie behind one that can run */
+    bool must_sweep; /* a stopped batch may lie behind one that can run */
 };
 
 /** NULL when out of memory. */
-struct br_team *br__team_new(const struct br_workers_options *options, uv_async_t *wake);
+struct br_thread_pool *br__thread_pool_new(const struct br_workers_options *options,
+                                           uv_async_t *wake);
 
 /** Joins the members and drops the loop's reference. */
-void br__team_close(struct br_team *team);
+void br__thread_pool_close(struct br_thread_pool *pool);
 
 /** False if the queue is full. */
-bool br__team_add(struct br_team *team, struct br_shift *shift);
+bool br__thread_pool_add(struct br_thread_pool *pool, struct br_work_batch *batch);
 
-void br__team_abort(struct br_team *team, struct br_shift *shift, const struct br_error *reason);
+void br__thread_pool_abort(struct br_thread_pool *pool, struct br_work_batch *batch,
+                           const struct br_error *reason);
 
 /** Gives up on overdue items and abandons their threads. */
-void br__team_watch(struct br_team *team);
+void br__thread_pool_watch(struct br_thread_pool *pool);
 
 /** Takes every slot that has ended, those that will never start included. */
-struct br_slot *br__team_collect(struct br_team *team);
+struct br_slot *br__thread_pool_collect(struct br_thread_pool *pool);
 
-void br__shift_release(struct br_shift *shift);
+void br__work_batch_release(struct br_work_batch *batch);
 
 #endif
