@@ -68,9 +68,9 @@ int br__fs_make_folders(const char *folder) {
     if (errno != ENOENT)
         return -errno;
     char *parent = br__path_folder(folder);
-    int status = !parent                       ? -ENOMEM
-                 : strcmp(parent, folder) == 0 ? -ENOENT
-                                               : br__fs_make_folders(parent);
+    if (!parent)
+        return -ENOMEM;
+    int status = strcmp(parent, folder) == 0 ? -ENOENT : br__fs_make_folders(parent);
     free(parent);
     if (!status && mkdir(folder, 0777) < 0 && errno != EEXIST)
         status = -errno;

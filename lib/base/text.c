@@ -68,6 +68,18 @@ char *br_text_printable(const char *text) {
     return br__buf_take(&out);
 }
 
+void br__text_add_percent_decoded(struct br_buf *out, const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        char byte = text[i];
+        if (byte == '%' && length - i >= 3 && br__text_hex_digit(text[i + 1]) >= 0 &&
+            br__text_hex_digit(text[i + 2]) >= 0) {
+            byte = (char)(br__text_hex_digit(text[i + 1]) * 16 + br__text_hex_digit(text[i + 2]));
+            i += 2;
+        }
+        br__buf_add_char(out, byte);
+    }
+}
+
 void br__text_add_base64(struct br_buf *out, const char *bytes, size_t length) {
     if (br__buf_reserve(out, length / 3 * 4 + 4))
         out->length += (size_t)EVP_EncodeBlock((unsigned char *)out->data + out->length,

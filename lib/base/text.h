@@ -11,6 +11,9 @@ bool br__text_add_json(struct br_buf *out, const char *text, size_t length);
 
 void br__text_add_base64(struct br_buf *out, const char *bytes, size_t length);
 
+/** Undoes percent escapes. A "%" without two hexadecimal digits after it stays. */
+void br__text_add_percent_decoded(struct br_buf *out, const char *text, size_t length);
+
 /** One word for a shell, quoted if it needs to be, and free of control characters. */
 void br__text_add_shell(struct br_buf *out, const char *text);
 

@@ -54,15 +54,6 @@ size_t br__url_origin_length(const char *url) {
     return (size_t)(authority - url) + length;
 }
 
-void br__url_add_decoded(struct br_buf *out, const char *text, size_t length) {
-    for (const char *at = text; at < text + length; at++) {
-        int high = *at == '%' ? br__text_hex_digit(at[1]) : -1;
-        int low = high < 0 ? -1 : br__text_hex_digit(at[2]);
-        br__buf_add_char(out, (char)(low < 0 ? *at : high << 4 | low));
-        at += low < 0 ? 0 : 2;
-    }
-}
-
 /* By hand, because a URL that a parser refuses must not show its password either. */
 struct br_url_login br__url_login(const char *url) {
     if (br__url_is_opaque(url))

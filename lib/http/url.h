@@ -19,9 +19,6 @@ const char *br__url_authority(const char *url, size_t *length);
 /** The length of "scheme://user@host:port". */
 size_t br__url_origin_length(const char *url);
 
-/** Adds part of a terminated URL with its percent escapes decoded. */
-void br__url_add_decoded(struct br_buf *out, const char *text, size_t length);
-
 /** Where "user:password" or a lone token stands. `end` is its "@", or NULL if there is none. */
 struct br_url_login {
     const char *start, *secret, *end;

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "base/path.h"
+#include "base/text.h"
 
 #include "base/utf8.h"
 #include "http/url.h"
@@ -21,7 +22,7 @@ void br__filename_add_segment(struct br_buf *out, const char *url) {
     const char *path = url + br__url_origin_length(url), *end = path + strcspn(path, "?#");
     const char *slash = memrchr(path, '/', (size_t)(end - path));
     if (slash)
-        br__url_add_decoded(out, slash + 1, (size_t)(end - slash - 1));
+        br__text_add_percent_decoded(out, slash + 1, (size_t)(end - slash - 1));
 }
 
 /* Replaces what a name cannot or should not hold. Returns whether it was usable as it was. */

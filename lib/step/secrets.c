@@ -27,7 +27,7 @@ static void hide_exactly(struct br_buf *said, const char *secret, size_t length)
 /* As it was given and percent-decoded, and each of those as a JSON string would hold it. */
 static void hide(struct br_buf *said, const char *secret, size_t length) {
     struct br_buf decoded = {0}, escaped = {0};
-    br__url_add_decoded(&decoded, secret, length);
+    br__text_add_percent_decoded(&decoded, secret, length);
     for (int form = 0; form < 6; form++) {
         const char *text = form % 2 ? decoded.data : secret,
                    *escapes = (const char *[]){"", "\"\\", "\"\\/"}[form / 2];
@@ -50,7 +50,7 @@ static void hide_password(struct br_buf *said, const char *url) {
         return;
     hide(said, login.secret, (size_t)(login.end - login.secret));
     struct br_buf pair = {0}, basic = {0};
-    br__url_add_decoded(&pair, login.start, (size_t)(login.end - login.start));
+    br__text_add_percent_decoded(&pair, login.start, (size_t)(login.end - login.start));
     br__buf_add_text(&pair, login.secret == login.start ? ":" : "");
     br__text_add_base64(&basic, pair.data, pair.length);
     hide(said, basic.data, basic.length);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "schema/compile/compile.h"
 #include "schema/equal.h"
 #include "schema/strings/uri.h"
@@ -48,7 +49,7 @@ const char *br__files_locate(struct br_compiler *compiler, const char *uri) {
         br__path_add(&compiler->text, "");
         rest += *rest == '/';
     }
-    br__uri_add_decoded(&compiler->text, rest, rest + strlen(rest));
+    br__text_add_percent_decoded(&compiler->text, rest, strlen(rest));
     return br__compiler_keep_text(compiler);
 }
 

@@ -1,6 +1,7 @@
 /* Ties each reference to its target. */
 #include <unistd.h>
 
+#include "base/text.h"
 #include "schema/compile/compile.h"
 #include "schema/equal.h"
 #include "schema/strings/ascii.h"
@@ -170,7 +171,8 @@ static struct br_node *follow_pointer(struct br_compiler *compiler,
 static struct br_node *find_target(struct br_compiler *compiler, struct br_reference *reference,
                                    struct br_resource *resource) {
     const char *fragment = fragment_of(reference), *end = end_of(reference);
-    br__uri_add_decoded(&compiler->text, fragment + (fragment < end), end);
+    fragment += fragment < end;
+    br__text_add_percent_decoded(&compiler->text, fragment, (size_t)(end - fragment));
     size_t length = compiler->text.length;
     char *name = br__compiler_keep_text(compiler);
     if (!name)

@@ -72,17 +72,6 @@ static bool is_escape(const char *at, const char *end) {
            br__text_hex_digit(at[2]) >= 0;
 }
 
-void br__uri_add_decoded(struct br_buf *out, const char *text, const char *end) {
-    for (; text < end; text++) {
-        char byte = *text;
-        if (is_escape(text, end)) {
-            byte = (char)(br__text_hex_digit(text[1]) * 16 + br__text_hex_digit(text[2]));
-            text += 2;
-        }
-        br__buf_add_char(out, byte);
-    }
-}
-
 void br__uri_add_file(struct br_buf *out, const char *path) {
     br__buf_add_text(out, "file://");
     for (; *path; path++) {

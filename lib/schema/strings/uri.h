@@ -8,9 +8,6 @@
 void br__uri_add_resolved(struct br_buf *out, const char *base, const char *reference,
                           const char *end);
 
-/** Adds the text with its percent escapes undone. */
-void br__uri_add_decoded(struct br_buf *out, const char *text, const char *end);
-
 /** Adds the file: address of an absolute path. */
 void br__uri_add_file(struct br_buf *out, const char *path);
 
