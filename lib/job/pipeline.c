@@ -59,14 +59,14 @@ static rlim_t memory_limit(void) {
 
 /* Threads get half of a limited address space. The rest is for the program and its documents. */
 static void fit_threads(struct br_pipeline *pipeline, const struct br_job_options *options) {
-    rlim_t allowed = memory_limit(), teams = 0;
+    rlim_t allowed = memory_limit(), pools = 0;
     for (size_t i = 0; i < pipeline->count; i++)
-        teams += has_thread_for_each_item(pipeline->stages[i].kind);
-    if (allowed == RLIM_INFINITY || !teams)
+        pools += has_thread_for_each_item(pipeline->stages[i].kind);
+    if (allowed == RLIM_INFINITY || !pools)
         return;
     /* By default each thread would reserve a heap of its own. */
     mallopt(M_ARENA_MAX, (int)BR_MIN(BR_MAX(allowed / 8 / HEAP_SPACE, 1), INT_MAX));
-    rlim_t most = BR_MAX(allowed / 2 / THREAD_SPACE / teams, 1);
+    rlim_t most = BR_MAX(allowed / 2 / THREAD_SPACE / pools, 1);
     unsigned wanted = 0;
     for (struct br_stage *stage = pipeline->stages; stage < pipeline->stages + pipeline->count;
          stage++) {
