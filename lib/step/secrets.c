@@ -17,7 +17,7 @@ static bool may_be_secret(const char *text, size_t length) {
 }
 
 static void hide_exactly(struct br_buf *said, const char *secret, size_t length) {
-    if (!said->length || !may_be_secret(secret, length))
+    if (!said->length || !secret || !may_be_secret(secret, length))
         return;
     char *end = said->data + said->length;
     for (char *at = said->data; (at = memmem(at, (size_t)(end - at), secret, length));)

@@ -76,9 +76,9 @@ static const char *const large_uploads[] = {"big.bin", "--records big.jsonl"};
 START_TEST(an_upload_that_is_cut_short_over_http2_is_unconfirmed) {
     struct nginx nginx = nginx_start();
     assert_status(sh("truncate -s 900K big.bin; printf '\"%%0900000d\"\\n' 0 >big.jsonl"), 0);
-    assert_status(
-        sh("batchrun %s --cacert nginx/cert.pem --post %s/post", large_uploads[_i], nginx.https),
-        1);
+    assert_status(sh("batchrun %s --timeout 1s --cacert nginx/cert.pem --post %s/post",
+                     large_uploads[_i], nginx.https),
+                  1);
     assert_field(report(), "failed.0.error.code", "unconfirmed");
 }
 END_TEST
