@@ -16,7 +16,10 @@ VERSION := $(shell sed -n 's/.*BR_VERSION "\(.*\)"/\1/p' lib/include/batchrun.h)
 # Before 1.0, each minor version may change the library's binary interface.
 SONAME := libbatchrun.so.$(basename $(VERSION))
 
-PACKAGES := libuv libcurl libfyaml libxml-2.0 libpcre2-8 zlib libzstd libcrypto libxxhash
+# Libraries that are loaded on first use are not linked into the product.
+LOADED := libcurl libarchive libisal
+LINKED := libuv libfyaml libxml-2.0 libpcre2-8 libzstd liblzma libcrypto libxxhash
+PACKAGES := $(LINKED) $(LOADED)
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 # Expanded late, because `make demo` and `make test` may have to install pkg-config first.
@@ -97,7 +100,7 @@ install:
 	@printf '%s\n' 'Name: batchrun' 'Description: Runs one job over many items, N at a time' \
 		'Version: $(VERSION)' 'Requires: libuv' 'Cflags: -I$(INCLUDEDIR) -D_DEFAULT_SOURCE' \
 		'Libs: -L$(LIBDIR) -lbatchrun' \
-		'Libs.private: $(shell pkg-config --libs $(filter-out libuv libcurl,$(PACKAGES))) -lm' | \
+		'Libs.private: $(shell pkg-config --libs $(filter-out libuv,$(LINKED))) -lm' | \
 		install -D -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/batchrun.pc'
 	@$(refresh_loader)
 

@@ -1,41 +1,22 @@
 #include "http/library.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
-#include <string.h>
-
-#include "base/common.h"
-
-#define LIBRARY "libcurl.so.4"
+#include "base/loader.h"
 
 struct br_curl br__curl;
 
-static struct br_error *failure;
-
-static const struct {
-    const char *name;
-    void *member;
-} functions[] = {
-#define ROW(name) {"curl_" #name, &br__curl.name},
-    BR_CURL_FUNCTIONS(ROW)
-#undef ROW
-};
-
-/* It is never unloaded, because a name lookup that was given up may still be running in it. */
-static void load(void) {
-    void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL), *function = library;
-    for (size_t i = 0; function && i < BR_COUNT(functions); i++) {
-        function = dlsym(library, functions[i].name);
-        memcpy(functions[i].member, &function, sizeof function);
-    }
-    if (!function)
-        failure = br_error_new(BR_UNSUPPORTED, "URLs need libcurl 7.87 or later: %s", dlerror());
-    else if (br__curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-        failure = br_error_new(BR_UNSUPPORTED, "libcurl cannot start");
+static struct br_error *start(void) {
+    if (br__curl.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        return br_error_new(BR_UNSUPPORTED, "libcurl cannot start");
+    return NULL;
 }
 
+#define SYMBOL(name) {"curl_" #name, &br__curl.name},
+
 struct br_error *br__curl_load(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    return br_error_ref(failure);
+    static const struct br_symbol symbols[] = {BR_CURL_FUNCTIONS(SYMBOL){0}};
+    static struct br_library library = {.file = "libcurl.so.4",
+                                        .need = "URLs need libcurl 7.87 or later",
+                                        .symbols = symbols,
+                                        .start = start};
+    return br__library_load(&library);
 }

@@ -54,6 +54,13 @@ void br__file_open_memory(struct br_file *file, const char *bytes, size_t length
     *file = (struct br_file){.stream.read = read_memory, .memory = bytes, .stamp.size = length};
 }
 
+struct br_file br__file_at(const struct br_file *file, uint64_t offset) {
+    struct br_file reader = *file;
+    reader.offset = BR_MIN(offset, file->stamp.size);
+    reader.owns_fd = reader.ended = false;
+    return reader;
+}
+
 static struct br_error *refuse_kind(mode_t mode) {
     if (S_ISDIR(mode))
         return br_error_new(BR_UNREADABLE, "is a folder, not a file");

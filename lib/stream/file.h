@@ -31,6 +31,9 @@ void br__file_borrow(struct br_file *file, int fd, uint64_t offset);
 /** Reads `bytes`, which are borrowed, as if they were a file that cannot seek. */
 void br__file_open_memory(struct br_file *file, const char *bytes, size_t length);
 
+/** A second reader, from `offset`, of a file that is seekable or in memory. It needs no closing. */
+struct br_file br__file_at(const struct br_file *file, uint64_t offset);
+
 /** Why `path` is no regular file, or NULL if it is one. Opens nothing. */
 struct br_error *br__file_probe(const char *path);
 

@@ -1,4 +1,7 @@
-/* gzip and zstd as streams. A cut or corrupt one is an error, and so is anything after its end. */
+/*
+ * gzip, zstd, xz and bzip2 as streams. A cut or corrupt one is an error, and so is anything after
+ * its end.
+ */
 #ifndef BR_STREAM_UNPACK_H
 #define BR_STREAM_UNPACK_H
 
@@ -12,7 +15,7 @@ struct br_packing;
 /** By the extension of `name`, which it takes off *length. NULL if the name shows none. */
 const struct br_packing *br__packing_of(const char *name, size_t *length);
 
-/** "gzip" or "zstd", in any letter case. NULL for any other name, and for NULL. */
+/** Such as "gzip" or "zstd", in any letter case. NULL for any other name, and for NULL. */
 const struct br_packing *br__packing_named(const char *name);
 
 const char *br__packing_media_type(const struct br_packing *packing);
@@ -27,6 +30,7 @@ struct br_unpack_stream {
     bool in_member;
 };
 
+/** `tools` serves one such stream at a time. */
 struct br_error *br__unpack_open(struct br_unpack_stream *unpack, const struct br_packing *packing,
                                  struct br_stream *source, struct br_worker *worker,
                                  struct br_tools *tools);

@@ -11,7 +11,7 @@ targets=("$@")
 ((${#targets[@]})) || mapfile -t targets < <(basename -s _fuzz.c tests/fuzz/*_fuzz.c)
 
 flags=(-O1 -g '-fsanitize=fuzzer-no-link,address,undefined' -fno-sanitize-recover=all)
-read -ra libraries < <(pkg-config --libs libuv libcurl libfyaml libxml-2.0 libpcre2-8 zlib libzstd \
+read -ra libraries < <(pkg-config --libs libuv libcurl libfyaml libxml-2.0 libpcre2-8 liblzma libzstd \
     libcrypto libxxhash)
 
 build_target() {

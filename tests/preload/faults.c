@@ -50,8 +50,7 @@ static bool is_counted(void *caller) {
     if (_dl_find_object(caller, &object) < 0)
         return false;
     const char *name = object.dlfo_link_map->l_name;
-    return !*name || strstr(name, "/libc.so") || strstr(name, "/libpcre2") ||
-           strstr(name, "/libz.so");
+    return !*name || strstr(name, "/libc.so") || strstr(name, "/libpcre2");
 }
 
 static bool fails(void *caller) {
