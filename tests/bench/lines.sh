@@ -17,6 +17,8 @@ for shape in orders strings numbers; do
         "DuckDB" "duckdb -c \"select count(*) from read_ndjson_objects('$shape.jsonl')\""
 done
 compare "JSON Lines of orders, gzip" 1 "batchrun orders.jsonl.gz" "gzip -t" "gzip -t orders.jsonl.gz"
+compare "JSON Lines of orders, gzip" 3 "batchrun orders.jsonl.gz" \
+    "DuckDB" "duckdb -c \"select count(*) from read_ndjson_objects('orders.jsonl.gz')\""
 compare "JSON Lines of orders, zstd" 1 "batchrun orders.jsonl.zst" "zstd -t" "zstd -t orders.jsonl.zst"
 RUNS=1 compare "One JSON array of those orders" 1 "batchrun array.json" \
     "DuckDB" "duckdb -c \"select count(*) from read_json_objects('array.json', format='array')\""

@@ -51,6 +51,19 @@ seed checksums < <(md5sum --tag fixtures/format-1/* && sha512sum --binary fixtur
 seed checksums < <(sha1sum --zero fixtures/format-1/*)
 seed checksums <<<$'# note\r\n\\d41d8cd98f00b204e9800998ecf8427e  a\\nb\\\\\r'
 
+members=(prices.csv order-1001.json)
+as_tar() { tar -b1 -C fixtures/inbox -cf - "$@"; }
+seed archive '\x00' < <(as_tar "${members[@]}")
+seed archive '\x08' < <(as_tar --format=pax prices.csv)
+seed archive '\x01' < <(as_tar "${members[@]}" | gzip)
+seed archive '\x02' < <(as_tar "${members[@]}" | xz -0)
+seed archive '\x03' < <(as_tar "${members[@]}" | bzip2 -1)
+for method in -0 -9 -fz; do
+    env -C fixtures/inbox zip -q "$method" "$(realpath "$folder")/seed.zip" "${members[@]}"
+    seed archive '\x04' <"$folder/seed.zip"
+    rm "$folder/seed.zip"
+done
+
 seed link <<<'</a?p=1>; rel="prev first"; title="a\"b", </a?p=3> ; REL = next'
 
 seed placeholder <<<$'x/{.}?{/} {//} {/.} {#} {rel} {rel.} {{}} ${a}\f-a/../b.c.d'
