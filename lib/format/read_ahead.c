@@ -8,17 +8,18 @@ struct read_ahead {
     struct br_stream stream;
     struct br_record_format format;
     struct br_window ahead;
+    size_t repeated;        /* bytes at its start that the reading's window has too */
     struct br_error *error; /* from the stream; returned once `ahead` is used up */
 
     const struct br_record_format *inner;
     struct br_reading *reading;
-    const struct br_block *block;
+    struct br_block block;
     size_t scanned;
 };
 
 static void fill_ahead(struct read_ahead *state) {
     if (!state->error)
-        state->error = br__window_fill(&state->ahead, 1);
+        state->error = br__window_fill(&state->ahead, state->repeated + 1);
 }
 
 static struct br_error *read_buffered(struct br_stream *stream, char *into, size_t room,
@@ -37,12 +38,12 @@ static void scan_on(struct read_ahead *state, struct br_worker *worker) {
     struct br_scratch *own = reading->scratch, *scratch = br__scratch_of(worker);
     if (!scratch) {
         br__findings_add(&reading->findings, br_error_no_memory());
-        state->scanned = state->block->length;
+        state->scanned = state->block.length;
         return;
     }
     reading->worker = worker;
     reading->scratch = scratch;
-    state->scanned = state->inner->scan(state->inner, reading, state->block);
+    state->scanned = state->inner->scan(state->inner, reading, &state->block);
     reading->worker = owner;
     reading->scratch = own;
     if (scratch != own)
@@ -57,12 +58,50 @@ static void run_part(size_t index, struct br_worker *worker, void *state) {
         fill_ahead(state);
 }
 
+/* Starts an empty `ahead` with the unfinished line that follows the block. */
+static bool repeat_last_line(struct read_ahead *state) {
+    const struct br_window *window = &state->reading->window;
+    struct br_window *ahead = &state->ahead;
+    size_t length = window->length - state->block.length;
+    if (ahead->length || ahead->ended || state->error || !br__buf_reserve(ahead->storage, length))
+        return false;
+    ahead->text = memcpy(ahead->storage->data, window->text + state->block.length, length);
+    ahead->length = state->repeated = length;
+    return true;
+}
+
+/* The two windows trade their memory, which saves copying a block while the other worker waits. */
+static void swap_windows(struct read_ahead *state) {
+    struct br_window *window = &state->reading->window, *ahead = &state->ahead;
+    struct br_buf used = *window->storage;
+    *window->storage = *ahead->storage;
+    *ahead->storage = used;
+    window->offset += state->scanned;
+    window->text = ahead->text;
+    window->length = ahead->length;
+    window->ended = ahead->ended;
+    ahead->text = used.data;
+    ahead->length = 0;
+}
+
+/* Goes on from block to block while each ends with a record, and so may move the window. */
 static size_t scan_and_read_ahead(const struct br_record_format *format, struct br_reading *reading,
-                                  const struct br_block *block) {
+                                  const struct br_block *first) {
     struct read_ahead *state = BR_CONTAINER(format, struct read_ahead, format);
-    state->block = block;
-    br_worker_share(reading->worker, 2, run_part, state);
-    return state->scanned;
+    state->block = *first;
+    while (state->block.length) {
+        bool may_swap = repeat_last_line(state);
+        br_worker_share(reading->worker, 2, run_part, state);
+        size_t repeated = state->repeated;
+        state->repeated = 0;
+        if (!may_swap || state->error || state->scanned < state->block.length) {
+            br__window_drop(&state->ahead, repeated);
+            return state->scanned;
+        }
+        swap_windows(state);
+        state->block = br__records_block(&reading->window);
+    }
+    return 0;
 }
 
 struct br_error *br__read_ahead(const struct br_record_format *format, struct br_reading *reading) {

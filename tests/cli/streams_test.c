@@ -60,6 +60,17 @@ START_TEST(large_files_stream_in_constant_memory) {
 }
 END_TEST
 
+/* Past its first megabytes, one worker unpacks a block while another checks the one before. */
+START_TEST(a_long_packed_table_reads_as_the_plain_one) {
+    assert_status(sh("(echo a,b; yes $'1,x\\r\\n22,\"two\\nlines\"' | head -n 1500000; echo 3; "
+                     "printf 4,; head -c 2M /dev/zero | tr '\\0' x; printf '\\n5,6\\n7') >a.csv; "
+                     "gzip -1k a.csv; batchrun a.csv a.csv.gz"),
+                  1);
+    assert_field(report(), "failed.*.records", "1000004 1000004");
+    assert_field(report(), "failed.*.problems.*.line", "1500002 1500005 1500002 1500005");
+}
+END_TEST
+
 static const char *const encodings[] = {"UTF-16", "UTF-16BE", "UTF-32", "windows-1252",
                                         "macintosh"};
 
@@ -144,6 +155,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, packed_files_are_read_to_their_true_end, packed);
     tcase_add_test(tests, a_bomb_meets_the_size_limit_in_little_memory);
     tcase_add_test(tests, large_files_stream_in_constant_memory);
+    tcase_add_test(tests, a_long_packed_table_reads_as_the_plain_one);
     add_table_test(tests, an_encoding_is_converted_only_when_named, encodings);
     tcase_add_test(tests, bytes_outside_the_named_encoding_fail_at_their_line);
     tcase_add_test(tests, edited_deleted_and_added_files_are_each_named);
