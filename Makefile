@@ -70,7 +70,8 @@ docs: $(BUILD)/manual/options.md
 # The command sees only the public headers.
 $(BUILD)/objects/lib/%.o: PRIVATE_FLAGS = -Ilib -fPIC -fno-semantic-interposition
 $(BUILD)/objects/lib/report/html.o: lib/report/page.html
-$(BUILD)/objects/tests/%.o: PRIVATE_FLAGS = -Ilib -Itests -Wno-conversion -Wno-pedantic -Wno-write-strings
+$(BUILD)/objects/tests/%.o: PRIVATE_FLAGS = -Ilib -Itests -Wno-conversion -Wno-pedantic -Wno-write-strings \
+	-Wno-missing-field-initializers
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $<"

@@ -5,18 +5,18 @@
 #include "base/error.h"
 #include "base/utf8.h"
 
-#define FORMAT(reader, ...) {__VA_ARGS__, .read = (reader)},
+#define FORMAT(format) &(format),
 
-static const struct br_format formats[] = {BR_FORMATS(FORMAT)};
+static const struct br_format *const formats[] = {BR_FORMATS(FORMAT)};
 
 const char *br_format_name(size_t index) {
-    return index < BR_COUNT(formats) ? formats[index].name : NULL;
+    return index < BR_COUNT(formats) ? formats[index]->name : NULL;
 }
 
 const struct br_format *br__format_named(const char *name) {
     for (size_t i = 0; i < BR_COUNT(formats); i++)
-        if (strcasecmp(formats[i].name, name) == 0)
-            return &formats[i];
+        if (strcasecmp(formats[i]->name, name) == 0)
+            return formats[i];
     return NULL;
 }
 
@@ -24,22 +24,22 @@ const struct br_format *br__format_of(const char *path, size_t length) {
     const char *dot = memrchr(path, '.', length);
     size_t tail = dot ? (size_t)(path + length - dot) : 0;
     for (size_t i = 0; dot && i < BR_COUNT(formats); i++)
-        for (const char *const *known = formats[i].extensions; *known; known++)
+        for (const char *const *known = formats[i]->extensions; *known; known++)
             if (strncasecmp(*known, dot, tail) == 0 && !(*known)[tail])
-                return &formats[i];
-    return br__format_named("bytes");
+                return formats[i];
+    return &br__bytes_format;
 }
 
 const struct br_format *br__format_of_type(const char *type) {
     size_t length = type ? strcspn(type, "; \t") : 0;
     for (size_t i = 0; length && i < BR_COUNT(formats); i++) {
         /* Servers give these types to anything, so they promise nothing. */
-        if (!formats[i].extensions[0])
+        if (!formats[i]->extensions[0])
             continue;
-        for (const char *const *known = formats[i].media_types; *known; known++)
+        for (const char *const *known = formats[i]->media_types; *known; known++)
             if (length >= strlen(*known) &&
                 strncasecmp(type + length - strlen(*known), *known, strlen(*known)) == 0)
-                return &formats[i];
+                return formats[i];
     }
     return NULL;
 }
@@ -86,4 +86,21 @@ struct br_error *br__format_begin(const struct br_format *format, struct br_read
 void br__format_read(const struct br_format *format, struct br_reading *reading) {
     struct br_error *err = br__format_begin(format, reading);
     br__findings_add(&reading->findings, err ? err : format->read(reading));
+}
+
+void br__format_cut(const struct br_format *format, struct br_reading *reading) {
+    struct br_error *err = NULL;
+    if (!format->cut)
+        err = br_error_new(BR_UNSUPPORTED,
+                           "it would be read as %s, which has no records; see --format",
+                           format->name);
+    else if (reading->cutter->at && format->layout != BR_LAYOUT_JSON_ARRAY)
+        err = br_error_new(BR_UNSUPPORTED, "--at applies to JSON, and this is %s", format->name);
+    else
+        err = br__format_begin(format, reading);
+    /* A table's reader begins by itself, once it has found the header. */
+    if (!err && (format->layout == BR_LAYOUT_ROWS ||
+                 reading->cutter->begin(reading->cutter, reading, (struct br_frame){.head = ""})))
+        err = format->cut(reading);
+    br__findings_add(&reading->findings, err);
 }

@@ -4,16 +4,33 @@
 
 #include "format/reading.h"
 
+/** How records stand in a file, and so how they are written back. */
+enum br_layout {
+    BR_LAYOUT_NONE,
+    BR_LAYOUT_ROWS, /**< Lines below the frame's head. */
+    BR_LAYOUT_JSON_ARRAY,
+    BR_LAYOUT_JSON_LINES,
+    BR_LAYOUT_DOCUMENTS, /**< With what `separator` gives before each. */
+};
+
 struct br_format {
     const char *name;
-    const char *extensions[3];
+    const char *extensions[16];
     const char *media_types[5]; /**< The first is sent. "+json" stands for any that ends so. */
-    br_read_fn *read;
+
+    br_read_fn *read; /**< Checks the content. */
     bool is_utf8;     /**< Else the reader gets the bytes as they are, a byte order mark too. */
     bool has_records; /**< The findings count them. */
-    bool has_values;  /**< It feeds a visitor. */
-    bool is_document; /**< With a visitor it is held whole, and its first value's `origin` is its
-                         start. */
+    bool has_values;  /**< It feeds a visitor, such as a JSON Schema. */
+    bool takes_xsd;
+    bool is_document; /**< With a visitor it is held whole, and its root's `origin` is its start. */
+
+    /* The rest is for a format that can be cut into records. */
+    br_read_fn *cut; /**< Hands them to the reading's cutter. */
+    br_parse_fn *parse;
+    bool records_are_json; /**< Their text can be sent as it is. */
+    enum br_layout layout;
+    const char *(*separator)(const char *record, bool is_first);
 };
 
 /** NULL if there is no such format. */
@@ -31,26 +48,23 @@ struct br_error *br__format_begin(const struct br_format *format, struct br_read
 /** Fills the findings of `reading`, whose options, scratch and empty window are set. */
 void br__format_read(const struct br_format *format, struct br_reading *reading);
 
+/** The same with a cutter, which takes the problems of each record. Any others are left over. */
+void br__format_cut(const struct br_format *format, struct br_reading *reading);
+
 /* clang-format off */
-/** The table of formats: a row is the reader, then the other members. */
+/** The table of formats. Each is defined beside its reader. */
 #define BR_FORMATS(ROW) \
-    ROW(br__json_read, "json", {".json"}, {"application/json", "text/json", "+json"}, \
-        .is_utf8 = true, .has_values = true, .is_document = true) \
-    ROW(br__jsonl_read, "jsonl", {".jsonl", ".ndjson"}, {"application/x-ndjson", \
-        "application/ndjson", "application/jsonl", "application/x-jsonlines"}, \
-        .is_utf8 = true, .has_records = true, .has_values = true) \
-    ROW(br__csv_read, "csv", {".csv"}, {"text/csv", "application/csv"}, \
-        .is_utf8 = true, .has_records = true, .has_values = true) \
-    ROW(br__tsv_read, "tsv", {".tsv"}, {"text/tab-separated-values"}, \
-        .is_utf8 = true, .has_records = true, .has_values = true) \
-    ROW(br__yaml_read, "yaml", {".yaml", ".yml"}, {"application/yaml", "/yaml", "/x-yaml", "+yaml"}, \
-        .is_utf8 = true, .has_records = true, .has_values = true, .is_document = true) \
-    ROW(br__xml_read, "xml", {".xml"}, {"application/xml", "text/xml", "+xml"}) \
-    ROW(br__text_read, "text", {NULL}, {"text/plain"}, .is_utf8 = true) \
-    ROW(br__bytes_read, "bytes", {NULL}, {"application/octet-stream"})
+    ROW(br__json_format) \
+    ROW(br__jsonl_format) \
+    ROW(br__csv_format) \
+    ROW(br__tsv_format) \
+    ROW(br__yaml_format) \
+    ROW(br__xml_format) \
+    ROW(br__text_format) \
+    ROW(br__bytes_format)
 /* clang-format on */
 
-#define BR_DECLARE_READER(reader, ...) br_read_fn reader;
-BR_FORMATS(BR_DECLARE_READER)
+#define BR_DECLARE_FORMAT(format) extern const struct br_format format;
+BR_FORMATS(BR_DECLARE_FORMAT)
 
 #endif

@@ -2,7 +2,7 @@
 #include "base/utf8.h"
 #include "format/format.h"
 
-struct br_error *br__text_read(struct br_reading *reading) {
+static struct br_error *read_text(struct br_reading *reading) {
     struct br_window *window = &reading->window;
     for (;;) {
         size_t valid = br__utf8_valid_prefix(window->text, window->length);
@@ -20,6 +20,19 @@ struct br_error *br__text_read(struct br_reading *reading) {
     }
 }
 
-struct br_error *br__bytes_read(struct br_reading *reading) {
+static struct br_error *read_bytes(struct br_reading *reading) {
     return br__window_drain(&reading->window);
 }
+
+const struct br_format br__text_format = {
+    .name = "text",
+    .media_types = {"text/plain"},
+    .read = read_text,
+    .is_utf8 = true,
+};
+
+const struct br_format br__bytes_format = {
+    .name = "bytes",
+    .media_types = {"application/octet-stream"},
+    .read = read_bytes,
+};

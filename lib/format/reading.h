@@ -5,6 +5,7 @@
 #include <batchrun/read.h>
 
 #include "base/position.h"
+#include "format/cutter.h"
 #include "format/findings.h"
 #include "format/scratch.h"
 #include "stream/budget.h"
@@ -25,27 +26,23 @@ struct br_column {
  * guessed its start wrong is visited in vain, so a visit should have no effect beyond the findings.
  */
 struct br_visitor {
-    /** Gets each document or record that is well-formed. `root` is borrowed until you return. */
+    /**
+     * Gets each document or record that is well-formed. `root` is borrowed until you return. With
+     * a cutter it may be NULL, and the visitor then only lends its columns.
+     */
     void (*visit)(const struct br_visitor *visitor, struct br_reading *reading,
                   const struct br_value *root);
     const struct br_column *columns;
     size_t column_count;
-
-    /* The rest is optional, and for a visitor that wants the records themselves. */
-    /** Gets everything above a table's first row. False ends the reading. */
-    bool (*begin_rows)(const struct br_visitor *visitor, struct br_reading *reading,
-                       const char *head, size_t length);
-    /** Gets each cell's text before it is given a type. */
+    /** Optional. Gets each cell's text before it is given a type. */
     void (*see_cell)(const struct br_visitor *visitor, const struct br_value *name,
                      const char *text, size_t length);
-    /** After each record, good or bad. It may take the problems out of the findings. */
-    void (*end_record)(const struct br_visitor *visitor, struct br_reading *reading,
-                       const char *text, size_t length);
 };
 
 struct br_reading {
     const struct br_read_options *options;
     const struct br_visitor *visitor; /**< NULL: no value tree is built. */
+    struct br_cutter *cutter;         /**< NULL unless the records themselves are wanted. */
     struct br_worker *worker;         /**< May be NULL. */
     struct br_scratch *scratch;
     struct br_window window;
@@ -65,17 +62,15 @@ struct br_reading {
  */
 typedef struct br_error *br_read_fn(struct br_reading *reading);
 
-/** Whether the visitor wants the records themselves, and so gets them in order, on one thread. */
-static inline bool br__reading_hands_over(const struct br_reading *reading) {
-    return reading->visitor && reading->visitor->end_record;
+static inline bool br__reading_wants_values(const struct br_reading *reading) {
+    return reading->visitor && reading->visitor->visit;
 }
 
-/** Counts a record that has been judged. `text` is as the file has it; empty if it is too long. */
-static inline void br__reading_end_record(struct br_reading *reading, const char *text,
-                                          size_t length) {
+/** Counts the record at `origin`, once it has been judged. `length` is 0 if it is too long. */
+static inline void br__reading_end_record(struct br_reading *reading, size_t length) {
     reading->findings.records++;
-    if (reading->visitor && reading->visitor->end_record)
-        reading->visitor->end_record(reading->visitor, reading, text, length);
+    if (reading->cutter)
+        reading->cutter->take(reading->cutter, reading, length);
 }
 
 /** Adds a problem at `offset`. `pointer` may be NULL. */

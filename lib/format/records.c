@@ -62,7 +62,7 @@ struct br_error *br__records_read_until(const struct br_record_format *format,
         }
         reading->origin = window->text;
         br__reading_too_long(reading, 0, format->noun, limit);
-        br__reading_end_record(reading, "", 0);
+        br__reading_end_record(reading, 0);
         err = skip_line(reading);
     }
     return err;

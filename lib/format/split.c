@@ -122,11 +122,12 @@ static struct br_error *read_stream(const struct br_record_format *format,
 struct br_error *br__records_read(const struct br_record_format *format,
                                   struct br_reading *reading) {
     size_t chunk_size = reading->chunk_size ? reading->chunk_size : CHUNK_SIZE;
-    if (!reading->plain_file && reading->worker && !br__reading_hands_over(reading))
+    if (!reading->plain_file && reading->worker && !reading->cutter)
         return read_stream(format, reading, chunk_size);
     uint64_t offset = reading->window.offset;
     uint64_t size = reading->plain_file ? reading->plain_file->stamp.size : 0;
-    if (size < offset + 2 * chunk_size || br_worker_team_size(reading->worker) == 1)
+    if (size < offset + 2 * chunk_size || reading->cutter ||
+        br_worker_team_size(reading->worker) == 1)
         return br__records_read_until(format, reading, UINT64_MAX);
 
     struct split *split = malloc(sizeof *split);

@@ -21,7 +21,9 @@ struct br_transport {
     struct br_runtime *runtime;
     const struct br_http_options *options;
     struct br_multi *multi;
-    struct br_link idle; /* transfers, the longest idle first */
+    /* Transfers, the longest idle first. One that has uploaded keeps options that a GET must not
+     * have. */
+    struct br_link idle_for_gets, idle_for_uploads;
     struct br_durability server;
 };
 
@@ -46,6 +48,11 @@ struct br_transfer {
 
 static uint64_t now_ms(const struct br_transfer *transfer) {
     return uv_now(br_runtime_loop(transfer->transport->runtime));
+}
+
+static struct br_link *idle_list(struct br_transport *transport,
+                                 const struct br_exchange *exchange) {
+    return exchange->upload ? &transport->idle_for_uploads : &transport->idle_for_gets;
 }
 
 static void free_transfer(struct br_transfer *transfer) {
@@ -89,7 +96,7 @@ static void end(struct br_transfer *transfer, struct br_error *error) {
     if (error || transfer->sends > 1)
         free_transfer(transfer);
     else
-        br__list_append(&transfer->transport->idle, &transfer->link);
+        br__list_append(idle_list(transfer->transport, exchange), &transfer->link);
     exchange->on_end(exchange, error);
 }
 
@@ -265,9 +272,9 @@ static bool set_lasting_options(struct br_transfer *transfer) {
            set_trust(easy, transfer->transport->options);
 }
 
-static struct br_transfer *take_rested(struct br_transport *transport) {
+static struct br_transfer *take_rested(struct br_transport *transport, struct br_link *idle) {
     size_t resting = 0;
-    BR_LIST_EACH (link, &transport->idle) {
+    BR_LIST_EACH (link, idle) {
         struct br_transfer *transfer = BR_CONTAINER(link, struct br_transfer, link);
         enum br_reuse reuse =
             transfer->connection
@@ -291,8 +298,10 @@ static bool own_connection(struct br_transfer *transfer) {
            br__curl.easy_setopt(transfer->easy, CURLOPT_SHARE, transfer->connection) == CURLE_OK;
 }
 
-static struct br_transfer *take_transfer(struct br_transport *transport, bool owns_connection) {
-    struct br_transfer *rested = take_rested(transport);
+static struct br_transfer *take_transfer(struct br_transport *transport,
+                                         const struct br_exchange *exchange) {
+    bool owns_connection = exchange->upload && !exchange->upload->repeats_safely;
+    struct br_transfer *rested = take_rested(transport, idle_list(transport, exchange));
     if (rested)
         return rested;
     struct br_transfer *transfer = calloc(1, sizeof *transfer);
@@ -341,7 +350,7 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
     exchange->sent = exchange->left = exchange->dropped = false;
     uv_update_time(br_runtime_loop(transport->runtime));
     const struct br_http_upload *upload = exchange->upload;
-    struct br_transfer *transfer = take_transfer(transport, upload && !upload->repeats_safely);
+    struct br_transfer *transfer = take_transfer(transport, exchange);
     if (!transfer)
         return br_error_no_memory();
     if (!set_request(transfer->easy, exchange) || (upload && !set_upload(transfer, upload)) ||
@@ -398,7 +407,8 @@ struct br_transport *br__transport_new(struct br_runtime *runtime,
         .options = options,
         .multi = br__multi_new(runtime, kept, on_done),
     };
-    br__list_init(&transport->idle);
+    br__list_init(&transport->idle_for_gets);
+    br__list_init(&transport->idle_for_uploads);
     if (transport->multi)
         return transport;
     free(transport);
@@ -408,7 +418,9 @@ struct br_transport *br__transport_new(struct br_runtime *runtime,
 void br__transport_free(struct br_transport *transport) {
     if (!transport)
         return;
-    BR_LIST_EACH (link, &transport->idle)
+    BR_LIST_EACH (link, &transport->idle_for_gets)
+        free_transfer(BR_CONTAINER(link, struct br_transfer, link));
+    BR_LIST_EACH (link, &transport->idle_for_uploads)
         free_transfer(BR_CONTAINER(link, struct br_transfer, link));
     br__multi_free(transport->multi);
     free(transport);

@@ -5,7 +5,7 @@
 
 #include <batchrun/signal.h>
 
-/** Its callbacks get the request's `user`. A client makes either only these or none. */
+/** Its callbacks get the request's `user`. */
 struct br_http_upload {
     const char *method;
     uint64_t length;

@@ -17,6 +17,6 @@
 #include <batchrun/text.h>
 #include <batchrun/workers.h>
 
-#define BR_VERSION "0.1.0"
+#define BR_VERSION "0.2.0"
 
 #endif

@@ -29,7 +29,7 @@ struct br_body {
     struct br_buf bytes; /**< The content, unless `path` is set. */
     char *path;          /**< Of its file, which is deleted with the body unless it was moved. */
     char *name;          /**< Owned. A file name whose extension tells the format; may be NULL. */
-    const char *format;  /**< For a name that tells none; constant, may be NULL. */
+    const struct br_format *format;   /**< For a name that tells none; may be NULL. */
     const struct br_packing *packing; /**< The same. */
     uint64_t largest;                 /**< Adding more than this fails as too large. */
     struct br_body_store *store;

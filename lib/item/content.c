@@ -1,45 +1,37 @@
 #include "item/content.h"
 
 struct br_content br__content_of_body(const struct br_body *body) {
-    return (struct br_content){.name = body->name, .relative = body->name, .body = body};
+    return (struct br_content){.path = {.given = body->name, .below = body->name}, .body = body};
 }
 
-static struct br_glob_path path_of(const struct br_content *content) {
-    return (struct br_glob_path){.given = content->name,
-                                 .below = content->relative ? content->relative : content->name};
+struct br_content br__content_of_item(const struct br_item *item) {
+    if (item->body)
+        return br__content_of_body(item->body);
+    return (struct br_content){.path = {.given = item->name, .below = item->name + item->relative}};
 }
 
-static struct br_format_choice choose(const struct br_content *content,
-                                      const struct br_plan *plan) {
-    struct br_format_choice choice = br__formats_choose(&plan->formats, path_of(content));
+struct br_format_choice br__content_choose(const struct br_content *content,
+                                           const struct br_reader_settings *reader) {
+    struct br_format_choice choice = br__formats_choose(&reader->formats, content->path);
     const struct br_body *body = content->body;
     if (body && !choice.packing)
         choice.packing = body->packing;
-    if (body && body->format && !choice.format)
-        choice.format = br__format_named(body->format);
+    if (body && !choice.format)
+        choice.format = body->format;
     return choice;
 }
 
-bool br__content_has_reader(const struct br_content *content, const struct br_plan *plan) {
-    return choose(content, plan).format;
-}
-
-const struct br_format *br__content_format(const struct br_content *content,
-                                           const struct br_plan *plan,
-                                           const struct br_packing **packing) {
-    struct br_format_choice choice = choose(content, plan);
-    if (packing)
-        *packing = choice.packing;
-    return choice.format ? choice.format : br__format_named("bytes");
-}
-
-struct br_error *br__content_open(struct br_content *content, struct br_plan *plan,
+struct br_error *br__content_open(struct br_content *content,
+                                  const struct br_reader_settings *reader, struct br_budget *budget,
                                   const struct br_file *file, struct br_stream *stream) {
-    const struct br_read_options *options = &plan->options.read;
-    const struct br_packing *packing;
-    const struct br_format *format = content->format = br__content_format(content, plan, &packing);
-    const struct br_visitor *schema = br__schemas_choose(&plan->schemas, path_of(content), format);
-    if (plan->schemas.rules.count && !schema)
+    const struct br_read_options *options = &reader->options;
+    struct br_format_choice choice = br__content_choose(content, reader);
+    const struct br_packing *packing = choice.packing;
+    const struct br_format *format = content->format =
+        choice.format ? choice.format : &br__bytes_format;
+    content->has_reader = choice.format;
+    const struct br_visitor *schema = br__schemas_choose(&reader->schemas, content->path, format);
+    if (reader->schemas.rules.count && !schema)
         return br_error_new(BR_UNSUPPORTED,
                             "no --schema applies to this item, which would be read as %s",
                             format->name);
@@ -61,7 +53,7 @@ struct br_error *br__content_open(struct br_content *content, struct br_plan *pl
             .scratch = scratch,
             .window = br__window_over(stream, &scratch->window),
             .plain_file = stream == &file->stream && file->seekable ? file : NULL,
-            .loan.budget = &plan->budget,
+            .loan.budget = budget,
         };
     return err;
 }
@@ -73,11 +65,20 @@ void br__content_close(struct br_content *content) {
     br__decode_close(&content->decode);
 }
 
-struct br_error *br__content_open_body(struct br_file *file, const struct br_body *body,
-                                       struct br_worker *worker) {
+struct br_error *br__body_open(const struct br_body *body, struct br_file *file,
+                               struct br_worker *worker) {
     if (body->path)
         return br__file_open(file, body->path, worker);
     br__file_open_memory(file, body->bytes.data, body->bytes.length);
     file->worker = worker;
     return NULL;
+}
+
+struct br_error *br__item_open(const struct br_item *item, struct br_file *file,
+                               struct br_worker *worker) {
+    if (item->body)
+        return br__body_open(item->body, file, worker);
+    if (item->kind == BR_ITEM_PIPE)
+        return br__file_open_any(file, item->name, worker);
+    return br__file_open(file, item->name, worker);
 }

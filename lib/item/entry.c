@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "format/format.h"
 #include "http/url.h"
+#include "item/members.h"
 
 struct key {
     const char *text; /* as it is written: , "name":  */
@@ -17,29 +18,20 @@ struct key {
 
 #define KEY(name)                                                                                  \
     { ", \"" name "\": ", sizeof(name) + 5 }
-#define AT(member) offsetof(struct br_outcome, member)
+#define MEMBER(name, type) {KEY(#name), offsetof(struct br_outcome, name), type},
+#define AS_NUMBER(name) MEMBER(name, NUMBER)
+#define AS_TEXT(name) MEMBER(name, TEXT)
+#define AS_PATH(name) MEMBER(name, NAME)
+#define AS_FORMAT(name) MEMBER(name, FORMAT)
+#define AS_CHARACTER(name) MEMBER(name, CHARACTER)
 
-/* The members that may be absent, in the order that they are written. */
 static const struct member {
     struct key key;
     size_t offset;
     enum { NUMBER, FORMAT, CHARACTER, TEXT, NAME } type;
-} members[] = {
-    {KEY("exit"), AT(exit), NUMBER},
-    {KEY("signal"), AT(signal), NUMBER},
-    {KEY("status"), AT(status), NUMBER},
-    {KEY("format"), AT(format), FORMAT},
-    {KEY("bytes"), AT(bytes), NUMBER},
-    {KEY("records"), AT(records), NUMBER},
-    {KEY("delimiter"), AT(delimiter), CHARACTER},
-    {KEY("header_line"), AT(header_line), NUMBER},
-    {KEY("digest"), AT(digest), TEXT},
-    {KEY("reply"), AT(reply), TEXT},
-    {KEY("saved"), AT(saved), NAME},
-    {KEY("moved"), AT(moved), NAME},
-};
+} members[] = {BR_OUTCOME_MEMBERS(AS_NUMBER, AS_TEXT, AS_PATH, AS_FORMAT, AS_CHARACTER)};
 
-static const struct member item_member = {KEY("item"), AT(item), NAME};
+static const struct member item_member = {KEY("item"), offsetof(struct br_outcome, item), NAME};
 
 #define EXACT_SUFFIX "_base64"
 

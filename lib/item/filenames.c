@@ -13,11 +13,6 @@
 
 enum { LONGEST_STEM = 200, LONGEST_EXTENSION = 32 };
 
-/* Hashes; that of a name is never 0. Names that share one cost only a needless suffix. */
-struct br_name_claim {
-    uint64_t name, url;
-};
-
 void br__filename_add_segment(struct br_buf *out, const char *url) {
     const char *path = url + br__url_origin_length(url), *end = path + strcspn(path, "?#");
     const char *slash = memrchr(path, '/', (size_t)(end - path));
@@ -83,44 +78,20 @@ void br__filename_add(struct br_buf *out, const struct br_item *item) {
     br__buf_release(&segment);
 }
 
-void br__filename_add_path(struct br_buf *out, const struct br_plan *plan,
-                           const struct br_item *item) {
-    br__buf_add_text(out, plan->options.save);
+void br__filename_add_path(struct br_buf *out, const char *folder, const struct br_item *item) {
+    br__buf_add_text(out, folder);
     br__path_add(out, "");
     br__filename_add(out, item);
 }
 
-bool br__filename_is_saved(const struct br_plan *plan, const struct br_item *item) {
+bool br__filename_is_saved(const char *folder, const struct br_item *item) {
     struct br_buf path = {0};
-    br__filename_add_path(&path, plan, item);
+    br__filename_add_path(&path, folder, item);
     const char *now = br__buf_text(&path);
     bool saved = strcmp(br__path_base(now), br__path_base(item->outcome.saved)) == 0 &&
                  br__stamp_at(now).inode;
     br__buf_release(&path);
     return saved;
-}
-
-static struct br_name_claim *find_claim(const struct br_filenames *names, uint64_t name) {
-    for (size_t i = (size_t)(name >> 1);; i++) {
-        struct br_name_claim *claim = &names->claims[i & (names->capacity - 1)];
-        if (!claim->name || claim->name == name)
-            return claim;
-    }
-}
-
-static bool make_room(struct br_filenames *names) {
-    if (4 * names->count < 3 * names->capacity)
-        return true;
-    struct br_filenames grown = {.capacity = BR_MAX(2 * names->capacity, 64)};
-    if (!(grown.claims = calloc(grown.capacity, sizeof *grown.claims)))
-        return false;
-    for (size_t i = 0; i < names->capacity; i++)
-        if (names->claims[i].name)
-            *find_claim(&grown, names->claims[i].name) = names->claims[i];
-    free(names->claims);
-    names->claims = grown.claims;
-    names->capacity = grown.capacity;
-    return true;
 }
 
 static const char *path_in(struct br_filenames *names, const char *folder) {
@@ -130,25 +101,25 @@ static const char *path_in(struct br_filenames *names, const char *folder) {
     return br__buf_text(&names->path);
 }
 
-static bool take(struct br_filenames *names, const struct br_plan *plan, uint64_t url) {
+/* Two names with one hash cost only a needless suffix. */
+static bool take(struct br_filenames *names, const struct br_naming_settings *naming,
+                 uint64_t url) {
     /* Such as the report or the checksum list, when they are in the same folder. */
-    if (br__plan_role_of(plan, path_in(names, plan->options.save), false) != BR_NOT_OWN)
+    if (br__own_paths_role(naming->own, path_in(names, naming->save_folder), false) != BR_NOT_OWN)
         return false;
-    if (br__plan_has_one_winner(plan))
+    if (naming->are_mirrors)
         return true;
-    uint64_t hash = XXH3_64bits(names->name.data, names->name.length) | 1;
-    struct br_name_claim *claim = find_claim(names, hash);
-    if (!claim->name) {
-        *claim = (struct br_name_claim){.name = hash, .url = url};
-        names->count++;
-    }
-    return claim->url == url;
+    const struct br_hash_key key = {.hash = XXH3_64bits(names->name.data, names->name.length)};
+    const uint64_t *owner = br__hash_table_add(&names->owners, key, url);
+    names->name.failed |= !owner;
+    return !owner || *owner == url;
 }
 
-static void find_listed_folders(struct br_filenames *names, const struct br_job_options *options) {
-    char *beside_list = br__path_folder(options->checksums);
-    const char *const folders[BR_COUNT(names->listed_in)] = {options->save ? options->save : ".",
-                                                             beside_list, "."};
+static void find_listed_folders(struct br_filenames *names,
+                                const struct br_naming_settings *naming) {
+    char *beside_list = br__path_folder(naming->checksum_list);
+    const char *const folders[BR_COUNT(names->listed_in)] = {
+        naming->save_folder ? naming->save_folder : ".", beside_list, "."};
     for (size_t i = 0; i < BR_COUNT(folders); i++)
         if (folders[i] && !names->listed_in[i])
             names->listed_in[i] = br__path_resolve(folders[i]);
@@ -156,37 +127,35 @@ static void find_listed_folders(struct br_filenames *names, const struct br_job_
 }
 
 static const struct br_checksum *find_checksum(struct br_filenames *names,
-                                               const struct br_plan *plan) {
+                                               const struct br_naming_settings *naming) {
     if (!names->listed_in[0])
-        find_listed_folders(names, &plan->options);
+        find_listed_folders(names, naming);
     const struct br_listed_file *file = NULL;
     for (size_t i = 0; !file && i < BR_COUNT(names->listed_in); i++)
         if (names->listed_in[i])
-            file = br__manifest_find(&plan->manifest, path_in(names, names->listed_in[i]));
+            file = br__manifest_find(naming->manifest, path_in(names, names->listed_in[i]));
     return file ? file->checksum : NULL;
 }
 
-struct br_error *br__filenames_claim(struct br_filenames *names, const struct br_plan *plan,
+struct br_error *br__filenames_claim(struct br_filenames *names,
+                                     const struct br_naming_settings *naming,
                                      struct br_item *item) {
-    const struct br_job_options *options = &plan->options;
-    if (!options->save && !options->checksums)
+    if (!naming->save_folder && !naming->checksum_list)
         return NULL;
-    if (!make_room(names))
-        return br_error_no_memory();
     for (;; item->suffix++) {
         br__buf_clear(&names->name);
         br__filename_add(&names->name, item);
-        if (names->name.failed || !options->save ||
-            take(names, plan, hash_url(item, 0, &names->name)))
+        if (names->name.failed || !naming->save_folder ||
+            take(names, naming, hash_url(item, 0, &names->name)))
             break;
     }
-    if (options->checksums && !names->path.failed)
-        item->checksum = find_checksum(names, plan);
+    if (naming->checksum_list && !names->path.failed)
+        item->checksum = find_checksum(names, naming);
     return names->name.failed || names->path.failed ? br_error_no_memory() : NULL;
 }
 
 void br__filenames_release(struct br_filenames *names) {
-    free(names->claims);
+    br__hash_table_release(&names->owners);
     for (size_t i = 0; i < BR_COUNT(names->listed_in); i++)
         free(names->listed_in[i]);
     br__buf_release(&names->name);

@@ -3,27 +3,23 @@
 #include <stdlib.h>
 
 #include "http/url.h"
+#include "item/members.h"
 #include "stream/window.h"
 
-static const size_t owned_strings[] = {
-    offsetof(struct br_outcome, digest),  offsetof(struct br_outcome, moved),
-    offsetof(struct br_outcome, saved),   offsetof(struct br_outcome, reply),
-    offsetof(struct br_outcome, planned),
-};
+#define OFFSET(member) offsetof(struct br_outcome, member),
+#define ABSENT(member) .member = BR_ABSENT,
+#define SKIP(member)
+
+static const size_t owned_strings[] = {BR_OUTCOME_MEMBERS(SKIP, OFFSET, OFFSET, SKIP, SKIP)
+                                           OFFSET(planned)};
 
 static char **owned_string(struct br_item *item, size_t index) {
     return (void *)((char *)&item->outcome + owned_strings[index]);
 }
 
 static struct br_outcome blank_outcome(uint64_t index, const char *name) {
-    return (struct br_outcome){.index = index,
-                               .item = name,
-                               .bytes = BR_ABSENT,
-                               .records = BR_ABSENT,
-                               .header_line = BR_ABSENT,
-                               .status = BR_ABSENT,
-                               .exit = BR_ABSENT,
-                               .signal = BR_ABSENT};
+    return (struct br_outcome){
+        .index = index, .item = name, BR_OUTCOME_MEMBERS(ABSENT, SKIP, SKIP, SKIP, SKIP)};
 }
 
 /* With `extra` bytes after the name. */
@@ -64,19 +60,30 @@ struct br_item *br__item_new_file(struct br_slab **slab, const char *path) {
 
 struct br_item *br__item_new_record(struct br_slab **slab, const struct br_buf *name,
                                     const struct br_record *record) {
-    struct br_item *item = create(slab, BR_ITEM_RECORD, name->data, name->length,
-                                  record->text_length + record->json_length + BR_PADDING);
+    struct br_item *item =
+        create(slab, BR_ITEM_RECORD, name->data, name->length, record->length + BR_PADDING);
     if (!item)
         return NULL;
-    char *text = item->name + name->length + 1, *json = text + record->text_length;
-    if (record->text_length)
-        memcpy(text, record->text, record->text_length);
-    if (record->json_length)
-        memcpy(json, record->json, record->json_length);
-    memset(json + record->json_length, 0, BR_PADDING);
-    item->record =
-        (struct br_record){record->frame, json, text, record->json_length, record->text_length};
+    char *text = item->name + name->length + 1;
+    memset(mempcpy(text, record->text, record->length), 0, BR_PADDING);
+    item->record = *record;
+    item->record.text = text;
+    br__origin_ref(record->origin);
     return item;
+}
+
+static void set_json(struct br_item *item, const char *json, size_t length) {
+    item->record.json = json ? malloc(length + BR_PADDING) : NULL;
+    item->record.json_length = length;
+    if (item->record.json)
+        memset(mempcpy(item->record.json, json, length), 0, BR_PADDING);
+    else
+        br__item_fail(item, br_error_no_memory());
+}
+
+void br__item_replace_json(struct br_item *item, const struct br_buf *json) {
+    free(item->record.json);
+    set_json(item, json->failed ? NULL : json->data, json->length);
 }
 
 struct br_item *br__item_copy(const struct br_item *item) {
@@ -102,6 +109,10 @@ struct br_item *br__item_copy(const struct br_item *item) {
         if (*string && !(*string = strdup(*string)))
             br__item_fail(copy, br_error_no_memory());
     }
+    if (br__origin_ref(copy->record.origin))
+        copy->record.text = copy->name + (item->record.text - item->name);
+    if (item->record.json)
+        set_json(copy, item->record.json, item->record.json_length);
     return copy;
 }
 
@@ -125,6 +136,8 @@ void br__item_free(void *item) {
         return;
     release_outcome(self);
     br__body_release(self->body);
+    br__origin_release(self->record.origin);
+    free(self->record.json);
     if (self->slab)
         br__slab_release(self->slab);
     else
@@ -177,16 +190,9 @@ void br__item_plan(struct br_item *item, const char *line) {
     br__item_set_text(item, &item->outcome.planned, br__buf_take(&lines));
 }
 
-void br__item_count(struct br_item *item, struct br_tally *tally) {
-    if (item->counted || (!item->outcome.error && item->route & ~item->route_after_win))
-        return;
-    item->counted = true;
-    /* Those that finish together with the winner keep their verdict, but it alone is acted on. */
-    if (tally->decision != BR_UNDECIDED) {
-        item->route &= ~item->route_after_win;
-        item->route_if_failed &= ~item->route_after_win;
-    }
-    /* An earlier run's failure must not use up this one's allowance. */
-    if (!item->carried || !item->outcome.error)
-        br_tally_count(tally, !item->outcome.error);
+void br__item_begin(struct br_item *item) {
+    struct br_item_watcher *watcher = item->watcher;
+    item->watcher = NULL;
+    if (watcher)
+        watcher->on_begun(watcher);
 }

@@ -11,28 +11,33 @@
 #include "base/buf.h"
 #include "base/fs.h"
 #include "format/checksums.h"
-#include "format/findings.h"
-#include "format/value.h"
 #include "item/body.h"
+#include "item/origin.h"
 #include "item/slab.h"
 
-enum br_item_kind { BR_ITEM_FILE, BR_ITEM_STANDARD_INPUT, BR_ITEM_URL, BR_ITEM_RECORD };
+enum br_item_kind {
+    BR_ITEM_FILE,
+    BR_ITEM_PIPE, /**< The content of standard input, or of a pipe that the shell handed down. */
+    BR_ITEM_URL,
+    BR_ITEM_RECORD,
+    BR_ITEM_BROKEN_SOURCE, /**< It stands for a source that could not be read to its end. */
+};
 
 /** The items under way may weigh this much in all. */
 #define BR_WINDOW_BYTES (16 * BR_MIB)
 
-/** What surrounds the records of one file. */
-struct br_frame {
-    const struct br_format *format;
+struct br_record {
+    struct br_origin *origin;
+    struct br_position position;
+    const char *text; /**< As its file has it. It lies in the item, before BR_PADDING zeros. */
     size_t length;
-    char head[]; /**< Everything above a table's first row. */
+    char *json; /**< Owned. What a step has put in its place; see br__item_json(). */
+    size_t json_length;
 };
 
-struct br_record {
-    const struct br_frame *frame;
-    const char *json; /**< In an item it is terminated, and padded for the scanner. */
-    const char *text; /**< As its file has it; empty unless a list may need it. */
-    size_t json_length, text_length;
+/** For a step that lets only so many items wait in the steps after it. */
+struct br_item_watcher {
+    void (*on_begun)(struct br_item_watcher *watcher);
 };
 
 /** What an item is, as a hash. */
@@ -44,21 +49,21 @@ struct br_item {
     /** Owns its strings and problems, apart from `item` and `format`. */
     struct br_outcome outcome;
     enum br_item_kind kind;
-    /** The steps still ahead if it stays good, and if it fails: bit N for the job's step N. */
-    unsigned route, route_if_failed;
-    unsigned route_after_win; /**< Those steps that a good item need not pass to be counted. */
-    uint64_t turn;            /**< Its place in this run, without the gaps that `index` may have. */
+    unsigned steps_passed; /**< Of the job's route. */
+    uint64_t output_order; /**< Its place in this run, without the gaps that `index` may have. */
+    struct br_item_watcher *watcher;
     struct br_key key;
     uint64_t salt;      /**< Part of its version in the journal. */
     bool has_key;       /**< Only where there is a journal. */
     bool carried;       /**< Its outcome comes from a journal or a report; it may still be moved. */
     bool may_be_stored; /**< A server may have it, so it must not be sent again. */
     bool counted;       /**< In the pool's tally. */
+    bool came_second;   /**< Another item has won the run, so nothing acts on this one. */
     unsigned suffix;    /**< For a URL: how many file names it has found taken. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
     struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */
-    struct br_record record;            /**< Points into the item, so a record is never copied. */
+    struct br_record record;            /**< Its `origin` is NULL unless it is one. */
     size_t weight;                      /**< What it holds of the pool's window. Never changes. */
     size_t relative;                    /**< Where the path below the source starts in `name`. */
     size_t length, size;
@@ -72,6 +77,8 @@ struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t le
 
 /** The same. `slab` is where br__slab_alloc() takes it from, or NULL for malloc(). */
 struct br_item *br__item_new_file(struct br_slab **slab, const char *path);
+
+/** The same. It copies the text of `record`, and refers to its origin. */
 struct br_item *br__item_new_record(struct br_slab **slab, const struct br_buf *name,
                                     const struct br_record *record);
 
@@ -99,12 +106,17 @@ void br__item_set_text(struct br_item *item, const char **member, char *text);
 /** Adds a line to what a dry run prints. */
 void br__item_plan(struct br_item *item, const char *line);
 
-static inline unsigned br__item_steps_ahead(const struct br_item *item) {
-    return item->outcome.error ? item->route_if_failed : item->route;
+/** A record's JSON, before BR_PADDING zeros. A row or document has one once it has been checked. */
+static inline const char *br__item_json(const struct br_item *item, size_t *length) {
+    *length = item->record.json ? item->record.json_length : item->record.length;
+    return item->record.json ? item->record.json : item->record.text;
 }
 
-/** Counts it, unless that was done or it is good with steps ahead. Any thread. */
-void br__item_count(struct br_item *item, struct br_tally *tally);
+/** Gives a record a copy of `json` to be sent in place of its text. Out of memory, it fails. */
+void br__item_replace_json(struct br_item *item, const struct br_buf *json);
+
+/** On the loop. Work on the item has begun, or never will. */
+void br__item_begin(struct br_item *item);
 
 /** Sets `outcome.json`, unless that was done. False when out of memory. */
 bool br__item_render(struct br_item *item);

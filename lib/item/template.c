@@ -28,11 +28,12 @@ static bool is_record(const struct br_subject *subject) {
 /* Sets *found to the field, or to NULL if there is none. False when out of memory. */
 static bool find_field(struct br_subject *subject, const struct br_piece *piece,
                        const struct br_value **found) {
-    const struct br_record *record = &subject->item->record;
+    size_t length;
+    const char *json = br__item_json(subject->item, &length);
     *found = NULL;
     if (!subject->tree.count) {
         struct br_json_scan scan;
-        br__json_parse(&scan, record->json, record->json + record->json_length, &subject->tree);
+        br__json_parse(&scan, json, json + length, &subject->tree);
         if (scan.fault) { /* it was JSON when it became an item */
             subject->tree.count = 0;
             return false;
@@ -203,7 +204,7 @@ static struct br_error *add_raw(struct br_buf *out, const struct br_piece *piece
     if (piece->kind == BR_PIECE_NUMBER)
         br__buf_add_number(out, item->outcome.index + 1);
     else if (piece->kind == BR_PIECE_ITEM && item->kind == BR_ITEM_RECORD)
-        br__buf_add(out, item->record.json, item->record.json_length);
+        br__buf_add_text(out, br__item_json(item, &(size_t){0}));
     else
         add_name_part(out, piece->kind, subject);
     return NULL;

@@ -2,32 +2,32 @@
 #ifndef BR_JOB_COLLECTOR_H
 #define BR_JOB_COLLECTOR_H
 
-#include "item/plan.h"
-
+#include "config/config.h"
 #include "report/extensions.h"
 #include "report/lists.h"
 #include "report/report.h"
+#include "run/state.h"
 
 /** Zero it to start. */
 struct br_collector {
-    struct br_run_record run;
+    struct br_run_record record;
     uint64_t started_ns;
     bool has_moves;
     uint64_t count;
     uint64_t index_sum; /**< In a merge, 0 if each index below `count` came once. */
-    struct br_plan *plan;
+    const struct br_config *config;
+    struct br_journal *journal;
     struct br_lists lists;
     struct br_extensions unchecked;
 };
 
-/** Tells the plan of the outputs. */
-struct br_error *br__collector_open(struct br_collector *collector, struct br_plan *plan);
+/** `run` is borrowed. */
+struct br_error *br__collector_open(struct br_collector *collector, struct br_run_state *run);
 
-/** Blocks briefly. Makes sure that they can be written. */
+/** Blocks briefly. Makes sure that the outputs can be written. */
 struct br_error *br__collector_probe(struct br_collector *collector);
 
-/** The outcome is queued for the journal, and left for the caller to flush. An error means that the
- * run cannot go on. */
+/** Queues the outcome for the journal, which you flush. After an error the run cannot go on. */
 struct br_error *br__collector_add(struct br_collector *collector, struct br_item *item);
 
 /** Blocks. Writes every output that it can, and returns the first failure. */

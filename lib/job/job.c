@@ -1,4 +1,14 @@
-/* Puts a job together: feed -> pool -> steps -> collector, and then the reports. */
+/*
+ * The life of a job:
+ *  1. The options become a config, and the config a route of steps.
+ *  2. Outputs are probed, sources locked, steps opened and, last of all, the journal.
+ *  3. The feed's thread reads the sources, and looks each item up in the journal.
+ *  4. The pool draws batches of items while its window has room.
+ *  5. Each item goes through the steps that want it.
+ *  6. The collector counts it, and keeps its outcome in the spool and the journal.
+ *  7. When the items are over or the run is stopped, the steps are drained.
+ *  8. A worker writes the reports and lists, and notes the end in the journal.
+ */
 #include <batchrun/job.h>
 
 #include <inttypes.h>
@@ -7,12 +17,12 @@
 #include "async/next_tick.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "job/census.h"
+#include "http/client.h"
 #include "job/collector.h"
 #include "job/locks.h"
 #include "job/pipeline.h"
-#include "job/resume.h"
-#include "job/tracer.h"
+#include "job/precount.h"
+#include "journal/resume.h"
 #include "source/feed.h"
 #include "source/merge.h"
 
@@ -21,6 +31,7 @@ enum { BATCH_SIZE = 512, WINDOW_BATCHES = 8 };
 #define PARKED_BYTES (48 * BR_MIB)
 
 struct br_job {
+    const struct br_config *config;
     struct br_step_host host;
     struct br_feed *feed;
     struct br_pipeline pipeline;
@@ -31,12 +42,12 @@ struct br_job {
     struct br_timer *deadline;
     struct br_next_tick *flush; /* so that one write to the journal serves many outcomes */
     struct br_listener listener;
-    struct br_promise *done, *census;
+    struct br_promise *done, *precount;
     struct br_waiter waiter;
     struct br_error *fault;      /* what kept the run itself from working */
     enum br_stop interrupted;    /* why `host.interrupted` was aborted */
     struct br_summary of_shards; /* what merged reports say of themselves */
-    uint64_t begun, turns, counted_ahead;
+    uint64_t begun, to_be_run, counted_ahead;
     bool reported;
 };
 
@@ -70,7 +81,12 @@ static void on_deadline(void *user) {
     struct br_job *job = user;
     interrupt(job, BR_STOPPED_BY_DEADLINE,
               br_error_new(BR_CANCELLED, "the deadline of %s passed",
-                           br__text_duration(job->host.plan->options.deadline_ms).text));
+                           br__text_duration(job->config->deadline_ms).text));
+}
+
+static void flush_journal(void *user) {
+    struct br_job *job = user;
+    fail(&job->host, br__journal_flush(&job->host.run->journal));
 }
 
 static void drop(struct br_step_host *host, struct br_item *item) {
@@ -79,62 +95,55 @@ static void drop(struct br_step_host *host, struct br_item *item) {
     br_pool_leave(host->pool, weight);
 }
 
-static void hand_on(struct br_step_host *host, struct br_step *step, br_take_fn *take,
-                    struct br_item **items, size_t count) {
-    br__tracer_hand_on(job_of(host)->tracer, step, take, items, count);
-}
-
-static void lose(struct br_step_host *host, const struct br_item *item) {
-    fail(host, br_error_no_memory());
-    br_pool_leave(host->pool, item->weight);
-}
-
-static void flush_journal(void *user) {
-    struct br_job *job = user;
-
-    fail(&job->host, br__journal_flush(&job->host.plan->journal));
-}
-
-static void pass(struct br_step_host *host, struct br_item *item) {
-    struct br_job *job = job_of(host);
-    br__item_count(item, br_pool_tally(host->pool));
-    if (br__item_steps_ahead(item)) {
-        br__pipeline_forward_soon(&job->pipeline, item);
-        return;
-    }
+static void settle(struct br_job *job, struct br_item *item) {
+    struct br_step_host *host = &job->host;
     item->outcome.attempts = BR_MAX(item->outcome.attempts, 1);
     fail(host, br__collector_add(&job->collector, item));
-    if (host->plan->journal.path)
+    if (host->run->journal.path)
         br__next_tick_ask(job->flush);
     /* A full disk would fail every later item as well. */
     for (size_t i = 0; i < item->outcome.kept_problems; i++)
         if (item->outcome.problems[i]->code == BR_WRITE && item->outcome.problems[i]->retryable)
             fail(host, br_error_ref(item->outcome.problems[i]));
+    br__item_begin(item);
     drop(host, item);
 }
 
-static void begin(struct br_pool *pool, struct br_batch *batch, void *user) {
+static void pass(struct br_step_host *host, struct br_item *item) {
+    struct br_job *job = job_of(host);
+    br__route_count(host->route, item, br_pool_tally(host->pool));
+    unsigned next = br__route_next(host->route, item);
+    if (next < host->route->count)
+        br__pipeline_forward(&job->pipeline, next, item);
+    else
+        settle(job, item);
+}
 
+static void begin_item(struct br_job *job, struct br_item *item) {
+    item->output_order = job->to_be_run;
+    job->to_be_run += !item->carried;
+    unsigned first = br__route_next(job->host.route, item);
+    if (first < job->host.route->count) {
+        br__pipeline_forward(&job->pipeline, first, item);
+        return;
+    }
+    if (!item->carried && br_signal_reason(br_pool_stopping(job->host.pool))) {
+        drop(&job->host, item);
+        return;
+    }
+    /* An item is never good merely because nothing looked at it. */
+    if (!item->carried && !item->outcome.error)
+        br__item_fail(item,
+                      br_error_new(BR_UNSUPPORTED, "this job has nothing to do with such an item"));
+    pass(&job->host, item);
+}
+
+static void begin(struct br_pool *pool, struct br_batch *batch, void *user) {
+    (void)pool;
     struct br_job *job = user;
-    struct br_item **items = (struct br_item **)batch->items;
-    for (size_t i = 0; i < batch->count; i++) {
-        items[i]->turn = job->turns;
-        job->turns += !items[i]->carried;
-        br__pipeline_route(&job->pipeline, job->host.plan, items[i]);
-    }
     job->begun += batch->count;
-    for (size_t start = 0, end; start < batch->count; start = end) {
-        unsigned ahead = br__item_steps_ahead(items[start]);
-        for (end = start + 1;
-             ahead && end < batch->count && br__item_steps_ahead(items[end]) == ahead;)
-            end++;
-        if (ahead)
-            br__pipeline_forward(&job->pipeline, items + start, end - start);
-        else if (br_signal_reason(br_pool_stopping(pool)) && !items[start]->carried)
-            drop(&job->host, items[start]);
-        else
-            pass(&job->host, items[start]);
-    }
+    for (size_t i = 0; i < batch->count; i++)
+        begin_item(job, batch->items[i]);
     batch->destroy = NULL;
 }
 
@@ -143,20 +152,43 @@ static size_t weigh(const void *item) {
 }
 
 const struct br_summary *br_job_summary(struct br_job *job) {
-    struct br_summary *summary = &job->collector.run.summary;
+    struct br_summary *summary = &job->collector.record.summary;
     if (!job->feed)
         return summary;
     summary->skipped = br__feed_skipped(job->feed);
-    summary->expected = br_pool_drained(job->host.pool) ? job->begun
-                        : job->counted_ahead            ? BR_MAX(job->counted_ahead, job->begun)
-                                                        : 0;
+    if (br_pool_drained(job->host.pool))
+        summary->expected = job->begun;
+    else if (job->counted_ahead)
+        summary->expected = BR_MAX(job->counted_ahead, job->begun);
     summary->decision = br_pool_tally(job->host.pool)->decision;
     br__pipeline_summarise(&job->pipeline, summary);
     summary->elapsed_ns = uv_hrtime() - job->collector.started_ns;
     return summary;
 }
 
-static void speak_for_shards(struct br_summary *summary, const struct br_summary *shards) {
+static enum br_stop why_stopped(const struct br_job *job, const struct br_summary *summary) {
+    if (job->interrupted)
+        return job->interrupted;
+    if (job->fault || br__feed_broke_off(job->feed))
+        return BR_STOPPED_BY_SOURCE;
+    bool all_ended = br_pool_drained(job->host.pool) && !summary->codes[BR_CANCELLED] &&
+                     summary->good + summary->failed >= job->begun;
+    if (all_ended)
+        return BR_NOT_STOPPED;
+    if (summary->decision == BR_DECIDED_GOOD || job->config->mode == BR_RACE)
+        return BR_STOPPED_BY_WINNER;
+    return BR_STOPPED_BY_FAILURES;
+}
+
+static void finish_merge(struct br_job *job, struct br_summary *summary) {
+    /* Shards that move files see different folders. Any others must have seen the same input. */
+    if (job->collector.index_sum && !job->collector.has_moves && !why_stopped(job, summary))
+        job->fault = br_error_new(
+            BR_CHANGED,
+            "the shards did not see the same input, so items may be missing or repeated");
+    const struct br_summary *shards = &job->of_shards;
+    if (!*shards->job)
+        return;
     memcpy(summary->job, shards->job, sizeof summary->job);
     summary->skipped = shards->skipped;
     summary->limit = shards->limit;
@@ -165,28 +197,15 @@ static void speak_for_shards(struct br_summary *summary, const struct br_summary
     summary->elapsed_ns = shards->elapsed_ns;
 }
 
-static void conclude(struct br_job *job) {
+static void finish_summary(struct br_job *job) {
     br_job_summary(job);
-    struct br_summary *summary = &job->collector.run.summary;
-    /* Shards that move files see different folders. Any others must have seen the same input. */
-    if (job->collector.index_sum && !job->collector.has_moves && !job->fault && !job->interrupted &&
-        !br__feed_broke_off(job->feed))
-        job->fault = br_error_new(
-            BR_CHANGED,
-            "the shards did not see the same input, so items may be missing or repeated");
-    bool cut_short = !br_pool_drained(job->host.pool) || summary->codes[BR_CANCELLED] ||
-                     summary->good + summary->failed < job->begun;
-    bool winner = summary->decision == BR_DECIDED_GOOD || job->host.plan->options.mode == BR_RACE;
-    summary->stopped = job->interrupted                              ? job->interrupted
-                       : br__feed_broke_off(job->feed) || job->fault ? BR_STOPPED_BY_SOURCE
-                       : !cut_short                                  ? BR_NOT_STOPPED
-                       : winner                                      ? BR_STOPPED_BY_WINNER
-                                                                     : BR_STOPPED_BY_FAILURES;
+    struct br_summary *summary = &job->collector.record.summary;
+    if (job->config->sources.are_reports)
+        finish_merge(job, summary);
+    summary->stopped = why_stopped(job, summary);
     summary->complete = !summary->stopped;
     if (summary->decision == BR_DECIDED_GOOD && !summary->good)
         summary->decision = BR_DECIDED_FAILED; /* the winner could not be moved */
-    if (*job->of_shards.job)
-        speak_for_shards(summary, &job->of_shards);
 }
 
 static void stop_working(struct br_job *job) {
@@ -195,14 +214,16 @@ static void stop_working(struct br_job *job) {
     br__next_tick_free(job->flush);
     br__pipeline_release(&job->pipeline);
     br__feed_free(job->feed);
+    br__http_free(job->host.http);
     job->deadline = NULL;
     job->flush = NULL;
     job->feed = NULL;
+    job->host.http = NULL;
 }
 
 static void finish(struct br_job *job, const struct br_error *err) {
-    job->collector.run.summary.reported = job->reported;
-    br__journal_unlock(&job->host.plan->journal);
+    job->collector.record.summary.reported = job->reported;
+    br__journal_unlock(&job->host.run->journal);
     br__locks_release(&job->locks);
     if (err || job->fault)
         br_promise_reject(job->done, br_error_ref(err ? err : job->fault));
@@ -214,7 +235,7 @@ static struct br_error *save(struct br_worker *worker, void *user, void **value)
     (void)worker, (void)value;
     struct br_job *job = user;
     if (job->fault && job->fault->code == BR_USAGE)
-        return br__resume_close(job->host.plan, &job->collector.run.summary, false);
+        return br__resume_close(&job->host.run->journal, &job->collector.record.summary, false);
     struct br_error *err = br__collector_save(&job->collector, &job->reported);
     return br__error_first(err, br__tracer_save(job->tracer));
 }
@@ -232,16 +253,17 @@ static struct br_error *refuse_empty(uint64_t skipped) {
     return br_error_new(BR_USAGE, "no items found%s; if that is fine, add --allow-empty", note);
 }
 
-static void on_census_over(struct br_promise *settled, void *user) {
+static void on_precount_over(struct br_promise *settled, void *user) {
     (void)settled;
     struct br_job *job = user;
-    const struct br_job_options *options = &job->host.plan->options;
-    const struct br_summary *summary = &job->collector.run.summary;
-    if (summary->complete && !job->begun && !options->allow_empty && !options->shard.count)
+    const struct br_config *config = job->config;
+    const struct br_summary *summary = &job->collector.record.summary;
+    bool expects_items = summary->complete && !config->allow_empty;
+    if (expects_items && !job->begun && !config->sources.shard.count)
         job->fault = refuse_empty(summary->skipped);
-    else if (summary->complete && !options->allow_empty && options->on_notice)
-        br__filter_tell_of_unused_globs(&job->host.plan->filter, options->on_notice, options->user);
-    if (options->dry_run)
+    else if (expects_items)
+        br__filter_tell_of_unused_globs(&config->sources.filter, &config->callbacks);
+    if (config->dry_run)
         finish(job, NULL);
     else
         br_promise_await(br_workers_call(job->saver, &(struct br_call){.run = save, .user = job}),
@@ -251,13 +273,13 @@ static void on_census_over(struct br_promise *settled, void *user) {
 static void on_drained(struct br_promise *settled, void *user) {
     (void)settled;
     struct br_job *job = user;
-    conclude(job);
+    finish_summary(job);
     stop_working(job);
-    br_signal_abort(job->host.interrupted, NULL); /* ends the census */
-    br_promise_await(job->census, &job->waiter, on_census_over, job);
+    br_signal_abort(job->host.interrupted, NULL); /* ends the precount */
+    br_promise_await(job->precount, &job->waiter, on_precount_over, job);
 }
 
-/* One by one, since joining them takes memory, and without it they would be freed at work. */
+/* Waiting for all the steps at once could fail for lack of memory, so they take turns. */
 static void drain_next(struct br_promise *settled, void *user) {
     (void)settled;
     struct br_job *job = user;
@@ -275,38 +297,42 @@ static void on_items_over(struct br_promise *settled, void *user) {
     drain_next(NULL, job);
 }
 
-static struct br_error *claim_folders(struct br_job *job) {
-    struct br_plan *plan = job->host.plan;
-    const struct br_job_options *options = &plan->options;
-    const char *const folders[] = {options->move_good, options->move_failed, options->save};
-    struct br_error *err = NULL;
-    for (size_t i = 0; !err && i < BR_COUNT(folders); i++)
-        if (folders[i] && br__plan_role_of(plan, folders[i], true) != BR_OWN_OUTPUT)
-            err = br__plan_own(plan, folders[i], BR_OWN_OUTPUT);
-    if (err || options->dry_run || (!options->move_good && !options->move_failed && !options->post))
-        return err;
-    err = br__locks_take(&job->locks, &options->sources, options->shard.count);
-    return err ? err : br__locks_take(&job->locks, &options->lists, options->shard.count);
+static struct br_error *lock_sources(struct br_job *job) {
+    const struct br_config *config = job->config;
+    if (config->dry_run || (!config->journal.moves && config->action != BR_ACTION_POST))
+        return NULL;
+    bool shared = config->sources.shard.count;
+    struct br_error *err = br__locks_take(&job->locks, &config->sources.named, shared);
+    return err ? err : br__locks_take(&job->locks, &config->sources.lists, shared);
+}
+
+/* Pages and items share the client, and so its rate and its limits for each host. */
+static struct br_error *open_client(struct br_job *job) {
+    struct br_http_options options = job->config->web.http;
+    options.limit = job->pipeline.limits.requests;
+    options.spare = job->pipeline.limits.spare_descriptors;
+    job->host.http = br__http_new(job->host.runtime, &options);
+    return job->host.http ? NULL : br_error_no_memory();
 }
 
 static struct br_error *open_pool(struct br_job *job) {
     struct br_step_host *host = &job->host;
-    const struct br_job_options *options = &host->plan->options;
+    size_t slots = (size_t)job->pipeline.route.count * job->pipeline.limits.highest;
     host->interrupted = br_signal_new(host->runtime);
-    host->pool = br_pool_new(host->runtime, &(struct br_pool_options){
-                                                .source = br__feed_iterator(job->feed),
-                                                .window = WINDOW_BATCHES * BATCH_SIZE +
-                                                          job->pipeline.count * job->pipeline.limit,
-                                                .batch = BATCH_SIZE,
-                                                .window_bytes = BR_WINDOW_BYTES,
-                                                .parked_bytes = PARKED_BYTES,
-                                                .weigh = weigh,
-                                                .mode = options->mode,
-                                                .max_failures = options->max_failures,
-                                                .signal = host->interrupted,
-                                                .begin = begin,
-                                                .user = job,
-                                            });
+    const struct br_pool_options options = {
+        .source = br__feed_iterator(job->feed),
+        .window = WINDOW_BATCHES * BATCH_SIZE + slots,
+        .batch = BATCH_SIZE,
+        .window_bytes = BR_WINDOW_BYTES,
+        .parked_bytes = PARKED_BYTES,
+        .weigh = weigh,
+        .mode = job->config->mode,
+        .max_failures = job->config->max_failures,
+        .signal = host->interrupted,
+        .begin = begin,
+        .user = job,
+    };
+    host->pool = br_pool_new(host->runtime, &options);
     job->deadline = br_timer_new(host->runtime, on_deadline, job);
     job->flush = br__next_tick_new(host->runtime, flush_journal, job);
     job->done = br_promise_new(host->runtime);
@@ -316,48 +342,78 @@ static struct br_error *open_pool(struct br_job *job) {
 }
 
 static struct br_error *survey_shards(struct br_job *job) {
-    const struct br_strings *reports = &job->host.plan->options.sources;
-    struct br_error *err = br__merge_survey(reports, &job->of_shards, &job->fault);
+    struct br_error *err =
+        br__merge_survey(&job->config->sources.named, &job->of_shards, &job->fault);
     job->counted_ahead = job->of_shards.expected;
     /* Enough for every index of honest shards, and no room for a damaged one to claim. */
-    job->collector.run.outcomes.highest_index =
+    job->collector.record.outcomes.highest_index =
         16 * BR_MIB + BR_MIN(job->counted_ahead, UINT32_MAX) * 2;
     return err;
 }
 
 /* A shard that dies must not leave an old report to be merged in its place. */
-static struct br_error *open_journal(struct br_plan *plan) {
-    const struct br_job_options *options = &plan->options;
-    struct br_error *err = br__resume_open(plan);
-    for (size_t i = 0;
-         !err && options->shard.count && !options->dry_run && i < options->reports.count; i++)
-        err = br__report_remove(options->reports.items[i]);
+static struct br_error *remove_old_reports(const struct br_config *config) {
+    struct br_error *err = NULL;
+    for (size_t i = 0; !err && i < config->reports.count; i++)
+        err = br__report_remove(config->reports.items[i]);
     return err;
 }
 
-static struct br_error *prepare(struct br_job *job, const struct br_job_options *options) {
+static struct br_error *configure(struct br_job *job, const struct br_job_options *options) {
+    struct br_config *config;
+    struct br_error *err = br__config_new(options, &config);
+    job->host.run = br__run_state_new(config);
+    if (err || !job->host.run)
+        return err ? err : br_error_no_memory();
+    job->config = config;
+    job->host.hurry = config->hurry;
+    job->pipeline.route = br__route_for(config);
+    job->pipeline.limits = br__limits_choose(&job->pipeline.route, config);
+    return br__collector_open(&job->collector, job->host.run);
+}
+
+static struct br_error *open_parts(struct br_job *job) {
+    const struct br_config *config = job->config;
     struct br_step_host *host = &job->host;
-    struct br_error *err = br__plan_new(options, &host->plan);
+    struct br_error *err = lock_sources(job);
     if (!err)
-        err = br__collector_open(&job->collector, host->plan);
+        err = open_client(job);
     if (!err)
-        err = claim_folders(job);
-    if (!err)
-        err = br__feed_new(host->runtime, host->plan, false, &job->feed);
+        err = br__feed_new(host->runtime, &config->sources, host->run, host->http, &job->feed);
     if (!err)
         err = br_workers_new(host->runtime, &(struct br_workers_options){0}, &job->saver);
-    if (err)
-        return err;
-    br__pipeline_plan(&job->pipeline, host->plan);
-    if (options->merge)
+    if (!err && config->sources.are_reports)
         err = survey_shards(job);
-    if (!err && options->trace && !options->dry_run)
-        err = br__tracer_new(host->runtime, host->plan, &job->tracer);
-    if (err || (err = br__collector_probe(&job->collector)) || (err = open_pool(job)) ||
-        (err = br__pipeline_open(&job->pipeline, host)))
-        return err;
-    /* Last, because it is the first thing that changes what an earlier run left. */
-    return open_journal(host->plan);
+    if (!err && config->trace && !config->dry_run)
+        err = br__tracer_new(host->runtime, config->trace, &host->run->trace, &job->tracer);
+    if (!err)
+        err = br__collector_probe(&job->collector);
+    if (!err)
+        err = open_pool(job);
+    if (!err)
+        err = br__pipeline_open(&job->pipeline, host, job->tracer);
+    /* These come last, because they change what an earlier run left. */
+    if (!err)
+        err = br__resume_open(&host->run->journal, &config->journal);
+    if (!err && config->sources.shard.count && !config->dry_run)
+        err = remove_old_reports(config);
+    return err;
+}
+
+static void start(struct br_job *job) {
+    const struct br_config *config = job->config;
+    struct br_step_host *host = &job->host;
+    if (br_signal_reason(config->signal))
+        on_signal(br_signal_reason(config->signal), job);
+    br_signal_listen(config->signal, &job->listener, on_signal, job);
+    if (config->deadline_ms)
+        br_timer_start(job->deadline, config->deadline_ms, 0);
+    if (config->count_ahead && br__feed_is_repeatable(job->feed))
+        job->precount =
+            br__precount_start(host->runtime, host->run, host->interrupted, &job->counted_ahead);
+    else
+        job->precount = br_promise_resolved(host->runtime, NULL, NULL);
+    br_promise_await(br_pool_run(host->pool), &job->waiter, on_items_over, job);
 }
 
 struct br_error *br_job_start(struct br_runtime *runtime, const struct br_job_options *options,
@@ -367,28 +423,19 @@ struct br_error *br_job_start(struct br_runtime *runtime, const struct br_job_op
     if (!job)
         return br_error_no_memory();
     job->host = (struct br_step_host){.runtime = runtime,
+                                      .route = &job->pipeline.route,
                                       .pass = pass,
                                       .drop = drop,
-                                      .hand_on = hand_on,
-                                      .fail = fail,
-                                      .lose = lose};
+                                      .fail = fail};
     job->collector.started_ns = uv_hrtime();
-    struct br_error *err = prepare(job, options);
+    struct br_error *err = configure(job, options);
+    if (!err)
+        err = open_parts(job);
     if (err) {
         br_job_free(job);
         return err;
     }
-
-    if (br_signal_reason(options->signal))
-        on_signal(br_signal_reason(options->signal), job);
-    br_signal_listen(options->signal, &job->listener, on_signal, job);
-    if (options->deadline_ms)
-        br_timer_start(job->deadline, options->deadline_ms, 0);
-    job->census =
-        options->count_ahead && br__feed_is_repeatable(job->feed)
-            ? br__census_take(runtime, job->host.plan, job->host.interrupted, &job->counted_ahead)
-            : br_promise_resolved(runtime, NULL, NULL);
-    br_promise_await(br_pool_run(job->host.pool), &job->waiter, on_items_over, job);
+    start(job);
     *out = job;
     return NULL;
 }
@@ -407,7 +454,7 @@ void br_job_free(struct br_job *job) {
     br_signal_release(job->host.interrupted);
     br__collector_release(&job->collector);
     br__locks_release(&job->locks);
-    br__plan_release(job->host.plan);
+    br__run_state_release(job->host.run);
     br_promise_release(job->done);
     br_error_free(job->fault);
     free(job);

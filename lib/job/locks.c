@@ -155,11 +155,10 @@ static struct br_error *add_set(struct br_locks *locks, struct source **chain, b
     return br_error_wrap(br__error_reading(set->status), "cannot lock '%s'", path);
 }
 
-struct br_error *br__locks_take(struct br_locks *locks, const struct br_strings *paths,
-                                bool shared) {
+struct br_error *br__locks_take(struct br_locks *locks, const struct br_names *paths, bool shared) {
     struct source *chain = NULL;
     for (size_t i = paths->count; i--;)
-        if (!add_if_new(locks, paths->items[i], &chain))
+        if (!add_if_new(locks, paths->all[i].name, &chain))
             return br_error_no_memory();
     struct br_error *err = NULL;
     while (!err && chain)

@@ -2,7 +2,9 @@
 #ifndef BR_JOB_LOCKS_H
 #define BR_JOB_LOCKS_H
 
-#include <batchrun/job.h>
+#include <batchrun/error.h>
+
+#include "config/named.h"
 
 /** Zero it to start. */
 struct br_locks {
@@ -11,8 +13,7 @@ struct br_locks {
 };
 
 /** Blocks. `paths` is borrowed until the release. Shards share their locks. */
-struct br_error *br__locks_take(struct br_locks *locks, const struct br_strings *paths,
-                                bool shared);
+struct br_error *br__locks_take(struct br_locks *locks, const struct br_names *paths, bool shared);
 
 void br__locks_release(struct br_locks *locks);
 

@@ -7,12 +7,12 @@
 struct br_tracer;
 
 /** Takes over the runtime's hooks until it is freed. Free *out even on error. */
-struct br_error *br__tracer_new(struct br_runtime *runtime, struct br_plan *plan,
-                                struct br_tracer **out);
+struct br_error *br__tracer_new(struct br_runtime *runtime, const char *path,
+                                const struct br_trace *trace, struct br_tracer **out);
 
-/** Gives each item to `take` in a context of its own. With no tracer, gives them all at once. */
-void br__tracer_hand_on(struct br_tracer *tracer, struct br_step *step, br_take_fn *take,
-                        struct br_item **items, size_t count);
+/** Gives each item to `step` in a context of its own. With no tracer, gives them all at once. */
+void br__tracer_hand_over(struct br_tracer *tracer, struct br_step *step, struct br_item **items,
+                          size_t count);
 
 /** Blocks. Once no item is under way. Accepts NULL. */
 struct br_error *br__tracer_save(struct br_tracer *tracer);

@@ -5,31 +5,28 @@
 
 #include "base/draft.h"
 #include "base/error.h"
-#include "format/yaml/yaml.h"
 
 struct writer {
     struct br_draft draft;
     struct br_buf entry, text;
-    iconv_t converter; /* NULL for UTF-8 */
-    enum { NAMES_BY_NUL, LINES, JSON_LINES, JSON_ARRAY, YAML_DOCUMENTS } layout;
+    iconv_t converter;              /* NULL for UTF-8 */
+    const struct br_format *format; /* NULL for names */
+    enum br_layout layout;
+    bool ends_with_nul;
 };
-
-static bool is_table(const struct br_format *format) {
-    return format->read == br__csv_read || format->read == br__tsv_read;
-}
 
 const struct br_format *br__list_file_format(const char *path, const struct br_format *format) {
     const struct br_format *named = br__format_of(path, strlen(path));
-    bool takes = (format->read == br__json_read && named->read == br__jsonl_read) ||
-                 (is_table(format) && is_table(named));
+    bool takes = (format->records_are_json && named->layout == BR_LAYOUT_JSON_LINES) ||
+                 (format->layout == BR_LAYOUT_ROWS && named->layout == BR_LAYOUT_ROWS);
     return takes ? named : format;
 }
 
 /* Records stay verbatim, since a broken one has no form in any other format. */
 struct br_error *br__list_file_check_name(const char *path, const struct br_format *format,
-                                          const struct br_job_options *options) {
+                                          const struct br_list_settings *settings) {
     const struct br_format *named = br__format_of(path, strlen(path));
-    if (options->read.format || !named->extensions[0] || !format->has_values ||
+    if (settings->reader->formats.for_all || !named->extensions[0] || !format->cut ||
         named == br__list_file_format(path, format))
         return NULL;
     return br_error_new(BR_USAGE, "its name says %s while the records are %s; end it in %s",
@@ -51,17 +48,17 @@ static void join_lines(struct br_buf *text) {
 
 static void frame_entry(struct writer *writer, bool is_first) {
     struct br_buf *text = &writer->text, *entry = &writer->entry;
-    if (writer->layout == JSON_LINES)
+    if (writer->layout == BR_LAYOUT_JSON_LINES)
         join_lines(entry);
-    else if (writer->layout == JSON_ARRAY)
+    else if (writer->layout == BR_LAYOUT_JSON_ARRAY)
         br__buf_add_text(text, is_first ? "\n" : ",\n");
-    else if (writer->layout == YAML_DOCUMENTS)
-        br__buf_add_text(text, br__yaml_separator(br__buf_text(entry), is_first));
+    else if (writer->layout == BR_LAYOUT_DOCUMENTS)
+        br__buf_add_text(text, writer->format->separator(br__buf_text(entry), is_first));
     br__buf_add_buf(text, entry);
     br__buf_clear(entry);
-    if (writer->layout == NAMES_BY_NUL)
+    if (writer->ends_with_nul)
         br__buf_add_char(text, '\0');
-    else if (writer->layout != JSON_ARRAY)
+    else if (writer->layout != BR_LAYOUT_JSON_ARRAY)
         end_line(text);
 }
 
@@ -87,11 +84,11 @@ static void pass_text_on(struct writer *writer) {
 }
 
 static struct br_error *write_entries(struct writer *writer, struct br_spool *entries,
-                                      const struct br_frame *frame) {
-    if (frame)
-        br__buf_add(&writer->text, frame->head, frame->length);
+                                      const struct br_origin *origin) {
+    if (origin)
+        br__buf_add(&writer->text, origin->frame.head, origin->frame.head_length);
     end_line(&writer->text);
-    br__buf_add_text(&writer->text, writer->layout == JSON_ARRAY ? "[" : "");
+    br__buf_add_text(&writer->text, writer->layout == BR_LAYOUT_JSON_ARRAY ? "[" : "");
     struct br_error *err = NULL;
     struct br_spool_cursor cursor = {0};
     for (bool is_first = true; br__draft_spill(&writer->draft) && br__spool_next(entries, &cursor);
@@ -101,26 +98,27 @@ static struct br_error *write_entries(struct writer *writer, struct br_spool *en
         frame_entry(writer, is_first);
         pass_text_on(writer);
     }
-    br__buf_add_text(&writer->text, writer->layout == JSON_ARRAY ? "\n]\n" : "");
+    br__buf_add_text(&writer->text, writer->layout == BR_LAYOUT_JSON_ARRAY ? "\n]\n" : "");
     pass_text_on(writer);
     return err;
 }
 
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_frame *frame, const struct br_readers *readers,
-                                    const struct br_job_options *options) {
-    br_read_fn *read = frame ? br__list_file_format(path, frame->format)->read : NULL;
-    struct writer writer = {.layout = read == br__json_read              ? JSON_ARRAY
-                                      : read == br__jsonl_read           ? JSON_LINES
-                                      : read == br__yaml_read            ? YAML_DOCUMENTS
-                                      : !read && options->null_separated ? NAMES_BY_NUL
-                                                                         : LINES};
-    if (frame && options->read.encoding &&
-        (intptr_t)(writer.converter = iconv_open(options->read.encoding, "UTF-8")) == -1)
+                                    const struct br_origin *origin,
+                                    const struct br_readers *readers,
+                                    const struct br_list_settings *settings) {
+    struct writer writer = {.ends_with_nul = !origin && settings->null_separated};
+    if (origin) {
+        writer.format = br__list_file_format(path, origin->format);
+        writer.layout = writer.format->layout;
+    }
+    if (origin && settings->reader->options.encoding &&
+        (intptr_t)(writer.converter = iconv_open(settings->reader->options.encoding, "UTF-8")) ==
+            -1)
         return br__error_system(BR_WRITE, -errno);
     struct br_error *err = br__draft_open_for(&writer.draft, path, readers);
     if (!err)
-        err = write_entries(&writer, entries, frame);
+        err = write_entries(&writer, entries, origin);
     if (!err)
         err = br__draft_publish(&writer.draft);
     br__draft_release(&writer.draft);

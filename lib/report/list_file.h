@@ -2,10 +2,8 @@
 #ifndef BR_REPORT_LIST_FILE_H
 #define BR_REPORT_LIST_FILE_H
 
-#include <batchrun/job.h>
-
 #include "base/access.h"
-#include "format/format.h"
+#include "config/settings.h"
 #include "item/item.h"
 #include "report/spool.h"
 
@@ -14,11 +12,12 @@ const struct br_format *br__list_file_format(const char *path, const struct br_f
 
 /** An error if the name of `path` would have such records read as something else. */
 struct br_error *br__list_file_check_name(const char *path, const struct br_format *format,
-                                          const struct br_job_options *options);
+                                          const struct br_list_settings *settings);
 
-/** Blocks. The file appears whole, or the old one stays. `frame` is NULL for a list of names. */
+/** Blocks. The file appears whole, or the old one stays. `origin` is NULL for a list of names. */
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_frame *frame, const struct br_readers *readers,
-                                    const struct br_job_options *options);
+                                    const struct br_origin *origin,
+                                    const struct br_readers *readers,
+                                    const struct br_list_settings *settings);
 
 #endif

@@ -3,30 +3,29 @@
 #define BR_REPORT_LISTS_H
 
 #include "base/access.h"
-#include "item/plan.h"
+#include "config/settings.h"
+#include "item/item.h"
 #include "report/spool.h"
-
-enum br_list_kind { BR_LIST_GOOD, BR_LIST_FAILED, BR_LIST_UNCONFIRMED, BR_LIST_COUNT };
 
 /** Zero it to start. */
 struct br_lists {
-    const struct br_job_options *options;
+    const struct br_list_settings *settings;
     struct br_list {
         const char *path;         /**< NULL if it is not wanted. */
         const char *partial_path; /**< For a run that did not finish. NULL for a stream. */
         bool went_to_partial;
         struct br_readers readers;
         struct br_spool spool;
-        const struct br_frame *frame; /* of its records */
+        struct br_origin *origin; /* of its first record */
     } lists[BR_LIST_COUNT];
-    const struct br_frame *first_frame; /* for a list that stays empty */
+    struct br_origin *first_origin; /* for a list that stays empty */
     uint64_t left_out;
     struct br_buf line;
-    struct br_buf source; /* of the last record */
+    struct br_origin *last_origin;
 };
 
-/** Names the lists, and refuses a name that does not suit what it would hold. */
-struct br_error *br__lists_init(struct br_lists *lists, struct br_plan *plan);
+/** Refuses a name that does not suit what it would hold. */
+struct br_error *br__lists_init(struct br_lists *lists, const struct br_list_settings *settings);
 
 /** Makes sure that they can be written. `like` lends its settings to their spools. */
 struct br_error *br__lists_open(struct br_lists *lists, const struct br_spool *like);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "item/plan.h"
+#include "config/own_paths.h"
 
 #define FORM(extension, write) {extension, write},
 

@@ -13,7 +13,7 @@ void br__choice_add(struct br_choice *choice, br_source_fn *read, struct br_name
 }
 
 struct br_error *br__choice_take_standard_input(struct br_choice *choice) {
-    if (br__plan_role_of(choice->plan, "/dev/stdin", true) == BR_OWN_OUTPUT)
+    if (br__own_paths_role(choice->settings->own, "/dev/stdin", true) == BR_OWN_OUTPUT)
         return br_error_new(BR_USAGE, "the file on standard input is both an input and an output");
     if (choice->takes_standard_input)
         return br_error_new(BR_USAGE, "standard input is named twice, but can be read only once");
@@ -29,8 +29,8 @@ struct br_error *br__choice_admit_path(struct br_choice *choice, const struct br
     /* A shell glob catches dangling links, and one of those must not stop the rest. */
     if (named->fault && !named->is_link)
         return br_error_wrap(br__error_reading(named->fault), "cannot read '%s'", named->name);
-    enum br_own_role role =
-        br__plan_role_of(choice->plan, named->name, named->is_link || S_ISDIR(named->mode));
+    enum br_own_role role = br__own_paths_role(choice->settings->own, named->name,
+                                               named->is_link || S_ISDIR(named->mode));
     return role == BR_OWN_OUTPUT && !named->fault ? refuse_output(named->name) : NULL;
 }
 
@@ -45,9 +45,9 @@ static struct br_error *add_named(struct br_choice *choice, const struct br_name
     return (*kind)->admit(choice, named);
 }
 
-static struct br_error *add_list(struct br_choice *choice, const char *path) {
-    const struct br_named list = br__named_look(path);
-    choice->is_unrepeatable |= !S_ISREG(list.mode) || choice->plan->options.records;
+static struct br_error *add_list(struct br_choice *choice, struct br_named list) {
+    const char *path = list.name;
+    choice->is_unrepeatable |= !S_ISREG(list.mode) || choice->settings->cuts_records;
     br__choice_add(choice, br__list_source, list);
     if (br__named_is_dash(&list))
         return br__choice_take_standard_input(choice);
@@ -61,33 +61,34 @@ static struct br_error *add_list(struct br_choice *choice, const char *path) {
 }
 
 static struct br_error *add_reports(struct br_choice *choice) {
-    const struct br_strings *paths = &choice->plan->options.sources;
-    for (size_t i = 0; i < paths->count; i++) {
-        if (br__named_is_dash(&choice->plan->sources[i]))
+    const struct br_names *reports = &choice->settings->named;
+    for (size_t i = 0; i < reports->count; i++) {
+        if (br__named_is_dash(&reports->all[i]))
             return br_error_new(BR_USAGE, "--merge reads files, not standard input");
-        if (br__plan_role_of(choice->plan, paths->items[i], true))
-            return refuse_output(paths->items[i]);
+        if (br__own_paths_role(choice->settings->own, reports->all[i].name, true))
+            return refuse_output(reports->all[i].name);
     }
     choice->is_unrepeatable = true;
     br__choice_add(choice, br__reports_source, (struct br_named){.name = "--merge"});
     return NULL;
 }
 
-struct br_error *br__choice_make(struct br_choice *choice, const struct br_plan *plan) {
-    const struct br_job_options *options = &plan->options;
-    choice->plan = plan;
-    if (options->merge)
+struct br_error *br__choice_make(struct br_choice *choice,
+                                 const struct br_source_settings *settings) {
+    choice->settings = settings;
+    if (settings->are_reports)
         return add_reports(choice);
+    const char *checksums = settings->naming.checksum_list;
+    choice->takes_standard_input = checksums && strcmp(checksums, "-") == 0;
     struct br_error *err = NULL;
-    choice->takes_standard_input = options->checksums && strcmp(options->checksums, "-") == 0;
-    for (size_t i = 0; !err && i < options->sources.count; i++)
-        err = add_named(choice, &plan->sources[i]);
-    for (size_t i = 0; !err && i < options->lists.count; i++)
-        err = add_list(choice, options->lists.items[i]);
-    if (options->sources.count || options->lists.count)
+    for (size_t i = 0; !err && i < settings->named.count; i++)
+        err = add_named(choice, &settings->named.all[i]);
+    for (size_t i = 0; !err && i < settings->lists.count; i++)
+        err = add_list(choice, settings->lists.all[i]);
+    if (settings->named.count || settings->lists.count)
         return err;
-    br__choice_add(choice, br__manifest_source, (struct br_named){.name = options->checksums});
-    return options->checksums
-               ? NULL
-               : br_error_new(BR_USAGE, "name a folder, a file, a URL or a list to work on");
+    if (!checksums)
+        return br_error_new(BR_USAGE, "name a folder, a file, a URL or a list to work on");
+    br__choice_add(choice, br__manifest_source, (struct br_named){.name = checksums});
+    return NULL;
 }

@@ -11,7 +11,7 @@ struct br_chosen_source {
 
 /** Zero it to start. */
 struct br_choice {
-    const struct br_plan *plan;
+    const struct br_source_settings *settings;
     struct br_buf sources; /**< Of br_chosen_source, in order. */
     bool takes_standard_input;
     bool is_unrepeatable; /**< A second reading would take something away, or cost too much. */
@@ -38,10 +38,11 @@ struct br_source_kind {
 BR_NAMED_SOURCES(BR_DECLARE_SOURCE)
 
 /** The sources that options ask for. */
-br_source_fn br__list_source, br__manifest_source, br__departed_source, br__reports_source;
+br_source_fn br__list_source, br__manifest_source, br__moved_files_source, br__reports_source;
 
 /** Blocks briefly. Refuses a source that is missing or is one of the run's outputs. */
-struct br_error *br__choice_make(struct br_choice *choice, const struct br_plan *plan);
+struct br_error *br__choice_make(struct br_choice *choice,
+                                 const struct br_source_settings *settings);
 
 void br__choice_add(struct br_choice *choice, br_source_fn *read, struct br_named named);
 

@@ -111,36 +111,44 @@ static struct br_promise *next(struct br_iterator *iterator, size_t most,
     return asked;
 }
 
-struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, bool only_counts,
-                              struct br_feed **out) {
+static struct br_error *open_feed(const struct br_intake *intake, struct br_feed **out) {
     struct br_feed *feed = *out = malloc(sizeof *feed);
     if (!feed)
         return br_error_no_memory();
-    const struct br_job_options *options = &plan->options;
-    *feed = (struct br_feed){
-        .iterator.next = next,
-        .refs = 1,
-        .intake = {.plan = br__plan_ref(plan),
-                   .runtime = runtime,
-                   .only_counts = only_counts,
-                   .met = plan->manifest.count ? calloc(plan->manifest.count, sizeof(bool)) : NULL,
-                   .hand_over = hand_over}};
-    struct br_error *err = br__choice_make(&feed->choice, plan);
-    if (options->resume && !only_counts)
-        br__choice_add(&feed->choice, br__departed_source,
-                       (struct br_named){.name = plan->journal_path});
-    if (!err && (feed->choice.sources.failed || (plan->manifest.count && !feed->intake.met)))
-        err = br_error_no_memory();
-    if (!err && options->records &&
-        !(feed->intake.http = br__web_new_client(&plan->web, runtime, 1, 0)))
-        err = br_error_no_memory();
-    if (!err)
-        err = br__bridge_new(runtime, &feed->intake.bridge);
-    /* One reads, and the others help it to look at what the journal knows. */
-    const struct br_workers_options threads = {.threads =
-                                                   options->resume ? uv_available_parallelism() : 1,
+    *feed = (struct br_feed){.iterator.next = next, .refs = 1, .intake = *intake};
+    feed->intake.hand_over = hand_over;
+    br__run_state_ref(intake->run);
+    struct br_error *err = br__choice_make(&feed->choice, intake->settings);
+    if (err)
+        return err;
+    if (!intake->only_counts)
+        br__choice_add(&feed->choice, br__moved_files_source,
+                       (struct br_named){.name = "the journal"});
+    size_t listed = intake->settings->naming.manifest->count;
+    if (feed->choice.sources.failed ||
+        (listed && !(feed->intake.met = calloc(listed, sizeof(bool)))))
+        return br_error_no_memory();
+    err = br__bridge_new(intake->runtime, &feed->intake.bridge);
+    /* One reads. The others start only if the journal has outcomes for them to carry over. */
+    const struct br_workers_options threads = {.threads = uv_available_parallelism(),
                                                .free_local = br__scratch_free};
-    return err ? err : br_workers_new(runtime, &threads, &feed->threads);
+    return err ? err : br_workers_new(intake->runtime, &threads, &feed->threads);
+}
+
+struct br_error *br__feed_new(struct br_runtime *runtime, const struct br_source_settings *settings,
+                              struct br_run_state *run, struct br_http *http,
+                              struct br_feed **out) {
+    const struct br_intake intake = {
+        .settings = settings, .run = run, .runtime = runtime, .http = http};
+    return open_feed(&intake, out);
+}
+
+struct br_error *br__feed_new_for_counting(struct br_runtime *runtime,
+                                           const struct br_source_settings *settings,
+                                           struct br_run_state *run, struct br_feed **out) {
+    const struct br_intake intake = {
+        .settings = settings, .run = run, .runtime = runtime, .only_counts = true};
+    return open_feed(&intake, out);
 }
 
 struct br_iterator *br__feed_iterator(struct br_feed *feed) {
@@ -170,7 +178,6 @@ void br__feed_free(struct br_feed *feed) {
     br__bridge_close(feed->intake.bridge);
     br_listener_stop(&feed->listener);
     br_signal_release(feed->intake.signal);
-    br__http_free(feed->intake.http);
     br_promise_release(feed->wanted);
     br_promise_release(feed->reading);
     br_workers_free(feed->threads);

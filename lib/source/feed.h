@@ -4,13 +4,19 @@
 
 #include <batchrun/iterator.h>
 
-#include "item/plan.h"
+#include "run/state.h"
 
 struct br_feed;
+struct br_http;
 
-/** Blocks briefly. Free *out even on error. With `only_counts`, its items must not be run. */
-struct br_error *br__feed_new(struct br_runtime *runtime, struct br_plan *plan, bool only_counts,
-                              struct br_feed **out);
+/** Blocks briefly. `http` is borrowed, for pages. Free *out even on error. */
+struct br_error *br__feed_new(struct br_runtime *runtime, const struct br_source_settings *settings,
+                              struct br_run_state *run, struct br_http *http, struct br_feed **out);
+
+/** The same for repeatable sources, whose items are only counted and must not be run. */
+struct br_error *br__feed_new_for_counting(struct br_runtime *runtime,
+                                           const struct br_source_settings *settings,
+                                           struct br_run_state *run, struct br_feed **out);
 
 /**
  * A source that breaks off yields one failed item, and the next source follows. Give every `next`

@@ -27,7 +27,7 @@ static struct br_error *add_unlistable(struct walk *walk, struct br_error *cause
     const char *path = br__buf_text(&walk->path);
     if (walk->path.length <= walk->relative || cause->code == BR_CANCELLED)
         return cause;
-    if (walk->intake->plan->options.records)
+    if (walk->intake->settings->cuts_records)
         return br__intake_add_break(walk->intake, path, cause);
     struct br_item *item = br__item_new(BR_ITEM_FILE, path, walk->path.length);
     if (!item)
@@ -60,7 +60,7 @@ static struct br_error *descend(struct walk *walk) {
 }
 
 static struct br_error *visit(struct walk *walk, unsigned char type) {
-    const struct br_plan *plan = walk->intake->plan;
+    const struct br_source_settings *settings = walk->intake->settings;
     const char *path = br__buf_text(&walk->path), *relative = path + walk->relative;
     struct stat status;
     if (type == DT_UNKNOWN && lstat(path, &status) == 0)
@@ -72,10 +72,10 @@ static struct br_error *visit(struct walk *walk, unsigned char type) {
     if (type != DT_DIR)
         return add_found(walk, BR_FOUND_IN_FOLDER, is_link,
                          type == DT_REG ? NULL : br__file_probe(path));
-    if (br__plan_role_of(plan, path, is_link))
+    if (br__own_paths_role(settings->own, path, is_link))
         return NULL;
     if (!is_link &&
-        br__filter_enters_folder(&plan->filter, (struct br_glob_path){path, relative, true}))
+        br__filter_enters_folder(&settings->filter, (struct br_glob_path){path, relative, true}))
         return descend(walk);
     walk->intake->skipped++;
     return NULL;
@@ -83,7 +83,7 @@ static struct br_error *visit(struct walk *walk, unsigned char type) {
 
 /* What the checksum list puts below this folder and the walk did not meet, hidden files too. */
 static struct br_error *add_listed(struct walk *walk, const char *folder) {
-    const struct br_manifest *manifest = &walk->intake->plan->manifest;
+    const struct br_manifest *manifest = walk->intake->settings->naming.manifest;
     char *root = br__path_resolve(folder);
     size_t length = !root || strcmp(root, "/") == 0 ? 0 : strlen(root);
     struct br_error *err = root ? NULL : br_error_no_memory();

@@ -5,20 +5,14 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "http/url.h"
-#include "item/identity.h"
+#include "journal/identity.h"
 #include "source/pages.h"
 #include "source/records.h"
 
-static struct br_error *refuse_url(const struct br_plan *plan, const struct br_item *item) {
-    if (plan->options.post)
-        return br_error_new(BR_UNSUPPORTED, "--post sends files or --records, not URLs");
-    if (!br__plan_has_command(plan))
-        return br__url_refuse_other(item->name);
-    return br__plan_reads(plan, item)
-               ? br_error_new(
-                     BR_UNSUPPORTED,
-                     "a URL that goes to a command is not fetched, so it cannot be checked")
-               : NULL;
+static struct br_error *refuse_url(const struct br_source_settings *settings, const char *url) {
+    if (settings->url_refusal)
+        return br_error_new(BR_UNSUPPORTED, "%s", settings->url_refusal);
+    return settings->lists_hold_words ? NULL : br__url_refuse_other(url);
 }
 
 static struct br_error *add_by_url(struct br_intake *intake, struct br_item *item,
@@ -34,24 +28,24 @@ static struct br_error *add_by_url(struct br_intake *intake, struct br_item *ite
 }
 
 struct br_error *br__found_url(struct br_intake *intake, const char *url) {
-    if (!br__filter_takes_url(&intake->plan->filter, url)) {
+    if (!br__filter_takes_url(&intake->settings->filter, url)) {
         intake->skipped++;
         return NULL;
     }
-    if (intake->plan->options.records)
+    if (intake->settings->cuts_records)
         return br__intake_add_break(intake, url, br__pages_read(intake, url));
     struct br_item *item = br__item_new(BR_ITEM_URL, url, strlen(url));
     if (item)
-        br__item_fail(item, refuse_url(intake->plan, item));
+        br__item_fail(item, refuse_url(intake->settings, url));
     if (item && !item->outcome.error && !intake->only_counts)
-        br__item_fail(item, br__filenames_claim(&intake->names, intake->plan, item));
+        br__item_fail(item, br__filenames_claim(&intake->names, &intake->settings->naming, item));
     return add_by_url(intake, item, url);
 }
 
 /* The same however the path is spelled, and also when it has moved together with the journal. */
 static const char *place_of(struct br_intake *intake, const char *path) {
     if (!intake->journal_folder) {
-        char *journal = br__path_resolve(intake->plan->journal.path);
+        char *journal = br__path_resolve(intake->run->journal.path);
         intake->journal_folder = journal ? br__path_folder(journal) : NULL;
         free(journal);
     }
@@ -65,7 +59,8 @@ static const char *place_of(struct br_intake *intake, const char *path) {
 /* Shards go by the path below the source, since links may resolve differently on each machine. */
 static struct br_error *add_by_path(struct br_intake *intake, struct br_item *item) {
     const char *below = item->name + item->relative;
-    if (!intake->plan->journal.path || intake->only_counts || intake->plan->has_one_folder)
+    if (!intake->run->journal.path || intake->only_counts ||
+        intake->run->journal.settings->has_one_folder)
         return br__intake_add_named(intake, item, below);
     const char *place = place_of(intake, item->name);
     if (place)
@@ -77,7 +72,7 @@ static struct br_error *add_by_path(struct br_intake *intake, struct br_item *it
 }
 
 static struct br_error *add_file(struct br_intake *intake, const struct br_found_file *file) {
-    if (intake->plan->options.records)
+    if (intake->settings->cuts_records)
         return br__intake_add_break(
             intake, file->path,
             file->fault ? file->fault
@@ -88,26 +83,28 @@ static struct br_error *add_file(struct br_intake *intake, const struct br_found
     item->relative = file->relative;
     item->checksum = file->listed ? file->listed->checksum : NULL;
     br__item_fail(item, file->fault);
+    if (intake->settings->stamps_files)
+        item->stamp = br__stamp_at(item->name);
     return add_by_path(intake, item);
 }
 
 struct br_error *br__found_file(struct br_intake *intake, struct br_found_file file) {
-    const struct br_plan *plan = intake->plan;
+    const struct br_source_settings *settings = intake->settings;
     if (intake->met && !file.listed) {
         const char *place = br__locator_place(&intake->locator, file.path);
         if (!place)
             return br__error_first(br_error_no_memory(), file.fault);
-        file.listed = br__manifest_find(&plan->manifest, place);
+        file.listed = br__manifest_find(settings->naming.manifest, place);
     }
-    if (file.listed) {
+    if (file.listed && intake->met) {
         /* The list vouches for a hidden file, so it is checked as if it had been named. */
-        intake->met[file.listed - plan->manifest.files] = true;
+        intake->met[file.listed - settings->naming.manifest->files] = true;
         if (file.found_by == BR_FOUND_IN_FOLDER)
             file.found_by = BR_FOUND_BY_NAME;
     }
-    bool is_own = br__plan_role_of(plan, file.path, file.may_be_link) != BR_NOT_OWN;
+    bool is_own = br__own_paths_role(settings->own, file.path, file.may_be_link) != BR_NOT_OWN;
     const struct br_glob_path path = {.given = file.path, .below = file.path + file.relative};
-    if (!is_own && br__filter_takes_file(&plan->filter, path, file.found_by))
+    if (!is_own && br__filter_takes_file(&settings->filter, path, file.found_by))
         return add_file(intake, &file);
     intake->skipped += !is_own;
     br_error_free(file.fault);

@@ -1,30 +1,31 @@
-/* Three batches are under way at once: one is filled, one is recalled, and one is with the loop. */
+/* Three batches are under way at once: one is filled, one is looked up, and one is with the loop.
+ */
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "http/url.h"
-#include "item/identity.h"
+#include "journal/identity.h"
 #include "source/source.h"
 
 #define HEAVIEST_BATCH (4 * BR_MIB)
 
-static struct br_batch *take_recalled(struct br_intake *intake) {
-    struct br_batch *batch = intake->recalled;
-    br__recalls_finish(&intake->recalling, intake->worker);
-    intake->recalled = NULL;
+static struct br_batch *take_looked_up(struct br_intake *intake) {
+    struct br_batch *batch = intake->looked_up;
+    br__carry_over_finish(&intake->looking_up, intake->worker);
+    intake->looked_up = NULL;
     return batch;
 }
 
 /* Moves each batch one stage on. */
 static struct br_error *advance(struct br_intake *intake) {
-    struct br_batch *ready = take_recalled(intake);
-    struct br_recalls emptied = intake->recalling;
-    intake->recalling = intake->filling;
+    struct br_batch *ready = take_looked_up(intake);
+    struct br_known_items emptied = intake->looking_up;
+    intake->looking_up = intake->filling;
     intake->filling = emptied;
-    intake->recalled = intake->batch;
+    intake->looked_up = intake->batch;
     intake->batch = NULL;
     intake->weight = 0;
-    br__recalls_start(&intake->recalling, intake->plan, intake->worker);
+    br__carry_over_start(&intake->looking_up, &intake->run->journal, intake->worker);
     struct br_error *err = ready ? br__bridge_wait(intake->bridge) : NULL;
     if (!ready || err) {
         br_batch_free(ready);
@@ -38,7 +39,7 @@ static struct br_error *advance(struct br_intake *intake) {
 
 struct br_error *br__intake_flush(struct br_intake *intake) {
     struct br_error *err = NULL;
-    while (!err && (intake->batch || intake->recalled))
+    while (!err && (intake->batch || intake->looked_up))
         err = advance(intake);
     return err ? err : br__bridge_wait(intake->bridge);
 }
@@ -47,7 +48,7 @@ struct br_error *br__intake_end(struct br_intake *intake, struct br_error *err,
                                 struct br_batch **last) {
     if (!err)
         err = advance(intake);
-    struct br_batch *batch = take_recalled(intake);
+    struct br_batch *batch = take_looked_up(intake);
     if ((err = br__error_first(err, br__bridge_wait(intake->bridge)))) {
         br_batch_free(batch);
         return err;
@@ -58,16 +59,11 @@ struct br_error *br__intake_end(struct br_intake *intake, struct br_error *err,
     return NULL;
 }
 
-static bool is_worth_recalling(const struct br_account *account) {
-    return account->verdict && (account->verdict != BR_FAILED || account->move == BR_MOVING);
-}
-
-/* `account` may be NULL. */
+/* `entry` may be NULL. */
 static struct br_error *put(struct br_intake *intake, struct br_item *item,
-                            const struct br_account *account) {
+                            const struct br_journal_entry *entry) {
     if ((!intake->batch && !(intake->batch = br_batch_new(intake->most, br__item_free))) ||
-        (account && is_worth_recalling(account) &&
-         !br__recalls_add(&intake->filling, item, account))) {
+        (entry && !br__known_items_add(&intake->filling, item, entry))) {
         br__item_free(item);
         return br_error_no_memory();
     }
@@ -76,7 +72,7 @@ static struct br_error *put(struct br_intake *intake, struct br_item *item,
     if (intake->batch->count < intake->most && intake->weight < HEAVIEST_BATCH)
         return NULL;
     struct br_error *err = advance(intake);
-    return err || intake->recalling.known.length ? err : advance(intake);
+    return err || intake->looking_up.known.length ? err : advance(intake);
 }
 
 struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) {
@@ -84,39 +80,39 @@ struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) 
 }
 
 struct br_slab **br__intake_slab(struct br_intake *intake) {
-    return br__plan_delivers(intake->plan) ? NULL : &intake->slab;
+    return intake->settings->items_may_wait ? NULL : &intake->slab;
 }
 
 static bool keeps_journal(const struct br_intake *intake) {
-    return intake->plan->journal.path && !intake->only_counts;
+    return intake->run->journal.path && !intake->only_counts;
 }
 
 bool br__intake_needs_keys(const struct br_intake *intake) {
-    return keeps_journal(intake) || intake->plan->options.shard.count;
+    return keeps_journal(intake) || intake->settings->shard.count;
 }
 
-static struct br_error *put_with_account(struct br_intake *intake, struct br_item *item) {
-    const struct br_account *account = br__ledger_meet(&intake->plan->journal.ledger, item->key);
-    if (!account) {
+static struct br_error *put_with_entry(struct br_intake *intake, struct br_item *item) {
+    const struct br_journal_entry *entry = br__index_see(&intake->run->journal.index, item->key);
+    if (!entry) {
         br__item_free(item);
         return br_error_no_memory();
     }
-    item->key = account->key;
+    item->key = entry->key;
     item->has_key = true;
     /* What was run or sent stays done, whatever a checksum list says later. */
-    if (!br__plan_delivers(intake->plan))
+    if (!intake->settings->items_may_wait)
         item->salt = br__identity_salt(item->checksum);
-    return put(intake, item, account);
+    return put(intake, item, entry);
 }
 
 struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
                                 struct br_key shard_key) {
     if (!item)
         return br_error_no_memory();
-    const struct br_shard *shard = &intake->plan->options.shard;
+    const struct br_shard *shard = &intake->settings->shard;
     item->outcome.index = intake->next_index++;
     if (!shard->count || shard_key.low % shard->count == shard->number % shard->count)
-        return keeps_journal(intake) ? put_with_account(intake, item) : put(intake, item, NULL);
+        return keeps_journal(intake) ? put_with_entry(intake, item) : put(intake, item, NULL);
     br__item_free(item);
     return NULL;
 }
@@ -134,12 +130,11 @@ struct br_error *br__intake_add_break(struct br_intake *intake, const char *name
     if (!cause || cause->code == BR_CANCELLED)
         return cause;
     struct br_error *reason = br_worker_check(intake->worker);
-    struct br_item *item = reason
-                               ? NULL
-                               : br__item_new(br__url_has_scheme(name) ? BR_ITEM_URL : BR_ITEM_FILE,
-                                              name, strlen(name));
+    enum br_item_kind kind = br__url_has_scheme(name) ? BR_ITEM_URL : BR_ITEM_FILE;
+    struct br_item *item = reason ? NULL : br__item_new(kind, name, strlen(name));
     if (!item)
         return br__error_first(reason, cause);
+    item->kind = BR_ITEM_BROKEN_SOURCE;
     intake->broke_off = true;
     item->outcome.index = intake->next_index++;
     br__item_fail(item, cause);
@@ -150,12 +145,12 @@ void br__intake_release(struct br_intake *intake) {
     br_batch_free(intake->batch);
     br_batch_free(intake->sent);
     br__slab_release(intake->slab);
-    br__recalls_release(&intake->filling);
-    br__recalls_release(&intake->recalling);
+    br__known_items_release(&intake->filling);
+    br__known_items_release(&intake->looking_up);
     br__locator_release(&intake->locator);
     br__filenames_release(&intake->names);
     free(intake->journal_folder);
     free(intake->met);
     br__bridge_free(intake->bridge);
-    br__plan_release(intake->plan);
+    br__run_state_release(intake->run);
 }

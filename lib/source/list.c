@@ -50,7 +50,7 @@ static bool is_url(const struct list *list, const char *entry) {
 
 static struct br_error *add_entry(struct list *list, struct br_intake *intake, char *entry,
                                   size_t length) {
-    bool by_lines = !intake->plan->options.null_separated;
+    bool by_lines = !intake->settings->null_separated;
     const char *trimmed = by_lines ? entry + strspn(entry, BLANKS) : entry;
     if (!*trimmed || (by_lines && list->kind == OF_URLS && *trimmed == '#'))
         return NULL;
@@ -98,7 +98,7 @@ static struct br_error *refuse_nul(const char *entry) {
 }
 
 static struct br_error *read_entries(struct list *list, struct br_intake *intake) {
-    bool by_lines = !intake->plan->options.null_separated;
+    bool by_lines = !intake->settings->null_separated;
     struct br_error *err = NULL;
     while (!err && (!list->file.ended || list->used < list->text.length)) {
         char *entry = (char *)br__buf_text(&list->text) + list->used;
@@ -120,7 +120,7 @@ static struct br_error *read_entries(struct list *list, struct br_intake *intake
 }
 
 struct br_error *br__list_source(struct br_intake *intake, const struct br_named *named) {
-    struct list list = {.has_words = br__plan_has_command(intake->plan)};
+    struct list list = {.has_words = intake->settings->lists_hold_words};
     struct br_error *err = br__file_open_any(&list.file, named->name, intake->worker);
     if (!err)
         err = read_entries(&list, intake);

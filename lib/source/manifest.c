@@ -5,7 +5,7 @@
 
 struct br_error *br__manifest_source(struct br_intake *intake, const struct br_named *named) {
     (void)named;
-    const struct br_manifest *manifest = &intake->plan->manifest;
+    const struct br_manifest *manifest = intake->settings->naming.manifest;
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < manifest->count; i++) {
         const struct br_listed_file *file = &manifest->files[i];

@@ -120,22 +120,22 @@ static void name_missing(struct survey *survey) {
         br__buf_printf(&survey->gaps, "; so are %u more", missing - MOST_NAMED);
 }
 
-struct br_error *br__merge_survey(const struct br_strings *reports, struct br_summary *merged,
+struct br_error *br__merge_survey(const struct br_names *reports, struct br_summary *merged,
                                   struct br_error **gap) {
     struct survey survey = {.merged = merged};
     struct br_report_pass pass = {0};
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < reports->count; i++) {
         struct br_summary shard = {0};
-        err = survey_one(&pass, reports->items[i], &shard);
+        err = survey_one(&pass, reports->all[i].name, &shard);
         if (err && err->code == BR_NOT_FOUND) {
-            br__buf_printf(&survey.gaps, "; '%s' does not exist", reports->items[i]);
+            br__buf_printf(&survey.gaps, "; '%s' does not exist", reports->all[i].name);
             br_error_free(err);
             err = NULL;
             continue;
         }
-        err = br_error_wrap(err ? err : add_shard(&survey, reports->items[i], &shard),
-                            "cannot merge '%s'", reports->items[i]);
+        err = br_error_wrap(err ? err : add_shard(&survey, reports->all[i].name, &shard),
+                            "cannot merge '%s'", reports->all[i].name);
     }
     if (!err)
         name_missing(&survey);

@@ -2,13 +2,15 @@
 #ifndef BR_SOURCE_MERGE_H
 #define BR_SOURCE_MERGE_H
 
-#include <batchrun/job.h>
+#include <batchrun/outcome.h>
+
+#include "config/named.h"
 
 /**
  * Blocks. Reads only the summaries, and puts what the outcomes cannot tell into `merged`. Reports
  * that do not belong together are an error. *gap is set if a shard is missing or incomplete.
  */
-struct br_error *br__merge_survey(const struct br_strings *reports, struct br_summary *merged,
+struct br_error *br__merge_survey(const struct br_names *reports, struct br_summary *merged,
                                   struct br_error **gap);
 
 #endif

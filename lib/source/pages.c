@@ -5,22 +5,21 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "format/json/json_stream.h"
 #include "http/address.h"
 #include "http/library.h"
 #include "http/link.h"
 #include "http/url.h"
-#include "item/identity.h"
 #include "item/template.h"
+#include "item/web.h"
 #include "source/records.h"
-
-enum { RECORDS_AHEAD = 64 }; /* beyond two for each slot */
 
 struct pages {
     struct br_record_source source;
     const char *first;
     struct br_buf url, reached, next; /* `next` is as the page gave it */
-    struct br_ledger seen;
+    struct br_hash_table seen;
     uint64_t number;
 
     /* The loop has these while a page is being fetched. */
@@ -38,12 +37,12 @@ static struct br_error *open_body(const struct br_exchange *exchange, void *user
     pages->body = NULL;
     struct br_buf name = {0};
     br__filename_add_segment(&name, pages->first);
-    struct br_error *err = br__web_open_body(&pages->source.intake->plan->web, pages->store,
+    struct br_error *err = br__web_open_body(pages->source.intake->settings->web, pages->store,
                                              exchange, &name, &pages->body);
     if (err)
         return err;
     if (!pages->body->format)
-        pages->body->format = "json";
+        pages->body->format = &br__json_format;
 
     /* After a redirect, a relative link counts from where the page really is. */
     br__buf_clear(&pages->reached);
@@ -91,7 +90,7 @@ static struct br_promise *fetch_page(void *user) {
                                               .signal = intake->signal,
                                               .user = pages};
     pages->reply = (struct br_http_reply){0};
-    struct br_retry_options retry = intake->plan->web.retry;
+    struct br_retry_options retry = intake->settings->web->retry;
     retry.attempt = attempt;
     retry.judge = judge;
     retry.signal = intake->signal;
@@ -101,11 +100,9 @@ static struct br_promise *fetch_page(void *user) {
 
 static struct br_promise *tell_of_one_page(void *user) {
     struct br_intake *intake = ((struct pages *)user)->source.intake;
-    const struct br_job_options *options = &intake->plan->options;
-    if (options->on_notice)
-        options->on_notice(
-            "the first page has nothing at the pointer of --next, so it is taken as the only one",
-            options->user);
+    br__notice(
+        intake->settings->callbacks,
+        "the first page has nothing at the pointer of --next, so it is taken as the only one");
     return br_promise_resolved(intake->runtime, NULL, NULL);
 }
 
@@ -134,11 +131,12 @@ static struct br_error *read_page(struct pages *pages, const char *pointer) {
     const struct br_body *body = pages->body;
     struct br_content content = br__content_of_body(body);
     struct br_file file;
-    struct br_error *err = br__content_open_body(&file, body, intake->worker);
+    struct br_error *err = br__body_open(body, &file, intake->worker);
     if (!err && !pointer) {
         err = br__records_add(&pages->source, &content, &file);
     } else if (!err) {
-        if (!(err = br__content_open(&content, intake->plan, &file, &file.stream)) &&
+        if (!(err = br__content_open(&content, intake->settings->reader, &intake->run->budget,
+                                     &file, &file.stream)) &&
             !(err = br__format_begin(content.format, &content.reading)))
             err = take_address(pages, &content.reading, pointer);
         br__findings_release(&content.reading.findings);
@@ -161,13 +159,14 @@ static struct br_error *go_to_next(struct pages *pages) {
 
 static struct br_error *read_next_page(struct pages *pages) {
     struct br_intake *intake = pages->source.intake;
-    const char *pointer = intake->plan->options.next;
+    const char *pointer = intake->settings->next;
     struct br_error *err = pages->number++ ? go_to_next(pages) : NULL;
-    struct br_account *seen =
-        err ? NULL : br__ledger_account(&pages->seen, br__key_of_text(br__buf_text(&pages->url)));
-    if (!seen || pages->url.failed)
+    const struct br_hash_key address = {.hash = br__hash_text(0, br__buf_text(&pages->url))};
+    const uint64_t *first_seen =
+        err ? NULL : br__hash_table_add(&pages->seen, address, pages->number);
+    if (!first_seen || pages->url.failed)
         return err ? err : br_error_no_memory();
-    if (seen->meetings++)
+    if (*first_seen != pages->number)
         return br_error_new(BR_HTTP,
                             "it has the address of an earlier page, so the pages would never end");
     if (!(err = br__intake_flush(intake)) &&
@@ -179,15 +178,15 @@ static struct br_error *read_next_page(struct pages *pages) {
 
 /* With --post, the headers are for its origin alone. */
 static struct br_error *choose_headers(struct pages *pages) {
-    const struct br_plan *plan = pages->source.intake->plan;
+    const struct br_source_settings *settings = pages->source.intake->settings;
     struct br_buf same = {0};
-    bool same_origin = !plan->options.post;
+    bool same_origin = !settings->header_origin;
     struct br_error *err = br__curl_load();
-    if (!err && plan->options.post)
-        br_error_free(br__address_follow(&same, plan->post_origin, plan->post_origin, pages->first,
-                                         &same_origin));
+    if (!err && settings->header_origin)
+        br_error_free(br__address_follow(&same, settings->header_origin, settings->header_origin,
+                                         pages->first, &same_origin));
     br__buf_release(&same);
-    for (const struct curl_slist *line = plan->web.headers.first; !err && same_origin && line;
+    for (const struct curl_slist *line = settings->web->headers.first; !err && same_origin && line;
          line = line->next)
         if (!br__template_has_placeholder(line->data, true))
             err = br__headers_add(&pages->headers, line->data, strlen(line->data));
@@ -197,12 +196,12 @@ static struct br_error *choose_headers(struct pages *pages) {
 struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
     struct br_buf shown = {0};
     br__url_add_redacted(&shown, url);
-    size_t ahead = RECORDS_AHEAD + 2 * (size_t)intake->plan->options.limit;
-    struct pages pages = {.source = {.intake = intake,
-                                     .name = br__buf_text(&shown),
-                                     .least_weight = BR_WINDOW_BYTES / ahead},
-                          .first = url,
-                          .store = br__body_store_new(NULL)};
+    struct pages pages = {
+        .source = {.intake = intake,
+                   .name = br__buf_text(&shown),
+                   .least_weight = BR_WINDOW_BYTES / intake->settings->records_ahead},
+        .first = url,
+        .store = br__body_store_new(NULL)};
     br__buf_add_text(&pages.url, url);
     struct br_error *err =
         pages.store && !shown.failed ? br__url_refuse_other(url) : br_error_no_memory();
@@ -215,7 +214,7 @@ struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
     br__body_release(pages.body);
     br__body_store_close(pages.store);
     br__headers_release(&pages.headers);
-    br__ledger_release(&pages.seen);
+    br__hash_table_release(&pages.seen);
     br__buf_release(&pages.url);
     br__buf_release(&pages.reached);
     br__buf_release(&pages.next);

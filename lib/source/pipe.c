@@ -14,15 +14,11 @@ static bool fits(const struct br_named *named) {
 }
 
 static struct br_error *admit(struct br_choice *choice, const struct br_named *named) {
-    const struct br_plan *plan = choice->plan;
+    const struct br_glob_path path = {.given = named->name, .below = named->name};
     choice->is_unrepeatable = true;
-    const char *why = br__plan_delivers(plan) && !plan->options.records
-                          ? "can go to a command or to --post only as --records"
-                      : !br__formats_choose(&plan->formats,
-                                            (struct br_glob_path){named->name, named->name, false})
-                              .is_given
-                          ? "needs --format"
-                          : NULL;
+    const char *why = choice->settings->pipe_refusal;
+    if (!why && !br__formats_choose(&choice->settings->reader->formats, path).is_given)
+        why = "needs --format";
     if (why)
         return br_error_new(BR_USAGE, "content %s %s; for a list of items there, use --from %s",
                             br__named_is_dash(named) ? "on standard input" : "in a pipe", why,
@@ -33,10 +29,9 @@ static struct br_error *admit(struct br_choice *choice, const struct br_named *n
 
 static struct br_error *read_pipe(struct br_intake *intake, const struct br_named *named) {
     const char *name = named->name;
-    if (intake->plan->options.records)
+    if (intake->settings->cuts_records)
         return br__records_of_file(intake, name, 0, br__file_open_any);
-    return br__intake_add_named(intake, br__item_new(BR_ITEM_STANDARD_INPUT, name, strlen(name)),
-                                name);
+    return br__intake_add_named(intake, br__item_new(BR_ITEM_PIPE, name, strlen(name)), name);
 }
 
 const struct br_source_kind br__pipe_source = {fits, admit, read_pipe};

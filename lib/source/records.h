@@ -1,4 +1,4 @@
-/* --records: each row, line, document or array element becomes an item, checked as it is read. */
+/* --records: each row, line, document or array element becomes an item. */
 #ifndef BR_SOURCE_RECORDS_H
 #define BR_SOURCE_RECORDS_H
 

@@ -38,15 +38,15 @@ static struct br_error *add_report(struct br_intake *intake, const char *path) {
 /* A report that breaks off is told of last, when it is known which index no entry has. */
 struct br_error *br__reports_source(struct br_intake *intake, const struct br_named *named) {
     (void)named;
-    const struct br_strings *paths = &intake->plan->options.sources;
+    const struct br_names *paths = &intake->settings->named;
     struct br_error **breaks = calloc(paths->count, sizeof *breaks), *err = NULL;
     if (!breaks)
         return br_error_no_memory();
     for (size_t i = 0; i < paths->count; i++)
-        if (access(paths->items[i], F_OK) == 0) /* the job tells of a missing shard */
-            breaks[i] = add_report(intake, paths->items[i]);
+        if (access(paths->all[i].name, F_OK) == 0) /* the job tells of a missing shard */
+            breaks[i] = add_report(intake, paths->all[i].name);
     for (size_t i = 0; i < paths->count; i++)
-        err = br__error_first(err, br__intake_add_break(intake, paths->items[i], breaks[i]));
+        err = br__error_first(err, br__intake_add_break(intake, paths->all[i].name, breaks[i]));
     free(breaks);
     return err;
 }

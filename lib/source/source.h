@@ -10,12 +10,13 @@
 #include "async/bridge.h"
 #include "item/filenames.h"
 #include "item/item.h"
-#include "item/plan.h"
-#include "source/recall.h"
+#include "journal/carry_over.h"
+#include "run/state.h"
 
 /** Where every source's items meet: they get their index here, their identity and their shard. */
 struct br_intake {
-    struct br_plan *plan;
+    const struct br_source_settings *settings;
+    struct br_run_state *run;
     struct br_worker *worker;
     struct br_bridge *bridge;
     struct br_runtime *runtime; /**< These three are for what a source has done on the loop. */
@@ -28,10 +29,10 @@ struct br_intake {
     bool *met; /**< For each file of the checksum list, whether a source has come across it. */
 
     /* Private. */
-    struct br_batch *batch;               /* being filled */
-    struct br_batch *recalled;            /* full, and being looked up in the journal meanwhile */
-    struct br_batch *sent;                /* the loop's until its call is over */
-    struct br_recalls filling, recalling; /* for the first two */
+    struct br_batch *batch;     /* being filled */
+    struct br_batch *looked_up; /* full, and being looked up in the journal meanwhile */
+    struct br_batch *sent;      /* the loop's until its call is over */
+    struct br_known_items filling, looking_up; /* for the first two */
     size_t most, weight;
     br_bridge_fn *hand_over; /* settles when the next batch is wanted */
 

@@ -9,7 +9,7 @@ static bool fits(const struct br_named *named) {
 
 static struct br_error *admit(struct br_choice *choice, const struct br_named *named) {
     (void)named;
-    choice->is_unrepeatable |= choice->plan->options.records;
+    choice->is_unrepeatable |= choice->settings->cuts_records;
     return NULL;
 }
 

@@ -4,13 +4,18 @@
 #include "step/threaded.h"
 
 struct check {
-    struct br_plan *plan;
+    const struct br_check_settings *settings;
+    struct br_budget *budget;
     struct br_item *item;
     struct br_worker *worker;
     struct br_scratch *scratch;
     struct br_file file;
     struct br_findings findings;
 };
+
+static bool reads_content(const struct br_check_settings *settings, const struct br_item *item) {
+    return item->kind == BR_ITEM_URL ? settings->reads_bodies : settings->reads_files;
+}
 
 static struct br_error *refuse_unchecked(const char *name) {
     const char *extension = br__path_extension(name);
@@ -22,19 +27,16 @@ static struct br_error *refuse_unchecked(const char *name) {
 
 static struct br_error *check_content(struct check *check, struct br_stream *stream) {
     struct br_item *item = check->item;
-    struct br_content content =
-        item->body
-            ? br__content_of_body(item->body)
-            : (struct br_content){.name = item->name, .relative = item->name + item->relative};
-    struct br_error *err = br__content_open(&content, check->plan, &check->file, stream);
+    struct br_content content = br__content_of_item(item);
+    struct br_error *err =
+        br__content_open(&content, check->settings->reader, check->budget, &check->file, stream);
     item->outcome.format = content.format->name;
-    bool has_reader =
-        content.format->extensions[0] || br__content_has_reader(&content, check->plan);
-    if (!err && !has_reader && check->plan->needs_reader)
-        err = refuse_unchecked(content.name);
-    item->outcome.unchecked = !err && !has_reader && !item->checksum;
+    item->outcome.unchecked = !err && !content.has_reader && !item->checksum;
     if (!err) {
         br__format_read(content.format, &content.reading);
+        /* Only now, so that a file which is still being written fails as changed and stays. */
+        if (!content.has_reader && check->settings->needs_reader)
+            br__findings_add(&content.reading.findings, refuse_unchecked(content.path.given));
         const struct br_findings *findings = &content.reading.findings;
         check->findings = *findings;
         item->outcome.records =
@@ -68,7 +70,7 @@ static struct br_error *check_with_digests(struct check *check, unsigned hashes)
     unsigned char digests[BR_HASH_COUNT][BR_LONGEST_DIGEST];
     struct br_error *err =
         br__digest_open(&stream, &check->file.stream, hashes, &check->scratch->tools);
-    if (!err && br__plan_checks_content(check->plan, item))
+    if (!err && reads_content(check->settings, item))
         err = check_content(check, &stream.stream);
     if (err || (err = br__digest_finish(&stream, &check->scratch->window, digests)))
         return err;
@@ -80,7 +82,7 @@ static struct br_error *check_with_digests(struct check *check, unsigned hashes)
         br__findings_add(&check->findings, compare_digest(line, digests[line->hash]));
     br__findings_join(&check->findings, &content, 0);
 
-    enum br_hash shown = check->plan->hash;
+    enum br_hash shown = check->settings->shown_hash;
     if (shown < BR_HASH_COUNT) {
         struct br_buf hex = {0};
         br__buf_add_hex(&hex, digests[shown], br__hash_size(shown));
@@ -91,14 +93,16 @@ static struct br_error *check_with_digests(struct check *check, unsigned hashes)
 
 static struct br_error *check_file(struct check *check) {
     struct br_item *item = check->item;
-    unsigned hashes = check->plan->hash < BR_HASH_COUNT ? 1U << check->plan->hash : 0;
+    unsigned hashes =
+        check->settings->shown_hash < BR_HASH_COUNT ? 1U << check->settings->shown_hash : 0;
     for (const struct br_checksum *line = item->checksum; line; line = line->also)
         hashes |= 1U << line->hash;
 
-    struct br_error *err = hashes ? check_with_digests(check, hashes)
-                           : br__plan_checks_content(check->plan, item)
-                               ? check_content(check, &check->file.stream)
-                               : NULL;
+    struct br_error *err = NULL;
+    if (hashes)
+        err = check_with_digests(check, hashes);
+    else if (reads_content(check->settings, item))
+        err = check_content(check, &check->file.stream);
     item->stamp = check->file.stamp;
     item->outcome.bytes = (int64_t)BR_MAX(check->file.stamp.size, check->file.offset);
     return err ? err : br__file_check_unchanged(&check->file);
@@ -112,18 +116,16 @@ static struct br_error *find_interruption(const struct br_findings *findings) {
     return NULL;
 }
 
-static struct br_error *open_content(struct check *check) {
-    const struct br_item *item = check->item;
-    if (item->kind == BR_ITEM_STANDARD_INPUT)
-        return br__file_open_any(&check->file, item->name, check->worker);
-    return item->body ? br__content_open_body(&check->file, item->body, check->worker)
-                      : br__file_open(&check->file, item->name, check->worker);
-}
-
-static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
-    struct check check = {
-        .plan = plan, .item = item, .worker = worker, .scratch = br__scratch_of(worker)};
-    struct br_error *err = check.scratch ? open_content(&check) : br_error_no_memory();
+static void work_on(const struct br_threaded_work *work, struct br_item *item,
+                    struct br_worker *worker) {
+    const struct br_check_settings *settings = work->settings;
+    struct check check = {.settings = settings,
+                          .budget = &work->run->budget,
+                          .item = item,
+                          .worker = worker,
+                          .scratch = br__scratch_of(worker)};
+    struct br_error *err =
+        check.scratch ? br__item_open(item, &check.file, worker) : br_error_no_memory();
     if (!err)
         err = check_file(&check);
     br__file_close(&check.file);
@@ -133,33 +135,34 @@ static void run(struct br_plan *plan, struct br_item *item, struct br_worker *wo
         err = find_interruption(&check.findings);
     if (!err && check.findings.problem_count > BR_KEPT_PROBLEMS)
         err = br_worker_check(worker);
-    if (!err && plan->options.checksums && !item->checksum)
+    if (!err && settings->checksum_list && !item->checksum)
         br__item_fail(item, br_error_new(BR_UNLISTED, "is not in the checksum list '%s'",
-                                         plan->options.checksums));
+                                         settings->checksum_list));
     if (err)
         br__findings_release(&check.findings);
     br__item_fail(item, err);
     br__item_take_problems(item, &check.findings);
 }
 
-static bool applies(const struct br_plan *plan) {
-    /* Records are checked by their source, as they are read. */
-    return !plan->options.records &&
-           (plan->checks_files || plan->options.checksums || plan->options.hash);
+/* A reply that brought no content, such as an accepted 404, has no body. */
+static bool wants(const void *settings, const struct br_item *item) {
+    const struct br_check_settings *check = settings;
+    if (item->outcome.error || (item->kind == BR_ITEM_URL && !item->body))
+        return false;
+    return reads_content(check, item) || check->checksum_list || check->shown_hash < BR_HASH_COUNT;
 }
 
-static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
-    return br__plan_reads(plan, item) ? BR_WANT_IF_GOOD : BR_WANT_NEVER;
-}
-
-static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
-    static const struct br_threaded_work work = {.name = "check", .run = run};
+static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
+                                  struct br_step **out) {
+    const struct br_check_settings *check = settings;
+    const struct br_threaded_work work = {
+        .name = "check", .work_on = work_on, .settings = check, .timeout_ms = check->timeout_ms};
     return br__threaded_step_open(host, limit, &work, out);
 }
 
-const struct br_step_kind br__check_step = {.applies = applies,
-                                            .wants = wants,
+const struct br_step_kind br__check_step = {.wants = wants,
                                             .open = open_step,
                                             .least_limit = 4,
                                             .scales_with_cpus = true,
+                                            .has_thread_per_slot = true,
                                             .descriptors = 1};

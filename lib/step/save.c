@@ -13,14 +13,16 @@ static struct br_error *save(struct br_body *body, const char *path, struct br_w
     return br_error_wrap(br__body_move(body, path), "cannot save it as '%s'", path);
 }
 
-static void run(struct br_plan *plan, struct br_item *item, struct br_worker *worker) {
+static void work_on(const struct br_threaded_work *work, struct br_item *item,
+                    struct br_worker *worker) {
+    const struct br_save_settings *settings = work->settings;
     struct br_body *body = item->body;
-    if (br__plan_has_one_winner(plan) && body->store->has_won) {
+    if (settings->saves_one && body->store->has_won) {
         br__item_fail(item, br_error_new(BR_CANCELLED, "another item finished first"));
         return;
     }
     struct br_buf path = {0};
-    br__filename_add_path(&path, plan, item);
+    br__filename_add_path(&path, settings->folder, item);
     br__item_fail(item,
                   path.failed ? br_error_no_memory() : save(body, br__buf_text(&path), worker));
     if (!item->outcome.error) {
@@ -30,13 +32,9 @@ static void run(struct br_plan *plan, struct br_item *item, struct br_worker *wo
     br__buf_release(&path);
 }
 
-static bool applies(const struct br_plan *plan) {
-    return plan->options.save;
-}
-
-static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
-    (void)plan;
-    return item->kind == BR_ITEM_URL ? BR_WANT_IF_GOOD : BR_WANT_NEVER;
+static bool wants(const void *settings, const struct br_item *item) {
+    (void)settings;
+    return item->body && !item->outcome.error;
 }
 
 static struct br_error *prepare_folder(const char *folder) {
@@ -48,15 +46,20 @@ static struct br_error *prepare_folder(const char *folder) {
     return br_error_wrap(err, "cannot save to '%s'", folder);
 }
 
-static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
-    static const struct br_threaded_work work = {.name = "save", .run = run};
-    const struct br_plan *plan = host->plan;
-    struct br_error *err = plan->options.dry_run ? NULL : prepare_folder(plan->options.save);
+static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
+                                  struct br_step **out) {
+    const struct br_save_settings *save = settings;
+    const struct br_threaded_work work = {
+        .name = "save", .work_on = work_on, .settings = save, .timeout_ms = save->timeout_ms};
+    struct br_error *err = save->dry_run ? NULL : prepare_folder(save->folder);
+    if (err)
+        return err;
     /* Mirrors are saved one at a time, so that the first has won before the second is looked at. */
-    return err ? err
-               : br__threaded_step_open(host, br__plan_has_one_winner(plan) ? 1 : limit, &work,
-                                        out);
+    return br__threaded_step_open(host, save->saves_one ? 1 : limit, &work, out);
 }
 
-const struct br_step_kind br__save_step = {
-    .applies = applies, .wants = wants, .open = open_step, .least_limit = 8, .descriptors = 1};
+const struct br_step_kind br__save_step = {.wants = wants,
+                                           .open = open_step,
+                                           .least_limit = 8,
+                                           .has_thread_per_slot = true,
+                                           .descriptors = 1};

@@ -85,15 +85,15 @@ void br__secrets_hide_credentials(struct br_buf *said, const struct br_headers *
     }
 }
 
-void br__secrets_hide_all(struct br_buf *said, const struct br_plan *plan) {
-    for (const struct curl_slist *line = plan->web.headers.first; line; line = line->next) {
+void br__secrets_hide_all(struct br_buf *said, const struct br_post_settings *settings) {
+    for (const struct curl_slist *line = settings->web->headers.first; line; line = line->next) {
         const char *value = line->data + strcspn(line->data, ":");
         if (strncasecmp(line->data, "Content-", 8) != 0 &&
             strncasecmp(line->data, "Accept", 6) != 0)
             hide_words(said, value, strlen(value), ": ;");
     }
-    br__secrets_hide_url(said, plan->options.post);
-    const char *query = strchr(plan->options.post, '?');
+    br__secrets_hide_url(said, settings->url);
+    const char *query = strchr(settings->url, '?');
     for (size_t length; query && *query; query += length) {
         length = strcspn(++query, "&");
         const char *equals = memchr(query, '=', length), *value = equals ? equals + 1 : query;

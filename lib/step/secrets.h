@@ -2,7 +2,8 @@
 #ifndef BR_STEP_SECRETS_H
 #define BR_STEP_SECRETS_H
 
-#include "item/plan.h"
+#include "config/settings.h"
+#include "http/client.h"
 
 /** The password and the credentials in `url`. Out of memory, `said` fails. */
 void br__secrets_hide_url(struct br_buf *said, const char *url);
@@ -12,6 +13,6 @@ void br__secrets_hide_credentials(struct br_buf *said, const struct br_headers *
 
 /** The values of the headers as they were given, and the password and query of the --post address.
  */
-void br__secrets_hide_all(struct br_buf *said, const struct br_plan *plan);
+void br__secrets_hide_all(struct br_buf *said, const struct br_post_settings *settings);
 
 #endif

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "item/journal_line.h"
+#include "journal/line.h"
 #include "support/crash.h"
 #include "support/server.h"
 

@@ -1,11 +1,11 @@
 /*
  * Input: a journal. A line that starts with '+' is short for one with the right checksum: its type,
- * its state, one byte of key, and its entry follow.
+ * its state, one byte of key, and its outcome follow.
  */
 #include "format/json/json.h"
 #include "fuzz/fuzz.h"
 #include "item/entry.h"
-#include "item/journal.h"
+#include "journal/journal.h"
 
 #define PATH "fuzz.journal"
 
@@ -15,8 +15,8 @@ static void add_short_line(struct br_buf *out, struct bytes text) {
     line.type = (char)take_byte(&text);
     line.state = (char)take_byte(&text);
     line.key.low = line.key.high = line.version = take_byte(&text);
-    line.entry = text.text;
-    line.entry_length = text.length;
+    line.outcome = text.text;
+    line.outcome_length = text.length;
     br__journal_line_write(out, &line);
 }
 
@@ -34,14 +34,14 @@ static void write_journal(struct bytes input) {
     br__buf_release(&out);
 }
 
-static void check_entry(struct bytes entry) {
+static void check_entry(struct bytes outcome) {
     struct br_buf padded = {0};
     struct br_tree tree = {0};
     struct br_json_scan scan;
     struct br_item *item = NULL;
-    br__buf_add(&padded, entry.text, entry.length);
-    br__buf_extend(&padded, entry.length + BR_PADDING);
-    br__json_parse(&scan, padded.data, padded.data + entry.length, &tree);
+    br__buf_add(&padded, outcome.text, outcome.length);
+    br__buf_extend(&padded, outcome.length + BR_PADDING);
+    br__json_parse(&scan, padded.data, padded.data + outcome.length, &tree);
     if (!scan.fault)
         br_error_free(br__entry_to_item(tree.values, &item));
     if (item && br__item_render(item))
@@ -51,18 +51,18 @@ static void check_entry(struct bytes entry) {
     br__buf_release(&padded);
 }
 
-/* Sums up what a run would recall. Compaction may reorder the accounts. */
+/* Sums up what a run would recall. Compaction may reorder the entries. */
 static uint64_t recall_all(const struct br_journal *journal) {
     struct br_buf storage = {0};
     struct bytes file = get_file(PATH, &storage);
     uint64_t sum = 0;
-    for (size_t i = 0; i < journal->ledger.count; i++) {
-        const struct br_account *account = br__ledger_at(&journal->ledger, i);
-        if (!account->verdict)
+    for (size_t i = 0; i < journal->index.count; i++) {
+        const struct br_journal_entry *entry = br__index_at(&journal->index, i);
+        if (!entry->verdict)
             continue;
-        require((size_t)account->offset + account->length < file.length);
-        check_entry((struct bytes){file.text + account->offset, account->length});
-        sum += (account->version + 1) * (account->length + 1) * (unsigned char)account->verdict;
+        require((size_t)entry->offset + entry->length < file.length);
+        check_entry((struct bytes){file.text + entry->offset, entry->length});
+        sum += (entry->version + 1) * (entry->length + 1) * (unsigned char)entry->verdict;
     }
     br__buf_release(&storage);
     return sum;

@@ -1,21 +1,23 @@
 /* The readers for JSON and JSON Lines. */
 #include "format/format.h"
-#include "format/json/json.h"
+#include "format/json/json_stream.h"
 #include "format/records.h"
 
 enum { TREE_COST = 4 }; /* text and tree together, in sizes of the text, for usual documents */
 
-static struct br_error *read_with_values(struct br_reading *reading, struct br_json_scan *scan) {
-    struct br_error *err = br__reading_hold_whole(reading, TREE_COST);
-    if (err)
-        return err;
-    const char *end = reading->origin + reading->window.length;
+static void visit_document(struct br_reading *reading, struct br_json_scan *scan, const char *end) {
     br__json_parse(scan, reading->origin, end, &reading->scratch->tree);
     if (scan->fault)
         br__json_explain(scan, reading, end, false);
     else
         reading->visitor->visit(reading->visitor, reading, reading->scratch->tree.values);
-    return NULL;
+}
+
+static struct br_error *read_with_values(struct br_reading *reading, struct br_json_scan *scan) {
+    struct br_error *err = br__reading_hold_whole(reading, TREE_COST);
+    if (!err)
+        visit_document(reading, scan, reading->origin + reading->window.length);
+    return err;
 }
 
 /* Lets go of everything before the last comma, noting the lines of the brackets still open. */
@@ -32,7 +34,7 @@ static void advance_to_comma(struct br_reading *reading, struct br_json_scan *sc
 }
 
 /* Without values to keep, a document of any size streams, from comma to comma. */
-struct br_error *br__json_read(struct br_reading *reading) {
+static struct br_error *read_document(struct br_reading *reading) {
     struct br_json_scan scan;
     if (reading->visitor)
         return read_with_values(reading, &scan);
@@ -77,9 +79,9 @@ static void take_line(struct br_reading *reading, const struct br_json_scan *sca
         return;
     else if (scan->fault)
         br__json_explain(scan, reading, end, true);
-    else if (reading->visitor)
+    else if (br__reading_wants_values(reading))
         reading->visitor->visit(reading->visitor, reading, reading->scratch->tree.values);
-    br__reading_end_record(reading, reading->origin, length > limit ? 0 : length);
+    br__reading_end_record(reading, length > limit ? 0 : length);
 }
 
 static size_t scan_lines(const struct br_record_format *format, struct br_reading *reading,
@@ -90,7 +92,7 @@ static size_t scan_lines(const struct br_record_format *format, struct br_readin
     size_t limit = br__reading_record_limit(reading);
     while (line < block->text + block->stop) {
         reading->origin = line;
-        if (reading->visitor)
+        if (br__reading_wants_values(reading))
             br__json_parse_line(&scan, line, end, &reading->scratch->tree);
         else
             br__json_scan_line(&scan, line, end);
@@ -108,7 +110,64 @@ static size_t scan_lines(const struct br_record_format *format, struct br_readin
     return (size_t)(line - block->text);
 }
 
-struct br_error *br__jsonl_read(struct br_reading *reading) {
+static struct br_error *read_lines(struct br_reading *reading) {
     static const struct br_record_format lines = {.scan = scan_lines, .noun = "the line"};
     return br__records_read(&lines, reading);
 }
+
+static struct br_error *refuse_non_array(const char *at) {
+    if (at)
+        return br_error_new(BR_SYNTAX, "there is no array at %s", at);
+    return br_error_new(BR_SYNTAX, "it is not an array; name the array of records with "
+                                   "--at /its/key, or use --format jsonl");
+}
+
+static struct br_error *cut_array(struct br_reading *reading) {
+    struct br_json_stream stream = {.reading = reading};
+    const char *at = reading->cutter->at;
+    if (!br__json_stream_seek(&stream, at ? at : "") || br__json_stream_peek(&stream) != '[')
+        return stream.failed ? NULL : refuse_non_array(at);
+    br__json_stream_enter(&stream);
+    for (const struct br_value *record; (record = br__json_stream_next(&stream));) {
+        if (br__reading_wants_values(reading))
+            reading->visitor->visit(reading->visitor, reading, record);
+        br__reading_end_record(reading, stream.length);
+    }
+    br__json_stream_finish(&stream);
+    return NULL;
+}
+
+static void parse_record(const struct br_frame *frame, struct br_reading *reading, size_t length) {
+    (void)frame;
+    struct br_json_scan scan;
+    visit_document(reading, &scan, reading->origin + length);
+}
+
+const struct br_format br__json_format = {
+    .name = "json",
+    .extensions = {".json"},
+    .media_types = {"application/json", "text/json", "+json"},
+    .read = read_document,
+    .is_utf8 = true,
+    .has_values = true,
+    .is_document = true,
+    .cut = cut_array,
+    .parse = parse_record,
+    .records_are_json = true,
+    .layout = BR_LAYOUT_JSON_ARRAY,
+};
+
+const struct br_format br__jsonl_format = {
+    .name = "jsonl",
+    .extensions = {".jsonl", ".ndjson"},
+    .media_types = {"application/x-ndjson", "application/ndjson", "application/jsonl",
+                    "application/x-jsonlines"},
+    .read = read_lines,
+    .is_utf8 = true,
+    .has_records = true,
+    .has_values = true,
+    .cut = read_lines,
+    .parse = parse_record,
+    .records_are_json = true,
+    .layout = BR_LAYOUT_JSON_LINES,
+};

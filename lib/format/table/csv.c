@@ -3,6 +3,7 @@
  * csv_object.h makes objects of them. This is what joins the three and words the problems.
  */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/error.h"
@@ -90,7 +91,7 @@ static void take_row(const struct table *table, const struct br_csv_row *row,
         refuse_quote(row, reading, 0);
     } else if (!br__csv_row_fits(row, &table->layout.dialect)) {
         refuse_width(&table->layout, row, reading);
-    } else if (table->has_objects && reading->visitor) {
+    } else if (table->has_objects && br__reading_wants_values(reading)) {
         const struct br_value *object = br__csv_object_build(&table->header, row, reading);
         if (object)
             reading->visitor->visit(reading->visitor, reading, object);
@@ -135,8 +136,7 @@ static size_t scan_rows(const struct br_record_format *format, struct br_reading
     for (struct br_csv_row row; rows.at < stop && br__csv_rows_next(&rows, dialect, &row);
          reading->position.line += row.lines) {
         reading->origin = row.text;
-        if (BR_UNLIKELY(row.fault) && br__reading_hands_over(reading) &&
-            !take_in_lines(&row, &rows, block->last))
+        if (BR_UNLIKELY(row.fault) && reading->cutter && !take_in_lines(&row, &rows, block->last))
             return (size_t)(row.text - block->text);
         if (BR_UNLIKELY(is_too_long(&row, rows.end, limit))) {
             br__reading_too_long(reading, 0, format->noun, limit);
@@ -151,7 +151,7 @@ static size_t scan_rows(const struct br_record_format *format, struct br_reading
         }
         if (BR_UNLIKELY(bad < rows.at))
             bad = first_bad_byte(rows.at, rows.end);
-        br__reading_end_record(reading, row.text, (size_t)(rows.at - row.text));
+        br__reading_end_record(reading, (size_t)(rows.at - row.text));
     }
     return (size_t)(rows.at - block->text);
 }
@@ -217,50 +217,93 @@ static size_t check_header(const struct br_csv_layout *layout, struct br_reading
     return SIZE_MAX;
 }
 
+static void free_table(void *table) {
+    br__csv_header_release(&((struct table *)table)->header);
+    free(table);
+}
+
 /* The head keeps a byte order mark, without which a spreadsheet misreads the rows written back. */
-static bool begin_rows(struct br_reading *reading, size_t first_row) {
+static bool hand_to_cutter(struct table *table, struct br_reading *reading, size_t first_row) {
     struct br_buf head = {0};
     br__buf_add_text(&head, reading->window.offset ? BR_UTF8_BOM : "");
     br__buf_add(&head, reading->origin, first_row);
     const char *text = br__buf_text(&head);
     br__findings_add(&reading->findings, br__buf_error(&head));
-    bool goes_on =
-        !head.failed && reading->visitor->begin_rows(reading->visitor, reading, text, head.length);
+    const struct br_frame frame = {text, head.failed ? 0 : head.length, table, free_table};
+    bool goes_on = reading->cutter->begin(reading->cutter, reading, frame);
     br__buf_release(&head);
     return goes_on;
 }
 
-/* Leaves the window at the first row. False if no row can be read; the findings then say why. */
-static bool open_table(struct table *table, struct br_reading *reading, char usual) {
+/* Gives the offset of the first row. SIZE_MAX if no row can be read; the findings then say why. */
+static size_t open_table(struct table *table, struct br_reading *reading, char usual) {
     *table = (struct table){.format = {scan_rows, guess_start, ROW_NOUN}};
     struct br_error *err = br__csv_layout_find(&table->layout, reading, usual);
     br__findings_add(&reading->findings, err);
     size_t first_row = err ? SIZE_MAX : check_header(&table->layout, reading);
     if (first_row == SIZE_MAX)
-        return false;
+        return first_row;
     reading->findings.delimiter = table->layout.dialect.delimiter;
     reading->findings.header_line = reading->options->no_header ? 0 : table->layout.line;
     table->has_objects =
         reading->visitor && br__csv_header_bind(&table->header, &table->layout, reading);
-    if (reading->visitor && reading->visitor->begin_rows && !begin_rows(reading, first_row))
-        return false;
+    return first_row;
+}
+
+static struct br_error *read_rows(struct table *table, struct br_reading *reading,
+                                  size_t first_row) {
     br__reading_advance(reading, first_row);
     reading->position.after_cr = false;
-    return true;
+    return br__records_read(&table->format, reading);
 }
 
 static struct br_error *read_table(struct br_reading *reading, char usual) {
-    struct table table;
-    struct br_error *err =
-        open_table(&table, reading, usual) ? br__records_read(&table.format, reading) : NULL;
-    br__csv_header_release(&table.header);
+    struct table *table = malloc(sizeof *table);
+    if (!table)
+        return br_error_no_memory();
+    size_t first_row = open_table(table, reading, usual);
+    if (first_row != SIZE_MAX && reading->cutter)
+        return hand_to_cutter(table, reading, first_row) ? read_rows(table, reading, first_row)
+                                                         : NULL;
+    struct br_error *err = first_row == SIZE_MAX ? NULL : read_rows(table, reading, first_row);
+    free_table(table);
     return err;
 }
 
-struct br_error *br__csv_read(struct br_reading *reading) {
+static struct br_error *read_csv(struct br_reading *reading) {
     return read_table(reading, ',');
 }
 
-struct br_error *br__tsv_read(struct br_reading *reading) {
+static struct br_error *read_tsv(struct br_reading *reading) {
     return read_table(reading, '\t');
 }
+
+static void parse_row(const struct br_frame *frame, struct br_reading *reading, size_t length) {
+    const struct table *table = frame->columns;
+    const struct br_block block = {reading->origin, length, length, true};
+    struct br_csv_rows rows;
+    struct br_csv_row row;
+    if (br__csv_rows_open(&rows, &block, reading->scratch) &&
+        br__csv_rows_next(&rows, &table->layout.dialect, &row))
+        take_row(table, &row, reading);
+    else
+        br__findings_add(&reading->findings, br_error_no_memory());
+}
+
+#define TABLE_FORMAT(reader)                                                                       \
+    .read = (reader), .is_utf8 = true, .has_records = true, .has_values = true, .cut = (reader),   \
+    .parse = parse_row, .layout = BR_LAYOUT_ROWS
+
+const struct br_format br__csv_format = {
+    .name = "csv",
+    .extensions = {".csv"},
+    .media_types = {"text/csv", "application/csv"},
+    TABLE_FORMAT(read_csv),
+};
+
+const struct br_format br__tsv_format = {
+    .name = "tsv",
+    .extensions = {".tsv"},
+    .media_types = {"text/tab-separated-values"},
+    TABLE_FORMAT(read_tsv),
+};

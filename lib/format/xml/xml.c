@@ -233,7 +233,7 @@ static void parse(struct pass *pass) {
     pass->parser = NULL;
 }
 
-struct br_error *br__xml_read(struct br_reading *reading) {
+static struct br_error *read_xml(struct br_reading *reading) {
     if (!reading->window.length)
         return br__error_at(br_error_new(BR_SYNTAX, "file is empty"), 1, 1);
     struct pass pass = {.reading = reading};
@@ -247,3 +247,11 @@ struct br_error *br__xml_read(struct br_reading *reading) {
     br__xml_trap_lift(&trap);
     return pass.failure;
 }
+
+const struct br_format br__xml_format = {
+    .name = "xml",
+    .extensions = {".xml"},
+    .media_types = {"application/xml", "text/xml", "+xml"},
+    .read = read_xml,
+    .takes_xsd = true,
+};

@@ -30,7 +30,7 @@ static bool is_prologue(const char *line) {
     return *line == '%' || is_marker(line, '.') || is_comment_or_blank(line);
 }
 
-const char *br__yaml_separator(const char *document, bool is_first) {
+static const char *separator(const char *document, bool is_first) {
     const char *line = document;
     while (*line && is_comment_or_blank(line)) {
         line += strcspn(line, "\r\n");
@@ -111,9 +111,14 @@ static struct br_error *read_document(struct br_yaml_graph *graph, size_t length
     if (is_good && reading->visitor) {
         if ((err = br__yaml_tree_build(graph)))
             return err;
-        reading->visitor->visit(reading->visitor, reading, reading->scratch->tree.values);
+        const struct br_value *root = reading->scratch->tree.values;
+        /* A "---" at the end of a file starts an empty document, which nobody means as a record. */
+        if (reading->cutter && root->type == BR_NULL)
+            return NULL;
+        if (br__reading_wants_values(reading))
+            reading->visitor->visit(reading->visitor, reading, root);
     }
-    br__reading_end_record(reading, reading->origin, length);
+    br__reading_end_record(reading, length);
     return NULL;
 }
 
@@ -181,7 +186,7 @@ static struct br_error *read_file(struct br_reading *reading, int64_t *room) {
     const struct br_window *window = &reading->window;
     size_t least = reading->chunk_size ? reading->chunk_size : LEAST_PART;
     if (window->length < 2 * least || br_worker_team_size(reading->worker) == 1 ||
-        br__reading_hands_over(reading) || document_length(window) > window->length - least)
+        reading->cutter || document_length(window) > window->length - least)
         return read_documents(reading, window->offset + window->length, room, false);
 
     struct part *parts = malloc(MOST_PARTS * sizeof *parts);
@@ -200,13 +205,13 @@ static struct br_error *read_file(struct br_reading *reading, int64_t *room) {
     return err;
 }
 
-struct br_error *br__yaml_read(struct br_reading *reading) {
+static struct br_error *read_yaml(struct br_reading *reading) {
     const struct br_visitor *visitor = reading->visitor;
     int64_t room = (int64_t)br__reading_document_limit(reading);
     struct br_error *err = br__reading_hold_whole(reading, GRAPH_COST);
     if (err || (err = read_file(reading, &room)) || !visitor)
         return err;
-    if (br__reading_hands_over(reading))
+    if (reading->cutter)
         return room >= 0 ? NULL
                          : br_error_new(BR_TOO_LARGE,
                                         "its aliases are over the limit, so the rest is not read");
@@ -218,3 +223,25 @@ struct br_error *br__yaml_read(struct br_reading *reading) {
     }
     return NULL;
 }
+
+static void parse_record(const struct br_frame *frame, struct br_reading *reading, size_t length) {
+    (void)frame;
+    reading->window = (struct br_window){.text = reading->origin, .length = length, .ended = true};
+    int64_t room = (int64_t)br__reading_document_limit(reading);
+    br__findings_add(&reading->findings, read_documents(reading, length, &room, false));
+}
+
+const struct br_format br__yaml_format = {
+    .name = "yaml",
+    .extensions = {".yaml", ".yml"},
+    .media_types = {"application/yaml", "/yaml", "/x-yaml", "+yaml"},
+    .read = read_yaml,
+    .is_utf8 = true,
+    .has_records = true,
+    .has_values = true,
+    .is_document = true,
+    .cut = read_yaml,
+    .parse = parse_record,
+    .layout = BR_LAYOUT_DOCUMENTS,
+    .separator = separator,
+};

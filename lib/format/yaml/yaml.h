@@ -19,9 +19,6 @@ struct fy_event;
  */
 bool br__yaml_screen(struct br_reading *reading, size_t length, size_t *lookahead);
 
-/** What must stand before the text of a document, when several are written to one file. */
-const char *br__yaml_separator(const char *document, bool is_first);
-
 /** The "|" or ">" of a document that is one block of text, past any anchor and tag; else NULL. */
 const char *br__yaml_root_block(const char *document, size_t length);
 

@@ -23,6 +23,7 @@ enum {
 struct command_step {
     struct br_step step;
     struct br_step_host *host;
+    const struct br_command_settings *settings;
     struct br_recipe recipe;
     struct br_nursery nursery;
     bool has_nursery;
@@ -156,7 +157,7 @@ static struct br_promise *on_process_end(void *value, void *user) {
     if (!err && (end->cause == BR_ENDED_BY_TIMEOUT || end->signal || end->exit))
         err = describe_failure(task);
     task->will_retry = err && (!task->error || (err->retryable && err->code != BR_CHANGED)) &&
-                       task->attempts <= host->plan->options.retries;
+                       task->attempts <= task->self->settings->retry.retries;
     if (task->will_retry) {
         discard_output(task);
         task->parked = task->parked || br_pool_park(host->pool, task->item->weight);
@@ -164,8 +165,8 @@ static struct br_promise *on_process_end(void *value, void *user) {
     }
     /* Counted while the slot is still held, so that a failure keeps the next item from starting. */
     br__item_fail(task->item, err);
-    br__item_count(task->item, br_pool_tally(host->pool));
-    return print(task->self, task->item->turn, task->end.output);
+    br__route_count(host->route, task->item, br_pool_tally(host->pool));
+    return print(task->self, task->item->output_order, task->end.output);
 }
 
 static struct br_signal *signal_for(const struct task *task) {
@@ -181,6 +182,7 @@ static struct br_promise *start(void *user) {
         return br_promise_rejected(self->host->runtime,
                                    reason ? br_error_ref(reason)
                                           : br_error_new(BR_CANCELLED, "not started"));
+    br__item_begin(task->item);
     task->item->outcome.attempts = ++task->attempts;
     task->end = (struct br_process_end){0};
     struct br_promise *ended =
@@ -230,7 +232,7 @@ static void plan_command(struct command_step *self, struct br_item *item) {
 
 static void take_item(struct command_step *self, struct br_item *item) {
     struct br_step_host *host = self->host;
-    bool dry_run = host->plan->options.dry_run;
+    bool dry_run = self->settings->dry_run;
     struct task *task = dry_run ? NULL : malloc(sizeof *task);
     if (!task) {
         if (!dry_run)
@@ -243,12 +245,11 @@ static void take_item(struct command_step *self, struct br_item *item) {
     *task = (struct task){.self = self, .item = item};
     const struct br_retry_options options = {.attempt = attempt,
                                              .judge = judge,
-                                             .retries = host->plan->options.retries,
-                                             .backoff = br__plan_backoff(host->plan),
+                                             .retries = self->settings->retry.retries,
+                                             .backoff = self->settings->retry.backoff,
                                              .signal = br_pool_cancelling(host->pool),
                                              .user = task};
-    /* An item that has failed already comes by only to give up its turn at printing. */
-    br_promise_await(item->outcome.error ? print(self, item->turn, task->end.output)
+    br_promise_await(item->outcome.error ? print(self, item->output_order, task->end.output)
                                          : br_retry(host->runtime, &options),
                      &task->waiter, on_task_end, task);
 }
@@ -319,46 +320,48 @@ static void free_step(struct br_step *step) {
     free(self);
 }
 
-static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
-    const struct br_job_options *options = &host->plan->options;
+static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
+                                  struct br_step **out) {
+    const struct br_command_settings *command = settings;
     struct command_step *self = malloc(sizeof *self);
     if (!self)
         return br_error_no_memory();
     *self = (struct command_step){
         .step = {.take = take, .drain = drain, .peak = peak, .free = free_step},
         .host = host,
+        .settings = command,
         .slots = br_limiter_new(host->runtime,
-                                &(struct br_limiter_options){limit, options->interval_ns}),
+                                &(struct br_limiter_options){limit, command->interval_ns}),
         .give_up = br_signal_new(host->runtime),
         .give_up_timer = br_timer_new(host->runtime, give_up, self),
     };
     *out = &self->step;
     struct br_error *err = self->slots && self->give_up && self->give_up_timer
-                               ? br__recipe_prepare(&self->recipe, host->plan)
+                               ? br__recipe_prepare(&self->recipe, command, &host->run->trace)
                                : br_error_no_memory();
     if ((self->has_nursery = !err))
-        err = br__nursery_open(&self->nursery, options->timeout_ms, host->plan->spool_folder);
+        err = br__nursery_open(&self->nursery, command->timeout_ms, command->spool_folder);
     if (!err)
         err = br_workers_new(host->runtime,
                              &(struct br_workers_options){
                                  .threads = limit, .name = "command", .queue_limit = SIZE_MAX},
                              &self->threads);
     if (!err)
-        err = br__printer_new(host, self->give_up, &self->printer);
+        err = br__printer_new(host, command, self->give_up, &self->printer);
     br_signal_listen(br_pool_cancelling(host->pool), &self->on_cancel, on_cancel, self);
     br_signal_listen(host->interrupted, &self->on_interrupt, on_interrupt, self);
-    br_signal_listen(options->hurry, &self->on_hurry, on_hurry, self);
+    br_signal_listen(host->hurry, &self->on_hurry, on_hurry, self);
     return err;
 }
 
-static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
-    (void)item;
-    return BR_WANT_IF_GOOD | (plan->options.keep_order ? BR_WANT_IF_FAILED : 0U);
+/* An item that has failed already must still give up its place in the order of output. */
+static bool wants(const void *settings, const struct br_item *item) {
+    return !item->outcome.error || ((const struct br_command_settings *)settings)->keep_order;
 }
 
-const struct br_step_kind br__command_step = {.applies = br__plan_has_command,
-                                              .wants = wants,
+const struct br_step_kind br__command_step = {.wants = wants,
                                               .open = open_step,
                                               .least_limit = 1,
                                               .scales_with_cpus = true,
+                                              .has_thread_per_slot = true,
                                               .descriptors = 6};

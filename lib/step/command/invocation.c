@@ -74,28 +74,31 @@ static struct br_error *refuse_inner_script(const struct br_strings *command,
                               "code; give the script to --shell instead");
 }
 
-static bool has_placeholder(const struct br_job_options *options, struct br_subject *subject) {
-    for (size_t i = 0; i < options->command.count; i++)
-        if (br__template_refers_to(options->command.items[i], subject))
+static bool has_placeholder(const struct br_command_settings *settings,
+                            struct br_subject *subject) {
+    for (size_t i = 0; i < settings->words.count; i++)
+        if (br__template_refers_to(settings->words.items[i], subject))
             return true;
-    return options->shell && br__template_refers_to(options->shell, subject);
+    return settings->shell && br__template_refers_to(settings->shell, subject);
 }
 
 static struct br_error *prepare_command(struct br_recipe *recipe,
-                                        const struct br_job_options *options) {
-    const struct br_strings *command = &options->command;
-    struct br_subject any = {.is_record = options->records};
+                                        const struct br_command_settings *settings) {
+    const struct br_strings *command = &settings->words;
+    struct br_subject any = {.is_record = settings->has_fields};
     struct br_error *err = refuse_inner_script(command, &any, BR_USAGE);
     if (err)
         return err;
-    if (br__template_has_placeholder(command->items[0], options->records))
+    if (br__template_has_placeholder(command->items[0], settings->has_fields))
         return NULL;
     return find_program(command->items[0], &recipe->program);
 }
 
-struct br_error *br__recipe_prepare(struct br_recipe *recipe, const struct br_plan *plan) {
-    const struct br_job_options *options = &plan->options;
-    recipe->plan = plan;
+struct br_error *br__recipe_prepare(struct br_recipe *recipe,
+                                    const struct br_command_settings *settings,
+                                    const struct br_trace *trace) {
+    recipe->settings = settings;
+    recipe->trace = trace;
     for (char **variable = environ; variable && *variable; variable++) {
         bool is_own = false;
         for (size_t i = 0; i < BR_COUNT(own_variables); i++)
@@ -105,12 +108,12 @@ struct br_error *br__recipe_prepare(struct br_recipe *recipe, const struct br_pl
     }
     if (recipe->environment.failed)
         return br_error_no_memory();
-    if (!options->shell)
-        return prepare_command(recipe, options);
+    if (!settings->shell)
+        return prepare_command(recipe, settings);
 
-    struct br_subject any = {.is_record = options->records};
+    struct br_subject any = {.is_record = settings->has_fields};
     struct br_error *err =
-        br__script_prepare(&recipe->script, options->shell, &any, !options->records);
+        br__script_prepare(&recipe->script, settings->shell, &any, !settings->has_fields);
     return err ? err : find_program(SHELL, &recipe->program);
 }
 
@@ -144,9 +147,9 @@ static struct br_error *add_script_words(struct br_buf *words, const struct br_s
 
 static struct br_error *add_command_words(struct br_buf *words, const struct br_recipe *recipe,
                                           struct br_subject *subject) {
-    const struct br_strings *command = &recipe->plan->options.command;
+    const struct br_strings *command = &recipe->settings->words;
     bool appends =
-        subject->item->kind != BR_ITEM_RECORD && !has_placeholder(&recipe->plan->options, subject);
+        subject->item->kind != BR_ITEM_RECORD && !has_placeholder(recipe->settings, subject);
     struct br_error *err = refuse_inner_script(command, subject, BR_TEMPLATE);
     for (size_t i = 0; !err && i < command->count + appends; i++) {
         err = br__template_fill(words, i < command->count ? command->items[i] : "{}", subject,
@@ -158,7 +161,7 @@ static struct br_error *add_command_words(struct br_buf *words, const struct br_
 
 static struct br_error *add_words(struct br_buf *words, const struct br_recipe *recipe,
                                   struct br_subject *subject) {
-    const char *source = recipe->plan->options.shell;
+    const char *source = recipe->settings->shell;
     if (!source)
         return add_command_words(words, recipe, subject);
     if (subject->item->kind != BR_ITEM_RECORD)
@@ -173,12 +176,12 @@ static struct br_error *add_words(struct br_buf *words, const struct br_recipe *
     return err;
 }
 
-static void add_variables(struct br_buf *words, const struct br_plan *plan,
+static void add_variables(struct br_buf *words, const struct br_trace *trace,
                           const struct br_item *item, unsigned attempt) {
     br__buf_printf(words, "%s%s%c%s%" PRIu64 "%c%s%u%c%s", own_variables[0], item->name, 0,
                    own_variables[1], item->outcome.index, 0, own_variables[2], attempt, 0,
                    own_variables[3]);
-    br__trace_add_parent(words, &plan->trace, item->outcome.index, attempt);
+    br__trace_add_parent(words, trace, item->outcome.index, attempt);
     br__buf_add_char(words, '\0');
 }
 
@@ -207,15 +210,15 @@ static struct br_error *point_at_words(struct br_invocation *invocation, size_t 
 struct br_error *br__invocation_make(struct br_invocation *invocation,
                                      const struct br_recipe *recipe, const struct br_item *item,
                                      unsigned attempt) {
-    const struct br_plan *plan = recipe->plan;
-    struct br_subject subject = {.item = item, .for_show = plan->options.dry_run};
+    const struct br_command_settings *settings = recipe->settings;
+    struct br_subject subject = {.item = item, .for_show = settings->dry_run};
     struct br_buf *words = &invocation->words;
     struct br_error *err = add_words(words, recipe, &subject);
-    if (item->kind == BR_ITEM_RECORD && !has_placeholder(&plan->options, &subject))
-        invocation->input = item->record.json;
+    if (item->kind == BR_ITEM_RECORD && !has_placeholder(settings, &subject))
+        invocation->input = br__item_json(item, &(size_t){0});
     br__subject_release(&subject);
     size_t variables_start = words->length;
-    add_variables(words, plan, item, attempt);
+    add_variables(words, recipe->trace, item, attempt);
     if (err || (err = point_at_words(invocation, variables_start, &recipe->environment)))
         return err;
     invocation->program = recipe->program ? recipe->program : invocation->arguments[0];

@@ -2,19 +2,23 @@
 #ifndef BR_STEP_COMMAND_INVOCATION_H
 #define BR_STEP_COMMAND_INVOCATION_H
 
-#include "item/plan.h"
+#include "config/settings.h"
+#include "item/trace.h"
 #include "step/command/script.h"
 
 /** Zero it to start. It does not change once prepared, so any thread may use it. */
 struct br_recipe {
-    const struct br_plan *plan;
+    const struct br_command_settings *settings;
+    const struct br_trace *trace;
     struct br_script script;   /* for any item but a record, whose fields have a say in it */
     char *program;             /* found on PATH once; NULL if it depends on the item */
     struct br_buf environment; /* of char *: the inherited variables */
 };
 
 /** Refuses a program that cannot be found, and a placeholder inside the script of `sh -c`. */
-struct br_error *br__recipe_prepare(struct br_recipe *recipe, const struct br_plan *plan);
+struct br_error *br__recipe_prepare(struct br_recipe *recipe,
+                                    const struct br_command_settings *settings,
+                                    const struct br_trace *trace);
 void br__recipe_release(struct br_recipe *recipe);
 
 /** Zero it to start. */

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/draft.h"
 #include "base/error.h"
 
 /* Where one turn's output lies in the store. */
@@ -21,7 +20,8 @@ struct br_printer {
     size_t pending;
 
     /* The thread's. */
-    struct br_plan *plan;
+    const struct br_command_settings *settings;
+    struct br_run_state *run; /* keeps the settings alive */
     int targets[2];
     uint64_t next_turn, first_shelved;
     struct br_buf shelf; /* of struct shelved, by turn from `first_shelved` */
@@ -39,7 +39,7 @@ static void release_printer(struct br_printer *printer) {
         return;
     br__buf_release(&printer->shelf);
     br__capture_release(&printer->store);
-    br__plan_release(printer->plan);
+    br__run_state_release(printer->run);
     free(printer);
 }
 
@@ -58,8 +58,9 @@ static struct br_error *copy(struct br_printer *printer, const struct br_capture
         if (status)
             return br_error_wrap(br__error_system(BR_WRITE, status),
                                  "cannot print the command's output");
-        err = fd < 0 ? br__capture_add(&printer->store, block, size, printer->plan->spool_folder)
-                     : br_worker_check(worker);
+        err = fd < 0
+                  ? br__capture_add(&printer->store, block, size, printer->settings->spool_folder)
+                  : br_worker_check(worker);
     }
     return err;
 }
@@ -111,7 +112,7 @@ static struct br_error *run(struct br_worker *worker, void *user, void **value) 
     struct br_printer *printer = put->printer;
     if (put->turn == BR_LAST_TURN)
         return print_shelved(printer, true, worker);
-    if (printer->plan->options.keep_order && put->turn != printer->next_turn)
+    if (printer->settings->keep_order && put->turn != printer->next_turn)
         return shelve(printer, put, worker);
     printer->next_turn++;
     struct br_error *err = NULL;
@@ -130,9 +131,9 @@ static void release_put(void *user) {
 }
 
 static void announce(const struct br_printer *printer, bool printing) {
-    const struct br_job_options *options = &printer->plan->options;
-    if (options->on_printing)
-        options->on_printing(printing, options->user);
+    const struct br_callbacks *callbacks = printer->settings->callbacks;
+    if (callbacks->on_printing)
+        callbacks->on_printing(printing, callbacks->user);
 }
 
 static struct br_promise *after_put(void *user) {
@@ -145,7 +146,7 @@ static struct br_promise *after_put(void *user) {
 struct br_promise *br__printer_put(struct br_printer *printer, uint64_t turn,
                                    struct br_capture output[2]) {
     struct br_runtime *runtime = printer->host->runtime;
-    if (!printer->plan->options.keep_order && !br__capture_length(&output[0]) &&
+    if (!printer->settings->keep_order && !br__capture_length(&output[0]) &&
         !br__capture_length(&output[1]))
         return br_promise_resolved(runtime, NULL, NULL);
     struct put *put = malloc(sizeof *put);
@@ -161,15 +162,9 @@ struct br_promise *br__printer_put(struct br_printer *printer, uint64_t turn,
     return br_promise_finally(br_workers_call(printer->thread, &call), after_put, printer);
 }
 
-static bool reports_to_standard_output(const struct br_job_options *options) {
-    for (size_t i = 0; i < options->reports.count; i++)
-        if (br__draft_standard_descriptor(options->reports.items[i]) == STDOUT_FILENO)
-            return true;
-    return false;
-}
-
-struct br_error *br__printer_new(struct br_step_host *host, struct br_signal *give_up,
-                                 struct br_printer **out) {
+struct br_error *br__printer_new(struct br_step_host *host,
+                                 const struct br_command_settings *settings,
+                                 struct br_signal *give_up, struct br_printer **out) {
     struct br_printer *printer = *out = malloc(sizeof *printer);
     if (!printer)
         return br_error_no_memory();
@@ -177,10 +172,9 @@ struct br_error *br__printer_new(struct br_step_host *host, struct br_signal *gi
         .refs = 1,
         .host = host,
         .give_up = give_up,
-        .plan = br__plan_ref(host->plan),
-        .targets = {reports_to_standard_output(&host->plan->options) ? STDERR_FILENO
-                                                                     : STDOUT_FILENO,
-                    STDERR_FILENO},
+        .settings = settings,
+        .run = br__run_state_ref(host->run),
+        .targets = {settings->output_fd, STDERR_FILENO},
     };
     return br_workers_new(host->runtime, &(struct br_workers_options){.queue_limit = SIZE_MAX},
                           &printer->thread);

@@ -14,8 +14,9 @@ struct br_printer;
 #define BR_LAST_TURN UINT64_MAX
 
 /** `give_up` is borrowed, and ends the waiting for a reader. Free *out even on error. */
-struct br_error *br__printer_new(struct br_step_host *host, struct br_signal *give_up,
-                                 struct br_printer **out);
+struct br_error *br__printer_new(struct br_step_host *host,
+                                 const struct br_command_settings *settings,
+                                 struct br_signal *give_up, struct br_printer **out);
 
 /**
  * Takes the two captures. With --keep-order, every turn from 0 on must come here once, and output

@@ -8,6 +8,7 @@
 
 struct fetch {
     struct br_request_step requests;
+    const struct br_fetch_settings *settings;
     struct br_body_store *store;
 };
 
@@ -19,7 +20,7 @@ static struct fetch *fetch_of(struct br_request_step *requests) {
 static struct br_error *refuse_status(const struct br_errand *errand, int status) {
     if (status == 206 && !br__headers_has_like(&errand->headers, "Range:"))
         return br_error_new(BR_HTTP, "HTTP 206: the server sent only a part of the content");
-    if ((status == 204 || status == 205) && errand->step->host->plan->options.save)
+    if ((status == 204 || status == 205) && fetch_of(errand->step)->settings->save_folder)
         return br_error_new(BR_HTTP, "HTTP %d: the server sent no content to save", status);
     return NULL;
 }
@@ -27,15 +28,15 @@ static struct br_error *refuse_status(const struct br_errand *errand, int status
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
     struct br_errand *errand = user;
     struct br_item *item = errand->item;
-    const struct br_plan *plan = errand->step->host->plan;
+    const struct br_fetch_settings *settings = fetch_of(errand->step)->settings;
     struct br_error *err = refuse_status(errand, exchange->status);
     if (err)
         return err;
     struct br_buf name = {0};
     br__filename_add(&name, item);
-    err =
-        br__web_open_body(&plan->web, fetch_of(errand->step)->store, exchange, &name, &item->body);
-    if (!err && plan->options.save)
+    err = br__web_open_body(settings->web, fetch_of(errand->step)->store, exchange, &name,
+                            &item->body);
+    if (!err && settings->save_folder)
         item->body->packing = NULL; /* it is judged as the file that it becomes */
     return err;
 }
@@ -54,27 +55,26 @@ static struct br_error *close_body(bool whole, void *user) {
 }
 
 static void plan_fetch(struct br_request_step *requests, struct br_item *item) {
-    const struct br_plan *plan = requests->host->plan;
+    const struct br_fetch_settings *settings = fetch_of(requests)->settings;
     struct br_buf line = {0}, path = {0};
     br__buf_add_text(&line, "GET ");
     br__text_add_shell(&line, item->outcome.item);
-    if (plan->options.save) {
-        br__filename_add_path(&path, plan, item);
+    if (settings->save_folder) {
+        br__filename_add_path(&path, settings->save_folder, item);
         br__buf_add_text(&line, " > ");
         br__text_add_shell(&line, br__buf_text(&path));
     }
     br__item_fail(item, line.failed || path.failed
                             ? br_error_no_memory()
-                            : br__http_check_url(requests->http, item->name));
+                            : br__http_check_url(requests->host->http, item->name));
     if (!item->outcome.error)
         br__item_plan(item, br__buf_text(&line));
-    item->route = 0;
     br__buf_release(&line);
     br__buf_release(&path);
 }
 
 static const char *admit(struct br_request_step *requests, struct br_item *item) {
-    if (!requests->host->plan->options.dry_run)
+    if (!fetch_of(requests)->settings->dry_run)
         return item->name;
     plan_fetch(requests, item);
     return NULL;
@@ -83,36 +83,21 @@ static const char *admit(struct br_request_step *requests, struct br_item *item)
 static struct br_error *prepare(struct br_errand *errand) {
     static const struct br_http_sink sink = {
         .open = open_body, .write = add_to_body, .close = close_body};
-    const struct br_plan *plan = errand->step->host->plan;
+    const struct br_fetch_settings *settings = fetch_of(errand->step)->settings;
     errand->request.url = errand->item->name;
-    if (plan->options.save || br__plan_reads(plan, errand->item))
+    if (settings->keeps_bodies)
         errand->request.sink = &sink;
     return NULL;
 }
 
 static void conclude(struct br_errand *errand) {
-    struct br_item *item = errand->item;
-    if (item->outcome.error)
-        return;
-    item->outcome.bytes = errand->reply.bytes < 0 ? BR_ABSENT : errand->reply.bytes;
-    /* The page that comes with an accepted 404 is not the content, and must not replace it. */
-    if (!item->body)
-        item->route = 0;
+    if (!errand->item->outcome.error && errand->reply.bytes >= 0)
+        errand->item->outcome.bytes = errand->reply.bytes;
 }
 
-static bool applies(const struct br_plan *plan) {
-    const struct br_job_options *options = &plan->options;
-    if (br__plan_delivers(plan) || options->records)
-        return false;
-    for (size_t i = 0; i < options->sources.count; i++)
-        if (br__url_has_scheme(options->sources.items[i]))
-            return true;
-    return options->lists.count > 0;
-}
-
-static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
-    (void)plan;
-    return item->kind == BR_ITEM_URL ? BR_WANT_IF_GOOD : BR_WANT_NEVER;
+static bool wants(const void *settings, const struct br_item *item) {
+    (void)settings;
+    return item->kind == BR_ITEM_URL && !item->outcome.error;
 }
 
 static void free_step(struct br_step *step) {
@@ -122,16 +107,19 @@ static void free_step(struct br_step *step) {
     free(fetch);
 }
 
-static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
+static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
+                                  struct br_step **out) {
+    (void)limit; /* the client keeps it */
     static const struct br_request_work work = {
         .admit = admit, .prepare = prepare, .conclude = conclude};
-    const struct br_job_options *options = &host->plan->options;
     struct fetch *fetch = calloc(1, sizeof *fetch);
     if (!fetch)
         return br_error_no_memory();
+    fetch->settings = settings;
     fetch->requests.step.free = free_step;
-    struct br_error *err = br__request_step_open(&fetch->requests, host, limit, &work);
-    if (!err && !(fetch->store = br__body_store_new(options->save)))
+    struct br_error *err =
+        br__request_step_open(&fetch->requests, host, fetch->settings->web, &work);
+    if (!err && !(fetch->store = br__body_store_new(fetch->settings->save_folder)))
         err = br_error_no_memory();
     if (err)
         free_step(&fetch->requests.step);
@@ -141,8 +129,8 @@ static struct br_error *open_step(struct br_step_host *host, unsigned limit, str
 }
 
 /* A body's file is opened only once the connection stands, when the request holds fewer. */
-const struct br_step_kind br__fetch_step = {.applies = applies,
-                                            .wants = wants,
+const struct br_step_kind br__fetch_step = {.wants = wants,
                                             .open = open_step,
                                             .least_limit = 8,
+                                            .makes_requests = true,
                                             .descriptors = BR_HTTP_DESCRIPTORS_PER_SLOT};

@@ -11,18 +11,16 @@
 
 #include "http/url.h"
 #include "item/content.h"
-#include "item/identity.h"
 #include "item/template.h"
+#include "journal/identity.h"
 #include "step/request/reply.h"
 #include "step/request/requests.h"
-#include "step/request/reserve.h"
 
 enum { MOST_FAILURES_IN_A_ROW = 20, ANSWER_GRACE_MS = 5000 };
 
 struct post {
     struct br_request_step requests;
-    struct br_reserve reserve;
-    bool reserves;
+    const struct br_post_settings *settings;
     unsigned failures_in_a_row;
     struct br_signal *hang_up;
     struct br_timer *grace;
@@ -41,27 +39,25 @@ static struct post *post_of(struct br_request_step *requests) {
     return BR_CONTAINER(requests, struct post, requests);
 }
 
-static const char *method_of(const struct br_job_options *options) {
-    return options->method ? options->method : "POST";
-}
-
-static struct br_error *fill_url(const struct br_plan *plan, const struct br_item *item,
-                                 struct br_buf *url) {
+static struct br_error *fill_url(const struct br_post_settings *settings,
+                                 const struct br_item *item, struct br_buf *url) {
     struct br_subject subject = {.item = item};
     br__buf_clear(url);
-    struct br_error *err = br__template_fill(url, plan->options.post, &subject, BR_IN_URL_PATH);
+    struct br_error *err = br__template_fill(url, settings->url, &subject, BR_IN_URL_PATH);
     br__subject_release(&subject);
     br__buf_text(url);
     return err ? err : br__buf_error(url);
 }
 
-static const char *media_type_of(const struct br_plan *plan, const struct br_item *item) {
+static const char *media_type_of(const struct br_post_settings *settings,
+                                 const struct br_item *item) {
     if (item->kind == BR_ITEM_RECORD)
         return "application/json";
-    const struct br_packing *packing;
-    const struct br_format *format =
-        br__content_format(&(struct br_content){.name = item->name}, plan, &packing);
-    return packing ? br__packing_media_type(packing) : format->media_types[0];
+    const struct br_content content = br__content_of_item(item);
+    struct br_format_choice choice = br__content_choose(&content, settings->reader);
+    if (choice.packing)
+        return br__packing_media_type(choice.packing);
+    return (choice.format ? choice.format : &br__bytes_format)->media_types[0];
 }
 
 static struct br_error *add_unless_given(struct br_headers *headers, const char *line) {
@@ -69,31 +65,34 @@ static struct br_error *add_unless_given(struct br_headers *headers, const char 
                                                : br__headers_add(headers, line, strlen(line));
 }
 
-static struct br_error *add_own_headers(const struct br_plan *plan, const struct br_item *item,
-                                        struct br_headers *headers) {
+static struct br_error *add_own_headers(struct br_errand *errand) {
+    const struct br_post_settings *settings = post_of(errand->step)->settings;
+    const struct br_item *item = errand->item;
+    struct br_headers *headers = &errand->headers;
     char line[128];
-    snprintf(line, sizeof line, "Content-Type: %s", media_type_of(plan, item));
+    snprintf(line, sizeof line, "Content-Type: %s", media_type_of(settings, item));
     struct br_error *err = add_unless_given(headers, line);
     if (!err)
         err = add_unless_given(headers, "Expect:"); /* or a large body waits for a go-ahead */
-    if (err || !plan->options.idempotency_key)
+    if (err || !settings->sends_key)
         return err;
-    struct br_key key = br__key_for_server(item, plan->journal.header.id);
+    struct br_key key = br__key_for_server(item, errand->step->host->run->journal.header.id);
     snprintf(line, sizeof line, "Idempotency-Key: \"%016" PRIx64 "%016" PRIx64 "\"", key.high,
              key.low);
     return add_unless_given(headers, line);
 }
 
-static void plan_post(const struct br_plan *plan, struct br_item *item, const char *url) {
+static void plan_post(const struct br_post_settings *settings, struct br_item *item,
+                      const char *url) {
     struct br_headers headers = {0};
-    br__item_fail(item, br__web_fill_headers(&plan->web, item, &headers));
+    br__item_fail(item, br__web_fill_headers(settings->web, item, &headers));
     br__headers_release(&headers);
     struct br_buf shown = {0}, line = {0};
     br__url_add_redacted(&shown, url);
-    br__buf_printf(&line, "%s %.*s ", method_of(&plan->options),
-                   (int)strcspn(br__buf_text(&shown), "?#"), br__buf_text(&shown));
+    br__buf_printf(&line, "%s %.*s ", settings->method, (int)strcspn(br__buf_text(&shown), "?#"),
+                   br__buf_text(&shown));
     if (item->kind == BR_ITEM_RECORD) {
-        br__text_add_shell(&line, item->record.json);
+        br__text_add_shell(&line, br__item_json(item, &(size_t){0}));
     } else {
         br__buf_add_text(&line, "< ");
         br__text_add_shell(&line, item->name);
@@ -105,13 +104,13 @@ static void plan_post(const struct br_plan *plan, struct br_item *item, const ch
 }
 
 static const char *admit(struct br_request_step *requests, struct br_item *item) {
-    const struct br_plan *plan = requests->host->plan;
-    if (!plan->options.dry_run)
-        return plan->post_origin;
+    const struct br_post_settings *settings = post_of(requests)->settings;
+    if (!settings->dry_run)
+        return settings->origin;
     struct br_buf url = {0};
-    br__item_fail(item, fill_url(plan, item, &url));
+    br__item_fail(item, fill_url(settings, item, &url));
     if (!item->outcome.error)
-        plan_post(plan, item, url.data);
+        plan_post(settings, item, url.data);
     br__buf_release(&url);
     return NULL;
 }
@@ -130,8 +129,9 @@ static struct br_error *read_file(uint64_t offset, char *into, size_t room, size
 
 static struct br_error *open_upload(struct parcel *parcel, const struct br_item *item) {
     if (item->kind == BR_ITEM_RECORD) {
-        parcel->upload =
-            (struct br_http_upload){.bytes = item->record.json, .length = item->record.json_length};
+        size_t length;
+        const char *json = br__item_json(item, &length);
+        parcel->upload = (struct br_http_upload){.bytes = json, .length = length};
         return NULL;
     }
     struct br_error *err = br__file_open(&parcel->file, item->name, NULL);
@@ -153,7 +153,7 @@ static struct br_error *open_reply(const struct br_exchange *exchange, void *use
 static struct br_error *add_to_reply(const char *bytes, size_t length, void *user) {
     struct br_errand *errand = user;
     struct parcel *parcel = errand->own;
-    uint64_t longest = br__reply_needed(errand->step->host->plan);
+    uint64_t longest = br__reply_needed(post_of(errand->step)->settings);
     br__buf_add(&parcel->reply, bytes, BR_MIN(length, longest - parcel->reply.length));
     /* A server may echo an upload as it reads it, and hanging up would cut the upload short. */
     if (!parcel->upload.needs_whole_reply)
@@ -165,11 +165,11 @@ static struct br_error *add_to_reply(const char *bytes, size_t length, void *use
 
 static void announce(void *user) {
     struct br_errand *errand = user;
-    br__journal_add_mark(&errand->step->host->plan->journal, errand->item, BR_SENDING);
+    br__journal_add_mark(&errand->step->host->run->journal, errand->item, BR_SENDING);
 }
 
 static struct br_error *before_sending(void *user) {
-    return br__journal_flush(&((struct br_errand *)user)->step->host->plan->journal);
+    return br__journal_flush(&((struct br_errand *)user)->step->host->run->journal);
 }
 
 /* Without this line, a kill during the wait for the next attempt would leave the item in doubt. */
@@ -177,28 +177,24 @@ static void on_retry(struct br_errand *errand) {
     struct br_step_host *host = errand->step->host;
     if (errand->reply.was_in_doubt || errand->item->may_be_stored)
         return;
-    br__journal_add_mark(&host->plan->journal, errand->item, BR_FAILED);
-    host->fail(host, br__journal_flush(&host->plan->journal));
+    br__journal_add_mark(&host->run->journal, errand->item, BR_FAILED);
+    host->fail(host, br__journal_flush(&host->run->journal));
 }
 
 static struct br_error *prepare(struct br_errand *errand) {
     static const struct br_http_sink sink = {.open = open_reply, .write = add_to_reply};
     struct post *self = post_of(errand->step);
-    const struct br_plan *plan = errand->step->host->plan;
-    if (self->reserves)
-        br__reserve_used(&self->reserve);
-
+    const struct br_post_settings *settings = post_of(errand->step)->settings;
     struct parcel *parcel = errand->own = calloc(1, sizeof *parcel);
     if (!parcel)
         return br_error_no_memory();
-    struct br_error *err = fill_url(plan, errand->item, &parcel->url);
-    if (err || (err = add_own_headers(plan, errand->item, &errand->headers)) ||
-        (err = open_upload(parcel, errand->item)))
+    struct br_error *err = fill_url(settings, errand->item, &parcel->url);
+    if (err || (err = add_own_headers(errand)) || (err = open_upload(parcel, errand->item)))
         return err;
-    parcel->upload.method = method_of(&plan->options);
-    parcel->upload.repeats_safely = plan->repeats_safely;
-    parcel->upload.has_key = plan->options.idempotency_key;
-    parcel->upload.needs_whole_reply = plan->options.expect.count;
+    parcel->upload.method = settings->method;
+    parcel->upload.repeats_safely = settings->repeats_safely;
+    parcel->upload.has_key = settings->sends_key;
+    parcel->upload.needs_whole_reply = settings->expect.count;
     parcel->upload.announce = announce;
     parcel->upload.before_sending = before_sending;
     parcel->upload.hang_up = self->hang_up;
@@ -231,20 +227,20 @@ static void watch_for_outage(struct post *self, const struct br_errand *errand) 
 
 static void conclude(struct br_errand *errand) {
     struct br_item *item = errand->item;
-    const struct br_plan *plan = errand->step->host->plan;
+    const struct br_post_settings *settings = post_of(errand->step)->settings;
     struct parcel *parcel = errand->own;
     if (!parcel)
         return;
     if (!item->outcome.error)
-        br__item_fail(item, br__reply_check(plan, &parcel->reply));
+        br__item_fail(item, br__reply_check(settings, &parcel->reply));
     if (parcel->reply.length)
         br__item_set_text(item, &item->outcome.reply,
-                          br__reply_excerpt(plan, &errand->request, &parcel->reply));
+                          br__reply_excerpt(settings, &errand->request, &parcel->reply));
     const struct br_error *error = item->outcome.error;
     /* An attempt that was refused says nothing about an earlier one that got no answer. */
     bool was_in_doubt = errand->reply.was_in_doubt || item->may_be_stored;
     if (error && was_in_doubt && error->code != BR_UNCONFIRMED && error->code != BR_EXPECTATION)
-        br__item_overrule(item, br__upload_doubt(br_error_ref(error), plan->repeats_safely));
+        br__item_overrule(item, br__upload_doubt(br_error_ref(error), settings->repeats_safely));
     bool is_expectation = item->outcome.error && item->outcome.error->code == BR_EXPECTATION;
     item->may_be_stored = was_in_doubt || is_expectation || errand->reply.status / 100 == 2;
     watch_for_outage(post_of(errand->step), errand);
@@ -253,18 +249,6 @@ static void conclude(struct br_errand *errand) {
     br__buf_release(&parcel->url);
     br__buf_release(&parcel->reply);
     free(parcel);
-}
-
-/* A file is known by its size and time, which its reservation needs before it is opened. */
-static void take(struct br_step *step, struct br_item **items, size_t count) {
-    struct post *self = BR_CONTAINER(step, struct post, requests.step);
-    for (size_t i = 0; i < count; i++)
-        if (items[i]->kind == BR_ITEM_FILE && !items[i]->stamp.inode)
-            items[i]->stamp = br__stamp_at(items[i]->name);
-    if (self->reserves)
-        br__reserve_take(&self->reserve, items, count);
-    else
-        self->reserve.take(step, items, count);
 }
 
 static void hang_up(void *user) {
@@ -288,53 +272,42 @@ static void free_step(struct br_step *step) {
     br_listener_stop(&self->on_hurry);
     br_timer_free(self->grace);
     br_signal_release(self->hang_up);
-    br__reserve_release(&self->reserve);
     br__request_step_release(&self->requests);
     free(self);
 }
 
-static struct br_error *open_step(struct br_step_host *host, unsigned limit, struct br_step **out) {
+static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
+                                  struct br_step **out) {
     static const struct br_request_work work = {.admit = admit,
                                                 .prepare = prepare,
                                                 .on_retry = on_retry,
                                                 .conclude = conclude,
                                                 .has_one_host = true};
-    const struct br_plan *plan = host->plan;
+    (void)limit; /* the client keeps it */
+    const struct br_post_settings *post = settings;
     struct post *self = calloc(1, sizeof *self);
     if (!self)
         return br_error_no_memory();
+    self->settings = post;
     self->requests.step.free = free_step;
     *out = &self->requests.step;
-    self->reserves = !plan->repeats_safely && !plan->options.dry_run;
     self->hang_up = br_signal_new(host->runtime);
     self->grace = br_timer_new(host->runtime, hang_up, self);
     br_signal_listen(br_pool_cancelling(host->pool), &self->on_cancel, on_cancel, self);
-    br_signal_listen(plan->options.hurry, &self->on_hurry, on_hurry, self);
+    br_signal_listen(host->hurry, &self->on_hurry, on_hurry, self);
     struct br_error *err = self->hang_up && self->grace
-                               ? br__request_step_open(&self->requests, host, limit, &work)
+                               ? br__request_step_open(&self->requests, host, post->web, &work)
                                : br_error_no_memory();
+    if (!err && br__template_has_placeholder(post->origin, post->has_fields))
+        err = br_error_new(BR_USAGE, "--post cannot have a placeholder in its host");
     if (!err)
-        err = br_error_wrap(br__template_check_url(plan->options.post, plan->options.records),
-                            "--post");
+        err = br_error_wrap(br__template_check_url(post->url, post->has_fields), "--post");
     if (!err)
-        err = br_error_wrap(br__http_check_url(self->requests.http, plan->post_origin), "--post");
-    if (!err)
-        err = br__reserve_open(&self->reserve, host, limit, &self->requests.step);
-    self->requests.step.take = take;
+        err = br_error_wrap(br__http_check_url(host->http, post->origin), "--post");
     return err;
 }
 
-static bool applies(const struct br_plan *plan) {
-    return plan->options.post;
-}
-
-static unsigned wants(const struct br_plan *plan, const struct br_item *item) {
-    (void)plan, (void)item;
-    return BR_WANT_IF_GOOD;
-}
-
-const struct br_step_kind br__post_step = {.applies = applies,
-                                           .wants = wants,
-                                           .open = open_step,
+const struct br_step_kind br__post_step = {.open = open_step,
                                            .least_limit = 8,
+                                           .makes_requests = true,
                                            .descriptors = BR_HTTP_DESCRIPTORS_PER_SLOT + 1};

@@ -13,15 +13,15 @@ enum {
         16 * 1024, /* more, so that a secret which the excerpt cuts in two is recognised */
 };
 
-size_t br__reply_needed(const struct br_plan *plan) {
+size_t br__reply_needed(const struct br_post_settings *settings) {
 
-    return plan->options.expect.count ? 16 * BR_MIB : SEARCHED_SIZE;
+    return settings->expect.count ? 16 * BR_MIB : SEARCHED_SIZE;
 }
 
-char *br__reply_excerpt(const struct br_plan *plan, const struct br_http_request *request,
-                        struct br_buf *body) {
+char *br__reply_excerpt(const struct br_post_settings *settings,
+                        const struct br_http_request *request, struct br_buf *body) {
     body->length = BR_MIN(body->length, SEARCHED_SIZE);
-    br__secrets_hide_all(body, plan);
+    br__secrets_hide_all(body, settings);
     /* Placeholders may have put further secrets into this request. */
     br__secrets_hide_url(body, request->url);
     br__secrets_hide_credentials(body, request->headers);
@@ -52,8 +52,8 @@ static struct br_error *check_one(const struct br_value *root, const char *expec
                                 length, expectation, wanted);
 }
 
-struct br_error *br__reply_check(const struct br_plan *plan, struct br_buf *body) {
-    const struct br_strings *expect = &plan->options.expect;
+struct br_error *br__reply_check(const struct br_post_settings *settings, struct br_buf *body) {
+    const struct br_strings *expect = &settings->expect;
     size_t length = body->length;
     if (!expect->count)
         return NULL;

@@ -49,7 +49,7 @@ static void park_all(struct br_request_step *step) {
 /* On a timer, since a slot that was just freed only looks idle until the microtasks have run. */
 static void look_for_idle_slots(void *user) {
     struct br_request_step *step = user;
-    if (br__gate_has_room(br__http_gate(step->http)))
+    if (br__gate_has_room(br__http_gate(step->host->http)))
         park_all(step);
     if (br__list_empty(&step->in_window))
         br_timer_stop(step->parking);
@@ -77,14 +77,13 @@ static void fail_stay(struct stay *stay, struct br_error *error) {
 /* Every attempt's value is as long as the first, so it is written over that. */
 static struct br_error *set_trace_parent(struct attempts *attempts) {
     struct br_errand *errand = &attempts->errand;
-    const struct br_plan *plan = errand->step->host->plan;
-    if ((!plan->options.trace && !plan->trace.inherited) ||
+    const struct br_trace *trace = &errand->step->host->run->trace;
+    if ((!errand->step->web->is_traced && !trace->inherited) ||
         (!attempts->parent && br__headers_has_like(&errand->headers, PARENT)))
         return NULL;
     struct br_buf line = {0};
     br__buf_add_text(&line, PARENT);
-    br__trace_add_parent(&line, &plan->trace, errand->item->outcome.index,
-                         errand->reply.attempts + 1);
+    br__trace_add_parent(&line, trace, errand->item->outcome.index, errand->reply.attempts + 1);
     struct br_error *err = br__buf_error(&line);
     if (!err && attempts->parent)
         memcpy(attempts->parent->data, line.data, line.length);
@@ -103,7 +102,7 @@ static struct br_promise *attempt(unsigned number, void *user) {
         errand->reply.repeat.allowed = false;
         return br_promise_rejected(errand->step->host->runtime, err);
     }
-    return br__http_send(errand->step->http, &attempts->stay->turn, &errand->request,
+    return br__http_send(errand->step->host->http, &attempts->stay->turn, &errand->request,
                          &errand->reply);
 }
 
@@ -135,34 +134,27 @@ static void on_settled(struct br_promise *settled, void *user) {
     free(attempts);
 }
 
-/* A worker of another step may have decided the tally, and the pool not know it yet. */
-static bool may_begin(const struct br_request_step *step) {
-    return !br_signal_reason(br_pool_stopping(step->host->pool)) &&
-           br_pool_tally(step->host->pool)->decision == BR_UNDECIDED;
-}
-
 static void run_attempts(struct stay *stay, struct attempts *attempts) {
     struct br_request_step *step = stay->step;
-    const struct br_plan *plan = step->host->plan;
     struct br_signal *signal = br_pool_cancelling(step->host->pool);
     *attempts = (struct attempts){
         .errand = {.step = step,
                    .item = stay->item,
                    .request = {.headers = &attempts->errand.headers,
-                               .accept = plan->options.accept ? &plan->web.accept : NULL,
+                               .accept = step->web->accept,
                                .signal = signal,
                                .user = &attempts->errand}},
         .stay = stay,
         .started_ns = uv_hrtime(),
     };
-    struct br_retry_options retry = plan->web.retry;
+    struct br_retry_options retry = step->web->retry;
     retry.attempt = attempt;
     retry.judge = judge;
     retry.waiting = on_waiting;
     retry.signal = signal;
     retry.user = attempts;
     struct br_runtime *runtime = step->host->runtime;
-    struct br_error *err = br__web_fill_headers(&plan->web, stay->item, &attempts->errand.headers);
+    struct br_error *err = br__web_fill_headers(step->web, stay->item, &attempts->errand.headers);
     err = br__error_first(err, step->work->prepare(&attempts->errand));
     br_promise_await(err ? br_promise_rejected(runtime, err) : br_retry(runtime, &retry),
                      &attempts->waiter, on_settled, attempts);
@@ -170,11 +162,12 @@ static void run_attempts(struct stay *stay, struct attempts *attempts) {
 
 static void on_first_slot(void *user) {
     struct stay *stay = user;
-    if (!may_begin(stay->step)) {
+    if (!br__host_may_begin(stay->step->host)) {
         end_stay(stay, stay->step->host->drop);
         return;
     }
     stay->begun = true;
+    br__item_begin(stay->item);
     struct attempts *attempts = malloc(sizeof *attempts);
     if (attempts)
         run_attempts(stay, attempts);
@@ -192,7 +185,8 @@ static void take_one(struct br_request_step *step, struct br_item *item) {
     }
     *stay = (struct stay){.step = step, .item = item};
     br__list_append(&step->in_window, &stay->link);
-    struct br_error *err = br__http_queue(step->http, &stay->turn, url, false, on_first_slot, stay);
+    struct br_error *err =
+        br__http_queue(step->host->http, &stay->turn, url, false, on_first_slot, stay);
     if (err)
         fail_stay(stay, err);
 }
@@ -202,7 +196,7 @@ static void take(struct br_step *base, struct br_item **items, size_t count) {
     if (br__list_empty(&step->in_window) && !step->work->has_one_host)
         br_timer_start(step->parking, 0, PARKING_PERIOD_MS);
     for (size_t i = 0; i < count; i++) {
-        if (may_begin(step))
+        if (br__host_may_begin(step->host))
             take_one(step, items[i]);
         else
             step->host->drop(step->host, items[i]);
@@ -225,26 +219,26 @@ static void on_stopping(const struct br_error *reason, void *user) {
 }
 
 static unsigned peak(struct br_step *base) {
-    return br__gate_peak(br__http_gate(BR_CONTAINER(base, struct br_request_step, step)->http));
+    return br__gate_peak(
+        br__http_gate(BR_CONTAINER(base, struct br_request_step, step)->host->http));
 }
 
 struct br_error *br__request_step_open(struct br_request_step *step, struct br_step_host *host,
-                                       unsigned limit, const struct br_request_work *work) {
+                                       const struct br_web_settings *web,
+                                       const struct br_request_work *work) {
     step->step.take = take;
     step->step.peak = peak;
     step->host = host;
+    step->web = web;
     step->work = work;
     br__list_init(&step->in_window);
     br__list_init(&step->parked);
     br_signal_listen(br_pool_stopping(host->pool), &step->stopping, on_stopping, step);
     step->parking = br_timer_new(host->runtime, look_for_idle_slots, step);
-    step->http =
-        br__web_new_client(&host->plan->web, host->runtime, limit, host->spare_descriptors);
-    return step->parking && step->http ? NULL : br_error_no_memory();
+    return step->parking ? NULL : br_error_no_memory();
 }
 
 void br__request_step_release(struct br_request_step *step) {
     br_listener_stop(&step->stopping);
     br_timer_free(step->parking);
-    br__http_free(step->http);
 }

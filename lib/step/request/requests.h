@@ -5,7 +5,7 @@
 #ifndef BR_STEP_REQUEST_REQUESTS_H
 #define BR_STEP_REQUEST_REQUESTS_H
 
-#include "http/client.h"
+#include "item/web.h"
 #include "step/step.h"
 
 struct br_request_step;
@@ -36,7 +36,7 @@ struct br_request_work {
 struct br_request_step {
     struct br_step step;
     struct br_step_host *host;
-    struct br_http *http;
+    const struct br_web_settings *web;
 
     /* Private. */
     const struct br_request_work *work;
@@ -48,7 +48,8 @@ struct br_request_step {
 
 /** Release `step` even on error. */
 struct br_error *br__request_step_open(struct br_request_step *step, struct br_step_host *host,
-                                       unsigned limit, const struct br_request_work *work);
+                                       const struct br_web_settings *web,
+                                       const struct br_request_work *work);
 
 void br__request_step_release(struct br_request_step *step);
 

@@ -1,0 +1,276 @@
+#include "config/config.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/draft.h"
+#include "base/error.h"
+#include "config/conflicts.h"
+#include "stream/decode.h"
+
+enum { RECORDS_AHEAD = 64 }; /* beyond two for each slot */
+
+const char *br__config_copy(struct br_config *config, const char *text) {
+    if (!text)
+        return NULL;
+    const char *copy = br__arena_copy(&config->arena, text, strlen(text));
+    config->is_out_of_memory |= !copy;
+    return copy ? copy : "";
+}
+
+const char *br__config_printf(struct br_config *config, const char *format, ...) {
+    struct br_buf text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    br__buf_vprintf(&text, format, arguments);
+    va_end(arguments);
+    const char *copy = br__config_copy(config, br__buf_text(&text));
+    config->is_out_of_memory |= text.failed;
+    br__buf_release(&text);
+    return copy;
+}
+
+struct br_strings br__config_copy_all(struct br_config *config, struct br_strings texts) {
+    const char **items = br__arena_alloc(&config->arena, texts.count * sizeof *items);
+    config->is_out_of_memory |= !items;
+    for (size_t i = 0; items && i < texts.count; i++)
+        items[i] = br__config_copy(config, texts.items[i]);
+    return (struct br_strings){items, items ? texts.count : 0};
+}
+
+static struct br_names look_at(struct br_config *config, struct br_strings names) {
+    struct br_named *all = br__arena_alloc(&config->arena, names.count * sizeof *all);
+    config->is_out_of_memory |= !all;
+    for (size_t i = 0; all && i < names.count; i++)
+        all[i] = br__named_look(br__config_copy(config, names.items[i]));
+    return (struct br_names){all, all ? names.count : 0};
+}
+
+static enum br_action action_of(const struct br_job_options *options) {
+    if (options->post)
+        return BR_ACTION_POST;
+    if (options->command.count || options->shell)
+        return BR_ACTION_COMMAND;
+    return options->save ? BR_ACTION_SAVE : BR_ACTION_CHECK;
+}
+
+/* Whether each item goes to a command or to a server. */
+static bool delivers(const struct br_config *config) {
+    return config->action == BR_ACTION_COMMAND || config->action == BR_ACTION_POST;
+}
+
+static struct br_error *try_encoding(const char *encoding) {
+    struct br_decode_stream decode = {0};
+    struct br_error *err = br__decode_open(&decode, encoding, NULL);
+    br__decode_close(&decode);
+    return err;
+}
+
+static struct br_error *load_reader(struct br_config *config,
+                                    const struct br_job_options *options) {
+    struct br_reader_settings *reader = &config->reader;
+    reader->options = options->read;
+    reader->options.format = NULL; /* the formats say it */
+    reader->options.encoding = br__config_copy(config, options->read.encoding);
+    struct br_error *err = br__formats_load(&reader->formats, options);
+    if (!err && options->read.encoding)
+        err = try_encoding(options->read.encoding);
+    if (!err)
+        err = br__schemas_load(&reader->schemas, options);
+    const char *file;
+    for (size_t i = 0; !err && (file = br__schemas_file(&reader->schemas, i)); i++)
+        err = br__own_paths_add(&config->own, file, BR_OWN_SETTING);
+    return err;
+}
+
+static const char *hash_name(size_t index) {
+    return index < BR_HASH_COUNT ? br__hash_name((enum br_hash)index) : NULL;
+}
+
+static struct br_error *load_check(struct br_config *config, const struct br_job_options *options) {
+    bool is_asked_for = options->check || config->reader.formats.rules.count ||
+                        options->schemas.count || options->records;
+    struct br_check_settings *check = &config->check;
+    *check = (struct br_check_settings){
+        .reader = &config->reader,
+        .reads_files = is_asked_for || !(options->checksums || delivers(config)),
+        .reads_bodies = is_asked_for,
+        .needs_reader = options->check || options->move_good || options->good_to ||
+                        config->action != BR_ACTION_CHECK,
+        .shown_hash = BR_HASH_COUNT,
+        .checksum_list = br__config_copy(config, options->checksums),
+        .makes_json = delivers(config),
+        .timeout_ms = options->timeout_ms,
+    };
+    if (options->hash)
+        check->shown_hash = br__hash_named(options->hash, strlen(options->hash));
+    if (options->hash && check->shown_hash == BR_HASH_COUNT)
+        return br__error_unknown_name("hash", options->hash, hash_name);
+    if (!options->checksums)
+        return NULL;
+    struct br_error *err = br__manifest_load(&config->manifest, options->checksums);
+    return err ? err : br__own_paths_add(&config->own, options->checksums, BR_OWN_SETTING);
+}
+
+static bool reads_bodies_at_all(const struct br_check_settings *check) {
+    return check->reads_bodies || check->checksum_list || check->shown_hash < BR_HASH_COUNT;
+}
+
+static const char *why_no_urls(const struct br_config *config) {
+    if (config->action == BR_ACTION_POST)
+        return "--post sends files or --records, not URLs";
+    if (config->action == BR_ACTION_COMMAND && reads_bodies_at_all(&config->check))
+        return "a URL that goes to a command is not fetched, so it cannot be checked";
+    return NULL;
+}
+
+static struct br_error *load_sources(struct br_config *config,
+                                     const struct br_job_options *options) {
+    config->sources = (struct br_source_settings){
+        .named = look_at(config, options->sources),
+        .lists = look_at(config, options->lists),
+        .are_reports = options->merge,
+        .lists_hold_words = config->action == BR_ACTION_COMMAND,
+        .null_separated = options->null_separated,
+        .shard = options->shard,
+        .own = &config->own,
+        .naming = {.save_folder = br__config_copy(config, options->save),
+                   .checksum_list = config->check.checksum_list,
+                   .manifest = &config->manifest,
+                   .own = &config->own,
+                   .are_mirrors = br__config_has_one_winner(config)},
+        .url_refusal = why_no_urls(config),
+        .stamps_files = config->action == BR_ACTION_POST,
+        .items_may_wait = delivers(config),
+        .cuts_records = options->records,
+        .reader = &config->reader,
+        .at = br__config_copy(config, options->at),
+        .next = br__config_copy(config, options->next),
+        .web = &config->web,
+        .header_origin = config->post.origin,
+        .records_ahead = RECORDS_AHEAD + 2 * (size_t)options->limit,
+        .callbacks = &config->callbacks,
+    };
+    if (delivers(config) && !options->records)
+        config->sources.pipe_refusal = "can go to a command or to --post only as --records";
+    return br__filter_load(&config->sources.filter, options, &config->reader.schemas.rules,
+                           &config->reader.formats.rules);
+}
+
+/* Standard output is kept for a report that goes there. */
+static int command_output(const struct br_config *config) {
+    for (size_t i = 0; i < config->reports.count; i++)
+        if (br__draft_standard_descriptor(config->reports.items[i]) == STDOUT_FILENO)
+            return STDERR_FILENO;
+    return STDOUT_FILENO;
+}
+
+static void set_steps(struct br_config *config, const struct br_job_options *options) {
+    const char *save_folder = config->sources.naming.save_folder;
+    config->fetch = (struct br_fetch_settings){
+        .web = &config->web,
+        .save_folder = save_folder,
+        .keeps_bodies = save_folder || reads_bodies_at_all(&config->check),
+        .dry_run = options->dry_run,
+    };
+    config->save = (struct br_save_settings){
+        .folder = save_folder,
+        .saves_one = br__config_has_one_winner(config),
+        .dry_run = options->dry_run,
+        .timeout_ms = options->timeout_ms,
+    };
+    config->command = (struct br_command_settings){
+        .words = br__config_copy_all(config, options->command),
+        .shell = br__config_copy(config, options->shell),
+        .has_fields = options->records,
+        .keep_order = options->keep_order,
+        .dry_run = options->dry_run,
+        .output_fd = command_output(config),
+        .spool_folder = config->spool_folder,
+        .timeout_ms = options->timeout_ms,
+        .interval_ns = options->interval_ns,
+        .retry = {.retries = options->retries, .backoff = config->web.retry.backoff},
+        .callbacks = &config->callbacks,
+    };
+    config->move = (struct br_move_settings){
+        .good = br__config_copy(config, options->move_good),
+        .failed = br__config_copy(config, options->move_failed),
+        .sources = config->sources.named,
+        .own = &config->own,
+        .dry_run = options->dry_run,
+    };
+}
+
+static void set_journal(struct br_config *config, const struct br_job_options *options) {
+    struct br_journal_settings *journal = &config->journal;
+    const struct br_names *named = &config->sources.named;
+    *journal = (struct br_journal_settings){
+        .path = journal->path,
+        .action = config->action,
+        .resume = options->resume,
+        .restart = options->restart,
+        .resend = options->resend,
+        .dry_run = options->dry_run,
+        .repeats_safely = config->post.repeats_safely,
+        .has_one_folder = named->count == 1 && !options->lists.count && S_ISDIR(named->all->mode),
+        .moves = options->move_good || options->move_failed,
+        .sources = &config->sources,
+        .check = &config->check,
+        .callbacks = &config->callbacks,
+    };
+    br__fingerprints_take(config, options);
+}
+
+static struct br_error *resolve(struct br_config *config, const struct br_job_options *options) {
+    struct br_error *err = br__options_check(options);
+    if (!err)
+        err = br__config_load_web(config, options);
+    if (!err)
+        err = load_reader(config, options);
+    if (!err)
+        err = load_check(config, options);
+    if (!err)
+        err = load_sources(config, options);
+    if (!err)
+        err = br__config_name_outputs(config, options);
+    if (err)
+        return err;
+    set_steps(config, options);
+    set_journal(config, options);
+    return NULL;
+}
+
+struct br_error *br__config_new(const struct br_job_options *options, struct br_config **out) {
+    struct br_config *config = *out = malloc(sizeof *config);
+    if (!config)
+        return br_error_no_memory();
+    *config = (struct br_config){
+        .action = action_of(options),
+        .dry_run = options->dry_run,
+        .allow_empty = options->allow_empty,
+        .count_ahead = options->count_ahead,
+        .limit = options->limit,
+        .mode = options->mode,
+        .max_failures = options->max_failures,
+        .deadline_ms = options->deadline_ms,
+        .signal = options->signal,
+        .hurry = options->hurry,
+        .callbacks = {options->on_outcome, options->on_notice, options->on_printing, options->user},
+        .own.shard = options->shard,
+    };
+    struct br_error *err = resolve(config, options);
+    return config->is_out_of_memory ? br__error_first(br_error_no_memory(), err) : err;
+}
+
+void br__config_free(struct br_config *config) {
+    if (!config)
+        return;
+    br__manifest_release(&config->manifest);
+    br__filter_release(&config->sources.filter);
+    br__formats_release(&config->reader.formats);
+    br__schemas_release(&config->reader.schemas);
+    br__headers_release(&config->web.headers);
+    br__own_paths_release(&config->own);
+    br__arena_release(&config->arena);
+    free(config);
+}

@@ -1,0 +1,100 @@
+#include "config/conflicts.h"
+
+#include <strings.h>
+
+#include "http/url.h"
+
+static bool is_method(const char *name) {
+    static const char *const methods[] = {"POST", "PUT", "PATCH", "DELETE"};
+    for (size_t i = 0; i < BR_COUNT(methods); i++)
+        if (strcasecmp(name, methods[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool is_pointer(const char *text) {
+    return !text || *text == '/';
+}
+
+static bool are_expectations(const struct br_strings *texts) {
+    for (size_t i = 0; i < texts->count; i++)
+        if (!is_pointer(texts->items[i]) || !strchr(texts->items[i], '='))
+            return false;
+    return true;
+}
+
+static bool is_dash(const char *path) {
+    return path && strcmp(path, "-") == 0;
+}
+
+static size_t count_dashes(const struct br_job_options *options) {
+    size_t count =
+        (size_t)(is_dash(options->good_to) + is_dash(options->failed_to) + is_dash(options->trace));
+    for (size_t i = 0; i < options->reports.count; i++)
+        count += is_dash(options->reports.items[i]);
+    return count;
+}
+
+/* Whether some source is a URL, or is a list that may hold one. */
+static bool may_have_urls(const struct br_job_options *options) {
+    for (size_t i = 0; i < options->sources.count; i++)
+        if (br__url_has_scheme(options->sources.items[i]))
+            return true;
+    return options->lists.count;
+}
+
+struct br_error *br__options_check(const struct br_job_options *options) {
+    bool runs = options->command.count || options->shell;
+    bool moves = options->move_good || options->move_failed;
+    bool reads = options->check || options->schemas.count || options->checksums || options->hash ||
+                 options->records;
+    bool fetches = may_have_urls(options) && (!runs || options->records);
+    bool shapes_requests =
+        options->headers.count || options->cacert || options->insecure || options->per_host;
+    const struct {
+        bool is_wrong;
+        const char *message;
+    } rules[] = {
+        {options->command.count && options->shell,
+         "give either --shell or a command after '--', not both"},
+        {options->save && runs,
+         "with a command, URLs are not fetched; --save them in a run of their own"},
+        {options->post && (runs || options->save), "--post goes with neither a command nor --save"},
+        {options->post && !br__url_is_web(options->post), "--post needs an http or https URL"},
+        {!options->post && (options->method || options->expect.count || options->idempotency_key ||
+                            options->resend),
+         "-X, --expect, --idempotency-key and --resend go with --post"},
+        {options->method && !is_method(options->method), "-X takes POST, PUT, PATCH or DELETE"},
+        {!are_expectations(&options->expect),
+         "--expect takes a JSON pointer and a value, such as /ok=true"},
+        {options->resend && !options->resume, "--resend goes with --resume"},
+        {!options->records && (options->at || options->next), "--at and --next go with --records"},
+        {!is_pointer(options->at) || !is_pointer(options->next),
+         "--at and --next take a JSON pointer, such as /data/items"},
+        {options->records && (moves || options->save || options->checksums || options->hash),
+         "moving, --save, --checksums and --hash work on files, not on --records"},
+        {options->read.no_header && options->read.header_line,
+         "--no-header and --header-line contradict each other"},
+        {is_dash(options->journal), "--journal must be a file"},
+        {count_dashes(options) > 1, "only one output can go to standard output"},
+        {options->resume && options->restart, "--resume and --restart contradict each other"},
+        {options->shard.number > options->shard.count || options->shard.count > BR_MAX_SHARDS,
+         "--shard I/N needs an I of at most N, and an N of at most 1000000"},
+        {options->merge &&
+             (runs || moves || reads || options->save || options->post || options->resume ||
+              options->journal || options->shard.count || options->lists.count),
+         "--merge only joins reports: give it their names and the outputs"},
+        {options->merge && !options->sources.count, "--merge needs the reports to join"},
+        {options->save && !fetches,
+         "--save keeps downloads, but no source is a URL; for a file of URLs, use --from"},
+        {shapes_requests && !fetches && !options->post,
+         "-H, --cacert, --insecure and --per-host go with URLs that batchrun fetches, or with "
+         "--post"},
+        {options->accept && (!fetches || options->records) && !options->post,
+         "--accept goes with URLs that batchrun fetches as items, or with --post"},
+    };
+    for (size_t i = 0; i < BR_COUNT(rules); i++)
+        if (rules[i].is_wrong)
+            return br_error_new(BR_USAGE, "%s", rules[i].message);
+    return NULL;
+}

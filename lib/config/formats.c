@@ -1,0 +1,60 @@
+#include "config/formats.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+static struct br_error *read_name(struct br_format_choice *choice, const char *name) {
+    size_t length = strlen(name);
+    choice->packing = br__packing_of(name, &length);
+    char bare[32];
+    snprintf(bare, sizeof bare, "%.*s", (int)BR_MIN(length, sizeof bare), name);
+    choice->format = br__format_named(bare);
+    choice->is_given = true;
+    return choice->format ? NULL : br__error_unknown_name("format", name, br_format_name);
+}
+
+struct br_error *br__formats_load(struct br_formats *formats,
+                                  const struct br_job_options *options) {
+    struct br_rules *rules = &formats->rules;
+    const struct br_strings single = {&options->read.format, options->read.format != NULL};
+    struct br_error *err = br__rules_load(rules, &single, BR_RULE_NAME_VALUE);
+    if (!err)
+        err = br__rules_load(rules, &options->formats, BR_RULE_NAME_VALUE);
+    if (!err && rules->count && !(formats->given = calloc(rules->count, sizeof *formats->given)))
+        return br_error_no_memory();
+    for (size_t i = 0; !err && i < rules->count; i++) {
+        err = read_name(&formats->given[i], rules->all[i].value);
+        if (!br__glob_text(&rules->all[i].glob))
+            formats->for_all = rules->all[i].value;
+    }
+    return err;
+}
+
+struct br_format_choice br__formats_choose(const struct br_formats *formats,
+                                           struct br_glob_path path) {
+    struct br_format_choice choice = {0};
+    for (size_t i = 0; i < formats->rules.count; i++) {
+        const struct br_rule *rule = &formats->rules.all[i];
+        if (!br__rule_applies(rule, path))
+            continue;
+        choice = formats->given[i];
+        if (br__glob_text(&rule->glob))
+            break;
+    }
+    size_t length = strlen(path.given);
+    const struct br_packing *packing = br__packing_of(path.given, &length);
+    if (!choice.packing)
+        choice.packing = packing;
+    if (!choice.format)
+        choice.format = br__format_of(path.given, length);
+    if (!choice.is_given && !choice.format->extensions[0])
+        choice.format = NULL;
+    return choice;
+}
+
+void br__formats_release(struct br_formats *formats) {
+    br__rules_release(&formats->rules);
+    free(formats->given);
+}

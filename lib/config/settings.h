@@ -1,0 +1,160 @@
+/*
+ * What each part of a job is told. config.c resolves these once from the options, and they do not
+ * change afterwards. A source or a step gets its own and no other, so it cannot depend on what else
+ * the job does.
+ */
+#ifndef BR_CONFIG_SETTINGS_H
+#define BR_CONFIG_SETTINGS_H
+
+#include <batchrun/read.h>
+#include <batchrun/retry.h>
+
+#include "config/callbacks.h"
+#include "config/filter.h"
+#include "config/fingerprint.h"
+#include "config/formats.h"
+#include "config/manifest.h"
+#include "config/named.h"
+#include "config/own_paths.h"
+#include "config/schemas.h"
+#include "http/headers.h"
+#include "http/options.h"
+#include "http/statuses.h"
+
+enum br_action { BR_ACTION_CHECK, BR_ACTION_SAVE, BR_ACTION_COMMAND, BR_ACTION_POST };
+
+/** As journals are named. */
+const char *br__action_name(enum br_action action);
+
+/** How content becomes values. */
+struct br_reader_settings {
+    struct br_read_options options;
+    struct br_formats formats;
+    struct br_schemas schemas;
+};
+
+/** What holds for every request. */
+struct br_web_settings {
+    struct br_headers headers;  /**< As given, so with their placeholders. */
+    struct br_statuses *accept; /**< NULL for 2xx. */
+    uint64_t largest_body;
+    struct br_http_options http;   /**< Apart from `limit` and `spare`. */
+    struct br_retry_options retry; /**< Only `retries` and `backoff`. */
+    bool is_traced;
+};
+
+/** Which file name a URL goes by. */
+struct br_naming_settings {
+    const char *save_folder;   /**< Or NULL. */
+    const char *checksum_list; /**< Or NULL. */
+    const struct br_manifest *manifest;
+    const struct br_own_paths *own;
+    bool are_mirrors; /**< Only one will be saved, so they may all have the same name. */
+};
+
+struct br_source_settings {
+    struct br_names named, lists;
+    bool are_reports;      /**< The named ones are to be merged. */
+    bool lists_hold_words; /**< A line need not be a path or a URL. */
+    bool null_separated;
+    struct br_filter filter;
+    struct br_shard shard;
+    const struct br_own_paths *own;
+    struct br_naming_settings naming;
+    const char *url_refusal;  /**< Why no URL can be an item, or NULL. */
+    const char *pipe_refusal; /**< The same for the content of a pipe. */
+    bool stamps_files;        /**< Their size and time are needed before a step opens them. */
+    bool items_may_wait;      /**< For a slot, and so for long. */
+
+    bool cuts_records;
+    const struct br_reader_settings *reader;
+    const char *at, *next;
+    const struct br_web_settings *web;
+    const char *header_origin; /**< Unless NULL, pages elsewhere do not get the headers. */
+    size_t records_ahead;      /**< How many may be under way before the next page is fetched. */
+    const struct br_callbacks *callbacks;
+};
+
+struct br_fetch_settings {
+    const struct br_web_settings *web;
+    const char *save_folder; /**< Where large bodies wait, or NULL for the temporary folder. */
+    bool keeps_bodies;
+    bool dry_run;
+};
+
+struct br_check_settings {
+    const struct br_reader_settings *reader;
+    bool reads_files, reads_bodies; /**< Whether their content is checked. */
+    bool needs_reader;         /**< A file that no reader checks fails, since it is acted on. */
+    enum br_hash shown_hash;   /**< BR_HASH_COUNT for none. */
+    const char *checksum_list; /**< Or NULL. */
+    bool makes_json;           /**< Each record needs its JSON. */
+    uint64_t timeout_ms;
+};
+
+struct br_save_settings {
+    const char *folder;
+    bool saves_one; /**< The URLs are mirrors of one file. */
+    bool dry_run;
+    uint64_t timeout_ms;
+};
+
+struct br_command_settings {
+    struct br_strings words;
+    const char *shell; /**< In place of the words. */
+    bool has_fields;   /**< Its items are records. */
+    bool keep_order, dry_run;
+    int output_fd; /**< Where its standard output goes. */
+    const char *spool_folder;
+    uint64_t timeout_ms, interval_ns;
+    struct br_retry_options retry; /**< Only `retries` and `backoff`. */
+    const struct br_callbacks *callbacks;
+};
+
+struct br_post_settings {
+    const struct br_web_settings *web;
+    const struct br_reader_settings *reader; /**< For the media type of a file. */
+    const char *url, *origin, *method;
+    struct br_strings expect;
+    bool has_fields; /**< Its items are records. */
+    bool sends_key;
+    bool repeats_safely; /**< Sending an item twice does no harm. */
+    bool dry_run;
+};
+
+struct br_move_settings {
+    const char *good, *failed; /**< Either may be NULL. */
+    struct br_names sources;
+    const struct br_own_paths *own;
+    bool dry_run;
+};
+
+struct br_journal_settings {
+    const char *path; /**< NULL if the job has none. */
+    enum br_action action;
+    bool resume, restart, resend, dry_run;
+    bool repeats_safely;
+    bool has_one_folder; /**< As its only source, so files are known by their path below it. */
+    bool moves;
+    struct br_action_fingerprint fingerprint;
+    uint64_t checks_fingerprint;
+    const struct br_source_settings *sources;
+    const struct br_check_settings *check; /**< What a carried outcome must have passed. */
+    const struct br_callbacks *callbacks;
+};
+
+enum br_list_kind { BR_LIST_GOOD, BR_LIST_FAILED, BR_LIST_UNCONFIRMED, BR_LIST_COUNT };
+
+struct br_list_settings {
+    struct br_list_paths {
+        const char *whole;   /**< NULL if the list is not wanted. */
+        const char *partial; /**< For a run that did not finish. NULL for a stream. */
+    } paths[BR_LIST_COUNT];
+    bool hold_records, null_separated;
+    bool urls_are_private; /**< It takes the job's headers to fetch them. */
+    const struct br_reader_settings *reader;
+    struct br_names sources;
+    const struct br_callbacks *callbacks;
+};
+
+#endif

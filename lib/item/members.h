@@ -1,0 +1,22 @@
+/* The members of an outcome that may be absent. A new one is a row here, and a member there. */
+#ifndef BR_ITEM_MEMBERS_H
+#define BR_ITEM_MEMBERS_H
+
+/* clang-format off */
+/** In the order that reports have them. The item owns each TEXT and PATH. */
+#define BR_OUTCOME_MEMBERS(NUMBER, TEXT, PATH, FORMAT, CHARACTER) \
+    NUMBER(exit) \
+    NUMBER(signal) \
+    NUMBER(status) \
+    FORMAT(format) \
+    NUMBER(bytes) \
+    NUMBER(records) \
+    CHARACTER(delimiter) \
+    NUMBER(header_line) \
+    TEXT(digest) \
+    TEXT(reply) \
+    PATH(saved) \
+    PATH(moved)
+/* clang-format on */
+
+#endif

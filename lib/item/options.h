@@ -1,9 +1,0 @@
-#ifndef BR_ITEM_OPTIONS_H
-#define BR_ITEM_OPTIONS_H
-
-#include <batchrun/job.h>
-
-/** Refuses options that contradict each other, or that would be silently without effect. */
-struct br_error *br__options_check(const struct br_job_options *options);
-
-#endif

@@ -1,0 +1,23 @@
+/* The file or page that records were cut from. Each of them keeps it alive. */
+#ifndef BR_ITEM_ORIGIN_H
+#define BR_ITEM_ORIGIN_H
+
+#include "base/shared.h"
+#include "format/format.h"
+
+struct br_origin {
+    struct br_shared shared;
+    const struct br_format *format;
+    const struct br_visitor *schema; /**< Or NULL. */
+    struct br_frame frame;
+    char name[]; /**< As it may be shown. Its records are "name#1" and so on. */
+};
+
+/** Copies the frame's head and takes its columns, even if it gives NULL for lack of memory. */
+struct br_origin *br__origin_new(const char *name, struct br_frame frame);
+
+/** Any thread. Both accept NULL. */
+struct br_origin *br__origin_ref(struct br_origin *origin);
+void br__origin_release(struct br_origin *origin);
+
+#endif

@@ -1,0 +1,56 @@
+/* Which steps a job has. This is the only place that knows them all. */
+#include "http/url.h"
+#include "job/pipeline.h"
+
+static void add(struct br_route *route, const struct br_step_kind *kind, const void *settings) {
+    route->steps[route->count++] = (struct br_route_step){kind, settings};
+}
+
+static bool may_have_urls(const struct br_source_settings *sources) {
+    for (size_t i = 0; i < sources->named.count; i++)
+        if (br__url_has_scheme(sources->named.all[i].name))
+            return true;
+    return sources->lists.count;
+}
+
+static void add_reading(struct br_route *route, const struct br_config *config) {
+    const struct br_check_settings *check = &config->check;
+    if (config->sources.cuts_records) {
+        add(route, &br__record_check_step, check);
+        return;
+    }
+    bool takes_content = config->action == BR_ACTION_CHECK || config->action == BR_ACTION_SAVE;
+    if (takes_content && may_have_urls(&config->sources))
+        add(route, &br__fetch_step, &config->fetch);
+    if (check->reads_files || check->checksum_list || check->shown_hash < BR_HASH_COUNT)
+        add(route, &br__check_step, check);
+}
+
+static void add_action(struct br_route *route, const struct br_config *config) {
+    switch (config->action) {
+    case BR_ACTION_CHECK:
+        break;
+    case BR_ACTION_SAVE:
+        add(route, &br__save_step, &config->save);
+        break;
+    case BR_ACTION_COMMAND:
+        add(route, &br__command_step, &config->command);
+        break;
+    case BR_ACTION_POST:
+        if (!config->post.repeats_safely && !config->dry_run)
+            add(route, &br__reserve_step, NULL);
+        add(route, &br__post_step, &config->post);
+        break;
+    }
+}
+
+struct br_route br__route_for(const struct br_config *config) {
+    struct br_route route = {.has_one_winner = br__config_has_one_winner(config)};
+    if (config->sources.are_reports)
+        return route;
+    add_reading(&route, config);
+    add_action(&route, config);
+    if (config->move.good || config->move.failed)
+        add(&route, &br__move_step, &config->move);
+    return route;
+}

@@ -1,0 +1,147 @@
+#include "journal/carry_over.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "item/content.h"
+#include "item/entry.h"
+#include "item/filenames.h"
+#include "journal/decision.h"
+#include "journal/identity.h"
+
+enum { PART_SIZE = 32 };
+
+struct known {
+    struct br_item *item;
+    struct br_journal_entry entry;
+};
+
+static void read_outcome(const struct br_journal *journal, struct br_item *item,
+                         const struct br_journal_entry *entry, struct br_worker *worker) {
+    if (!entry->length) {
+        item->outcome.attempts = 1;
+        br__item_fail(item,
+                      br_error_new(BR_UNCONFIRMED,
+                                   "an earlier run died while it may have been sending this"));
+        return;
+    }
+    const struct br_value *outcome = NULL;
+    struct br_error *err = br__journal_read_outcome(journal, entry, worker, &outcome);
+    if (err)
+        br__item_fail(item, err);
+    else
+        br__entry_read(item, outcome);
+}
+
+static bool has_arrived(const struct br_item *item, const struct br_journal_entry *entry) {
+    if (entry->move != BR_MOVING || !item->outcome.moved)
+        return false;
+    struct br_stamp stamp = br__stamp_at(item->outcome.moved);
+    return stamp.inode && br__identity_version(&stamp, item->salt) == entry->version;
+}
+
+/* This does not go by the outcome's "checked", which older journals lack. */
+static bool was_only_read(const struct br_check_settings *check, const struct br_item *item) {
+    if (item->kind != BR_ITEM_FILE || item->outcome.format != br__bytes_format.name)
+        return false;
+    const struct br_content content = br__content_of_item(item);
+    return !br__content_choose(&content, check->reader).format;
+}
+
+static bool result_is_gone(const struct br_journal_settings *settings, const struct br_item *item) {
+    if (item->outcome.saved)
+        return !br__filename_is_saved(settings->sources->naming.save_folder, item);
+    return settings->action == BR_ACTION_CHECK && settings->check->needs_reader &&
+           was_only_read(settings->check, item);
+}
+
+/* Leaves the earlier outcome in `item`, unless the item has changed since. */
+static struct br_past look_back(const struct br_journal *journal, struct br_item *item,
+                                const struct br_journal_entry *entry, struct br_worker *worker) {
+    struct br_past past = {.verdict = (enum br_verdict)entry->verdict};
+    if (item->kind == BR_ITEM_FILE)
+        item->stamp = br__stamp_at(item->name);
+    /* Content in a pipe has nothing to be known by. */
+    past.has_changed = item->kind == BR_ITEM_PIPE ||
+                       br__identity_version(&item->stamp, item->salt) != entry->version;
+    if (past.has_changed)
+        return past;
+    read_outcome(journal, item, entry, worker);
+    const struct br_error *error = item->outcome.error;
+    past.missed_expectation = error && error->code == BR_EXPECTATION;
+    past.has_arrived = has_arrived(item, entry);
+    past.result_is_gone = result_is_gone(journal->settings, item);
+    return past;
+}
+
+static void carry_over(const struct br_journal *journal, struct br_item *item,
+                       const struct br_journal_entry *entry, struct br_worker *worker) {
+    const struct br_journal_settings *settings = journal->settings;
+    const struct br_policy policy = {settings->resend, settings->repeats_safely};
+    const char *format = item->outcome.format;
+    struct br_past past = look_back(journal, item, entry, worker);
+    enum br_fate fate = br__decide(&past, &policy);
+    if (fate == BR_FATE_FINISH_MOVE && !settings->dry_run && unlink(item->name) < 0) {
+        past.has_arrived = false;
+        fate = br__decide(&past, &policy);
+    }
+    item->may_be_stored = fate != BR_FATE_RUN && br__verdict_is_doubtful(past.verdict);
+    if (fate == BR_FATE_RUN || fate == BR_FATE_RUN_IN_DOUBT) {
+        br__item_clear_outcome(item);
+        item->outcome.format = format;
+        if (!settings->sources->stamps_files)
+            item->stamp = (struct br_stamp){0};
+        return;
+    }
+    if (fate != BR_FATE_FINISH_MOVE) {
+        free((char *)item->outcome.moved);
+        item->outcome.moved = NULL;
+    }
+    if (!item->outcome.format)
+        item->outcome.format = format;
+    item->outcome.unchecked = was_only_read(settings->check, item) && !item->checksum;
+    item->carried = item->outcome.resumed = true;
+    if (!settings->moves)
+        br__item_render(item);
+}
+
+bool br__known_items_add(struct br_known_items *items, struct br_item *item,
+                         const struct br_journal_entry *entry) {
+    /* Neither has anything to take from the journal. */
+    bool is_settled_anew =
+        item->outcome.error || (entry->verdict == BR_FAILED && entry->move != BR_MOVING);
+    if (entry->verdict && !is_settled_anew)
+        br__buf_add(&items->known, &(struct known){item, *entry}, sizeof(struct known));
+    else
+        item->may_be_stored = br__verdict_is_doubtful((enum br_verdict)entry->verdict);
+    return !items->known.failed;
+}
+
+static size_t count_of(const struct br_known_items *items) {
+    return items->known.length / sizeof(struct known);
+}
+
+static void carry_part_over(size_t part, struct br_worker *worker, void *user) {
+    struct br_known_items *items = user;
+    const struct known *known = (void *)items->known.data;
+    for (size_t i = part * PART_SIZE; i < BR_MIN((part + 1) * PART_SIZE, count_of(items)); i++)
+        carry_over(items->journal, known[i].item, &known[i].entry, worker);
+}
+
+void br__carry_over_start(struct br_known_items *items, const struct br_journal *journal,
+                          struct br_worker *worker) {
+    items->journal = journal;
+    items->share = (struct br_share){.part = carry_part_over,
+                                     .user = items,
+                                     .count = (count_of(items) + PART_SIZE - 1) / PART_SIZE};
+    br__share_offer(&items->share, worker);
+}
+
+void br__carry_over_finish(struct br_known_items *items, struct br_worker *worker) {
+    br__share_finish(&items->share, worker);
+    br__buf_clear(&items->known);
+}
+
+void br__known_items_release(struct br_known_items *items) {
+    br__buf_release(&items->known);
+}

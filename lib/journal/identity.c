@@ -1,0 +1,105 @@
+#include "journal/identity.h"
+
+#include <strings.h>
+
+static struct br_key key_of(const void *bytes, size_t length, uint64_t seed) {
+    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, length, seed);
+    return (struct br_key){hash.high64, hash.low64};
+}
+
+static struct br_key mix(struct br_key key, uint64_t seed) {
+    const uint64_t words[] = {htole64(key.high), htole64(key.low)};
+    return key_of(words, sizeof words, seed);
+}
+
+struct br_key br__key_of_text(const char *text) {
+    return key_of(text, strlen(text), 0);
+}
+
+struct br_key br__key_of_bytes(const char *bytes, size_t length) {
+    return key_of(bytes, length, 0);
+}
+
+/* Adding makes the order of the parts irrelevant. Each is mixed with its name or place first. */
+static void add_part(struct br_key *sum, struct br_key part, uint64_t place) {
+    part = mix(part, place);
+    *sum = (struct br_key){sum->high + part.high, sum->low + part.low};
+}
+
+struct br_key br__key_of_value(const struct br_value *value) {
+    if (value->type == BR_STRING || value->type == BR_NUMBER)
+        return key_of(value->text, value->length, value->type);
+    struct br_key sum = {.low = value->flags & BR_TRUE};
+    uint64_t place = 0;
+    if (value->type == BR_ARRAY)
+        BR_EACH_ELEMENT (element, value)
+            add_part(&sum, br__key_of_value(element), place++);
+    if (value->type == BR_OBJECT)
+        BR_EACH_KEY (key, value)
+            add_part(&sum, br__key_of_value(key + 1), XXH3_64bits(key->text, key->length));
+    return mix(sum, value->type);
+}
+
+static bool are_digits(const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        if (text[i] < '0' || text[i] > '9')
+            return false;
+    return length;
+}
+
+/* Without what a spreadsheet respells as it saves: 4.50 as 4,5, true as TRUE, and line ends. */
+static struct br_key key_of_cell(const char *text, size_t length) {
+    if ((length == 4 && strncasecmp(text, "true", 4) == 0) ||
+        (length == 5 && strncasecmp(text, "false", 5) == 0))
+        return br__key_of_text(length == 4 ? "true" : "false");
+    size_t sign = *text == '-', mark = sign;
+    while (mark < length && text[mark] != '.' && text[mark] != ',')
+        mark++;
+    if (mark < length && are_digits(text + sign, mark - sign) &&
+        are_digits(text + mark + 1, length - mark - 1)) {
+        while (text[length - 1] == '0')
+            length--;
+        struct br_key whole = key_of(text, mark, 0);
+        return length == mark + 1
+                   ? whole
+                   : key_of(text + mark + 1, length - mark - 1, whole.low ^ whole.high);
+    }
+    uint64_t lines = 0;
+    for (const char *end; (end = memchr(text, '\n', length));
+         length -= (size_t)(end + 1 - text), text = end + 1)
+        lines = key_of(text, (size_t)(end - text) - (end > text && end[-1] == '\r'), lines).low;
+    return key_of(text, length, lines);
+}
+
+void br__key_add_cell(struct br_key *key, const struct br_value *name, const char *text,
+                      size_t length) {
+    /* A schema may respell a column's name in another case or without its outer spaces. */
+    uint64_t column = 0;
+    for (size_t i = 0; length && i < name->length; i++) {
+        unsigned byte = (unsigned char)name->text[i];
+        if (byte > ' ')
+            column = column * 0x100000001b3 + (byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte);
+    }
+    if (length)
+        add_part(key, key_of_cell(text, length), column);
+}
+
+struct br_key br__key_for_server(const struct br_item *item, uint64_t journal_id) {
+    return mix(item->key,
+               br__hash_number(journal_id, br__identity_version(&item->stamp, item->salt)));
+}
+
+struct br_key br__key_of_repeat(struct br_key first, uint32_t number) {
+    return mix(first, number);
+}
+
+uint64_t br__identity_version(const struct br_stamp *stamp, uint64_t salt) {
+    return salt ^ (stamp->inode ? br__hash_number(stamp->size, (uint64_t)stamp->modified_ns) : 0);
+}
+
+uint64_t br__identity_salt(const struct br_checksum *checksum) {
+    uint64_t salt = 0;
+    for (; checksum; checksum = checksum->also)
+        salt = XXH3_64bits_withSeed(checksum->digest, br__hash_size(checksum->hash), salt);
+    return salt;
+}

@@ -1,0 +1,39 @@
+/*
+ * What an item is, as hashes. Journals store them and shards are chosen by them, so every function
+ * here is part of the journal's format.
+ */
+#ifndef BR_JOURNAL_IDENTITY_H
+#define BR_JOURNAL_IDENTITY_H
+
+#include "base/hash.h"
+#include "item/item.h"
+
+static inline bool br__key_equal(struct br_key a, struct br_key b) {
+    return a.high == b.high && a.low == b.low;
+}
+
+struct br_key br__key_of_text(const char *text);
+
+struct br_key br__key_of_bytes(const char *bytes, size_t length);
+
+/** By a record's values: not by its layout, its escapes or the order of its members. */
+struct br_key br__key_of_value(const struct br_value *value);
+
+/** Adds one cell of a row to its key, which starts at zero. Empty cells and order do not count. */
+void br__key_add_cell(struct br_key *key, const struct br_value *name, const char *text,
+                      size_t length);
+
+/** An item's idempotency key, under the journal with this id. */
+struct br_key br__key_for_server(const struct br_item *item, uint64_t journal_id);
+
+/** For the second, third and later item with the same key. */
+struct br_key br__key_of_repeat(struct br_key first, uint32_t number);
+
+/** What must also be the same for an outcome to hold: the size and time in `stamp`, and the salt.
+ */
+uint64_t br__identity_version(const struct br_stamp *stamp, uint64_t salt);
+
+/** The salt of an item whose outcome depends on its line in a checksum list. 0 for NULL. */
+uint64_t br__identity_salt(const struct br_checksum *checksum);
+
+#endif

@@ -1,0 +1,83 @@
+#include "journal/index.h"
+
+#include <stdlib.h>
+
+#include "journal/identity.h"
+
+enum { NEARBY = 8, FETCHED_AHEAD = 16 };
+
+static bool has_key(const struct br_journal_index *index, size_t place, struct br_key key) {
+    return br__key_equal(br__index_at(index, place)->key, key);
+}
+
+/* The bits of a slot that no place needs hold part of the key, which saves most looks at an
+ * entry. */
+static uint32_t tag_of(const struct br_journal_index *index, struct br_key key) {
+    return (uint32_t)(key.low & ~(index->slots - 1));
+}
+
+static size_t place_in(const struct br_journal_index *index, uint32_t slot) {
+    return (slot & (index->slots - 1)) - 1;
+}
+
+static uint32_t *slot_for(const struct br_journal_index *index, struct br_key key) {
+    for (uint64_t i = key.high;; i++) {
+        uint32_t *slot = &index->table[i & (index->slots - 1)];
+        if (!*slot || ((*slot ^ tag_of(index, key)) < index->slots &&
+                       has_key(index, place_in(index, *slot), key)))
+            return slot;
+    }
+}
+
+static bool grow(struct br_journal_index *index) {
+    size_t slots = BR_MAX(index->slots * 2, 1024);
+    uint32_t *table = slots <= UINT32_MAX ? calloc(slots, sizeof *table) : NULL;
+    if (!table)
+        return false;
+    free(index->table);
+    index->table = table;
+    index->slots = slots;
+    for (size_t place = 0; place < index->count; place++) {
+        size_t ahead = BR_MIN(place + FETCHED_AHEAD, index->count - 1);
+        __builtin_prefetch(&table[br__index_at(index, ahead)->key.high & (slots - 1)], 1);
+        struct br_key key = br__index_at(index, place)->key;
+        *slot_for(index, key) = tag_of(index, key) | (uint32_t)(place + 1);
+    }
+    return true;
+}
+
+struct br_journal_entry *br__index_entry(struct br_journal_index *index, struct br_key key) {
+    /* Items come again in nearly the same order, and the table costs two cache misses. */
+    size_t end = BR_MIN(index->latest + NEARBY, index->count);
+    for (size_t i = index->latest - BR_MIN(index->latest, NEARBY); i < end; i++)
+        if (has_key(index, i, key))
+            return br__index_at(index, index->latest = i);
+    if (index->count >= index->slots / 2 && !grow(index))
+        return NULL;
+    uint32_t *slot = slot_for(index, key);
+    if (!*slot) {
+        const struct br_journal_entry entry = {.key = key, .move = BR_NOT_MOVED};
+        br__buf_add(&index->entries, &entry, sizeof entry);
+        if (index->entries.failed)
+            return NULL;
+        *slot = tag_of(index, key) | (uint32_t)++index->count;
+    }
+    return br__index_at(index, index->latest = place_in(index, *slot));
+}
+
+struct br_journal_entry *br__index_see(struct br_journal_index *index, struct br_key key) {
+    struct br_journal_entry *first = br__index_entry(index, key);
+    if (!first || first->times_seen++ == 0)
+        return first;
+    struct br_journal_entry *repeat =
+        br__index_entry(index, br__key_of_repeat(key, first->times_seen));
+    if (repeat)
+        repeat->times_seen = 1;
+    return repeat;
+}
+
+void br__index_release(struct br_journal_index *index) {
+    br__buf_release(&index->entries);
+    free(index->table);
+    *index = (struct br_journal_index){0};
+}

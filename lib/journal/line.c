@@ -1,0 +1,60 @@
+#include "journal/line.h"
+
+#include <endian.h>
+#include <xxhash.h>
+
+/* Offsets in "checksum TS key version outcome". */
+enum { TYPE = 9, KEY = 12, VERSION = 45, ENTRY = 62 };
+
+static void put_hex(char *out, uint64_t number, int digits) {
+    for (; digits--; number >>= 4)
+        out[digits] = "0123456789abcdef"[number & 15];
+}
+
+/* The checksum has vouched for the digits, or is about to be compared. */
+static uint64_t get_hex8(const char *text) {
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    word = be64toh(word);
+    word = (word & 0x0f0f0f0f0f0f0f0f) + (word >> 6 & 0x0101010101010101) * 9;
+    word = (word | word >> 4) & 0x00ff00ff00ff00ff;
+    word = (word | word >> 8) & 0x0000ffff0000ffff;
+    return (word | word >> 16) & 0xffffffff;
+}
+
+static uint64_t get_hex16(const char *text) {
+    return get_hex8(text) << 32 | get_hex8(text + 8);
+}
+
+static uint32_t checksum_of(const char *text, size_t length) {
+    return (uint32_t)XXH3_64bits(text + TYPE, length - TYPE);
+}
+
+void br__journal_line_write(struct br_buf *out, const struct br_journal_line *line) {
+    size_t length = ENTRY + line->outcome_length;
+    if (!br__buf_reserve(out, length + 1))
+        return;
+    char *text = memset(out->data + out->length, ' ', ENTRY);
+    text[TYPE] = line->type;
+    text[TYPE + 1] = (char)(line->state ? line->state : '-');
+    put_hex(text + KEY, line->key.high, 16);
+    put_hex(text + KEY + 16, line->key.low, 16);
+    put_hex(text + VERSION, line->version, 16);
+    if (line->outcome_length)
+        memcpy(text + ENTRY, line->outcome, line->outcome_length);
+    put_hex(text, checksum_of(text, length), 8);
+    text[length] = '\n';
+    out->length += length + 1;
+}
+
+bool br__journal_line_read(struct br_journal_line *line, const char *text, size_t length) {
+    if (length < ENTRY || get_hex8(text) != checksum_of(text, length))
+        return false;
+    *line = (struct br_journal_line){.type = text[TYPE],
+                                     .state = text[TYPE + 1],
+                                     .key = {get_hex16(text + KEY), get_hex16(text + KEY + 16)},
+                                     .version = get_hex16(text + VERSION),
+                                     .outcome = text + ENTRY,
+                                     .outcome_length = length - ENTRY};
+    return true;
+}

@@ -1,0 +1,33 @@
+/* One line of a journal. docs/resume.md describes the format. */
+#ifndef BR_JOURNAL_LINE_H
+#define BR_JOURNAL_LINE_H
+
+#include "journal/index.h"
+
+/** The types that are no br_verdict. */
+enum {
+    BR_LINE_BEGIN = 'B',    /**< A run starts. The key is its boot's. */
+    BR_LINE_END = 'E',      /**< It ends cleanly. The version is that of its sources. */
+    BR_LINE_RESERVED = 'R', /**< The item may be sent before the next sync. */
+};
+
+/** An entry holds the length of its outcome in 24 bits. */
+#define BR_LONGEST_LINE (16 * BR_MIB)
+
+/** The states of an end line. */
+enum { BR_ENDED_ALL_GOOD = 'g', BR_ENDED_COMPLETE = 'c', BR_ENDED_STOPPED = 's' };
+
+struct br_journal_line {
+    char type, state;
+    struct br_key key;
+    uint64_t version;
+    const char *outcome; /**< A report outcome; may be empty. */
+    size_t outcome_length;
+};
+
+void br__journal_line_write(struct br_buf *out, const struct br_journal_line *line);
+
+/** `text` lacks the line break. False if it is damaged. */
+bool br__journal_line_read(struct br_journal_line *line, const char *text, size_t length);
+
+#endif
