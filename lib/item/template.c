@@ -69,8 +69,7 @@ static bool is_heading(const char *text, size_t length) {
            is_plain_name(text, (size_t)(unit - text));
 }
 
-/* JSON, a shell's group or an awk action, which no record may replace by naming a field after it.
- */
+/* Braces that hold JSON, shell or awk code are never a field, whatever keys a record has. */
 static bool is_code(const char *text, size_t length) {
     for (size_t i = 0; i < length; i++)
         if (text[i] == ';' || (text[i] == '$' && isalnum((unsigned char)text[i + 1])))
@@ -189,11 +188,12 @@ static void add_name_part(struct br_buf *out, enum br_piece_kind kind,
         start = name + item->relative;
     if (kind == BR_PIECE_STEM || kind == BR_PIECE_BASE_STEM || kind == BR_PIECE_RELATIVE_STEM)
         end = br__path_extension(name);
+    if (kind == BR_PIECE_FOLDER)
+        end = BR_MAX(base - 1, name + 1);
     if (kind == BR_PIECE_FOLDER && base == name)
         br__buf_add_char(out, '.');
     else
-        br__buf_add(out, start,
-                    (size_t)((kind == BR_PIECE_FOLDER ? BR_MAX(base - 1, name + 1) : end) - start));
+        br__buf_add(out, start, (size_t)(end - start));
 }
 
 static struct br_error *add_raw(struct br_buf *out, const struct br_piece *piece,

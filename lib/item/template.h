@@ -49,8 +49,7 @@ struct br_error *br__template_check_url(const char *url, bool has_fields);
 void br__subject_release(struct br_subject *subject);
 
 enum br_place {
-    BR_STARTING_WORD, /**< At the start of an argument, where a file must not look like an option.
-                       */
+    BR_STARTING_WORD, /**< Starting an argument, where a file must not look like an option. */
     BR_IN_WORD,
     BR_IN_PATH, /**< In an argument, after a slash. */
     BR_IN_URL_PATH,

@@ -8,40 +8,41 @@
 
 enum { SHORTEST_SECRET = 4 };
 
-static bool may_be_secret(const char *text, size_t length) {
-    static const char *const literals[] = {"true", "false", "null"};
-    for (size_t i = 0; i < BR_COUNT(literals); i++)
-        if (length == strlen(literals[i]) && memcmp(text, literals[i], length) == 0)
-            return false;
-    return length >= SHORTEST_SECRET;
-}
-
 static void hide_exactly(struct br_buf *said, const char *secret, size_t length) {
-    if (!said->length || !secret || !may_be_secret(secret, length))
+    static const char *const literals[] = {"true", "false", "null"};
+    if (!said->length || !secret || length < SHORTEST_SECRET)
         return;
+    for (size_t i = 0; i < BR_COUNT(literals); i++)
+        if (length == strlen(literals[i]) && memcmp(secret, literals[i], length) == 0)
+            return;
     char *end = said->data + said->length;
     for (char *at = said->data; (at = memmem(at, (size_t)(end - at), secret, length));)
         at = (char *)memset(at, '*', length) + length;
 }
 
-/* As it was given and percent-decoded, and each of those as a JSON string would hold it. */
-static void hide(struct br_buf *said, const char *secret, size_t length) {
-    struct br_buf decoded = {0}, escaped = {0};
-    br__text_add_percent_decoded(&decoded, secret, length);
-    for (int form = 0; form < 6; form++) {
-        const char *text = form % 2 ? decoded.data : secret,
-                   *escapes = (const char *[]){"", "\"\\", "\"\\/"}[form / 2];
-        br__buf_clear(&escaped);
-        for (size_t i = 0; i < (form % 2 ? decoded.length : length); i++) {
-            if (text[i] && strchr(escapes, text[i]))
+/* Hides `text` as it is, and as a JSON string would hold it, with and without escaped slashes. */
+static void hide_escaped(struct br_buf *said, const char *text, size_t length) {
+    static const char *const escapes[] = {"", "\"\\", "\"\\/"};
+    for (size_t form = 0; form < BR_COUNT(escapes); form++) {
+        struct br_buf escaped = {0};
+        for (size_t i = 0; i < length; i++) {
+            if (text[i] && strchr(escapes[form], text[i]))
                 br__buf_add_char(&escaped, '\\');
             br__buf_add_char(&escaped, text[i]);
         }
         hide_exactly(said, escaped.data, escaped.length);
-        said->failed = said->failed || decoded.failed || escaped.failed;
+        said->failed = said->failed || escaped.failed;
+        br__buf_release(&escaped);
     }
+}
+
+static void hide(struct br_buf *said, const char *secret, size_t length) {
+    struct br_buf decoded = {0};
+    br__text_add_percent_decoded(&decoded, secret, length);
+    hide_escaped(said, secret, length);
+    hide_escaped(said, decoded.data, decoded.length);
+    said->failed = said->failed || decoded.failed;
     br__buf_release(&decoded);
-    br__buf_release(&escaped);
 }
 
 static void hide_password(struct br_buf *said, const char *url) {

@@ -24,9 +24,8 @@ struct command_step {
     struct br_step step;
     struct br_step_host *host;
     const struct br_command_settings *settings;
-    struct br_recipe recipe;
-    struct br_nursery nursery;
-    bool has_nursery;
+    struct br_command_template template;
+    struct br_spawner spawner;
     struct br_limiter *slots;
     struct br_workers *threads;
     struct br_printer *printer;
@@ -54,11 +53,11 @@ static struct br_error *run_process(struct br_worker *worker, void *user, void *
     struct br_invocation invocation = {0};
     task->error = item->stamp.inode ? br__file_check_still(item->name, &item->stamp) : NULL;
     if (!task->error)
-        task->error = br__invocation_make(&invocation, &task->self->recipe, item, task->attempts);
+        task->error = br__invocation_make(&invocation, &task->self->template, item, task->attempts);
     if (!task->error)
-        task->error = br__process_run(&task->self->nursery, &invocation, &task->end);
+        task->error = br__process_run(&task->self->spawner, &invocation, &task->end);
     br__invocation_release(&invocation);
-    /* The command is free to change its file, and is done with it as it leaves it. */
+    /* The command may change its file, so later steps compare with how it was left. */
     if (item->kind == BR_ITEM_FILE)
         item->stamp = br__stamp_at(item->name);
     item->outcome.elapsed_ns += uv_hrtime() - start;
@@ -66,7 +65,7 @@ static struct br_error *run_process(struct br_worker *worker, void *user, void *
 }
 
 /* Adds the end of what a command wrote, without the item's secrets. On error, `said` fails. */
-static void read_last_words(struct br_buf *said, const struct br_capture *capture,
+static void read_output_end(struct br_buf *said, const struct br_capture *capture,
                             const struct br_item *item) {
     uint64_t total = br__capture_length(capture);
     size_t length = (size_t)BR_MIN(total, SEARCHED_SIZE);
@@ -81,12 +80,12 @@ static void read_last_words(struct br_buf *said, const struct br_capture *captur
 /* Adds ": " and the last whole lines of `said`, unless it is blank. */
 static void add_tail(struct br_buf *words, const struct br_buf *said) {
     bool is_cut = said->length > TAIL_SIZE;
-    size_t start = 0, end = BR_MIN(said->length, TAIL_SIZE);
+    size_t end = BR_MIN(said->length, TAIL_SIZE);
     const char *tail = said->data + said->length - end;
     while (end && isspace((unsigned char)tail[end - 1]))
         end--;
     const char *line_end = is_cut ? memchr(tail, '\n', end) : NULL;
-    start = line_end ? (size_t)(line_end - tail) : 0;
+    size_t start = line_end ? (size_t)(line_end - tail) : 0;
     while (start < end && (isspace((unsigned char)tail[start]) || br__utf8_continues(tail[start])))
         start++;
     if (start < end)
@@ -95,31 +94,27 @@ static void add_tail(struct br_buf *words, const struct br_buf *said) {
         br__buf_add_char(words, (char)(tail[start] ? tail[start] : ' '));
 }
 
+static struct br_error *describe_end(const struct br_process_end *end, uint64_t timeout_ms) {
+    if (end->cause == BR_ENDED_BY_TIMEOUT)
+        return br__signal_timeout_reason(timeout_ms);
+    if (!end->signal)
+        return br_error_new(BR_EXIT, "exited with status %d", end->exit);
+    if (sigabbrev_np(end->signal))
+        return br_error_new(BR_SIGNAL, "killed by SIG%s", sigabbrev_np(end->signal));
+    return br_error_new(BR_SIGNAL, "killed by signal %d", end->signal);
+}
+
 static struct br_error *describe_failure(const struct task *task) {
-    const struct br_process_end *end = &task->end;
-    struct br_buf words = {0};
-    enum br_code code = end->cause == BR_ENDED_BY_TIMEOUT ? BR_TIMEOUT
-                        : end->signal                     ? BR_SIGNAL
-                                                          : BR_EXIT;
-    struct br_error *timeout =
-        code == BR_TIMEOUT ? br__signal_timeout_reason(task->self->nursery.timeout_ms) : NULL;
-    if (timeout)
-        br__buf_add_text(&words, timeout->message);
-    else if (end->signal && sigabbrev_np(end->signal))
-        br__buf_printf(&words, "killed by SIG%s", sigabbrev_np(end->signal));
-    else if (end->signal)
-        br__buf_printf(&words, "killed by signal %d", end->signal);
-    else
-        br__buf_printf(&words, "exited with status %d", end->exit);
-    struct br_buf said = {0};
-    read_last_words(&said, &end->output[1], task->item);
+    struct br_error *how = describe_end(&task->end, task->self->settings->timeout_ms);
+    struct br_buf said = {0}, tail = {0};
+    read_output_end(&said, &task->end.output[1], task->item);
     if (said.length && !said.failed)
-        add_tail(&words, &said);
+        add_tail(&tail, &said);
+    struct br_error *err = br_error_new(how->code, "%s%s", how->message, br__buf_text(&tail));
     br__buf_release(&said);
-    struct br_error *err = br_error_new(code, "%s", br__buf_text(&words));
-    br__buf_release(&words);
-    br_error_free(timeout);
-    return code == BR_TIMEOUT ? br_error_retryable(err) : err;
+    br__buf_release(&tail);
+    br_error_free(how);
+    return err->code == BR_TIMEOUT ? br_error_retryable(err) : err;
 }
 
 static void discard_output(struct task *task) {
@@ -134,30 +129,45 @@ static struct br_promise *on_print_error(const struct br_error *error, void *use
     return br_promise_rejected(host->runtime, br_error_ref(error));
 }
 
-static struct br_promise *print(struct command_step *self, uint64_t turn,
+static struct br_promise *print(struct command_step *self, uint64_t order,
                                 struct br_capture output[2]) {
-    return br_promise_catch(br__printer_put(self->printer, turn, output), on_print_error,
+    return br_promise_catch(br__printer_put(self->printer, order, output), on_print_error,
                             self->host);
+}
+
+/* Notes in the outcome how the process ended, and returns the attempt's error or NULL. */
+static struct br_error *record_end(const struct task *task) {
+    const struct br_process_end *end = &task->end;
+    struct br_outcome *outcome = &task->item->outcome;
+    outcome->exit = outcome->signal = BR_ABSENT;
+    if (task->error)
+        return task->error;
+    if (end->signal)
+        outcome->signal = end->signal;
+    else
+        outcome->exit = end->exit;
+    bool failed = end->cause == BR_ENDED_BY_TIMEOUT || end->signal || end->exit;
+    return failed ? describe_failure(task) : NULL;
+}
+
+/* A command that ran may do better next time. A failure to start it usually repeats. */
+static bool should_retry(const struct task *task, const struct br_error *err) {
+    if (!err || task->attempts > task->self->settings->retry.retries)
+        return false;
+    return !task->error || (err->retryable && err->code != BR_CHANGED);
 }
 
 static struct br_promise *on_process_end(void *value, void *user) {
     (void)value;
     struct task *task = user;
     struct br_step_host *host = task->self->host;
-    const struct br_process_end *end = &task->end;
-    struct br_outcome *outcome = &task->item->outcome;
-    if (end->cause == BR_ENDED_BY_STOP) {
+    if (task->end.cause == BR_ENDED_BY_STOP) {
         br_error_free(task->error);
         return br_promise_rejected(host->runtime,
                                    br_error_ref(br_signal_reason(br_pool_cancelling(host->pool))));
     }
-    struct br_error *err = task->error;
-    outcome->exit = err || end->signal ? BR_ABSENT : end->exit;
-    outcome->signal = !err && end->signal ? end->signal : BR_ABSENT;
-    if (!err && (end->cause == BR_ENDED_BY_TIMEOUT || end->signal || end->exit))
-        err = describe_failure(task);
-    task->will_retry = err && (!task->error || (err->retryable && err->code != BR_CHANGED)) &&
-                       task->attempts <= task->self->settings->retry.retries;
+    struct br_error *err = record_end(task);
+    task->will_retry = should_retry(task, err);
     if (task->will_retry) {
         discard_output(task);
         task->parked = task->parked || br_pool_park(host->pool, task->item->weight);
@@ -178,16 +188,15 @@ static struct br_promise *start(void *user) {
     struct task *task = user;
     struct command_step *self = task->self;
     const struct br_error *reason = br_signal_reason(signal_for(task));
-    if (reason || (!task->attempts && br_pool_tally(self->host->pool)->decision != BR_UNDECIDED))
-        return br_promise_rejected(self->host->runtime,
-                                   reason ? br_error_ref(reason)
-                                          : br_error_new(BR_CANCELLED, "not started"));
+    if (reason)
+        return br_promise_rejected(self->host->runtime, br_error_ref(reason));
+    if (!task->attempts && br_pool_tally(self->host->pool)->decision != BR_UNDECIDED)
+        return br_promise_rejected(self->host->runtime, br_error_new(BR_CANCELLED, "not started"));
     br__item_begin(task->item);
     task->item->outcome.attempts = ++task->attempts;
     task->end = (struct br_process_end){0};
-    struct br_promise *ended =
-        br_workers_call(self->threads, &(struct br_call){.run = run_process, .user = task});
-    return br_promise_then(ended, on_process_end, task);
+    const struct br_call call = {.run = run_process, .user = task};
+    return br_promise_then(br_workers_call(self->threads, &call), on_process_end, task);
 }
 
 static struct br_promise *attempt(unsigned number, void *user) {
@@ -223,7 +232,7 @@ static void on_task_end(struct br_promise *settled, void *user) {
 
 static void plan_command(struct command_step *self, struct br_item *item) {
     struct br_invocation invocation = {0};
-    struct br_error *err = br__invocation_make(&invocation, &self->recipe, item, 1);
+    struct br_error *err = br__invocation_make(&invocation, &self->template, item, 1);
     if (!err)
         br__invocation_plan(&invocation, item);
     br__item_fail(item, err);
@@ -232,10 +241,9 @@ static void plan_command(struct command_step *self, struct br_item *item) {
 
 static void take_item(struct command_step *self, struct br_item *item) {
     struct br_step_host *host = self->host;
-    bool dry_run = self->settings->dry_run;
-    struct task *task = dry_run ? NULL : malloc(sizeof *task);
+    struct task *task = self->settings->dry_run ? NULL : malloc(sizeof *task);
     if (!task) {
-        if (!dry_run)
+        if (!self->settings->dry_run)
             br__item_fail(item, br_error_no_memory());
         else if (!item->outcome.error)
             plan_command(self, item);
@@ -259,9 +267,9 @@ static void take(struct br_step *step, struct br_item **items, size_t count) {
         take_item(BR_CONTAINER(step, struct command_step, step), items[i]);
 }
 
-static struct br_error *end_leftovers(struct br_worker *worker, void *nursery, void **value) {
+static struct br_error *end_leftovers(struct br_worker *worker, void *spawner, void **value) {
     (void)worker, (void)value;
-    br__nursery_end_leftovers(nursery);
+    br__spawner_end_leftovers(spawner);
     return NULL;
 }
 
@@ -270,13 +278,13 @@ static struct br_promise *after_output(void *user) {
     if (!br_signal_reason(self->host->interrupted))
         return NULL;
     return br_workers_call(self->threads,
-                           &(struct br_call){.run = end_leftovers, .user = &self->nursery});
+                           &(struct br_call){.run = end_leftovers, .user = &self->spawner});
 }
 
 static struct br_promise *drain(struct br_step *step) {
     struct command_step *self = BR_CONTAINER(step, struct command_step, step);
-    return br_promise_finally(print(self, BR_LAST_TURN, (struct br_capture[2]){0}), after_output,
-                              self);
+    return br_promise_finally(print(self, BR_END_OF_OUTPUT, (struct br_capture[2]){0}),
+                              after_output, self);
 }
 
 static void give_up(void *user) {
@@ -286,7 +294,7 @@ static void give_up(void *user) {
 
 static void on_cancel(const struct br_error *reason, void *user) {
     (void)reason;
-    br__nursery_stop(&((struct command_step *)user)->nursery);
+    br__spawner_stop(&((struct command_step *)user)->spawner);
 }
 
 static void on_interrupt(const struct br_error *reason, void *user) {
@@ -296,7 +304,7 @@ static void on_interrupt(const struct br_error *reason, void *user) {
 
 static void on_hurry(const struct br_error *reason, void *user) {
     (void)reason;
-    br__nursery_hurry(&((struct command_step *)user)->nursery);
+    br__spawner_hurry(&((struct command_step *)user)->spawner);
     give_up(user);
 }
 
@@ -314,9 +322,8 @@ static void free_step(struct br_step *step) {
     br__printer_free(self->printer);
     br_workers_free(self->threads);
     br_limiter_free(self->slots);
-    if (self->has_nursery)
-        br__nursery_close(&self->nursery);
-    br__recipe_release(&self->recipe);
+    br__spawner_close(&self->spawner);
+    br__command_template_release(&self->template);
     free(self);
 }
 
@@ -336,11 +343,12 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
         .give_up_timer = br_timer_new(host->runtime, give_up, self),
     };
     *out = &self->step;
-    struct br_error *err = self->slots && self->give_up && self->give_up_timer
-                               ? br__recipe_prepare(&self->recipe, command, &host->run->trace)
-                               : br_error_no_memory();
-    if ((self->has_nursery = !err))
-        err = br__nursery_open(&self->nursery, command->timeout_ms, command->spool_folder);
+    struct br_error *err =
+        br__spawner_open(&self->spawner, command->timeout_ms, command->spool_folder);
+    if (!err && !(self->slots && self->give_up && self->give_up_timer))
+        err = br_error_no_memory();
+    if (!err)
+        err = br__command_template_prepare(&self->template, command, &host->run->trace);
     if (!err)
         err = br_workers_new(host->runtime,
                              &(struct br_workers_options){

@@ -57,12 +57,12 @@ static struct br_error *find_program(const char *name, char **program) {
             break;
     }
     br__buf_release(&path);
-    bool is_there = strchr(name, '/') && access(name, F_OK) == 0;
-    return br_error_new(BR_NOT_FOUND, "cannot run '%s': %s", name,
-                        is_there ? "it is not an executable file"
-                        : strchr(name, ' ')
-                            ? "there is no such program; for a shell command line, use --shell"
-                            : "there is no such program");
+    const char *why = "there is no such program";
+    if (strchr(name, '/') && access(name, F_OK) == 0)
+        why = "it is not an executable file";
+    else if (strchr(name, ' '))
+        why = "there is no such program; for a shell command line, use --shell";
+    return br_error_new(BR_NOT_FOUND, "cannot run '%s': %s", name, why);
 }
 
 static struct br_error *refuse_inner_script(const struct br_strings *command,
@@ -82,45 +82,36 @@ static bool has_placeholder(const struct br_command_settings *settings,
     return settings->shell && br__template_refers_to(settings->shell, subject);
 }
 
-static struct br_error *prepare_command(struct br_recipe *recipe,
-                                        const struct br_command_settings *settings) {
-    const struct br_strings *command = &settings->words;
-    struct br_subject any = {.is_record = settings->has_fields};
-    struct br_error *err = refuse_inner_script(command, &any, BR_USAGE);
-    if (err)
-        return err;
-    if (br__template_has_placeholder(command->items[0], settings->has_fields))
-        return NULL;
-    return find_program(command->items[0], &recipe->program);
-}
-
-struct br_error *br__recipe_prepare(struct br_recipe *recipe,
-                                    const struct br_command_settings *settings,
-                                    const struct br_trace *trace) {
-    recipe->settings = settings;
-    recipe->trace = trace;
+struct br_error *br__command_template_prepare(struct br_command_template *template,
+                                              const struct br_command_settings *settings,
+                                              const struct br_trace *trace) {
+    template->settings = settings;
+    template->trace = trace;
     for (char **variable = environ; variable && *variable; variable++) {
         bool is_own = false;
-        for (size_t i = 0; i < BR_COUNT(own_variables); i++)
-            is_own = is_own || strncmp(*variable, own_variables[i], strlen(own_variables[i])) == 0;
+        for (size_t i = 0; !is_own && i < BR_COUNT(own_variables); i++)
+            is_own = strncmp(*variable, own_variables[i], strlen(own_variables[i])) == 0;
         if (!is_own)
-            br__buf_add(&recipe->environment, variable, sizeof *variable);
+            br__buf_add(&template->environment, variable, sizeof *variable);
     }
-    if (recipe->environment.failed)
+    if (template->environment.failed)
         return br_error_no_memory();
-    if (!settings->shell)
-        return prepare_command(recipe, settings);
-
     struct br_subject any = {.is_record = settings->has_fields};
-    struct br_error *err =
-        br__script_prepare(&recipe->script, settings->shell, &any, !settings->has_fields);
-    return err ? err : find_program(SHELL, &recipe->program);
+    if (settings->shell) {
+        struct br_error *err =
+            br__script_prepare(&template->script, settings->shell, &any, !settings->has_fields);
+        return err ? err : find_program(SHELL, &template->program);
+    }
+    struct br_error *err = refuse_inner_script(&settings->words, &any, BR_USAGE);
+    if (err || br__template_refers_to(settings->words.items[0], &any))
+        return err;
+    return find_program(settings->words.items[0], &template->program);
 }
 
-void br__recipe_release(struct br_recipe *recipe) {
-    br__script_release(&recipe->script);
-    br__buf_release(&recipe->environment);
-    free(recipe->program);
+void br__command_template_release(struct br_command_template *template) {
+    br__script_release(&template->script);
+    br__buf_release(&template->environment);
+    free(template->program);
 }
 
 static bool is_whole_number(const char *text) {
@@ -145,11 +136,12 @@ static struct br_error *add_script_words(struct br_buf *words, const struct br_s
     return err;
 }
 
-static struct br_error *add_command_words(struct br_buf *words, const struct br_recipe *recipe,
+static struct br_error *add_command_words(struct br_buf *words,
+                                          const struct br_command_template *template,
                                           struct br_subject *subject) {
-    const struct br_strings *command = &recipe->settings->words;
+    const struct br_strings *command = &template->settings->words;
     bool appends =
-        subject->item->kind != BR_ITEM_RECORD && !has_placeholder(recipe->settings, subject);
+        subject->item->kind != BR_ITEM_RECORD && !has_placeholder(template->settings, subject);
     struct br_error *err = refuse_inner_script(command, subject, BR_TEMPLATE);
     for (size_t i = 0; !err && i < command->count + appends; i++) {
         err = br__template_fill(words, i < command->count ? command->items[i] : "{}", subject,
@@ -159,13 +151,13 @@ static struct br_error *add_command_words(struct br_buf *words, const struct br_
     return err;
 }
 
-static struct br_error *add_words(struct br_buf *words, const struct br_recipe *recipe,
+static struct br_error *add_words(struct br_buf *words, const struct br_command_template *template,
                                   struct br_subject *subject) {
-    const char *source = recipe->settings->shell;
+    const char *source = template->settings->shell;
     if (!source)
-        return add_command_words(words, recipe, subject);
+        return add_command_words(words, template, subject);
     if (subject->item->kind != BR_ITEM_RECORD)
-        return add_script_words(words, &recipe->script, subject);
+        return add_script_words(words, &template->script, subject);
     struct br_script script = {0};
     struct br_error *err = br__script_prepare(&script, source, subject, false);
     if (!err)
@@ -208,20 +200,20 @@ static struct br_error *point_at_words(struct br_invocation *invocation, size_t 
 }
 
 struct br_error *br__invocation_make(struct br_invocation *invocation,
-                                     const struct br_recipe *recipe, const struct br_item *item,
-                                     unsigned attempt) {
-    const struct br_command_settings *settings = recipe->settings;
+                                     const struct br_command_template *template,
+                                     const struct br_item *item, unsigned attempt) {
+    const struct br_command_settings *settings = template->settings;
     struct br_subject subject = {.item = item, .for_show = settings->dry_run};
     struct br_buf *words = &invocation->words;
-    struct br_error *err = add_words(words, recipe, &subject);
+    struct br_error *err = add_words(words, template, &subject);
     if (item->kind == BR_ITEM_RECORD && !has_placeholder(settings, &subject))
         invocation->input = br__item_json(item, &(size_t){0});
     br__subject_release(&subject);
     size_t variables_start = words->length;
-    add_variables(words, recipe->trace, item, attempt);
-    if (err || (err = point_at_words(invocation, variables_start, &recipe->environment)))
+    add_variables(words, template->trace, item, attempt);
+    if (err || (err = point_at_words(invocation, variables_start, &template->environment)))
         return err;
-    invocation->program = recipe->program ? recipe->program : invocation->arguments[0];
+    invocation->program = template->program ? template->program : invocation->arguments[0];
     return NULL;
 }
 

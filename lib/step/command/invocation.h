@@ -7,19 +7,19 @@
 #include "step/command/script.h"
 
 /** Zero it to start. It does not change once prepared, so any thread may use it. */
-struct br_recipe {
+struct br_command_template {
     const struct br_command_settings *settings;
     const struct br_trace *trace;
-    struct br_script script;   /* for any item but a record, whose fields have a say in it */
+    struct br_script script;   /* not for records, whose script depends on their fields */
     char *program;             /* found on PATH once; NULL if it depends on the item */
     struct br_buf environment; /* of char *: the inherited variables */
 };
 
 /** Refuses a program that cannot be found, and a placeholder inside the script of `sh -c`. */
-struct br_error *br__recipe_prepare(struct br_recipe *recipe,
-                                    const struct br_command_settings *settings,
-                                    const struct br_trace *trace);
-void br__recipe_release(struct br_recipe *recipe);
+struct br_error *br__command_template_prepare(struct br_command_template *template,
+                                              const struct br_command_settings *settings,
+                                              const struct br_trace *trace);
+void br__command_template_release(struct br_command_template *template);
 
 /** Zero it to start. */
 struct br_invocation {
@@ -29,10 +29,10 @@ struct br_invocation {
     struct br_buf words; /* each ends in a NUL */
 };
 
-/** Borrows from `recipe` and `item`. Release `invocation` even on error. */
+/** Borrows from `template` and `item`. Release `invocation` even on error. */
 struct br_error *br__invocation_make(struct br_invocation *invocation,
-                                     const struct br_recipe *recipe, const struct br_item *item,
-                                     unsigned attempt);
+                                     const struct br_command_template *template,
+                                     const struct br_item *item, unsigned attempt);
 
 /** Adds the command line to what a dry run prints, quoted so that it can be pasted. */
 void br__invocation_plan(const struct br_invocation *invocation, struct br_item *item);

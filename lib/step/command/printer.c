@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 
-/* Where one turn's output lies in the store. */
-struct shelved {
+/* Where one item's output lies in the store. */
+struct held {
     uint64_t offset, lengths[2];
     bool is_there;
 };
@@ -23,21 +23,21 @@ struct br_printer {
     const struct br_command_settings *settings;
     struct br_run_state *run; /* keeps the settings alive */
     int targets[2];
-    uint64_t next_turn, first_shelved;
-    struct br_buf shelf; /* of struct shelved, by turn from `first_shelved` */
+    uint64_t next_order, first_held;
+    struct br_buf backlog; /* of struct held, by turn from `first_held` */
     struct br_capture store;
 };
 
 struct put {
     struct br_printer *printer;
-    uint64_t turn;
+    uint64_t order;
     struct br_capture output[2];
 };
 
 static void release_printer(struct br_printer *printer) {
     if (atomic_fetch_sub(&printer->refs, 1) != 1)
         return;
-    br__buf_release(&printer->shelf);
+    br__buf_release(&printer->backlog);
     br__capture_release(&printer->store);
     br__run_state_release(printer->run);
     free(printer);
@@ -65,42 +65,42 @@ static struct br_error *copy(struct br_printer *printer, const struct br_capture
     return err;
 }
 
-static struct br_error *shelve(struct br_printer *printer, const struct put *put,
-                               struct br_worker *worker) {
-    struct br_buf *shelf = &printer->shelf;
-    if (!shelf->length)
-        printer->first_shelved = printer->next_turn;
-    size_t place = (size_t)(put->turn - printer->first_shelved);
-    if (!br__buf_extend(shelf, (place + 1) * sizeof(struct shelved)))
+static struct br_error *hold(struct br_printer *printer, const struct put *put,
+                             struct br_worker *worker) {
+    struct br_buf *backlog = &printer->backlog;
+    if (!backlog->length)
+        printer->first_held = printer->next_order;
+    size_t place = (size_t)(put->order - printer->first_held);
+    if (!br__buf_extend(backlog, (place + 1) * sizeof(struct held)))
         return br_error_no_memory();
-    struct shelved *shelved = (struct shelved *)(void *)shelf->data + place;
-    *shelved = (struct shelved){.offset = br__capture_length(&printer->store), .is_there = true};
+    struct held *held = (struct held *)(void *)backlog->data + place;
+    *held = (struct held){.offset = br__capture_length(&printer->store), .is_there = true};
     struct br_error *err = NULL;
     for (int stream = 0; !err && stream < 2; stream++) {
-        shelved->lengths[stream] = br__capture_length(&put->output[stream]);
-        err = copy(printer, &put->output[stream], 0, shelved->lengths[stream], -1, worker);
+        held->lengths[stream] = br__capture_length(&put->output[stream]);
+        err = copy(printer, &put->output[stream], 0, held->lengths[stream], -1, worker);
     }
     if (err)
-        shelf->length = 0; /* the store is gone, and the run ends */
+        backlog->length = 0; /* the store is gone, and the run ends */
     return err;
 }
 
-static struct br_error *print_shelved(struct br_printer *printer, bool past_gaps,
-                                      struct br_worker *worker) {
-    const struct shelved *shelf = (void *)printer->shelf.data;
+static struct br_error *print_held(struct br_printer *printer, bool past_gaps,
+                                   struct br_worker *worker) {
+    const struct held *backlog = (void *)printer->backlog.data;
     struct br_error *err = NULL;
-    for (; !err; printer->next_turn++) {
-        uint64_t place = printer->next_turn - printer->first_shelved;
-        if (place >= printer->shelf.length / sizeof *shelf) {
-            printer->shelf.length = 0;
+    for (; !err; printer->next_order++) {
+        uint64_t place = printer->next_order - printer->first_held;
+        if (place >= printer->backlog.length / sizeof *backlog) {
+            printer->backlog.length = 0;
             br__capture_release(&printer->store);
             break;
         }
-        if (!shelf[place].is_there && !past_gaps)
+        if (!backlog[place].is_there && !past_gaps)
             break;
-        uint64_t offset = shelf[place].offset;
-        for (int stream = 0; !err && stream < 2; offset += shelf[place].lengths[stream++])
-            err = copy(printer, &printer->store, offset, shelf[place].lengths[stream],
+        uint64_t offset = backlog[place].offset;
+        for (int stream = 0; !err && stream < 2; offset += backlog[place].lengths[stream++])
+            err = copy(printer, &printer->store, offset, backlog[place].lengths[stream],
                        printer->targets[stream], worker);
     }
     return err;
@@ -110,16 +110,16 @@ static struct br_error *run(struct br_worker *worker, void *user, void **value) 
     (void)value;
     struct put *put = user;
     struct br_printer *printer = put->printer;
-    if (put->turn == BR_LAST_TURN)
-        return print_shelved(printer, true, worker);
-    if (printer->settings->keep_order && put->turn != printer->next_turn)
-        return shelve(printer, put, worker);
-    printer->next_turn++;
+    if (put->order == BR_END_OF_OUTPUT)
+        return print_held(printer, true, worker);
+    if (printer->settings->keep_order && put->order != printer->next_order)
+        return hold(printer, put, worker);
+    printer->next_order++;
     struct br_error *err = NULL;
     for (int stream = 0; !err && stream < 2; stream++)
         err = copy(printer, &put->output[stream], 0, br__capture_length(&put->output[stream]),
                    printer->targets[stream], worker);
-    return err ? err : print_shelved(printer, false, worker);
+    return err ? err : print_held(printer, false, worker);
 }
 
 static void release_put(void *user) {
@@ -130,8 +130,7 @@ static void release_put(void *user) {
     free(put);
 }
 
-static void announce(const struct br_printer *printer, bool printing) {
-    const struct br_callbacks *callbacks = printer->settings->callbacks;
+static void announce(const struct br_callbacks *callbacks, bool printing) {
     if (callbacks->on_printing)
         callbacks->on_printing(printing, callbacks->user);
 }
@@ -139,11 +138,11 @@ static void announce(const struct br_printer *printer, bool printing) {
 static struct br_promise *after_put(void *user) {
     struct br_printer *printer = user;
     if (--printer->pending == 0)
-        announce(printer, false);
+        announce(printer->settings->callbacks, false);
     return NULL;
 }
 
-struct br_promise *br__printer_put(struct br_printer *printer, uint64_t turn,
+struct br_promise *br__printer_put(struct br_printer *printer, uint64_t order,
                                    struct br_capture output[2]) {
     struct br_runtime *runtime = printer->host->runtime;
     if (!printer->settings->keep_order && !br__capture_length(&output[0]) &&
@@ -152,11 +151,11 @@ struct br_promise *br__printer_put(struct br_printer *printer, uint64_t turn,
     struct put *put = malloc(sizeof *put);
     if (!put)
         return br_promise_rejected(runtime, br_error_no_memory());
-    *put = (struct put){printer, turn, {output[0], output[1]}};
+    *put = (struct put){printer, order, {output[0], output[1]}};
     output[0] = output[1] = (struct br_capture){0};
     atomic_fetch_add(&printer->refs, 1);
     if (printer->pending++ == 0)
-        announce(printer, true);
+        announce(printer->settings->callbacks, true);
     const struct br_call call = {
         .run = run, .release = release_put, .signal = printer->give_up, .user = put};
     return br_promise_finally(br_workers_call(printer->thread, &call), after_put, printer);

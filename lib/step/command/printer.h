@@ -11,7 +11,7 @@
 struct br_printer;
 
 /** Prints all that is set aside, since items that never began leave gaps. */
-#define BR_LAST_TURN UINT64_MAX
+#define BR_END_OF_OUTPUT UINT64_MAX
 
 /** `give_up` is borrowed, and ends the waiting for a reader. Free *out even on error. */
 struct br_error *br__printer_new(struct br_step_host *host,
@@ -19,10 +19,10 @@ struct br_error *br__printer_new(struct br_step_host *host,
                                  struct br_signal *give_up, struct br_printer **out);
 
 /**
- * Takes the two captures. With --keep-order, every turn from 0 on must come here once, and output
- * whose turn has not come is set aside. Settles when the output is printed or set aside.
+ * Takes the two captures. With --keep-order, every `order` from 0 on must come here once, and
+ * output that is early is set aside. Settles when the output is printed or set aside.
  */
-struct br_promise *br__printer_put(struct br_printer *printer, uint64_t turn,
+struct br_promise *br__printer_put(struct br_printer *printer, uint64_t order,
                                    struct br_capture output[2]);
 
 /** Once its promises have settled. Accepts NULL. */

@@ -18,14 +18,14 @@ enum {
     TERM_GRACE_MS = 2000, /* from SIGTERM to SIGKILL */
     KILL_GRACE_MS = 1000, /* after which a process that cannot be killed is given up */
     LINGER_MS = 100,      /* for the output of children that end just after the command */
-    TICK_MS = 20,         /* for what no descriptor announces */
+    TICK_MS = 20,         /* between looks at what poll() cannot watch */
     MOST_LEFTOVERS = 1024,
 };
 
 enum { OUT, ERR, EXITED, STOP, WATCHED };
 
 struct child {
-    struct br_nursery *nursery;
+    struct br_spawner *spawner;
     struct br_process_end *end;
     struct br_error *error;
     pid_t pid;
@@ -41,9 +41,9 @@ static struct br_error *last_error(void) {
     return br__error_system(BR_UNREADABLE, -errno);
 }
 
-struct br_error *br__nursery_open(struct br_nursery *nursery, uint64_t timeout_ms,
+struct br_error *br__spawner_open(struct br_spawner *spawner, uint64_t timeout_ms,
                                   const char *folder) {
-    *nursery = (struct br_nursery){
+    *spawner = (struct br_spawner){
         .timeout_ms = timeout_ms, .folder = folder, .mutex = PTHREAD_MUTEX_INITIALIZER};
     /*
      * A background group that touches the terminal is stopped, and would hang in silence. In a
@@ -54,27 +54,27 @@ struct br_error *br__nursery_open(struct br_nursery *nursery, uint64_t timeout_m
     if (terminal >= 0)
         close(terminal);
     sigset_t signals;
-    posix_spawnattr_init(&nursery->attributes);
-    posix_spawnattr_setflags(&nursery->attributes,
+    posix_spawnattr_init(&spawner->attributes);
+    posix_spawnattr_setflags(&spawner->attributes,
                              (short)(grouping | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK));
     sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&nursery->attributes, &signals);
+    posix_spawnattr_setsigdefault(&spawner->attributes, &signals);
     sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&nursery->attributes, &signals);
+    posix_spawnattr_setsigmask(&spawner->attributes, &signals);
 
-    nursery->null_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    nursery->stop_fd = eventfd(0, EFD_CLOEXEC);
-    nursery->hurry_fd = eventfd(0, EFD_CLOEXEC);
-    bool ready = nursery->null_fd >= 0 && nursery->stop_fd >= 0 && nursery->hurry_fd >= 0;
+    spawner->null_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    spawner->stop_fd = eventfd(0, EFD_CLOEXEC);
+    spawner->hurry_fd = eventfd(0, EFD_CLOEXEC);
+    bool ready = spawner->null_fd >= 0 && spawner->stop_fd >= 0 && spawner->hurry_fd >= 0;
     return ready ? NULL : br_error_wrap(last_error(), "cannot prepare to run commands");
 }
 
-void br__nursery_stop(struct br_nursery *nursery) {
-    eventfd_write(nursery->stop_fd, 1);
+void br__spawner_stop(struct br_spawner *spawner) {
+    eventfd_write(spawner->stop_fd, 1);
 }
 
-void br__nursery_hurry(struct br_nursery *nursery) {
-    eventfd_write(nursery->hurry_fd, 1);
+void br__spawner_hurry(struct br_spawner *spawner) {
+    eventfd_write(spawner->hurry_fd, 1);
 }
 
 static void close_watched(struct child *child, int which) {
@@ -104,14 +104,20 @@ static int spawn_with(struct child *child, const struct br_invocation *invocatio
         status = posix_spawn_file_actions_addclosefrom_np(&actions, 3);
     if (!status)
         status =
-            posix_spawnp(&child->pid, invocation->program, &actions, &child->nursery->attributes,
+            posix_spawnp(&child->pid, invocation->program, &actions, &child->spawner->attributes,
                          invocation->arguments, invocation->environment);
     posix_spawn_file_actions_destroy(&actions);
     return status;
 }
 
+static struct br_error *spawn_error(int status) {
+    if (status == ENOEXEC)
+        return br_error_new(BR_UNREADABLE, "it is no program; does a script lack its #! line?");
+    return status == E2BIG ? br__error_system(BR_TOO_LARGE, -status) : br__error_reading(-status);
+}
+
 static struct br_error *start(struct child *child, const struct br_invocation *invocation) {
-    int standard[3] = {invocation->input ? open_input(invocation->input) : child->nursery->null_fd,
+    int standard[3] = {invocation->input ? open_input(invocation->input) : child->spawner->null_fd,
                        -1, -1};
     int status = standard[0] < 0 ? errno : 0;
     for (int stream = OUT; !status && stream <= ERR; stream++) {
@@ -126,16 +132,11 @@ static struct br_error *start(struct child *child, const struct br_invocation *i
         if (standard[fd] >= 0)
             close(standard[fd]);
     if (!status) {
-        /* Where the kernel or a sandbox has no pidfd, the ticks find the exit. */
+        /* Where the kernel or a sandbox has no pidfd, watch() looks for the exit at each tick. */
         child->watched[EXITED].fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
         return NULL;
     }
-    struct br_error *cause =
-        status == ENOEXEC
-            ? br_error_new(BR_UNREADABLE, "it is no program; does a script lack its #! line?")
-        : status == E2BIG ? br__error_system(BR_TOO_LARGE, -status)
-                          : br__error_reading(-status);
-    return br_error_wrap(cause, "cannot run '%s'", invocation->arguments[0]);
+    return br_error_wrap(spawn_error(status), "cannot run '%s'", invocation->arguments[0]);
 }
 
 static size_t take_output(struct child *child, int stream) {
@@ -145,7 +146,7 @@ static size_t take_output(struct child *child, int stream) {
                         : read(child->watched[stream].fd, block, sizeof block);
     if (count > 0 && !child->error)
         child->error = br__capture_add(&child->end->output[stream], block, (size_t)count,
-                                       child->nursery->folder);
+                                       child->spawner->folder);
     if (count <= 0)
         close_watched(child, stream);
     return count > 0 ? (size_t)count : 0;
@@ -184,7 +185,7 @@ static bool has_open_pipes(const struct child *child) {
 
 static void end_group(struct child *child) {
     br__group_ask_to_end(child->pid);
-    child->watched[STOP].fd = child->nursery->hurry_fd;
+    child->watched[STOP].fd = child->spawner->hurry_fd;
     uint64_t until = now_ms() + TERM_GRACE_MS;
     for (bool killed = false; !child->exited || !br__group_is_gone(child->pid);) {
         if (!watch(child, BR_MIN(until, now_ms() + TICK_MS)) && now_ms() < until)
@@ -210,19 +211,19 @@ static void take_rest(struct child *child) {
     }
 }
 
-static bool remember_leftover(struct br_nursery *nursery, pid_t group) {
-    pthread_mutex_lock(&nursery->mutex);
-    bool fits = nursery->leftovers.length < MOST_LEFTOVERS * sizeof group &&
-                br__buf_reserve(&nursery->leftovers, sizeof group);
+static bool remember_leftover(struct br_spawner *spawner, pid_t group) {
+    pthread_mutex_lock(&spawner->mutex);
+    bool fits = spawner->leftovers.length < MOST_LEFTOVERS * sizeof group &&
+                br__buf_reserve(&spawner->leftovers, sizeof group);
     if (fits)
-        br__buf_add(&nursery->leftovers, &group, sizeof group);
-    pthread_mutex_unlock(&nursery->mutex);
+        br__buf_add(&spawner->leftovers, &group, sizeof group);
+    pthread_mutex_unlock(&spawner->mutex);
     return fits;
 }
 
-static void see_to_end(struct child *child) {
-    struct br_nursery *nursery = child->nursery;
-    uint64_t deadline = nursery->timeout_ms ? now_ms() + nursery->timeout_ms : UINT64_MAX;
+static void wait_for_end(struct child *child) {
+    struct br_spawner *spawner = child->spawner;
+    uint64_t deadline = spawner->timeout_ms ? now_ms() + spawner->timeout_ms : UINT64_MAX;
     bool stopped = false;
     while (!child->exited && !child->error && !stopped && now_ms() < deadline)
         stopped = watch(child, deadline);
@@ -236,30 +237,30 @@ static void see_to_end(struct child *child) {
     for (uint64_t until = now_ms() + LINGER_MS; has_open_pipes(child) && now_ms() < until;)
         watch(child, until);
     take_rest(child);
-    if (!has_open_pipes(child) || !remember_leftover(nursery, child->pid))
+    if (!has_open_pipes(child) || !remember_leftover(spawner, child->pid))
         waitpid(child->pid, NULL, WNOHANG);
 }
 
-struct br_error *br__process_run(struct br_nursery *nursery, const struct br_invocation *invocation,
+struct br_error *br__process_run(struct br_spawner *spawner, const struct br_invocation *invocation,
                                  struct br_process_end *end) {
-    struct child child = {.nursery = nursery, .end = end};
+    struct child child = {.spawner = spawner, .end = end};
     for (int i = 0; i < WATCHED; i++)
         child.watched[i] =
-            (struct pollfd){.fd = i == STOP ? nursery->stop_fd : -1, .events = POLLIN};
+            (struct pollfd){.fd = i == STOP ? spawner->stop_fd : -1, .events = POLLIN};
     child.error = start(&child, invocation);
     if (!child.error)
-        see_to_end(&child);
+        wait_for_end(&child);
     for (int i = OUT; i <= EXITED; i++)
         close_watched(&child, i);
     return child.error;
 }
 
-void br__nursery_end_leftovers(struct br_nursery *nursery) {
-    pid_t *groups = (void *)nursery->leftovers.data;
-    size_t count = nursery->leftovers.length / sizeof *groups;
+void br__spawner_end_leftovers(struct br_spawner *spawner) {
+    pid_t *groups = (void *)spawner->leftovers.data;
+    size_t count = spawner->leftovers.length / sizeof *groups;
     for (size_t i = 0; i < count; i++)
         br__group_ask_to_end(groups[i]);
-    struct pollfd hurry = {.fd = nursery->hurry_fd, .events = POLLIN};
+    struct pollfd hurry = {.fd = spawner->hurry_fd, .events = POLLIN};
     for (uint64_t until = now_ms() + TERM_GRACE_MS;
          count && now_ms() < until && !poll(&hurry, 1, TICK_MS);)
         for (size_t i = count; i--;)
@@ -267,17 +268,17 @@ void br__nursery_end_leftovers(struct br_nursery *nursery) {
                 groups[i] = groups[--count];
     for (size_t i = 0; i < count; i++)
         kill(-groups[i], SIGKILL);
-    nursery->leftovers.length = count * sizeof *groups;
+    spawner->leftovers.length = count * sizeof *groups;
 }
 
-void br__nursery_close(struct br_nursery *nursery) {
-    const pid_t *groups = (void *)nursery->leftovers.data;
-    for (size_t i = 0; i < nursery->leftovers.length / sizeof *groups; i++)
+void br__spawner_close(struct br_spawner *spawner) {
+    const pid_t *groups = (void *)spawner->leftovers.data;
+    for (size_t i = 0; i < spawner->leftovers.length / sizeof *groups; i++)
         waitpid(groups[i], NULL, WNOHANG);
-    br__buf_release(&nursery->leftovers);
-    const int descriptors[] = {nursery->null_fd, nursery->stop_fd, nursery->hurry_fd};
+    br__buf_release(&spawner->leftovers);
+    const int descriptors[] = {spawner->null_fd, spawner->stop_fd, spawner->hurry_fd};
     for (size_t i = 0; i < BR_COUNT(descriptors); i++)
         if (descriptors[i] >= 0)
             close(descriptors[i]);
-    posix_spawnattr_destroy(&nursery->attributes);
+    posix_spawnattr_destroy(&spawner->attributes);
 }

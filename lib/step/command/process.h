@@ -9,7 +9,7 @@
 #include "step/command/invocation.h"
 
 /** What all the processes of a run share. */
-struct br_nursery {
+struct br_spawner {
     posix_spawnattr_t attributes;
     int null_fd;
     int stop_fd, hurry_fd; /* each becomes readable once, and stays so */
@@ -20,17 +20,17 @@ struct br_nursery {
 };
 
 /** Close it even on error. */
-struct br_error *br__nursery_open(struct br_nursery *nursery, uint64_t timeout_ms,
+struct br_error *br__spawner_open(struct br_spawner *spawner, uint64_t timeout_ms,
                                   const char *folder);
 
 /** Any thread. Running processes get SIGTERM, and SIGKILL 2 s later or once hurried. */
-void br__nursery_stop(struct br_nursery *nursery);
-void br__nursery_hurry(struct br_nursery *nursery);
+void br__spawner_stop(struct br_spawner *spawner);
+void br__spawner_hurry(struct br_spawner *spawner);
 
 /** Blocks. Ends, in the same way, what finished commands have left running. */
-void br__nursery_end_leftovers(struct br_nursery *nursery);
+void br__spawner_end_leftovers(struct br_spawner *spawner);
 
-void br__nursery_close(struct br_nursery *nursery);
+void br__spawner_close(struct br_spawner *spawner);
 
 /** Zero it to start. */
 struct br_process_end {
@@ -40,7 +40,7 @@ struct br_process_end {
 };
 
 /** Blocks until the process is gone. An error means that it did not start or lost output. */
-struct br_error *br__process_run(struct br_nursery *nursery, const struct br_invocation *invocation,
+struct br_error *br__process_run(struct br_spawner *spawner, const struct br_invocation *invocation,
                                  struct br_process_end *end);
 
 #endif

@@ -86,8 +86,7 @@ static struct br_error *add_reference(struct br_script *script, struct br_buf *b
         add_parameter(script, (struct br_parameter){*piece, lexer->place, inside == 'A'});
     /* Variables, because "$1" means something else in a function or after `shift`. */
     br__buf_printf(&script->text, "batchrun_%zu=${%zu}; ", number, number);
-    /* This form is one word both inside double quotes and outside, so no doubt about those matters.
-     */
+    /* This form expands to one word, whether or not it stands in double quotes. */
     const char *around = inside == '\'' ? "'" : "";
     if (inside == 'A')
         br__buf_printf(body, "${batchrun_%zu}", number);

@@ -41,8 +41,8 @@ static int note_outcome(struct br_journal *journal, const struct br_item *item,
     outcome.moved = moving_to;
     struct br_buf json = {0};
     br__entry_write(&json, &outcome);
-    int status = json.failed ? -ENOMEM : 0;
-    if (!status) {
+    int status = -ENOMEM;
+    if (!json.failed) {
         br__journal_add_outcome(journal, item, moving_to ? BR_MOVING : BR_NOT_MOVED, json.data,
                                 json.length);
         status = br__journal_flush_status(journal);
@@ -89,7 +89,7 @@ static struct br_error *move(const struct br_threaded_work *work, struct br_item
     else if (!err)
         br__item_set_text(item, &item->outcome.moved, br__buf_take(&to));
     br__buf_release(&to);
-    /* What was done to it stays done, so a resumed run has only the move left to try. */
+    /* Journal the outcome now, so that a resumed run repeats only the move. */
     if (err && item->has_key && note_outcome(journal, item, NULL) == 0)
         item->has_key = false;
     return br_error_wrap(err, "cannot move it to '%s'", folder);
@@ -163,21 +163,20 @@ static int check_folder(const char *folder) {
 
 static struct br_error *prepare_folder(const struct br_move_settings *settings,
                                        const char *folder) {
-    if (!folder)
+    if (!folder || settings->dry_run)
         return NULL;
     int status = access(folder, F_OK) == 0 ? 0 : create_folder(settings, folder);
     if (!status)
         status = check_folder(folder);
-    if (!status)
-        return NULL;
-    return br_error_wrap(br__error_system(BR_WRITE, status), "cannot move files to '%s'", folder);
+    return br_error_wrap(status ? br__error_system(BR_WRITE, status) : NULL,
+                         "cannot move files to '%s'", folder);
 }
 
 static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
                                   struct br_step **out) {
     const struct br_move_settings *move = settings;
-    struct br_error *err = NULL;
-    if (!move->dry_run && !(err = prepare_folder(move, move->good)))
+    struct br_error *err = prepare_folder(move, move->good);
+    if (!err)
         err = prepare_folder(move, move->failed);
     if (err)
         return err;

@@ -29,7 +29,7 @@ static int place_link(const void *target, const char *to) {
     return symlink(target, to) == 0 ? 0 : -errno;
 }
 
-static int place_nothing(const void *what, const char *to) {
+static int check_name_is_free(const void *what, const char *to) {
     (void)what;
     struct stat status;
     return lstat(to, &status) == 0 ? -EEXIST : 0;
@@ -37,7 +37,9 @@ static int place_nothing(const void *what, const char *to) {
 
 static int try_name(struct br_move *move, place_fn *place, const void *what) {
     const char *to = br__buf_text(move->to);
-    int status = move->to->failed ? -ENOMEM : move->intend ? place_nothing(what, to) : 0;
+    if (move->to->failed)
+        return -ENOMEM;
+    int status = move->intend ? check_name_is_free(what, to) : 0;
     if (!status && move->intend)
         status = move->intend(move, to);
     return status ? status : place(what, to);
@@ -58,7 +60,7 @@ static int place_under_free_name(struct br_move *move, place_fn *place, const vo
         br__buf_printf(to, "%.*s.%u%s", (int)stem, wanted, number, wanted + stem);
         status = try_name(move, place, what);
     }
-    /* Another way of placing it starts from the same name. */
+    /* Restore the name, since the caller may try again by copying. */
     if (status) {
         br__buf_clear(to);
         br__buf_add_text(to, wanted);
@@ -171,7 +173,7 @@ static int make_folder_like(const char *model, const char *folder) {
     return status;
 }
 
-/* The two paths end alike, so cutting as much off each gives a folder and its model. */
+/* Both paths end in the same folders, so each new folder copies the access of the old one. */
 static int make_folders(struct br_move *move) {
     char *from = strdup(move->from), *to = strdup(br__buf_text(move->to));
     int status = from && to ? 0 : -ENOMEM;
@@ -189,7 +191,7 @@ static int make_folders(struct br_move *move) {
 
 struct br_error *br__relocate(struct br_move *move) {
     if (move->pretend)
-        return write_error(place_under_free_name(move, place_nothing, move->from));
+        return write_error(place_under_free_name(move, check_name_is_free, move->from));
     char *folder = br__path_folder(br__buf_text(move->to));
     if (!folder)
         return br_error_no_memory();
