@@ -14,10 +14,11 @@ struct br_loaded_schema {
 
 static struct br_error *load_one(struct br_loaded_schema *loaded, const char *path,
                                  const struct br_job_options *options) {
+    const struct br_uri_maps maps = {options->schema_maps.items, options->schema_maps.count};
     if (strcasecmp(br__path_extension(path), ".xsd") == 0)
-        return br__xsd_load(path, &loaded->xsd);
-    const struct br_schema_options schema_options = {.maps = options->schema_maps.items,
-                                                     .map_count = options->schema_maps.count,
+        return br__xsd_load(path, maps, &loaded->xsd);
+    const struct br_schema_options schema_options = {.maps = maps.items,
+                                                     .map_count = maps.count,
                                                      .no_format_check = options->no_format_check,
                                                      .must_assert = true,
                                                      .on_notice = options->on_notice,

@@ -129,7 +129,7 @@ static struct br_xsd *load_orders(void) {
                    "<xs:attribute name='by' fixed='A&amp;B'/></xs:complexType></xs:element>"));
     write_file(FOLDER "parts/qty.xsd", XSD("<xs:element name='qty' type='xs:positiveInteger'/>"));
     struct br_xsd *xsd;
-    assert_ok(br__xsd_load(FOLDER "order.xsd", &xsd));
+    assert_ok(br__xsd_load(FOLDER "order.xsd", (struct br_uri_maps){0}, &xsd));
     return xsd;
 }
 
@@ -197,7 +197,7 @@ static struct br_xsd *load_nodes(void) {
                XSD("<xs:simpleType name='id'><xs:restriction base='xs:ID'/></xs:simpleType>"
                    "<xs:simpleType name='text'><xs:restriction base='xs:ID'/></xs:simpleType>"));
     struct br_xsd *xsd;
-    assert_ok(br__xsd_load("nodes.xsd", &xsd));
+    assert_ok(br__xsd_load("nodes.xsd", (struct br_uri_maps){0}, &xsd));
     return xsd;
 }
 
@@ -242,7 +242,7 @@ static char *refusal_of(const char *schema) {
     if (schema)
         write_file("a.xsd", schema);
     struct br_xsd *xsd;
-    struct br_error *err = br__xsd_load("a.xsd", &xsd);
+    struct br_error *err = br__xsd_load("a.xsd", (struct br_uri_maps){0}, &xsd);
     ck_assert_ptr_nonnull(err);
     char *text = br_error_text(err), *kept = text_of("%s", text);
     free(text);
@@ -296,7 +296,7 @@ START_TEST(xml_id_counts_only_where_it_is_used) {
                       "name='lang'/><attribute name='id' type='ID'/></schema>");
     write_file("a.xsd", near_ids[_i].schema);
     struct br_xsd *xsd;
-    assert_ok(br__xsd_load("a.xsd", &xsd));
+    assert_ok(br__xsd_load("a.xsd", (struct br_uri_maps){0}, &xsd));
     struct read_setup setup = {"xml", .options.max_size = 10000, .visitor = br__xsd_visitor(xsd)};
     const char *problems =
         read_text(text_of("<a>%s</a>", repeated(near_ids[_i].element, 9000)), setup).problems;
@@ -313,7 +313,7 @@ START_TEST(text_that_a_union_takes_as_a_string_is_no_reference) {
                                 "<simpleType><restriction "
                                 "base='string'/></simpleType></union></simpleType></attribute>"));
     struct br_xsd *xsd;
-    assert_ok(br__xsd_load("a.xsd", &xsd));
+    assert_ok(br__xsd_load("a.xsd", (struct br_uri_maps){0}, &xsd));
     struct read_setup setup = {"xml", .visitor = br__xsd_visitor(xsd)};
     ck_assert_str_eq(read_text("<a to='word'/>", setup).problems, "");
     br__xsd_free(xsd);

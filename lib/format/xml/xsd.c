@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "format/xml/xml.h"
 #include "format/xml/xsd_probe.h"
 
@@ -22,6 +23,7 @@ struct br_xsd {
 
 struct load {
     struct br_xsd *xsd;
+    struct br_uri_maps maps;
     struct br_error
         *refusal; /* why a file was not opened; the next fault tells which line named it */
     struct br_error *failure;
@@ -35,18 +37,19 @@ static pthread_mutex_t loader_mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(xmlExternalEntityLoader) usual_loader;
 static _Thread_local struct load *current_load;
 
-/* You xmlFree() it. NULL when out of memory. */
-static char *path_of(const char *uri) {
-    static const char local[] = "file://";
-    return xmlURIUnescapeString(strncasecmp(uri, local, strlen(local)) ? uri : uri + strlen(local),
-                                0, NULL);
+/* Adds the path of the file that stands for `uri`. False for an address that no map covers. */
+static bool locate(const struct load *load, const char *uri, struct br_buf *path) {
+    if (br__uri_maps_locate(load->maps, uri, path))
+        return true;
+    if (strncasecmp(uri, "file:///", strlen("file:///")) == 0)
+        uri += strlen("file://");
+    else if (strstr(uri, "://"))
+        return false;
+    br__text_add_percent_decoded(path, uri, strlen(uri));
+    return true;
 }
 
-static struct br_error *check_local(const char *uri, const char *path) {
-    if (strstr(uri, "://") && strncasecmp(uri, "file:///", strlen("file:///")) != 0)
-        return br_error_new(BR_UNSUPPORTED,
-                            "'%s' is not fetched; save it and give its path as the schemaLocation",
-                            uri);
+static struct br_error *check_local(const char *path) {
     struct br_file file;
     struct br_error *err = br__file_open(&file, path, NULL);
     br__file_close(&file);
@@ -55,7 +58,7 @@ static struct br_error *check_local(const char *uri, const char *path) {
 
 static struct br_error *open_local(const char *uri, const char *path, xmlParserCtxt *parser,
                                    xmlParserInput **input) {
-    struct br_error *err = check_local(uri, path);
+    struct br_error *err = check_local(path);
     if (err)
         return err;
     /* With "/" or "./" in front, no name can be taken for an address to fetch. */
@@ -70,6 +73,19 @@ static struct br_error *open_local(const char *uri, const char *path, xmlParserC
     if (current_load->probe == BR_NO_PROBE)
         br__buf_add(&current_load->xsd->files, path, strlen(path) + 1);
     return NULL;
+}
+
+static struct br_error *open_uri(const char *uri, xmlParserCtxt *parser, xmlParserInput **input) {
+    struct br_buf path = {0};
+    if (!locate(current_load, uri, &path))
+        return br_error_new(BR_UNSUPPORTED,
+                            "'%s' is not fetched; name a local copy with --schema-map '%s=PATH'",
+                            uri, uri);
+    const char *text = br__buf_text(&path);
+    struct br_error *err =
+        path.failed ? br_error_no_memory() : open_local(uri, text, parser, input);
+    br__buf_release(&path);
+    return err;
 }
 
 /* Whether `name`, with any prefix, is among the names from `start` to `end`. */
@@ -135,9 +151,7 @@ static xmlParserInput *on_open(const char *uri, const char *id, xmlParserCtxt *p
         parser->sax->startElementNs = on_element;
     current_load->is_in_xml_namespace = false;
     xmlParserInput *input = NULL;
-    char *path = path_of(uri);
-    current_load->refusal = path ? open_local(uri, path, parser, &input) : br_error_no_memory();
-    xmlFree(path);
+    current_load->refusal = open_uri(uri, parser, &input);
     return input;
 }
 
@@ -147,12 +161,12 @@ static void on_fault(void *user, BR_XML_FAULT *fault) {
     if (load->failure || (!load->refusal && fault->level < XML_ERR_ERROR))
         return;
     load->failure = load->refusal ? br_error_ref(load->refusal) : br__xml_explain(fault);
-    char *path = fault->file ? path_of(fault->file) : NULL;
-    if (path && fault->line > 0)
-        load->failure = br_error_wrap(load->failure, "%s:%d", path, fault->line);
+    struct br_buf path = {0};
+    if (fault->file && fault->line > 0 && locate(load, fault->file, &path))
+        load->failure = br_error_wrap(load->failure, "%s:%d", br__buf_text(&path), fault->line);
     else if (!load->refusal && br__xsd_file(load->xsd, 0))
         load->failure = br_error_wrap(load->failure, "%s", br__xsd_file(load->xsd, 0));
-    xmlFree(path);
+    br__buf_release(&path);
 }
 
 static xmlSchema *compile(struct load *load, const char *path, enum br_xsd_probe probe) {
@@ -200,14 +214,16 @@ static void refuse_values(const struct br_visitor *visitor, struct br_reading *r
     br__reading_problem(reading, root->offset, BR_UNSUPPORTED, NULL, "an XSD applies only to XML");
 }
 
-struct br_error *br__xsd_load(const char *path, struct br_xsd **out) {
-    struct load load = {.xsd = calloc(1, sizeof *load.xsd)};
+struct br_error *br__xsd_load(const char *path, struct br_uri_maps maps, struct br_xsd **out) {
+    struct load load = {.maps = maps, .xsd = calloc(1, sizeof *load.xsd)};
     *out = NULL;
     if (!load.xsd)
         return br_error_no_memory();
     load.xsd->visitor.visit = refuse_values;
+    load.failure = br__uri_maps_check(maps);
     struct br_xml_trap trap = br__xml_trap_set(on_fault, &load);
-    compile_rules(&load, path);
+    if (!load.failure)
+        compile_rules(&load, path);
     br__xml_trap_lift(&trap);
 
     struct br_error *err = load.failure;

@@ -2,6 +2,7 @@
 #ifndef BR_FORMAT_XML_XSD_H
 #define BR_FORMAT_XML_XSD_H
 
+#include "base/uri_map.h"
 #include "format/reading.h"
 
 struct br_xsd;
@@ -10,7 +11,7 @@ struct br_xsd;
  * Blocks. A missing import or include is an error, whose text names the file and line. You own
  * *out: br__xsd_free() it.
  */
-struct br_error *br__xsd_load(const char *path, struct br_xsd **out);
+struct br_error *br__xsd_load(const char *path, struct br_uri_maps maps, struct br_xsd **out);
 
 /** Shared by threads, and valid as long as `xsd`. Only the XML reader understands it. */
 const struct br_visitor *br__xsd_visitor(const struct br_xsd *xsd);

@@ -4,52 +4,26 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "base/uri_map.h"
 #include "schema/compile/compile.h"
 #include "schema/equal.h"
 #include "schema/strings/uri.h"
 
-bool br__files_check_maps(struct br_compiler *compiler) {
-    for (size_t i = 0; i < compiler->options->map_count; i++) {
-        const char *map = compiler->options->maps[i], *equals = strchr(map, '=');
-        if (!equals || equals == map || !equals[1])
-            return br__compiler_take(
-                compiler, br_error_new(BR_USAGE, "--schema-map needs URI=PATH, found '%s'", map));
-    }
-    return true;
+static struct br_uri_maps maps_of(const struct br_compiler *compiler) {
+    return (struct br_uri_maps){compiler->options->maps, compiler->options->map_count};
 }
 
-/* How much of `uri` a map covers, or 0. A prefix ends at a slash or a colon. */
-static size_t covered_length(const char *map, const char *uri, const char **path) {
-    size_t whole = strlen(uri);
-    /* An address with a query has an equals sign of its own. */
-    bool is_exact = strncmp(map, uri, whole) == 0 && map[whole] == '=';
-    size_t length = is_exact ? whole : strcspn(map, "=");
-    *path = map + length + 1;
-    length -= length && map[length - 1] == '#';
-    if (!length || strncmp(map, uri, length) != 0)
-        return 0;
-    return !uri[length] || uri[length] == '/' || strchr("/:", uri[length - 1]) ? length : 0;
+bool br__files_check_maps(struct br_compiler *compiler) {
+    return br__compiler_take(compiler, br__uri_maps_check(maps_of(compiler)));
 }
 
 const char *br__files_locate(struct br_compiler *compiler, const char *uri) {
-    const char *start = "", *path;
-    size_t longest = 0;
-    for (size_t i = 0; i < compiler->options->map_count; i++) {
-        size_t length = covered_length(compiler->options->maps[i], uri, &path);
-        if (length > longest) {
-            longest = length;
-            start = path;
-        }
-    }
-    const char *rest = longest ? uri + longest : br__uri_file_path(uri);
-    if (!rest)
+    if (br__uri_maps_locate(maps_of(compiler), uri, &compiler->text))
+        return br__compiler_keep_text(compiler);
+    const char *path = br__uri_file_path(uri);
+    if (!path)
         return NULL;
-    br__buf_add_text(&compiler->text, start);
-    if (longest && *rest) {
-        br__path_add(&compiler->text, "");
-        rest += *rest == '/';
-    }
-    br__text_add_percent_decoded(&compiler->text, rest, strlen(rest));
+    br__text_add_percent_decoded(&compiler->text, path, strlen(path));
     return br__compiler_keep_text(compiler);
 }
 
