@@ -1,5 +1,7 @@
 #include "format/format.h"
 
+#include <batchrun/outcome.h>
+
 #include <strings.h>
 
 #include "base/error.h"
@@ -8,6 +10,7 @@
 #define FORMAT(format) &(format),
 
 static const struct br_format *const formats[] = {BR_FORMATS(FORMAT)};
+_Static_assert(BR_COUNT(formats) <= BR_MAX_FORMATS, "a summary counts the items of each format");
 
 const char *br_format_name(size_t index) {
     return index < BR_COUNT(formats) ? formats[index]->name : NULL;
@@ -20,28 +23,110 @@ const struct br_format *br__format_named(const char *name) {
     return NULL;
 }
 
-const struct br_format *br__format_of(const char *path, size_t length) {
-    const char *dot = memrchr(path, '.', length);
-    size_t tail = dot ? (size_t)(path + length - dot) : 0;
-    for (size_t i = 0; dot && i < BR_COUNT(formats); i++)
+/* A part of a path. */
+struct part {
+    const char *text;
+    size_t length;
+};
+
+static bool is_spelled(struct part part, const char *word) {
+    return strncasecmp(word, part.text, part.length) == 0 && !word[part.length];
+}
+
+/* What follows the last slash. */
+static struct part last_name(const char *path, size_t length) {
+    const char *slash = memrchr(path, '/', length), *start = slash ? slash + 1 : path;
+    return (struct part){start, (size_t)(path + length - start)};
+}
+
+static struct part extension_of(struct part name) {
+    const char *end = name.text + name.length, *dot = memrchr(name.text, '.', name.length);
+    return dot ? (struct part){dot, (size_t)(end - dot)} : (struct part){end, 0};
+}
+
+static bool fits_pattern(struct part name, const char *pattern) {
+    for (; *pattern && *pattern != '*'; pattern++, name.text++, name.length--)
+        if (!name.length || (*name.text | 0x20) != *pattern)
+            return false;
+    if (!*pattern)
+        return !name.length;
+    size_t tail = strlen(++pattern);
+    return name.length >= tail &&
+           is_spelled((struct part){name.text + name.length - tail, tail}, pattern);
+}
+
+static bool is_in_folder(const char *path, struct part name, const char *folder) {
+    return name.text > path && is_spelled(last_name(path, (size_t)(name.text - 1 - path)), folder);
+}
+
+static bool has_file_name(const struct br_format *format, const char *path, struct part name) {
+    for (const struct br_file_name *known = format->file_names; known && known->pattern; known++)
+        if ((!known->folder || is_in_folder(path, name, known->folder)) &&
+            fits_pattern(name, known->pattern))
+            return true;
+    return false;
+}
+
+static const struct br_dialect *find_dialect(const struct br_format *format,
+                                             struct part extension) {
+    for (const struct br_dialect *known = format->dialects; known && known->extension; known++)
+        if (is_spelled(extension, known->extension))
+            return known;
+    return NULL;
+}
+
+static const struct br_format *format_of_extension(struct part extension) {
+    for (size_t i = 0; i < BR_COUNT(formats); i++)
         for (const char *const *known = formats[i]->extensions; *known; known++)
-            if (strncasecmp(*known, dot, tail) == 0 && !(*known)[tail])
+            if (is_spelled(extension, *known))
                 return formats[i];
+    for (size_t i = 0; i < BR_COUNT(formats); i++)
+        if (find_dialect(formats[i], extension))
+            return formats[i];
     return &br__bytes_format;
 }
 
-const struct br_format *br__format_of_type(const char *type) {
-    size_t length = type ? strcspn(type, "; \t") : 0;
-    for (size_t i = 0; length && i < BR_COUNT(formats); i++) {
-        /* Servers give these types to anything, so they promise nothing. */
-        if (!formats[i]->extensions[0])
-            continue;
-        for (const char *const *known = formats[i]->media_types; *known; known++)
-            if (length >= strlen(*known) &&
-                strncasecmp(type + length - strlen(*known), *known, strlen(*known)) == 0)
-                return formats[i];
+const struct br_format *br__format_of(const char *path, size_t length) {
+    struct part name = last_name(path, length);
+    for (size_t i = 0; i < BR_COUNT(formats); i++)
+        if (has_file_name(formats[i], path, name))
+            return formats[i];
+    return format_of_extension(extension_of(name));
+}
+
+const char *br__format_media_type(const struct br_format *format, const char *path) {
+    struct part name = last_name(path, strlen(path)), extension = extension_of(name);
+    /* A server knows such a file only by its extension. */
+    if (has_file_name(format, path, name))
+        return format_of_extension(extension)->media_types[0];
+    const struct br_dialect *dialect = find_dialect(format, extension);
+    return dialect ? dialect->media_type : format->media_types[0];
+}
+
+/* The length of the format's type with which the first `length` bytes of `type` end, or 0. */
+static size_t match_type(const struct br_format *format, const char *type, size_t length) {
+    /* Servers give these types to anything, so they promise nothing. */
+    if (format == &br__text_format || format == &br__bytes_format)
+        return 0;
+    for (const char *const *known = format->media_types; *known; known++) {
+        size_t size = strlen(*known);
+        if (length >= size && strncasecmp(type + length - size, *known, size) == 0)
+            return size;
     }
-    return NULL;
+    return 0;
+}
+
+const struct br_format *br__format_of_type(const char *type) {
+    size_t length = type ? strcspn(type, "; \t") : 0, longest = 0;
+    const struct br_format *best = NULL;
+    for (size_t i = 0; length && i < BR_COUNT(formats); i++) {
+        size_t matched = match_type(formats[i], type, length);
+        if (matched > longest) {
+            longest = matched;
+            best = formats[i];
+        }
+    }
+    return best;
 }
 
 #define WIDE(encoding)                                                                             \

@@ -13,10 +13,23 @@ enum br_layout {
     BR_LAYOUT_DOCUMENTS, /**< With what `separator` gives before each. */
 };
 
+/** A kind of file that is written in some format, and has an extension and a type of its own. */
+struct br_dialect {
+    const char *extension, *media_type;
+};
+
+/** Files that are in some format whatever their extension says. */
+struct br_file_name {
+    const char *pattern; /**< In lower case, with at most one "*". */
+    const char *folder;  /**< That must hold the file, or NULL. */
+};
+
 struct br_format {
     const char *name;
     const char *extensions[16];
     const char *media_types[5]; /**< The first is sent. "+json" stands for any that ends so. */
+    const struct br_dialect *dialects;     /**< Optional, and ended by zeros. */
+    const struct br_file_name *file_names; /**< The same. */
 
     br_read_fn *read; /**< Checks the content. */
     bool is_utf8;     /**< Else the reader gets the bytes as they are, a byte order mark too. */
@@ -36,8 +49,11 @@ struct br_format {
 /** NULL if there is no such format. */
 const struct br_format *br__format_named(const char *name);
 
-/** By the extension of the first `length` bytes of `path`, in any letter case; else "bytes". */
+/** By the name in the first `length` bytes of `path`, in any letter case; else "bytes". */
 const struct br_format *br__format_of(const char *path, size_t length);
+
+/** The Content-Type with which the file at `path` is sent, when it is in `format`. */
+const char *br__format_media_type(const struct br_format *format, const char *path);
 
 /** By a Content-Type, which may be NULL. NULL if it names none. */
 const struct br_format *br__format_of_type(const char *type);
@@ -56,9 +72,12 @@ void br__format_cut(const struct br_format *format, struct br_reading *reading);
 #define BR_FORMATS(ROW) \
     ROW(br__json_format) \
     ROW(br__jsonl_format) \
+    ROW(br__jsonc_format) \
+    ROW(br__json_stream_format) \
     ROW(br__csv_format) \
     ROW(br__tsv_format) \
     ROW(br__yaml_format) \
+    ROW(br__toml_format) \
     ROW(br__xml_format) \
     ROW(br__text_format) \
     ROW(br__bytes_format)

@@ -43,6 +43,15 @@ struct br_error *br__window_extend(struct br_window *window, size_t limit) {
     return br__window_fill(window, BR_MAX(BR_MIN(window->length * 2, limit), window->length) + 1);
 }
 
+char *br__window_edit(struct br_window *window) {
+    return window->storage->data + (window->text - window->storage->data);
+}
+
+void br__window_shorten(struct br_window *window, size_t length) {
+    window->length = length;
+    memset(br__window_edit(window) + length, 0, BR_PADDING);
+}
+
 struct br_error *br__window_drain(struct br_window *window) {
     struct br_error *err = NULL;
     while (!err && !window->ended) {

@@ -37,6 +37,12 @@ struct br_error *br__window_fill(struct br_window *window, size_t length);
  */
 struct br_error *br__window_extend(struct br_window *window, size_t limit);
 
+/** The text of a window that has been filled, for a reader that changes it in place. */
+char *br__window_edit(struct br_window *window);
+
+/** Keeps only the first `length` bytes of a window that has ended. */
+void br__window_shorten(struct br_window *window, size_t length);
+
 /** Reads to the end of the stream, keeping nothing. */
 struct br_error *br__window_drain(struct br_window *window);
 

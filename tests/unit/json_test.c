@@ -31,7 +31,7 @@ static const struct {
     {"[\"a\nb\"]", "1:4: syntax: line break inside a string"},
     {"[\"say \"hi\"\"]", "1:7: syntax: text follows this closing quote"},
     {"[1}", "1:3: syntax: expected ',' or ']', found '}'"},
-    {"{}\n{}", "2:1: syntax: a second value follows the first; for one on each line, use --format"},
+    {"{}\n{}", "2:1: syntax: a second value follows the first; to read them all, use --format"},
     {"[1,\xc2\xa0 2]", "1:4: syntax: expected a value, found a no-break space (U+00A0)"},
     {"x", "1:1: syntax: 'x' is not a JSON value: text needs double quotes"},
     {"[fals", "1:2: syntax: 'fals' is not a JSON value: is the end cut off?"},

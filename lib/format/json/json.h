@@ -57,4 +57,7 @@ void br__json_parse_line(struct br_json_scan *scan, const char *text, const char
 void br__json_explain(const struct br_json_scan *scan, struct br_reading *reading, const char *end,
                       bool is_line);
 
+/** The `parse` of every format whose records are JSON. */
+br_parse_fn br__json_parse_record;
+
 #endif

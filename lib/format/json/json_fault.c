@@ -171,7 +171,7 @@ static void explain_after_value(const struct scene *scene, bool is_line) {
         SAY(scene, at, "expected ',' or '%c', found %s", scene->closer, found(scene).text);
     else if (starts_value && !is_line && (*at | 0x20) == '{')
         SAY(scene, at,
-            "a second value follows the first; for one on each line, use --format jsonl");
+            "a second value follows the first; to read them all, use --format json-stream");
     else
         SAY(scene, at, "found %s after the end of the value", found(scene).text);
 }
@@ -179,8 +179,10 @@ static void explain_after_value(const struct scene *scene, bool is_line) {
 /* Slips that read the same wherever in the grammar they stand. */
 static bool explain_habit(const struct scene *scene) {
     const char *at = scene->at, *before = previous(scene);
-    if (starts_with(at, "//") || starts_with(at, "/*") || *at == '#')
-        SAY(scene, at, "comments are not JSON");
+    if (starts_with(at, "//") || starts_with(at, "/*"))
+        SAY(scene, at, "comments are not JSON; --format jsonc allows them in a single document");
+    else if (*at == '#')
+        SAY(scene, at, "comments with '#' are not JSON");
     else if (*at == '\'')
         SAY(scene, at, "strings need double quotes, not single quotes");
     else if (starts_with(at, "\u201c") || starts_with(at, "\u201d") || starts_with(at, "\u201e"))

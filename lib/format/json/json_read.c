@@ -1,4 +1,5 @@
-/* The readers for JSON and JSON Lines. */
+/* The readers for JSON, JSON Lines and streams of JSON values. */
+#include "base/utf8.h"
 #include "format/format.h"
 #include "format/json/json_stream.h"
 #include "format/records.h"
@@ -84,6 +85,24 @@ static void take_line(struct br_reading *reading, const struct br_json_scan *sca
     br__reading_end_record(reading, length > limit ? 0 : length);
 }
 
+BR_ALWAYS_INLINE void scan_line(struct br_reading *reading, struct br_json_scan *scan,
+                                const char *end) {
+    if (br__reading_wants_values(reading))
+        br__json_parse_line(scan, reading->origin, end, &reading->scratch->tree);
+    else
+        br__json_scan_line(scan, reading->origin, end);
+}
+
+/* Files that were joined leave their byte order marks at the starts of lines. */
+BR_COLD static void scan_after_marks(struct br_reading *reading, struct br_json_scan *scan,
+                                     const char *end) {
+    const char *line = reading->origin;
+    while (br__utf8_bom_length(reading->origin, (size_t)(end - reading->origin)))
+        reading->origin += strlen(BR_UTF8_BOM);
+    if (reading->origin > line)
+        scan_line(reading, scan, end);
+}
+
 static size_t scan_lines(const struct br_record_format *format, struct br_reading *reading,
                          const struct br_block *block) {
     (void)format;
@@ -92,10 +111,9 @@ static size_t scan_lines(const struct br_record_format *format, struct br_readin
     size_t limit = br__reading_record_limit(reading);
     while (line < block->text + block->stop) {
         reading->origin = line;
-        if (br__reading_wants_values(reading))
-            br__json_parse_line(&scan, line, end, &reading->scratch->tree);
-        else
-            br__json_scan_line(&scan, line, end);
+        scan_line(reading, &scan, end);
+        if (BR_UNLIKELY(scan.fault))
+            scan_after_marks(reading, &scan, end);
         const char *line_end = scan.at;
         line = BR_LIKELY(*line_end == '\n')
                    ? line_end + 1
@@ -119,7 +137,14 @@ static struct br_error *refuse_non_array(const char *at) {
     if (at)
         return br_error_new(BR_SYNTAX, "there is no array at %s", at);
     return br_error_new(BR_SYNTAX, "it is not an array; name the array of records with "
-                                   "--at /its/key, or use --format jsonl");
+                                   "--at /its/key, or use --format json-stream");
+}
+
+static void take_value(const struct br_json_stream *stream, const struct br_value *record) {
+    struct br_reading *reading = stream->reading;
+    if (br__reading_wants_values(reading))
+        reading->visitor->visit(reading->visitor, reading, record);
+    br__reading_end_record(reading, stream->length);
 }
 
 static struct br_error *cut_array(struct br_reading *reading) {
@@ -128,31 +153,44 @@ static struct br_error *cut_array(struct br_reading *reading) {
     if (!br__json_stream_seek(&stream, at ? at : "") || br__json_stream_peek(&stream) != '[')
         return stream.failed ? NULL : refuse_non_array(at);
     br__json_stream_enter(&stream);
-    for (const struct br_value *record; (record = br__json_stream_next(&stream));) {
-        if (br__reading_wants_values(reading))
-            reading->visitor->visit(reading->visitor, reading, record);
-        br__reading_end_record(reading, stream.length);
-    }
+    for (const struct br_value *record; (record = br__json_stream_next(&stream));)
+        take_value(&stream, record);
     br__json_stream_finish(&stream);
     return NULL;
 }
 
-static void parse_record(const struct br_frame *frame, struct br_reading *reading, size_t length) {
+/* Nothing shows where the value after a broken one starts, so a fault ends the reading. */
+static struct br_error *read_values(struct br_reading *reading) {
+    struct br_json_stream stream = {.reading = reading};
+    for (const struct br_value *record; (record = br__json_stream_next_root(&stream));)
+        take_value(&stream, record);
+    return NULL;
+}
+
+void br__json_parse_record(const struct br_frame *frame, struct br_reading *reading,
+                           size_t length) {
     (void)frame;
     struct br_json_scan scan;
     visit_document(reading, &scan, reading->origin + length);
 }
 
+static const struct br_dialect dialects[] = {
+    {".geojson", "application/geo+json"},          {".har", "application/json"},
+    {".ipynb", "application/x-ipynb+json"},        {".jsonld", "application/ld+json"},
+    {".webmanifest", "application/manifest+json"}, {0},
+};
+
 const struct br_format br__json_format = {
     .name = "json",
     .extensions = {".json"},
+    .dialects = dialects,
     .media_types = {"application/json", "text/json", "+json"},
     .read = read_document,
     .is_utf8 = true,
     .has_values = true,
     .is_document = true,
     .cut = cut_array,
-    .parse = parse_record,
+    .parse = br__json_parse_record,
     .records_are_json = true,
     .layout = BR_LAYOUT_JSON_ARRAY,
 };
@@ -167,7 +205,27 @@ const struct br_format br__jsonl_format = {
     .has_records = true,
     .has_values = true,
     .cut = read_lines,
-    .parse = parse_record,
+    .parse = br__json_parse_record,
     .records_are_json = true,
     .layout = BR_LAYOUT_JSON_LINES,
+};
+
+/* The line end after each record is enough. */
+static const char *no_separator(const char *record, bool is_first) {
+    (void)record, (void)is_first;
+    return "";
+}
+
+const struct br_format br__json_stream_format = {
+    .name = "json-stream",
+    .media_types = {"application/stream+json"},
+    .read = read_values,
+    .is_utf8 = true,
+    .has_records = true,
+    .has_values = true,
+    .cut = read_values,
+    .parse = br__json_parse_record,
+    .records_are_json = true,
+    .layout = BR_LAYOUT_DOCUMENTS,
+    .separator = no_separator,
 };

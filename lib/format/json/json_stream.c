@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+#include "base/utf8.h"
 #include "format/pointer.h"
 
 static bool fail(struct br_json_stream *stream, struct br_error *error) {
@@ -45,12 +46,21 @@ static bool take(struct br_json_stream *stream, char wanted) {
     return found;
 }
 
+static bool is_one_of(char byte, const char *bytes) {
+    return byte && strchr(bytes, byte);
+}
+
 /* "12" may be half of "12x" or, where the file was cut, of "123". It must not become a record. */
 static bool is_whole(const struct br_json_stream *stream) {
     const struct br_json_scan *scan = &stream->scan;
-    if (scan->fault == BR_JSON_WANT_END)
-        return (*scan->at && strchr(",:]}", *scan->at)) || strchr("]} \t\r\n", scan->at[-1]);
-    return !scan->fault && stream->reading->window.ended &&
+    if (scan->fault && scan->fault != BR_JSON_WANT_END)
+        return false;
+    if (is_one_of(scan->at[-1], "]} \t\r\n"))
+        return true;
+    if (scan->fault)
+        return is_one_of(*scan->at, stream->depth ? ",:]}" : "\"[{") ||
+               (!stream->depth && strncmp(scan->at, BR_UTF8_BOM, strlen(BR_UTF8_BOM)) == 0);
+    return stream->reading->window.ended &&
            !(stream->depth && scan->at[-1] >= '0' && scan->at[-1] <= '9');
 }
 
@@ -185,6 +195,25 @@ bool br__json_stream_seek(struct br_json_stream *stream, const char *pointer) {
 
 const struct br_value *br__json_stream_next(struct br_json_stream *stream) {
     return has_more(stream) ? br__json_stream_value(stream) : NULL;
+}
+
+/* Files that were joined leave their byte order marks between the values. */
+static bool take_mark(struct br_json_stream *stream) {
+    struct br_window *window = &stream->reading->window;
+    if (br__json_stream_peek(stream) != BR_UTF8_BOM[0])
+        return false;
+    struct br_error *err = br__window_fill(window, strlen(BR_UTF8_BOM));
+    if (err)
+        return fail(stream, err);
+    size_t length = br__utf8_bom_length(window->text, window->length);
+    br__window_drop(window, length);
+    return length > 0;
+}
+
+const struct br_value *br__json_stream_next_root(struct br_json_stream *stream) {
+    while (take_mark(stream))
+        continue;
+    return stream->reading->window.length ? br__json_stream_value(stream) : NULL;
 }
 
 bool br__json_stream_finish(struct br_json_stream *stream) {

@@ -1,4 +1,4 @@
-/* Pulls the elements of one array out of a JSON document of any size. */
+/* Pulls values out of JSON of any size: the elements of one array, or one root after another. */
 #ifndef BR_FORMAT_JSON_JSON_STREAM_H
 #define BR_FORMAT_JSON_JSON_STREAM_H
 
@@ -33,6 +33,9 @@ bool br__json_stream_enter(struct br_json_stream *stream);
 
 /** The next element of the array that was entered; NULL after the last. */
 const struct br_value *br__json_stream_next(struct br_json_stream *stream);
+
+/** The next of several values that follow each other with no array around them; NULL at the end. */
+const struct br_value *br__json_stream_next_root(struct br_json_stream *stream);
 
 /** After a value, checks the rest of the document. */
 bool br__json_stream_finish(struct br_json_stream *stream);

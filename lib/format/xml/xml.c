@@ -248,9 +248,26 @@ static struct br_error *read_xml(struct br_reading *reading) {
     return pass.failure;
 }
 
+static const struct br_dialect dialects[] = {
+    {".atom", "application/atom+xml"},
+    {".gpx", "application/gpx+xml"},
+    {".kml", "application/vnd.google-earth.kml+xml"},
+    {".rdf", "application/rdf+xml"},
+    {".rss", "application/rss+xml"},
+    {".svg", "image/svg+xml"},
+    {".wsdl", "application/wsdl+xml"},
+    {".xliff", "application/xliff+xml"},
+    {".xlf", "application/xliff+xml"},
+    {".xsd", "application/xml"},
+    {".xsl", "application/xslt+xml"},
+    {".xslt", "application/xslt+xml"},
+    {0},
+};
+
 const struct br_format br__xml_format = {
     .name = "xml",
     .extensions = {".xml"},
+    .dialects = dialects,
     .media_types = {"application/xml", "text/xml", "+xml"},
     .read = read_xml,
     .takes_xsd = true,

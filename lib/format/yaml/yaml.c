@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "base/utf8.h"
 #include "format/format.h"
 #include "format/records.h"
 #include "format/yaml/yaml.h"
@@ -205,11 +206,31 @@ static struct br_error *read_file(struct br_reading *reading, int64_t *room) {
     return err;
 }
 
+/* Files that were joined leave their byte order marks at the starts of lines. */
+static void remove_marks(struct br_window *window) {
+    const size_t size = strlen(BR_UTF8_BOM);
+    char *text = br__window_edit(window), *end = text + window->length;
+    char *out = memmem(text, window->length, BR_UTF8_BOM, size);
+    if (!out)
+        return;
+    for (const char *at = out; at < end;) {
+        bool starts_line = out == text || out[-1] == '\n' || out[-1] == '\r';
+        if (starts_line && br__utf8_bom_length(at, (size_t)(end - at)))
+            at += size;
+        else
+            *out++ = *at++;
+    }
+    br__window_shorten(window, (size_t)(out - text));
+}
+
 static struct br_error *read_yaml(struct br_reading *reading) {
     const struct br_visitor *visitor = reading->visitor;
     int64_t room = (int64_t)br__reading_document_limit(reading);
     struct br_error *err = br__reading_hold_whole(reading, GRAPH_COST);
-    if (err || (err = read_file(reading, &room)) || !visitor)
+    if (err)
+        return err;
+    remove_marks(&reading->window);
+    if ((err = read_file(reading, &room)) || !visitor)
         return err;
     if (reading->cutter)
         return room >= 0 ? NULL

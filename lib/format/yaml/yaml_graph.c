@@ -106,9 +106,10 @@ static bool check_key(struct br_yaml_graph *graph, const struct br_yaml_level *m
     struct br_reading *reading = graph->reading;
     size_t first = br__yaml_node(graph, twin)->value.offset;
     br__reading_problem(reading, node->value.offset, BR_SYNTAX, NULL,
-                        "key '%s' is repeated; it is first on line %" PRIu64,
+                        "key '%s' is repeated; it is first on line %" PRIu64 "%s",
                         br__text_excerpt(key->text, key->length).text,
-                        br__reading_line_at(reading, first));
+                        br__reading_line_at(reading, first),
+                        node->is_merge_key ? "; to merge several, write <<: [*a, *b]" : "");
     return true;
 }
 

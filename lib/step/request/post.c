@@ -57,7 +57,8 @@ static const char *media_type_of(const struct br_post_settings *settings,
     struct br_format_choice choice = br__content_choose(&content, settings->reader);
     if (choice.packing)
         return br__packing_media_type(choice.packing);
-    return (choice.format ? choice.format : &br__bytes_format)->media_types[0];
+    return br__format_media_type(choice.format ? choice.format : &br__bytes_format,
+                                 content.path.given);
 }
 
 static struct br_error *add_unless_given(struct br_headers *headers, const char *line) {
