@@ -27,6 +27,27 @@ seed yaml '\x00' <fixtures/inbox/settings.yaml
 seed yaml '\x02' <<<$'%YAML 1.2\n---\na: &x {b: [0x1f, 0o7, .inf, ~, 1e3]}\nc:\n  <<: [*x]\n  ? [k]\n  : !!str |\n    t\n...\n---\n- "\\u00e9"\n- !t &y a\n- *y'
 seed yaml '\x02' <<<$'- a: >-\n    x, [y\n\n    z\n  b: [\n    "c" ,\n  ]\n--- |\n--- \'d\'\'e\'  \n...\n# f'
 
+seed toml <<'END'
+title = "a\t\u00e9\x41" # note
+'k'.b = [1_000, -0.5e+3, 0xff, 0o7, 0b1, -inf, true, {c.d = '''
+x''', }]
+[t.u]
+at = [2024-02-29, 07:32, 1979-05-27 07:32:00.5-07:00]
+[[t.list]]
+text = """a \
+  b""""
+[[t.list]]
+[t]
+END
+seed toml < <(printf 'k%d = 1\n' {1..20} && printf '[t.a%d]\n' {1..20})
+
+for options in '\x00' '\x12'; do
+    seed jsonc "$options" <<<$'// é\r\n{"a": [1, "//\\"",], /* b\n */ "c": {},}'
+done
+for options in '\x01' '\x13'; do
+    seed jsonc "$options" <<<$'{\n "a": [1]\n}{}"b""c" 12\n\xef\xbb\xbfnull'
+done
+
 instances=$'\f{"a": [1, 2.5, "x"], "b": {"a": null}}\n"2027-01-02T03:00:00Z"\n[1, 1.0]\n1e400'
 seed schema '\x00' < <(cat fixtures/order.schema.json && printf '\f' && tr -d '\n' <fixtures/inbox/order-1001.json)
 seed schema '\x08' < <(cat fixtures/formats/row.schema.json && printf '\f' && cat fixtures/inbox/prices.csv)
