@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "console.h"
@@ -145,6 +146,15 @@ static void prepare_process(void) {
     setvbuf(stderr, error_buffer, _IOFBF, sizeof error_buffer);
 }
 
+/*
+ * Without TZ, libc looks at the zone's file again for each time that it converts, and libarchive
+ * converts two for each member of a zip. This names the same zone. Commands must not inherit it.
+ */
+static void fix_time_zone(const struct br_job_options *job) {
+    if (!job->command.count && !job->shell)
+        setenv("TZ", ":/etc/localtime", 0);
+}
+
 int main(int argc, char **argv) {
     prepare_process();
     struct settings settings;
@@ -161,6 +171,7 @@ int main(int argc, char **argv) {
         err = output_is_closed() ? NULL : flush_output();
         status = err ? UNFINISHED : ALL_GOOD;
     } else if (!err) {
+        fix_time_zone(&settings.job);
         err = run_job(&run, settings.job, &status);
     }
     if (err)

@@ -60,6 +60,14 @@ START_TEST(large_files_stream_in_constant_memory) {
 }
 END_TEST
 
+START_TEST(one_long_string_streams_too) {
+    struct run run = sh("(printf '[{\"a\": \"'; yes 'é\\n\\u00e9' | head -n 4000000 | tr -d '\\n'; "
+                        "printf '\"}, x]') | gzip -1 >a.json.gz; batchrun a.json.gz");
+    assert_contains(run.err, "a.json.gz:1:36000013: ");
+    ck_assert(SANITIZED || run.peak_kib < 32 * 1024L);
+}
+END_TEST
+
 /* Past its first megabytes, one worker unpacks a block while another checks the one before. */
 START_TEST(a_long_packed_table_reads_as_the_plain_one) {
     assert_status(sh("(echo a,b; yes $'1,x\\r\\n22,\"two\\nlines\"' | head -n 1500000; echo 3; "
@@ -155,6 +163,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, packed_files_are_read_to_their_true_end, packed);
     tcase_add_test(tests, a_bomb_meets_the_size_limit_in_little_memory);
     tcase_add_test(tests, large_files_stream_in_constant_memory);
+    tcase_add_test(tests, one_long_string_streams_too);
     tcase_add_test(tests, a_long_packed_table_reads_as_the_plain_one);
     add_table_test(tests, an_encoding_is_converted_only_when_named, encodings);
     tcase_add_test(tests, bytes_outside_the_named_encoding_fail_at_their_line);

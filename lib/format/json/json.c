@@ -237,9 +237,10 @@ BR_ALWAYS_INLINE void run(struct br_json_scan *restrict scan, const char *text, 
         nodes_end = node + tree->capacity;
     }
     if (resume) {
-        depth = scan->comma_depth;
+        depth = comma_depth = scan->comma_depth;
         closer = scan->closers[depth];
-        goto after_value;
+        if (*p == ',')
+            goto after_value;
     }
 
 value:

@@ -41,7 +41,7 @@ struct br_json_scan {
 
 /* Each text is followed by BR_PADDING bytes that may be read; a document's are zero. */
 
-/** Checks one document. With `resume`, `text` starts at the `comma` of the scan before. */
+/** Checks one document. With `resume`, `text` starts at a comma or a value, at `comma_depth`. */
 void br__json_scan(struct br_json_scan *scan, const char *text, const char *end, bool resume);
 
 /** Checks one document and builds its tree. */

@@ -94,6 +94,9 @@ static void explain_string(const struct scene *scene) {
         SAY(scene, at, "line break inside a string: close the string, or write \\n");
     else if (*at == '\t')
         SAY(scene, at, "tab inside a string: write \\t");
+    else if (!*at)
+        SAY(scene, at,
+            "NUL byte inside a string: write \\u0000, or use --encoding if this is UTF-16");
     else if (*at != '\\')
         SAY(scene, at, "control character inside a string: write \\u%04X", (unsigned)*at);
     else if (at[1] == 'u')

@@ -21,8 +21,8 @@ static struct br_error *read_with_values(struct br_reading *reading, struct br_j
     return err;
 }
 
-/* Lets go of everything before the last comma, noting the lines of the brackets still open. */
-static void advance_to_comma(struct br_reading *reading, struct br_json_scan *scan) {
+/* Lets go of everything before `place`, noting the lines of the brackets still open. */
+static void advance_to(struct br_reading *reading, struct br_json_scan *scan, const char *place) {
     const char *start = reading->origin;
     for (struct br_json_level *level = &scan->levels[1]; level <= &scan->levels[scan->comma_depth];
          level++) {
@@ -31,10 +31,30 @@ static void advance_to_comma(struct br_reading *reading, struct br_json_scan *sc
         br__reading_advance(reading, (size_t)(start + level->offset - reading->origin));
         *level = (struct br_json_level){.offset = BR_JSON_GONE, .line = reading->position.line};
     }
-    br__reading_advance(reading, (size_t)(scan->comma - reading->origin));
+    br__reading_advance(reading, (size_t)(place - reading->origin));
 }
 
-/* Without values to keep, a document of any size streams, from comma to comma. */
+static bool is_inside_string_value(const struct br_json_scan *scan, const char *text) {
+    if (scan->fault != BR_JSON_IN_STRING)
+        return false;
+    const char *before = scan->token;
+    while (before > text && (unsigned char)before[-1] <= ' ')
+        before--;
+    return scan->closers[scan->depth] != '}' || before == text || before[-1] == ':';
+}
+
+/* Lets go of the sound part of a string. Its last byte stays, and becomes the opening quote. */
+static void advance_in_string(struct br_reading *reading, struct br_json_scan *scan) {
+    scan->comma_depth = scan->depth;
+    advance_to(reading, scan, scan->at - 1);
+    struct br_buf *storage = reading->window.storage;
+    char *last = storage->data + (reading->origin - storage->data);
+    bool is_counted_already = (*last & 0xc0) == 0x80;
+    reading->position.column -= is_counted_already;
+    *last = '"';
+}
+
+/* Without values to keep, a document of any size streams, and so does a string in it. */
 static struct br_error *read_document(struct br_reading *reading) {
     struct br_json_scan scan;
     if (reading->visitor)
@@ -54,8 +74,11 @@ static struct br_error *read_document(struct br_reading *reading) {
                 br__json_explain(&scan, reading, end, false);
             return NULL;
         }
-        if (scan.comma) {
-            advance_to_comma(reading, &scan);
+        if (is_inside_string_value(&scan, window->text)) {
+            advance_in_string(reading, &scan);
+            resume = true;
+        } else if (scan.comma) {
+            advance_to(reading, &scan, scan.comma);
             resume = true;
         }
         if (window->length > limit + BR_JSON_LOOKAHEAD) {
