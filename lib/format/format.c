@@ -173,19 +173,21 @@ void br__format_read(const struct br_format *format, struct br_reading *reading)
     br__findings_add(&reading->findings, err ? err : format->read(reading));
 }
 
-void br__format_cut(const struct br_format *format, struct br_reading *reading) {
-    struct br_error *err = NULL;
+static struct br_error *cut(const struct br_format *format, struct br_reading *reading) {
     if (!format->cut)
-        err = br_error_new(BR_UNSUPPORTED,
-                           "it would be read as %s, which has no records; see --format",
-                           format->name);
-    else if (reading->cutter->at && format->layout != BR_LAYOUT_JSON_ARRAY)
-        err = br_error_new(BR_UNSUPPORTED, "--at applies to JSON, and this is %s", format->name);
-    else
-        err = br__format_begin(format, reading);
+        return br_error_new(BR_UNSUPPORTED,
+                            "it would be read as %s, which has no records; see --format",
+                            format->name);
+    if (reading->cutter->at && format->layout != BR_LAYOUT_JSON_ARRAY)
+        return br_error_new(BR_UNSUPPORTED, "--at applies to JSON, and this is %s", format->name);
+    struct br_error *err = br__format_begin(format, reading);
     /* A table's reader begins by itself, once it has found the header. */
     if (!err && (format->layout == BR_LAYOUT_ROWS ||
                  reading->cutter->begin(reading->cutter, reading, (struct br_frame){.head = ""})))
         err = format->cut(reading);
-    br__findings_add(&reading->findings, err);
+    return err;
+}
+
+void br__format_cut(const struct br_format *format, struct br_reading *reading) {
+    br__findings_add(&reading->findings, cut(format, reading));
 }

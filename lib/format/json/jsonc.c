@@ -57,8 +57,8 @@ static bool erase_comment(struct eraser *eraser) {
 
 /* Goes to the end of the text, or to a fault. */
 static void erase_extras(struct eraser *eraser) {
-    char *comma = NULL; /* that follows a value, with nothing after it so far */
-    char last = '[';
+    char last = '[', *last_place = eraser->out; /* of the token before */
+    bool may_trail = false;                     /* that token is a comma which follows a value */
     for (;;) {
         keep(eraser, strspn(eraser->at, " \t\r\n"));
         char next = *eraser->at;
@@ -69,10 +69,11 @@ static void erase_extras(struct eraser *eraser) {
         }
         if (!next)
             return;
-        if (comma && (next == ']' || next == '}'))
-            *comma = ' ';
-        comma = next == ',' && !strchr("[{,:", last) ? eraser->out : NULL;
+        if (may_trail && (next == ']' || next == '}'))
+            *last_place = ' ';
+        may_trail = next == ',' && !strchr("[{,:", last);
         last = next;
+        last_place = eraser->out;
         keep(eraser, next == '"' ? string_length(eraser->at) : 1);
     }
 }

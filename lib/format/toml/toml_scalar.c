@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/calendar.h"
 #include "format/toml/toml.h"
 
 static bool is_digit(char byte) {
@@ -40,14 +41,10 @@ static int two_digits(const char *p) {
 }
 
 static bool is_date(const char *p) {
-    static const int days_in[] = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     if (!has_shape(p, "0000-00-00"))
         return false;
     int year = two_digits(p) * 100 + two_digits(p + 2);
-    int month = two_digits(p + 5), day = two_digits(p + 8);
-    if (month == 2 && day == 29)
-        return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    return month >= 1 && month <= 12 && day >= 1 && day <= days_in[month - 1];
+    return br__calendar_has_day(year, two_digits(p + 5), two_digits(p + 8));
 }
 
 static bool is_hour_and_minute(const char *p) {

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/calendar.h"
 #include "base/text.h"
 #include "schema/strings/ascii.h"
 #include "schema/strings/ecma.h"
@@ -17,14 +18,11 @@ static int two_digits(const char *text) {
 }
 
 static bool is_date(const char *text, const char *end) {
-    static const int days[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     if (end - text != DATE_LENGTH || text[4] != '-' || text[7] != '-')
         return false;
     int century = two_digits(text), year = two_digits(text + 2);
     int month = two_digits(text + 5), day = two_digits(text + 8);
-    bool is_leap = (year ? year : century) % 4 == 0;
-    return century < 100 && year < 100 && month <= 12 && day >= 1 &&
-           day <= days[month] + (month == 2 && is_leap);
+    return century < 100 && year < 100 && br__calendar_has_day(century * 100 + year, month, day);
 }
 
 /* "HH:MM" as minutes, or -1. */
