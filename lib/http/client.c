@@ -22,7 +22,7 @@ struct br_http {
 struct attempt {
     struct br_exchange exchange;
     struct br_http *http;
-    struct br_turn *turn;
+    struct br_queue_place *place;
     const struct br_http_request *request;
     struct br_http_reply *reply;
     struct br_promise *promise;
@@ -32,7 +32,7 @@ struct attempt {
     struct br_error *verdict;    /* on the reply's head */
     unsigned redirects;
     bool begun, at_home, sink_is_open, was_dropped;
-    bool is_taken_in_part; /* the server said yes to an upload that it did not get whole */
+    bool is_taken_in_part; /* the server answered 2xx to an upload that it did not get whole */
 };
 
 struct br_http *br__http_new(struct br_runtime *runtime, const struct br_http_options *options) {
@@ -73,11 +73,11 @@ struct br_error *br__http_check_url(struct br_http *http, const char *url) {
     return find_origin(http, url, &origin);
 }
 
-struct br_error *br__http_queue(struct br_http *http, struct br_turn *turn, const char *url,
+struct br_error *br__http_queue(struct br_http *http, struct br_queue_place *place, const char *url,
                                 bool ahead, br_callback_fn *callback, void *user) {
     const char *origin = NULL;
     struct br_error *err = find_origin(http, url, &origin);
-    return err ? err : br__gate_enter(http->gate, turn, origin, ahead, callback, user);
+    return err ? err : br__gate_enter(http->gate, place, origin, ahead, callback, user);
 }
 
 static bool is_transient(const struct br_error *error) {
@@ -95,7 +95,7 @@ static struct br_error *name_target(const struct attempt *attempt, struct br_err
     return error;
 }
 
-/* Sets whether to try again. */
+/* Decides whether another attempt is allowed, and returns the error to report. */
 static struct br_error *judge_failure(struct attempt *attempt, struct br_error *error) {
     const struct br_http_upload *upload = attempt->request->upload;
     struct br_http_reply *reply = attempt->reply;
@@ -142,14 +142,14 @@ static void start_exchange(void *user) {
 }
 
 static void queue_exchange(struct attempt *attempt, bool ahead) {
-    struct br_error *err = br__http_queue(attempt->http, attempt->turn, attempt->exchange.url,
+    struct br_error *err = br__http_queue(attempt->http, attempt->place, attempt->exchange.url,
                                           ahead, start_exchange, attempt);
     if (err)
         finish(attempt, err);
 }
 
 static void on_send(struct br_exchange *exchange) {
-    br__turn_sent(BR_CONTAINER(exchange, struct attempt, exchange)->turn);
+    br__place_sent(BR_CONTAINER(exchange, struct attempt, exchange)->place);
 }
 
 static bool is_redirect(int status) {
@@ -164,7 +164,7 @@ static struct br_error *plan_redirect(struct attempt *attempt, const char *locat
                          "cannot follow the redirect");
 }
 
-/* Only 307 and 308 ask for the same request again, and its body is for one origin. */
+/* An upload follows only a 307 or 308, which keep the body, and only within its origin. */
 static struct br_error *plan_resending(struct attempt *attempt, const char *location, int status) {
     struct br_error *err = plan_redirect(attempt, location);
     if (err || (attempt->at_home && status >= 307))
@@ -179,7 +179,7 @@ static struct br_error *plan_resending(struct attempt *attempt, const char *loca
 }
 
 /* Tells the gate how the host is doing, and the caller how long to wait. */
-static void heed_host(struct attempt *attempt, bool transient) {
+static void note_host_state(struct attempt *attempt, bool transient) {
     struct br_http_reply *reply = attempt->reply;
     const char *retry_after = transient || reply->status == 429
                                   ? br__exchange_header(&attempt->exchange, "Retry-After", 0)
@@ -188,9 +188,9 @@ static void heed_host(struct attempt *attempt, bool transient) {
     reply->turned_away = reply->status == 429 || (reply->status == 503 && retry_after);
     if (reply->turned_away)
         reply->repeat.uncounted =
-            br__turn_refused(attempt->turn, wait_ms <= LONGEST_WAIT_MS ? wait_ms : 0);
+            br__place_refused(attempt->place, wait_ms <= LONGEST_WAIT_MS ? wait_ms : 0);
     else if (!transient)
-        br__turn_served(attempt->turn);
+        br__place_served(attempt->place);
 }
 
 static struct br_error *judge_status(struct attempt *attempt, int status) {
@@ -198,7 +198,7 @@ static struct br_error *judge_status(struct attempt *attempt, int status) {
     bool good =
         accept ? status <= BR_LAST_STATUS && accept->has[status] : br__status_is_success(status);
     struct br_error *err = good ? NULL : br__fault_of_status(status);
-    heed_host(attempt, err && err->retryable);
+    note_host_state(attempt, err && err->retryable);
     uint64_t wait_ms = attempt->reply->repeat.wait_ms;
     return wait_ms <= LONGEST_WAIT_MS
                ? err
@@ -213,11 +213,14 @@ static bool on_head(struct br_exchange *exchange) {
     int status = attempt->reply->status = exchange->status;
     const char *location =
         is_redirect(status) ? br__exchange_header(exchange, "Location", 0) : NULL;
-    attempt->verdict = !location || !*location ? judge_status(attempt, status)
-                       : request->upload       ? plan_resending(attempt, location, status)
-                                               : plan_redirect(attempt, location);
-    if (!request->sink ||
-        (!request->upload && (attempt->verdict || !br__status_is_success(status))))
+    if (!location || !*location)
+        attempt->verdict = judge_status(attempt, status);
+    else if (request->upload)
+        attempt->verdict = plan_resending(attempt, location, status);
+    else
+        attempt->verdict = plan_redirect(attempt, location);
+    bool has_content = !attempt->verdict && br__status_is_success(status);
+    if (!request->sink || (!request->upload && !has_content))
         return false;
     struct br_error *err = request->sink->open(exchange, request->user);
     if (err)
@@ -242,7 +245,7 @@ static void follow_redirect(struct attempt *attempt) {
     queue_exchange(attempt, true);
 }
 
-/* A server can answer before it has read the request, so its yes alone proves nothing. */
+/* A server can answer before it has read the request, so a 2xx alone proves nothing. */
 static void finish_short_upload(struct attempt *attempt, struct br_error *error) {
     const struct br_exchange *exchange = &attempt->exchange;
     if (error && error->code == BR_CHANGED) {
@@ -257,27 +260,45 @@ static void finish_short_upload(struct attempt *attempt, struct br_error *error)
                                   br__text_size(exchange->upload->length).text));
 }
 
+/* The server has answered an upload with a good status. */
+static void finish_accepted_upload(struct attempt *attempt, struct br_error *error) {
+    const struct br_exchange *exchange = &attempt->exchange;
+    if (exchange->unsent && br__status_is_success(exchange->status)) {
+        finish_short_upload(attempt, error);
+    } else if (exchange->upload->needs_whole_reply) {
+        finish(attempt, error);
+    } else {
+        br_error_free(error); /* The status is enough, so a broken reply body does not matter. */
+        finish(attempt, NULL);
+    }
+}
+
+/* A request that met a closed connection gets one more try at once, unless that could repeat it. */
+static bool may_reconnect(const struct attempt *attempt) {
+    const struct br_exchange *exchange = &attempt->exchange;
+    if (!exchange->dropped || attempt->was_dropped)
+        return false;
+    return !exchange->upload || exchange->upload->repeats_safely || !exchange->sent;
+}
+
 static void on_end(struct br_exchange *exchange, struct br_error *error) {
     struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
     const struct br_http_request *request = attempt->request;
+    const struct br_error *stop_reason = br_signal_reason(request->signal);
+    bool is_redirected = attempt->next_url.length;
     if (attempt->sink_is_open)
         error = br__error_first(error, request->sink->close(!error, request->user));
-    bool is_taken =
-        request->upload && exchange->status && !attempt->verdict && !attempt->next_url.length;
-    if (is_taken && exchange->unsent && br__status_is_success(exchange->status)) {
-        finish_short_upload(attempt, error);
-    } else if (is_taken && (!error || !request->upload->needs_whole_reply)) {
-        /* The head has settled the matter, so what becomes of the body changes nothing. */
-        br_error_free(error);
-        finish(attempt, NULL);
-    } else if (attempt->verdict || br_signal_reason(request->signal)) {
-        error = br__error_first(attempt->verdict, error);
-        finish(attempt, error ? error : br_error_ref(br_signal_reason(request->signal)));
-    } else if (attempt->next_url.length) {
+
+    if (attempt->verdict) {
+        finish(attempt, br__error_first(attempt->verdict, error));
+    } else if (request->upload && exchange->status && !is_redirected) {
+        finish_accepted_upload(attempt, error);
+    } else if (stop_reason) {
+        finish(attempt, br__error_first(error, br_error_ref(stop_reason)));
+    } else if (is_redirected) {
         br_error_free(error);
         follow_redirect(attempt);
-    } else if (exchange->dropped && !attempt->was_dropped &&
-               (!request->upload || request->upload->repeats_safely || !exchange->sent)) {
+    } else if (may_reconnect(attempt)) {
         br_error_free(error);
         attempt->was_dropped = true;
         queue_exchange(attempt, true);
@@ -299,7 +320,7 @@ static void on_abort(const struct br_error *reason, void *user) {
         br__exchange_abort(&attempt->exchange, br_error_ref(reason));
         return;
     }
-    br__turn_leave(attempt->turn);
+    br__place_leave(attempt->place);
     finish(attempt, br_error_ref(reason));
 }
 
@@ -315,13 +336,13 @@ static void begin(struct attempt *attempt) {
     attempt->exchange.url = attempt->url.length ? br__buf_text(&attempt->url) : request->url;
     if (err)
         finish(attempt, err);
-    else if (attempt->turn->state == BR_TURN_RUNNING)
+    else if (attempt->place->state == BR_PLACE_RUNNING)
         start_exchange(attempt);
-    else /* At the front, one request would take all of a host's refusals and run out of retries. */
+    else /* A refused request queues last, or it would get every refusal and run out of retries. */
         queue_exchange(attempt, !turned_away);
 }
 
-struct br_promise *br__http_send(struct br_http *http, struct br_turn *turn,
+struct br_promise *br__http_send(struct br_http *http, struct br_queue_place *place,
                                  const struct br_http_request *request,
                                  struct br_http_reply *reply) {
     struct br_promise *promise = br_promise_new(http->runtime);
@@ -342,7 +363,7 @@ struct br_promise *br__http_send(struct br_http *http, struct br_turn *turn,
                      .on_body = on_body,
                      .on_end = on_end},
         .http = http,
-        .turn = turn,
+        .place = place,
         .request = request,
         .reply = reply,
         .promise = br_promise_ref(promise),
@@ -350,4 +371,39 @@ struct br_promise *br__http_send(struct br_http *http, struct br_turn *turn,
     };
     begin(attempt);
     return promise;
+}
+
+static struct br_promise *make_attempt(unsigned number, void *user) {
+    (void)number;
+    struct br_http_attempts *attempts = user;
+    struct br_error *err =
+        attempts->before_each ? attempts->before_each(attempts->request->user) : NULL;
+    if (!err)
+        return br__http_send(attempts->http, attempts->place, attempts->request, attempts->reply);
+    attempts->reply->repeat.allowed = false;
+    return br_promise_rejected(attempts->http->runtime, err);
+}
+
+static struct br_repeat judge_attempt(const struct br_error *error, void *user) {
+    (void)error;
+    return ((struct br_http_attempts *)user)->reply->repeat;
+}
+
+static void on_retry_wait(uint64_t ms, void *user) {
+    (void)ms;
+    struct br_http_attempts *attempts = user;
+    if (attempts->on_retry)
+        attempts->on_retry(attempts->request->user);
+    br__place_leave(attempts->place);
+}
+
+struct br_promise *br__http_send_with_retries(struct br_http_attempts *attempts,
+                                              const struct br_retry_options *policy) {
+    struct br_retry_options retry = *policy;
+    retry.attempt = make_attempt;
+    retry.judge = judge_attempt;
+    retry.waiting = on_retry_wait;
+    retry.signal = attempts->request->signal;
+    retry.user = attempts;
+    return br_retry(attempts->http->runtime, &retry);
 }

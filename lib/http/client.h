@@ -48,7 +48,7 @@ struct br_http_reply {
 /** Copies `options`. Cheap: libcurl starts with the first request. NULL when out of memory. */
 struct br_http *br__http_new(struct br_runtime *runtime, const struct br_http_options *options);
 
-/** Once every turn has left. Accepts NULL. */
+/** Once every place is given up. Accepts NULL. */
 void br__http_free(struct br_http *http);
 
 struct br_gate *br__http_gate(struct br_http *http);
@@ -56,16 +56,30 @@ struct br_gate *br__http_gate(struct br_http *http);
 /** An error if no request can be made for `url`. */
 struct br_error *br__http_check_url(struct br_http *http, const char *url);
 
-/** br__gate_enter() for the origin of `url`. A turn is all the memory that waiting takes. */
-struct br_error *br__http_queue(struct br_http *http, struct br_turn *turn, const char *url,
+/** br__gate_enter() for the origin of `url`. A place is all the memory that waiting takes. */
+struct br_error *br__http_queue(struct br_http *http, struct br_queue_place *place, const char *url,
                                 bool ahead, br_callback_fn *callback, void *user);
 
 /**
- * One attempt, fulfilled if the reply is good. It waits for a slot unless `turn` has one, and
- * leaves it to you to call br__turn_leave(). Everything is borrowed until the promise settles.
+ * One attempt, fulfilled if the reply is good. It waits for a slot unless `place` has one, and
+ * leaves it to you to call br__place_leave(). Everything is borrowed until the promise settles.
  */
-struct br_promise *br__http_send(struct br_http *http, struct br_turn *turn,
+struct br_promise *br__http_send(struct br_http *http, struct br_queue_place *place,
                                  const struct br_http_request *request,
                                  struct br_http_reply *reply);
+
+/** The arguments of br__http_send(), for every attempt. The callbacks get the request's `user`. */
+struct br_http_attempts {
+    struct br_http *http;
+    struct br_queue_place *place;
+    const struct br_http_request *request;
+    struct br_http_reply *reply;
+    struct br_error *(*before_each)(void *user); /**< Optional. An error ends the attempts. */
+    void (*on_retry)(void *user);                /**< Optional. The wait for the next one begins. */
+};
+
+/** Attempts the request as often as `policy` allows, and gives up its slot during each wait. */
+struct br_promise *br__http_send_with_retries(struct br_http_attempts *attempts,
+                                              const struct br_retry_options *policy);
 
 #endif

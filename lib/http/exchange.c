@@ -10,7 +10,8 @@
 #include "base/text.h"
 #include "http/fault.h"
 #include "http/multi.h"
-#include "http/wear.h"
+#include "http/reuse.h"
+#include "http/upload_file.h"
 
 /* Reading a short body to its end keeps the connection, and shows whether it was cut. */
 #define UNWANTED_BYTES (1 * BR_MIB)
@@ -21,15 +22,15 @@ struct br_transport {
     struct br_runtime *runtime;
     const struct br_http_options *options;
     struct br_multi *multi;
+    struct br_workers *readers; /* NULL until a file is uploaded */
     /* Transfers, the longest idle first. One that has uploaded keeps options that a GET must not
      * have. */
     struct br_link idle_for_gets, idle_for_uploads;
-    struct br_durability server;
+    struct br_server_history server;
 };
 
 /* A handle keeps its options from one exchange to the next, so only those that differ are set. */
 struct br_transfer {
-    struct br_multi_owner owner;
     struct br_link link;
     struct br_transport *transport;
     CURL *easy;
@@ -40,9 +41,10 @@ struct br_transfer {
     unsigned sends;
     /* An upload that is sent once has a connection of its own, so that its history is known. */
     CURLSH *connection;
-    struct br_wear wear;
+    struct br_connection_history history;
+    struct br_upload_file *file;
     uint64_t uploaded;
-    bool wants_body, is_connected, is_announced;
+    bool is_added, is_ending, wants_body, is_connected, is_announced;
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -64,14 +66,14 @@ static void free_transfer(struct br_transfer *transfer) {
 }
 
 static void note_connection(struct br_transfer *transfer) {
-    struct br_durability *server = &transfer->transport->server;
+    struct br_server_history *server = &transfer->transport->server;
     curl_socket_t open = CURL_SOCKET_BAD;
     br__curl.easy_getinfo(transfer->easy, CURLINFO_ACTIVESOCKET, &open);
     transfer->is_connected = open != CURL_SOCKET_BAD;
     if (transfer->connection && transfer->exchange->status)
-        br__wear_add(&transfer->wear, server, transfer->easy, now_ms(transfer));
+        br__reuse_note_reply(&transfer->history, server, transfer->easy, now_ms(transfer));
     else if (transfer->connection && transfer->exchange->dropped)
-        br__durability_distrust(server);
+        br__reuse_distrust(server);
 }
 
 static uint64_t count_unsent(const struct br_transfer *transfer) {
@@ -81,14 +83,12 @@ static uint64_t count_unsent(const struct br_transfer *transfer) {
     return length - BR_MIN((uint64_t)written, length);
 }
 
-static void end(struct br_transfer *transfer, struct br_error *error) {
+static void report_end(struct br_transfer *transfer) {
     struct br_exchange *exchange = transfer->exchange;
-    if (exchange->upload) {
-        exchange->unsent = count_unsent(transfer);
-        note_connection(transfer);
-    }
-    br__multi_remove(transfer->transport->multi, transfer->easy);
-    br_timer_stop(transfer->timer);
+    struct br_error *error = transfer->error;
+    transfer->error = NULL;
+    br__upload_file_release(transfer->file);
+    transfer->file = NULL;
     exchange->spent_ms += now_ms(transfer) - transfer->started_ms;
     exchange->transfer = NULL;
 
@@ -100,6 +100,22 @@ static void end(struct br_transfer *transfer, struct br_error *error) {
     exchange->on_end(exchange, error);
 }
 
+/* `error` replaces the transfer's own. A read that is under way has to be given up first. */
+static void end(struct br_transfer *transfer, struct br_error *error) {
+    transfer->error = error;
+    transfer->is_ending = true;
+    if (transfer->exchange->upload && transfer->is_added) {
+        transfer->exchange->unsent = count_unsent(transfer);
+        note_connection(transfer);
+    }
+    br__multi_remove(transfer->transport->multi, transfer->easy);
+    br_timer_stop(transfer->timer);
+    if (br__upload_file_is_reading(transfer->file))
+        br__upload_file_cancel(transfer->file);
+    else
+        report_end(transfer);
+}
+
 static struct br_error *explain(const struct br_transfer *transfer, CURLcode result) {
     const struct br_exchange *exchange = transfer->exchange;
     if (transfer->error || result == CURLE_OK || exchange->left)
@@ -108,8 +124,8 @@ static struct br_error *explain(const struct br_transfer *transfer, CURLcode res
                                  transfer->detail, exchange->bytes);
 }
 
-static void on_done(struct br_multi_owner *owner, CURLcode result) {
-    struct br_transfer *transfer = BR_CONTAINER(owner, struct br_transfer, owner);
+static void on_done(void *owner, CURLcode result) {
+    struct br_transfer *transfer = owner;
     /* libcurl is content with a reply that ends inside its headers. */
     if (result == CURLE_OK && !transfer->exchange->status)
         result = CURLE_GOT_NOTHING;
@@ -120,9 +136,10 @@ static void on_done(struct br_multi_owner *owner, CURLcode result) {
 static uint64_t overdue_at(const struct br_transfer *transfer) {
     const struct br_http_options *options = transfer->transport->options;
     uint64_t spent_ms = BR_MIN(transfer->exchange->spent_ms, options->timeout_ms);
-    return options->timeout_ms ? transfer->started_ms + options->timeout_ms - spent_ms
-           : transfer->sends   ? transfer->heard_ms + options->silence_ms
-                               : transfer->started_ms + options->connect_ms;
+    if (options->timeout_ms)
+        return transfer->started_ms + options->timeout_ms - spent_ms;
+    bool is_connecting = transfer->is_added && !transfer->sends;
+    return transfer->heard_ms + (is_connecting ? options->connect_ms : options->silence_ms);
 }
 
 static uint64_t leave_at(const struct br_transfer *transfer) {
@@ -135,6 +152,9 @@ static struct br_error *timeout_error(const struct br_transfer *transfer) {
     const struct br_http_options *options = transfer->transport->options;
     if (options->timeout_ms)
         return br__signal_timeout_reason(options->timeout_ms);
+    if (br__upload_file_is_reading(transfer->file))
+        return br_error_retryable(br_error_new(BR_TIMEOUT, "a read of the file hung for %s",
+                                               br__text_duration(options->silence_ms).text));
     return br_error_retryable(transfer->sends
                                   ? br_error_new(BR_TIMEOUT, "the server was silent for %s",
                                                  br__text_duration(options->silence_ms).text)
@@ -170,9 +190,8 @@ static void on_timer(void *user) {
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's */
 static int on_connected(void *user, char *peer, char *local, int peer_port, int local_port) {
-    (void)peer, (void)local, (void)peer_port;
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
     struct br_transfer *transfer = user;
-    transfer->owner.local_port = local_port;
     transfer->heard_ms = now_ms(transfer);
     struct br_exchange *exchange = transfer->exchange;
     if ((exchange->dropped = transfer->sends++ && exchange->sent_once))
@@ -222,16 +241,13 @@ static size_t on_upload(char *into, size_t one, size_t room, void *user) {
     (void)one;
     struct br_transfer *transfer = user;
     struct br_exchange *exchange = transfer->exchange;
-    const struct br_http_upload *upload = exchange->upload;
-    size_t got = 0;
-    room = (size_t)BR_MIN(room, upload->length - transfer->uploaded);
+    uint64_t length = exchange->upload->length;
+    size_t got = br__upload_file_take(transfer->file, into, room);
+    if (!got)
+        return transfer->uploaded < length ? CURL_READFUNC_PAUSE : 0;
     transfer->heard_ms = now_ms(transfer);
-    if (room && !transfer->error)
-        transfer->error = upload->read(transfer->uploaded, into, room, &got, exchange->user);
-    if (transfer->error || (room && !got))
-        return CURL_READFUNC_ABORT;
     transfer->uploaded += got;
-    exchange->sent = transfer->uploaded == upload->length;
+    exchange->sent = transfer->uploaded == length;
     return got;
 }
 
@@ -253,8 +269,8 @@ static bool set_trust(CURL *easy, const struct br_http_options *options) {
 
 static bool set_lasting_options(struct br_transfer *transfer) {
     CURL *easy = transfer->easy;
-    br__multi_adopt(transfer->transport->multi, easy);
-    br__curl.easy_setopt(easy, CURLOPT_PRIVATE, &transfer->owner);
+    br__multi_adopt(easy);
+    br__curl.easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     br__curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     br__curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
     br__curl.easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
@@ -265,7 +281,8 @@ static bool set_lasting_options(struct br_transfer *transfer) {
     br__curl.easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
     br__curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     br__curl.easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    /* Or giving up during a name lookup would block the loop until the lookup returns. */
+    /* Without this, giving up during a name lookup would block the loop until the lookup returns.
+     */
     br__curl.easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     return set_text(easy, CURLOPT_PROTOCOLS_STR, "http,https") &&
            set_text(easy, CURLOPT_USERAGENT, "batchrun") &&
@@ -278,7 +295,7 @@ static struct br_transfer *take_rested(struct br_transport *transport, struct br
         struct br_transfer *transfer = BR_CONTAINER(link, struct br_transfer, link);
         enum br_reuse reuse =
             transfer->connection
-                ? br__wear_judge(&transfer->wear, &transport->server, now_ms(transfer))
+                ? br__reuse_judge(&transfer->history, &transport->server, now_ms(transfer))
                 : BR_REUSE_NOW;
         if (reuse == BR_REUSE_LATER &&
             ++resting <= (BR_HTTP_IDLE_PER_SLOT - 1) * (size_t)transport->options->limit)
@@ -317,7 +334,8 @@ static struct br_transfer *take_transfer(struct br_transport *transport,
     return NULL;
 }
 
-/* Or the kernel would queue megabytes, which count as sent although they have not left. */
+/* Without this the kernel would queue megabytes, which count as sent although they have not left.
+ */
 static int shorten_queue(void *user, curl_socket_t fd, curlsocktype purpose) {
     (void)user, (void)purpose;
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_QUEUED_BYTES}, sizeof(int));
@@ -344,36 +362,80 @@ static bool set_request(CURL *easy, const struct br_exchange *exchange) {
     return set_text(easy, CURLOPT_URL, exchange->url);
 }
 
+static struct br_error *hand_to_libcurl(struct br_transfer *transfer) {
+    const struct br_exchange *exchange = transfer->exchange;
+    if (!br__multi_add(transfer->transport->multi, transfer->easy))
+        return br_error_no_memory();
+    transfer->is_added = true;
+    transfer->heard_ms = now_ms(transfer);
+    set_timer(transfer);
+    transfer->is_announced = exchange->upload && transfer->is_connected;
+    if (transfer->is_announced)
+        exchange->upload->announce(exchange->user);
+    return NULL;
+}
+
+/* The request begins only after the first block, so none is made for a file that cannot be read. */
+static void on_block(const struct br_error *error, void *user) {
+    struct br_transfer *transfer = user;
+    struct br_error *err = NULL;
+    if (transfer->is_ending)
+        report_end(transfer);
+    else if (error)
+        err = br_error_ref(error);
+    else if (transfer->is_added)
+        br__curl.easy_pause(transfer->easy, CURLPAUSE_CONT);
+    else
+        err = hand_to_libcurl(transfer);
+    if (err)
+        br__exchange_abort(transfer->exchange, err);
+}
+
+static struct br_error *open_file(struct br_transfer *transfer) {
+    struct br_transport *transport = transfer->transport;
+    const struct br_workers_options options = {.threads = transport->options->limit};
+    struct br_error *err = transport->readers
+                               ? NULL
+                               : br_workers_new(transport->runtime, &options, &transport->readers);
+    if (err)
+        return err;
+    transfer->file = br__upload_file_open(transport->runtime, transport->readers,
+                                          transfer->exchange->upload, on_block, transfer);
+    return transfer->file ? NULL : br_error_no_memory();
+}
+
 struct br_error *br__exchange_start(struct br_transport *transport, struct br_exchange *exchange) {
+    const struct br_http_upload *upload = exchange->upload;
     exchange->status = 0;
     exchange->bytes = 0;
     exchange->sent = exchange->left = exchange->dropped = false;
     uv_update_time(br_runtime_loop(transport->runtime));
-    const struct br_http_upload *upload = exchange->upload;
     struct br_transfer *transfer = take_transfer(transport, exchange);
     if (!transfer)
         return br_error_no_memory();
-    if (!set_request(transfer->easy, exchange) || (upload && !set_upload(transfer, upload)) ||
-        !br__multi_add(transport->multi, transfer->easy)) {
-        free_transfer(transfer);
-        return br_error_no_memory();
-    }
-    exchange->transfer = transfer;
     transfer->exchange = exchange;
     transfer->sends = 0;
-    transfer->owner.local_port = 0;
-    transfer->wants_body = false;
-    transfer->started_ms = now_ms(transfer);
+    transfer->wants_body = transfer->is_added = transfer->is_ending = false;
+    transfer->started_ms = transfer->heard_ms = now_ms(transfer);
     restart_timer(transfer);
-    transfer->is_announced = upload && transfer->is_connected;
-    if (transfer->is_announced)
-        upload->announce(exchange->user);
-    return NULL;
+    struct br_error *err = br_error_no_memory();
+    if (set_request(transfer->easy, exchange) && (!upload || set_upload(transfer, upload)))
+        err = upload && upload->path ? open_file(transfer) : hand_to_libcurl(transfer);
+    if (err)
+        free_transfer(transfer);
+    else
+        exchange->transfer = transfer;
+    return err;
 }
 
 void br__exchange_abort(struct br_exchange *exchange, struct br_error *reason) {
-    br_error_free(exchange->transfer->error);
-    end(exchange->transfer, reason);
+    struct br_transfer *transfer = exchange->transfer;
+    if (transfer->is_ending) {
+        br_error_free(reason);
+        return;
+    }
+    br_error_free(transfer->error);
+    end(transfer, reason);
 }
 
 const char *br__exchange_header(const struct br_exchange *exchange, const char *name,
@@ -423,5 +485,6 @@ void br__transport_free(struct br_transport *transport) {
     BR_LIST_EACH (link, &transport->idle_for_uploads)
         free_transfer(BR_CONTAINER(link, struct br_transfer, link));
     br__multi_free(transport->multi);
+    br_workers_free(transport->readers);
     free(transport);
 }

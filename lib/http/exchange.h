@@ -47,10 +47,10 @@ struct br_transport *br__transport_new(struct br_runtime *runtime,
 /** Once no exchange is under way. Accepts NULL. */
 void br__transport_free(struct br_transport *transport);
 
-/** `exchange` stays put until on_end. After an error, no callback fires. */
+/** `exchange` items put until on_end. After an error, no callback fires. */
 struct br_error *br__exchange_start(struct br_transport *transport, struct br_exchange *exchange);
 
-/** Hangs up and calls on_end with `reason`, which it takes. Not from on_head or on_body. */
+/** Hangs up. on_end gets `reason`, now or soon. Not from on_head or on_body. */
 void br__exchange_abort(struct br_exchange *exchange, struct br_error *reason);
 
 /** From on_head. Ends the exchange at once, as `left`, without waiting for any of the body. */

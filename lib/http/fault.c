@@ -122,9 +122,10 @@ static struct br_error *from_table(CURLcode result, const char *detail) {
 
 struct br_error *br__fault_of_transfer(CURL *easy, CURLcode result, const char *detail,
                                        uint64_t received) {
-    struct br_error *error = result == CURLE_PARTIAL_FILE      ? short_body(easy, received)
-                             : result == CURLE_COULDNT_CONNECT ? connect_failure(easy, detail)
-                                                               : proxy_refusal(easy);
+    if (result == CURLE_PARTIAL_FILE)
+        return short_body(easy, received);
+    struct br_error *error =
+        result == CURLE_COULDNT_CONNECT ? connect_failure(easy, detail) : proxy_refusal(easy);
     return error ? error : from_table(result, detail);
 }
 

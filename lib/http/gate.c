@@ -22,12 +22,13 @@ struct br_gate {
     uint64_t clock;            /* counts the requests that were served */
 };
 
-/* It lives while it has turns. One that has refused a request is remembered to the end. */
+/* It lives while requests queue for it or run. One that has refused a request is remembered to the
+ * end. */
 struct br_host {
     const char *origin; /* first, so that a pointer to a string can be the key of a search */
     struct br_gate *gate;
     struct br_limiter *limiter;
-    size_t turns;
+    size_t places;
     unsigned running, limit;
     unsigned served;    /* since `limit` last changed */
     unsigned round;     /* how often `limit` was halved */
@@ -102,15 +103,14 @@ void br__gate_free(struct br_gate *gate) {
     free(gate);
 }
 
-static void queue_at_host(struct br_turn *turn, bool ahead);
+static void queue_at_host(struct br_queue_place *place, bool ahead);
 
 static void pause_host(struct br_host *host, uint64_t now, uint64_t ms) {
     host->paused_until_ns = BR_MAX(host->paused_until_ns, now + ms * BR_NS_PER_MS);
     br_limiter_pause(host->limiter, ms);
 }
 
-/* The host may have asked us to slow down, or fallen behind the rate, since it let a turn through.
- */
+/* The host may have asked us to slow down, or fallen behind the rate, while the request queued. */
 static bool is_ready(struct br_host *host) {
     const struct br_gate *gate = host->gate;
     if (!host->round && !gate->interval_ns)
@@ -125,73 +125,75 @@ static bool is_ready(struct br_host *host) {
 }
 
 static void on_run_slot(void *user) {
-    struct br_turn *turn = user;
-    struct br_host *host = turn->host;
+    struct br_queue_place *place = user;
+    struct br_host *host = place->host;
     if (!is_ready(host)) {
-        queue_at_host(turn, true);
+        queue_at_host(place, true);
         br_limiter_release(host->limiter);
         br_limiter_decline(host->gate->limiter);
         return;
     }
-    turn->number = host->starts++;
-    br__turn_sent(turn);
+    place->number = host->starts++;
+    br__place_sent(place);
     host->running++;
-    turn->round = host->round;
-    turn->state = BR_TURN_RUNNING;
-    turn->callback(turn->user);
+    place->round = host->round;
+    place->state = BR_PLACE_RUNNING;
+    place->callback(place->user);
 }
 
 static void on_host_slot(void *user) {
-    struct br_turn *turn = user;
-    turn->state = BR_TURN_AT_RUN;
-    br_limiter_enqueue(turn->host->gate->limiter, &turn->ticket, turn->ahead, on_run_slot, turn);
+    struct br_queue_place *place = user;
+    place->state = BR_PLACE_AT_RUN;
+    br_limiter_enqueue(place->host->gate->limiter, &place->ticket, place->ahead, on_run_slot,
+                       place);
 }
 
-static void queue_at_host(struct br_turn *turn, bool ahead) {
-    turn->state = BR_TURN_AT_HOST;
-    br_limiter_enqueue(turn->host->limiter, &turn->ticket, ahead, on_host_slot, turn);
+static void queue_at_host(struct br_queue_place *place, bool ahead) {
+    place->state = BR_PLACE_AT_HOST;
+    br_limiter_enqueue(place->host->limiter, &place->ticket, ahead, on_host_slot, place);
 }
 
-struct br_error *br__gate_enter(struct br_gate *gate, struct br_turn *turn, const char *origin,
-                                bool ahead, br_callback_fn *callback, void *user) {
+struct br_error *br__gate_enter(struct br_gate *gate, struct br_queue_place *place,
+                                const char *origin, bool ahead, br_callback_fn *callback,
+                                void *user) {
     struct br_host *host = find_host(gate, origin);
     if (!host)
         return br_error_no_memory();
-    host->turns++;
-    br__turn_leave(turn);
-    turn->host = host;
-    turn->callback = callback;
-    turn->user = user;
-    turn->ahead = ahead;
-    if (!turn->since)
-        turn->since = gate->clock;
-    queue_at_host(turn, ahead);
+    host->places++;
+    br__place_leave(place);
+    place->host = host;
+    place->callback = callback;
+    place->user = user;
+    place->ahead = ahead;
+    if (!place->since)
+        place->since = gate->clock;
+    queue_at_host(place, ahead);
     return NULL;
 }
 
-void br__turn_leave(struct br_turn *turn) {
-    struct br_host *host = turn->host;
-    if (turn->state == BR_TURN_NONE)
+void br__place_leave(struct br_queue_place *place) {
+    struct br_host *host = place->host;
+    if (place->state == BR_PLACE_NONE)
         return;
-    br_ticket_cancel(&turn->ticket);
-    if (turn->state == BR_TURN_RUNNING) {
+    br_ticket_cancel(&place->ticket);
+    if (place->state == BR_PLACE_RUNNING) {
         host->running--;
         br_limiter_release(host->gate->limiter);
     }
-    if (turn->state != BR_TURN_AT_HOST)
+    if (place->state != BR_PLACE_AT_HOST)
         br_limiter_release(host->limiter);
-    turn->state = BR_TURN_NONE;
-    if (--host->turns == 0 && !host->round) {
+    place->state = BR_PLACE_NONE;
+    if (--host->places == 0 && !host->round) {
         tdelete(host, &host->gate->hosts, compare_hosts);
         free_host(host);
     }
 }
 
-void br__turn_sent(const struct br_turn *turn) {
-    struct br_host *host = turn->host;
+void br__place_sent(const struct br_queue_place *place) {
+    struct br_host *host = place->host;
     unsigned sends = host->gate->remembered_sends;
     if (sends)
-        host->sent_ns[turn->number % sends] = uv_hrtime();
+        host->sent_ns[place->number % sends] = uv_hrtime();
 }
 
 static void set_limit(struct br_host *host, unsigned limit) {
@@ -200,11 +202,11 @@ static void set_limit(struct br_host *host, unsigned limit) {
     br_limiter_set_limit(host->limiter, limit);
 }
 
-void br__turn_served(struct br_turn *turn) {
-    struct br_host *host = turn->host;
+void br__place_served(struct br_queue_place *place) {
+    struct br_host *host = place->host;
     host->served_at = ++host->gate->clock;
     host->refusing_since_ns = 0;
-    if (host->limit < host_limit(host->gate) && turn->round == host->round &&
+    if (host->limit < host_limit(host->gate) && place->round == host->round &&
         ++host->served >= host->limit)
         set_limit(host, host->limit + 1);
 }
@@ -219,19 +221,19 @@ static uint64_t guess_pause_ms(const struct br_host *host, uint64_t now) {
     return BR_MIN(BR_MAX(quarter_ms, delay_ms / 32), 4 * delay_ms);
 }
 
-bool br__turn_refused(struct br_turn *turn, uint64_t ms) {
-    struct br_host *host = turn->host;
+bool br__place_refused(struct br_queue_place *place, uint64_t ms) {
+    struct br_host *host = place->host;
     uint64_t now = uv_hrtime();
     if (!host->refusing_since_ns)
         host->refusing_since_ns = now;
     pause_host(host, now, ms ? ms : guess_pause_ms(host, now));
     /* Requests that were under way together are refused together, and that is one message. */
-    if (turn->round == host->round) {
+    if (place->round == host->round) {
         host->round++;
         set_limit(host, BR_MAX(host->limit / 2, 1));
     }
-    bool progressed = host->served_at > turn->since;
-    turn->since = host->gate->clock;
+    bool progressed = host->served_at > place->since;
+    place->since = host->gate->clock;
     return progressed;
 }
 

@@ -11,47 +11,48 @@
 
 struct br_gate;
 
-enum br_turn_state { BR_TURN_NONE, BR_TURN_AT_HOST, BR_TURN_AT_RUN, BR_TURN_RUNNING };
+enum br_place_state { BR_PLACE_NONE, BR_PLACE_AT_HOST, BR_PLACE_AT_RUN, BR_PLACE_RUNNING };
 
 /** A place in the queues, and then a slot. Zero it to start. Only `state` is for you to read. */
-struct br_turn {
+struct br_queue_place {
     struct br_ticket ticket;
     struct br_host *host;
     br_callback_fn *callback;
     void *user;
     uint64_t since;         /* the gate's clock when it first queued, or was last turned away */
     unsigned round, number; /* its host's `round` and `starts`, when it started */
-    enum br_turn_state state;
+    enum br_place_state state;
     bool ahead;
 };
 
 /** `options` is borrowed. NULL when out of memory. */
 struct br_gate *br__gate_new(struct br_runtime *runtime, const struct br_http_options *options);
 
-/** Once every turn has left. Accepts NULL. */
+/** Once every place is given up. Accepts NULL. */
 void br__gate_free(struct br_gate *gate);
 
 /**
- * Leaves what `turn` holds, and calls `callback` as a microtask once it has a slot for `origin`.
+ * Leaves what `place` holds, and calls `callback` as a microtask once it has a slot for `origin`.
  * Work that has begun may go `ahead` of work that has not.
  */
-struct br_error *br__gate_enter(struct br_gate *gate, struct br_turn *turn, const char *origin,
-                                bool ahead, br_callback_fn *callback, void *user);
+struct br_error *br__gate_enter(struct br_gate *gate, struct br_queue_place *place,
+                                const char *origin, bool ahead, br_callback_fn *callback,
+                                void *user);
 
 /** Gives up the place or the slot, if there is one. */
-void br__turn_leave(struct br_turn *turn);
+void br__place_leave(struct br_queue_place *place);
 
 /** Its request goes out now, which may be long after it got its slot. */
-void br__turn_sent(const struct br_turn *turn);
+void br__place_sent(const struct br_queue_place *place);
 
 /** The host gave a final answer, so it may take on more. */
-void br__turn_served(struct br_turn *turn);
+void br__place_served(struct br_queue_place *place);
 
 /**
  * The host asked us to slow down, and to wait `ms` unless that is 0. Returns whether it has served
- * any request since this turn first queued or was last turned away.
+ * any request since this request first queued or was last turned away.
  */
-bool br__turn_refused(struct br_turn *turn, uint64_t ms);
+bool br__place_refused(struct br_queue_place *place, uint64_t ms);
 
 /** Whether a slot is idle. Only exact once the microtasks have run. */
 bool br__gate_has_room(const struct br_gate *gate);

@@ -1,10 +1,3 @@
-/*
- * libcurl asks to stop watching a connection after each reply, and to watch it again for the next
- * request. Obeying would cost two system calls a request, so a watch stays on until its socket
- * closes or wakes the loop unasked. That is safe only where we see the close: for a socket that has
- * carried a request. libcurl closes one that is still connecting, or its resolver's, without a
- * word.
- */
 #include "http/multi.h"
 
 #include <stdlib.h>
@@ -19,7 +12,6 @@ struct watch {
     struct br_multi *multi;
     curl_socket_t fd;
     int events; /* that `poll` is started for */
-    bool wanted, is_connection;
 };
 
 struct br_multi {
@@ -51,7 +43,7 @@ static void on_timeout(void *user) {
     for (CURLMsg *message; (message = br__curl.multi_info_read(multi->handle, &left));) {
         char *owner;
         br__curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
-        multi->done((void *)owner, message->data.result);
+        multi->done(owner, message->data.result);
     }
 }
 
@@ -69,19 +61,16 @@ static int set_timer(CURLM *handle, long ms, void *user) {
 
 static void on_poll(uv_poll_t *poll, int status, int events) {
     struct watch *watch = BR_CONTAINER(poll, struct watch, poll);
-    if (status < 0 || !watch->wanted) {
-        uv_poll_stop(poll);
-        watch->events = 0;
-    }
+    if (status < 0)
+        watch->events = 0; /* libuv has stopped the watch. */
     struct action action = {.multi = watch->multi,
                             .fd = watch->fd,
                             .events = (status < 0 ? CURL_CSELECT_ERR : 0) |
                                       (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
                                       (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0)};
-    if (!watch->wanted)
-        return;
-    /* The turn's replies end together, so that the next requests go out together. That way they
-     * share one write to the journal, and a server nearby is woken once and not for each. */
+    /* Replies that arrive together end together, so that the next requests go out together. That
+     * way they share one write to the journal, and a server nearby is woken once and not for each.
+     */
     br__next_tick_ask(watch->multi->next_tick);
     br_scope_call(&watch->multi->scope, act, &action);
 }
@@ -129,24 +118,12 @@ static struct watch *add_watch(struct br_multi *multi, curl_socket_t fd) {
     return multi->watches[fd] = watch;
 }
 
-static bool has_carried_request(CURL *easy, curl_socket_t fd) {
-    char *owner = NULL;
-    br__curl.easy_getinfo(easy, CURLINFO_PRIVATE, &owner);
-    int port = owner ? ((struct br_multi_owner *)(void *)owner)->local_port : 0;
-    struct sockaddr_in6 local = {0}; /* whose port lies where that of an IPv4 address does */
-    return port && getsockname(fd, (struct sockaddr *)&local, &(socklen_t){sizeof local}) == 0 &&
-           local.sin6_family != AF_UNIX && ntohs(local.sin6_port) == port;
-}
-
 static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *assigned) {
-    (void)assigned;
+    (void)easy, (void)assigned;
     struct br_multi *multi = user;
     struct watch *watch = find_watch(multi, fd);
     if (what == CURL_POLL_REMOVE) {
-        if (watch && watch->is_connection)
-            watch->wanted = false;
-        else
-            remove_watch(multi, fd);
+        remove_watch(multi, fd);
         return 0;
     }
     /* Failing here would end every transfer. Without its watch, this one only times out. */
@@ -156,19 +133,12 @@ static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *a
     if (events != watch->events)
         uv_poll_start(&watch->poll, events, on_poll);
     watch->events = events;
-    watch->wanted = true;
-    watch->is_connection = watch->is_connection || has_carried_request(easy, fd);
     return 0;
 }
 
 static curl_socket_t open_socket(void *user, curlsocktype purpose, struct curl_sockaddr *address) {
     (void)user, (void)purpose;
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-}
-
-static int close_socket(void *user, curl_socket_t fd) {
-    remove_watch(user, fd);
-    return close(fd);
 }
 
 struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
@@ -206,11 +176,8 @@ void br__multi_free(struct br_multi *multi) {
     free(multi);
 }
 
-void br__multi_adopt(struct br_multi *multi, CURL *easy) {
+void br__multi_adopt(CURL *easy) {
     br__curl.easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
-
-    br__curl.easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
-    br__curl.easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, multi);
 }
 
 bool br__multi_add(struct br_multi *multi, CURL *easy) {

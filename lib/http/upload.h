@@ -5,15 +5,18 @@
 
 #include <batchrun/signal.h>
 
+#include "base/fs.h"
+
 /** Its callbacks get the request's `user`. */
 struct br_http_upload {
     const char *method;
     uint64_t length;
-    const char *bytes; /**< The body, or NULL to get it from `read`. */
-    struct br_error *(*read)(uint64_t offset, char *into, size_t room, size_t *got, void *user);
-    bool repeats_safely;    /**< The server takes it once, however often it is sent. */
-    bool has_key;           /**< Then 409 means that the server is still at work on it. */
-    bool needs_whole_reply; /**< Else a good status is enough. */
+    const char *bytes; /**< The body, or NULL for the file at `path`. */
+    const char *path;
+    const struct br_stamp *stamp; /**< A file that no longer has it is never sent whole. */
+    bool repeats_safely;          /**< The server takes it once, however often it is sent. */
+    bool has_key;                 /**< Then 409 means that the server is still at work on it. */
+    bool needs_whole_reply;       /**< Else a good status is enough. */
     /** Called once before each send: early over an open connection, so that many can prepare at
      * once. */
     void (*announce)(void *user);

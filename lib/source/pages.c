@@ -26,9 +26,10 @@ struct pages {
     struct br_body_store *store;
     struct br_body *body;
     struct br_headers headers;
-    struct br_turn turn;
+    struct br_queue_place place;
     struct br_http_request request;
     struct br_http_reply reply;
+    struct br_http_attempts attempts;
 };
 
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
@@ -63,19 +64,8 @@ static struct br_error *close_body(bool whole, void *user) {
     return whole ? br__body_finish(((struct pages *)user)->body) : NULL;
 }
 
-static struct br_promise *attempt(unsigned number, void *user) {
-    (void)number;
-    struct pages *pages = user;
-    return br__http_send(pages->source.intake->http, &pages->turn, &pages->request, &pages->reply);
-}
-
-static struct br_repeat judge(const struct br_error *error, void *user) {
-    (void)error;
-    return ((struct pages *)user)->reply.repeat;
-}
-
-static struct br_promise *leave_turn(void *user) {
-    br__turn_leave(&((struct pages *)user)->turn);
+static struct br_promise *leave_place(void *user) {
+    br__place_leave(&((struct pages *)user)->place);
     return NULL;
 }
 
@@ -90,12 +80,13 @@ static struct br_promise *fetch_page(void *user) {
                                               .signal = intake->signal,
                                               .user = pages};
     pages->reply = (struct br_http_reply){0};
-    struct br_retry_options retry = intake->settings->web->retry;
-    retry.attempt = attempt;
-    retry.judge = judge;
-    retry.signal = intake->signal;
-    retry.user = pages;
-    return br_promise_finally(br_retry(intake->runtime, &retry), leave_turn, pages);
+    pages->attempts = (struct br_http_attempts){.http = intake->http,
+                                                .place = &pages->place,
+                                                .request = &pages->request,
+                                                .reply = &pages->reply};
+    return br_promise_finally(
+        br__http_send_with_retries(&pages->attempts, &intake->settings->web->retry), leave_place,
+        pages);
 }
 
 static struct br_promise *tell_of_one_page(void *user) {

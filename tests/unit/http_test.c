@@ -7,7 +7,7 @@
 #include "support/cli.h"
 #include "support/server.h"
 
-enum { TURNS = 24 };
+enum { PLACES = 24 };
 
 static struct br_runtime *runtime;
 
@@ -30,16 +30,16 @@ static struct br_error *note_close(bool whole, void *user) {
 static const char *send_one(struct br_http_options options, const struct br_http_request *request) {
     assert_ok(br_runtime_new(NULL, &runtime));
     struct br_http *http = br__http_new(runtime, &options);
-    struct br_turn turn = {0};
+    struct br_queue_place place = {0};
     struct br_http_reply reply = {0};
-    struct br_promise *promise = br__http_send(http, &turn, request, &reply);
+    struct br_promise *promise = br__http_send(http, &place, request, &reply);
     struct br_error *err = br_promise_wait(promise);
     char *words = br_error_text(err);
     const char *text = err ? text_of("%s: %s", br_code_name(err->code), words) : "good";
     free(words);
     br_error_free(err);
     br_promise_release(promise);
-    br__turn_leave(&turn);
+    br__place_leave(&place);
     br__http_free(http);
     ck_assert(br_runtime_free(runtime));
     return text;
@@ -120,24 +120,24 @@ static void do_nothing(void *user) {
     (void)user;
 }
 
-/* Lets every pause pass and every turn that may start do so. */
-static unsigned count_running(const struct br_turn turns[TURNS]) {
+/* Lets every pause pass and every place that may start do so. */
+static unsigned count_running(const struct br_queue_place places[PLACES]) {
     assert_ok(br_runtime_run(runtime));
     unsigned count = 0;
-    for (size_t i = 0; i < TURNS; i++)
-        count += turns[i].state == BR_TURN_RUNNING;
+    for (size_t i = 0; i < PLACES; i++)
+        count += places[i].state == BR_PLACE_RUNNING;
     return count;
 }
 
-static void end_round(struct br_turn turns[TURNS], bool served) {
-    for (size_t i = 0; i < TURNS; i++) {
-        if (turns[i].state != BR_TURN_RUNNING)
+static void end_round(struct br_queue_place places[PLACES], bool served) {
+    for (size_t i = 0; i < PLACES; i++) {
+        if (places[i].state != BR_PLACE_RUNNING)
             continue;
         if (served)
-            br__turn_served(&turns[i]);
+            br__place_served(&places[i]);
         else
-            br__turn_refused(&turns[i], 1);
-        br__turn_leave(&turns[i]);
+            br__place_refused(&places[i], 1);
+        br__place_leave(&places[i]);
     }
 }
 
@@ -150,17 +150,17 @@ START_TEST(concurrency_halves_once_a_round_and_grows_back) {
     assert_ok(br_runtime_new(NULL, &runtime));
     const struct br_http_options options = {.limit = 8, .per_host = 4};
     struct br_gate *gate = br__gate_new(runtime, &options);
-    struct br_turn turns[TURNS] = {0};
-    for (size_t i = 0; i < TURNS; i++)
-        assert_ok(br__gate_enter(gate, &turns[i], "host", false, do_nothing, NULL));
+    struct br_queue_place places[PLACES] = {0};
+    for (size_t i = 0; i < PLACES; i++)
+        assert_ok(br__gate_enter(gate, &places[i], "host", false, do_nothing, NULL));
     for (size_t i = 0; i < BR_COUNT(rounds); i++) {
-        ck_assert_uint_eq(count_running(turns), rounds[i].running);
-        end_round(turns, rounds[i].served);
+        ck_assert_uint_eq(count_running(places), rounds[i].running);
+        end_round(places, rounds[i].served);
     }
     /* Some have been admitted by now, and have not been told yet. */
-    for (size_t i = 0; i < TURNS; i++)
-        br__turn_leave(&turns[i]);
-    ck_assert_uint_eq(count_running(turns), 0);
+    for (size_t i = 0; i < PLACES; i++)
+        br__place_leave(&places[i]);
+    ck_assert_uint_eq(count_running(places), 0);
     br__gate_free(gate);
     ck_assert(br_runtime_free(runtime));
 }
@@ -170,18 +170,18 @@ START_TEST(turn_that_waits_for_the_run_obeys_a_later_refusal) {
     assert_ok(br_runtime_new(NULL, &runtime));
     const struct br_http_options options = {.limit = 2};
     struct br_gate *gate = br__gate_new(runtime, &options);
-    struct br_turn turns[TURNS] = {0};
+    struct br_queue_place places[PLACES] = {0};
     const char *const hosts[] = {"busy", "other", "busy"};
     for (size_t i = 0; i < BR_COUNT(hosts); i++)
-        assert_ok(br__gate_enter(gate, &turns[i], hosts[i], false, do_nothing, NULL));
-    ck_assert_uint_eq(count_running(turns), 2);
-    br__turn_refused(&turns[0], 1);
-    br__turn_leave(&turns[1]);
-    ck_assert_uint_eq(count_running(turns), 1);
+        assert_ok(br__gate_enter(gate, &places[i], hosts[i], false, do_nothing, NULL));
+    ck_assert_uint_eq(count_running(places), 2);
+    br__place_refused(&places[0], 1);
+    br__place_leave(&places[1]);
+    ck_assert_uint_eq(count_running(places), 1);
     ck_assert(br__gate_has_room(gate));
-    br__turn_leave(&turns[0]);
-    ck_assert_uint_eq(count_running(turns), 1);
-    br__turn_leave(&turns[2]);
+    br__place_leave(&places[0]);
+    ck_assert_uint_eq(count_running(places), 1);
+    br__place_leave(&places[2]);
     br__gate_free(gate);
     ck_assert(br_runtime_free(runtime));
 }
@@ -193,20 +193,20 @@ static void note_time(void *user) {
 
 START_TEST(late_send_holds_back_the_start_a_second_after_it) {
     assert_ok(br_runtime_new(NULL, &runtime));
-    const struct br_http_options options = {.limit = TURNS, .interval_ns = 250 * BR_NS_PER_MS};
+    const struct br_http_options options = {.limit = PLACES, .interval_ns = 250 * BR_NS_PER_MS};
     struct br_gate *gate = br__gate_new(runtime, &options);
-    struct br_turn turns[TURNS] = {0};
+    struct br_queue_place places[PLACES] = {0};
     double started[5];
-    assert_ok(br__gate_enter(gate, &turns[0], "host", false, note_time, &started[0]));
-    ck_assert_uint_eq(count_running(turns), 1);
+    assert_ok(br__gate_enter(gate, &places[0], "host", false, note_time, &started[0]));
+    ck_assert_uint_eq(count_running(places), 1);
     sleep_ms(200);
     double sent = server_clock_ms();
-    br__turn_sent(&turns[0]);
+    br__place_sent(&places[0]);
     for (size_t i = 1; i < BR_COUNT(started); i++)
-        assert_ok(br__gate_enter(gate, &turns[i], "host", false, note_time, &started[i]));
-    ck_assert_uint_eq(count_running(turns), 5);
+        assert_ok(br__gate_enter(gate, &places[i], "host", false, note_time, &started[i]));
+    ck_assert_uint_eq(count_running(places), 5);
     ck_assert_double_ge(started[4] - sent, 1000);
-    end_round(turns, true);
+    end_round(places, true);
     br__gate_free(gate);
     ck_assert(br_runtime_free(runtime));
 }

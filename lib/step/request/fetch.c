@@ -17,24 +17,24 @@ static struct fetch *fetch_of(struct br_request_step *requests) {
 }
 
 /* Not every 2xx reply holds the content, and one that does not must never stand in for it. */
-static struct br_error *refuse_status(const struct br_errand *errand, int status) {
-    if (status == 206 && !br__headers_has_like(&errand->headers, "Range:"))
+static struct br_error *refuse_status(const struct br_request *request, int status) {
+    if (status == 206 && !br__headers_has_like(&request->headers, "Range:"))
         return br_error_new(BR_HTTP, "HTTP 206: the server sent only a part of the content");
-    if ((status == 204 || status == 205) && fetch_of(errand->step)->settings->save_folder)
+    if ((status == 204 || status == 205) && fetch_of(request->step)->settings->save_folder)
         return br_error_new(BR_HTTP, "HTTP %d: the server sent no content to save", status);
     return NULL;
 }
 
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
-    struct br_errand *errand = user;
-    struct br_item *item = errand->item;
-    const struct br_fetch_settings *settings = fetch_of(errand->step)->settings;
-    struct br_error *err = refuse_status(errand, exchange->status);
+    struct br_request *request = user;
+    struct br_item *item = request->item;
+    const struct br_fetch_settings *settings = fetch_of(request->step)->settings;
+    struct br_error *err = refuse_status(request, exchange->status);
     if (err)
         return err;
     struct br_buf name = {0};
     br__filename_add(&name, item);
-    err = br__web_open_body(settings->web, fetch_of(errand->step)->store, exchange, &name,
+    err = br__web_open_body(settings->web, fetch_of(request->step)->store, exchange, &name,
                             &item->body);
     if (!err && settings->save_folder)
         item->body->packing = NULL; /* it is judged as the file that it becomes */
@@ -42,11 +42,11 @@ static struct br_error *open_body(const struct br_exchange *exchange, void *user
 }
 
 static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
-    return br__body_add(((struct br_errand *)user)->item->body, bytes, length);
+    return br__body_add(((struct br_request *)user)->item->body, bytes, length);
 }
 
 static struct br_error *close_body(bool whole, void *user) {
-    struct br_item *item = ((struct br_errand *)user)->item;
+    struct br_item *item = ((struct br_request *)user)->item;
     if (whole)
         return br__body_finish(item->body);
     br__body_release(item->body);
@@ -80,19 +80,19 @@ static const char *admit(struct br_request_step *requests, struct br_item *item)
     return NULL;
 }
 
-static struct br_error *prepare(struct br_errand *errand) {
+static struct br_error *prepare(struct br_request *request) {
     static const struct br_http_sink sink = {
         .open = open_body, .write = add_to_body, .close = close_body};
-    const struct br_fetch_settings *settings = fetch_of(errand->step)->settings;
-    errand->request.url = errand->item->name;
+    const struct br_fetch_settings *settings = fetch_of(request->step)->settings;
+    request->http.url = request->item->name;
     if (settings->keeps_bodies)
-        errand->request.sink = &sink;
+        request->http.sink = &sink;
     return NULL;
 }
 
-static void conclude(struct br_errand *errand) {
-    if (!errand->item->outcome.error && errand->reply.bytes >= 0)
-        errand->item->outcome.bytes = errand->reply.bytes;
+static void conclude(struct br_request *request) {
+    if (!request->item->outcome.error && request->reply.bytes >= 0)
+        request->item->outcome.bytes = request->reply.bytes;
 }
 
 static bool wants(const void *settings, const struct br_item *item) {

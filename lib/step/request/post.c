@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-
 #include "http/url.h"
 #include "item/content.h"
 #include "item/template.h"
@@ -27,12 +26,11 @@ struct post {
     struct br_listener on_cancel, on_hurry;
 };
 
-/* What an errand needs beyond its request. */
-struct parcel {
+/* What a post keeps beside its request. */
+struct post_state {
     struct br_buf url, reply;
     uint64_t reply_length; /* with the part that is not kept */
     struct br_http_upload upload;
-    struct br_file file;
 };
 
 static struct post *post_of(struct br_request_step *requests) {
@@ -66,10 +64,10 @@ static struct br_error *add_unless_given(struct br_headers *headers, const char 
                                                : br__headers_add(headers, line, strlen(line));
 }
 
-static struct br_error *add_own_headers(struct br_errand *errand) {
-    const struct br_post_settings *settings = post_of(errand->step)->settings;
-    const struct br_item *item = errand->item;
-    struct br_headers *headers = &errand->headers;
+static struct br_error *add_own_headers(struct br_request *request) {
+    const struct br_post_settings *settings = post_of(request->step)->settings;
+    const struct br_item *item = request->item;
+    struct br_headers *headers = &request->headers;
     char line[128];
     snprintf(line, sizeof line, "Content-Type: %s", media_type_of(settings, item));
     struct br_error *err = add_unless_given(headers, line);
@@ -77,7 +75,7 @@ static struct br_error *add_own_headers(struct br_errand *errand) {
         err = add_unless_given(headers, "Expect:"); /* or a large body waits for a go-ahead */
     if (err || !settings->sends_key)
         return err;
-    struct br_key key = br__key_for_server(item, errand->step->host->run->journal.header.id);
+    struct br_key key = br__key_for_server(item, request->step->host->run->journal.header.id);
     snprintf(line, sizeof line, "Idempotency-Key: \"%016" PRIx64 "%016" PRIx64 "\"", key.high,
              key.low);
     return add_unless_given(headers, line);
@@ -116,105 +114,88 @@ static const char *admit(struct br_request_step *requests, struct br_item *item)
     return NULL;
 }
 
-/* The last block is held back if the file has changed, so the server never gets it whole. */
-static struct br_error *read_file(uint64_t offset, char *into, size_t room, size_t *got,
-                                  void *user) {
-    struct parcel *parcel = ((struct br_errand *)user)->own;
-    struct br_file *file = &parcel->file;
-    file->offset = offset;
-    file->ended = false;
-    struct br_error *err = file->stream.read(&file->stream, into, room, got);
-    return err || (*got && offset + *got < parcel->upload.length) ? err
-                                                                  : br__file_check_unchanged(file);
-}
-
-static struct br_error *open_upload(struct parcel *parcel, const struct br_item *item) {
-    if (item->kind == BR_ITEM_RECORD) {
-        size_t length;
-        const char *json = br__item_json(item, &length);
-        parcel->upload = (struct br_http_upload){.bytes = json, .length = length};
-        return NULL;
-    }
-    struct br_error *err = br__file_open(&parcel->file, item->name, NULL);
-    parcel->upload = (struct br_http_upload){.read = read_file, .length = parcel->file.stamp.size};
-    if (!err && !br__stamp_equal(&parcel->file.stamp, &item->stamp))
-        err =
-            br_error_retryable(br_error_new(BR_CHANGED, "changed while it was waiting to be sent"));
-    return err;
+static struct br_http_upload upload_of(const struct br_item *item) {
+    if (item->kind != BR_ITEM_RECORD)
+        return (struct br_http_upload){
+            .path = item->name, .stamp = &item->stamp, .length = item->stamp.size};
+    size_t length;
+    const char *json = br__item_json(item, &length);
+    return (struct br_http_upload){.bytes = json, .length = length};
 }
 
 static struct br_error *open_reply(const struct br_exchange *exchange, void *user) {
     (void)exchange;
-    struct parcel *parcel = ((struct br_errand *)user)->own;
-    br__buf_clear(&parcel->reply);
-    parcel->reply_length = 0;
+    struct post_state *state = ((struct br_request *)user)->own;
+    br__buf_clear(&state->reply);
+    state->reply_length = 0;
     return NULL;
 }
 
 static struct br_error *add_to_reply(const char *bytes, size_t length, void *user) {
-    struct br_errand *errand = user;
-    struct parcel *parcel = errand->own;
-    uint64_t longest = br__reply_needed(post_of(errand->step)->settings);
-    br__buf_add(&parcel->reply, bytes, BR_MIN(length, longest - parcel->reply.length));
+    struct br_request *request = user;
+    struct post_state *state = request->own;
+    uint64_t longest = br__reply_needed(post_of(request->step)->settings);
+    br__buf_add(&state->reply, bytes, BR_MIN(length, longest - state->reply.length));
     /* A server may echo an upload as it reads it, and hanging up would cut the upload short. */
-    if (!parcel->upload.needs_whole_reply)
-        longest += 2 * parcel->upload.length;
-    parcel->reply_length += length;
-    return parcel->reply_length > longest ? br_error_new(BR_TOO_LARGE, "the reply is too long")
-                                          : NULL;
+    if (!state->upload.needs_whole_reply)
+        longest += 2 * state->upload.length;
+    state->reply_length += length;
+    return state->reply_length > longest ? br_error_new(BR_TOO_LARGE, "the reply is too long")
+                                         : NULL;
 }
 
 static void announce(void *user) {
-    struct br_errand *errand = user;
-    br__journal_add_mark(&errand->step->host->run->journal, errand->item, BR_SENDING);
+    struct br_request *request = user;
+    br__journal_add_mark(&request->step->host->run->journal, request->item, BR_SENDING);
 }
 
 static struct br_error *before_sending(void *user) {
-    return br__journal_flush(&((struct br_errand *)user)->step->host->run->journal);
+    return br__journal_flush(&((struct br_request *)user)->step->host->run->journal);
 }
 
-/* Without this line, a kill during the wait for the next attempt would leave the item in doubt. */
-static void on_retry(struct br_errand *errand) {
-    struct br_step_host *host = errand->step->host;
-    if (errand->reply.was_in_doubt || errand->item->may_be_stored)
+/* Without this mark, a kill during the wait for the next attempt would leave the item in doubt. */
+static void on_retry(void *user) {
+    struct br_request *request = user;
+    struct br_step_host *host = request->step->host;
+    if (request->reply.was_in_doubt || request->item->may_be_stored)
         return;
-    br__journal_add_mark(&host->run->journal, errand->item, BR_FAILED);
+    br__journal_add_mark(&host->run->journal, request->item, BR_FAILED);
     host->fail(host, br__journal_flush(&host->run->journal));
 }
 
-static struct br_error *prepare(struct br_errand *errand) {
+static struct br_error *prepare(struct br_request *request) {
     static const struct br_http_sink sink = {.open = open_reply, .write = add_to_reply};
-    struct post *self = post_of(errand->step);
-    const struct br_post_settings *settings = post_of(errand->step)->settings;
-    struct parcel *parcel = errand->own = calloc(1, sizeof *parcel);
-    if (!parcel)
+    struct post *self = post_of(request->step);
+    const struct br_post_settings *settings = post_of(request->step)->settings;
+    struct post_state *state = request->own = calloc(1, sizeof *state);
+    if (!state)
         return br_error_no_memory();
-    struct br_error *err = fill_url(settings, errand->item, &parcel->url);
-    if (err || (err = add_own_headers(errand)) || (err = open_upload(parcel, errand->item)))
+    struct br_error *err = fill_url(settings, request->item, &state->url);
+    if (err || (err = add_own_headers(request)))
         return err;
-    parcel->upload.method = settings->method;
-    parcel->upload.repeats_safely = settings->repeats_safely;
-    parcel->upload.has_key = settings->sends_key;
-    parcel->upload.needs_whole_reply = settings->expect.count;
-    parcel->upload.announce = announce;
-    parcel->upload.before_sending = before_sending;
-    parcel->upload.hang_up = self->hang_up;
-    errand->request.url = parcel->url.data;
-
-    errand->request.upload = &parcel->upload;
-    errand->request.sink = &sink;
-    errand->item->outcome.bytes = (int64_t)parcel->upload.length;
+    state->upload = upload_of(request->item);
+    state->upload.method = settings->method;
+    state->upload.repeats_safely = settings->repeats_safely;
+    state->upload.has_key = settings->sends_key;
+    state->upload.needs_whole_reply = settings->expect.count;
+    state->upload.announce = announce;
+    state->upload.before_sending = before_sending;
+    state->upload.hang_up = self->hang_up;
+    request->http.url = state->url.data;
+    request->http.upload = &state->upload;
+    request->http.sink = &sink;
+    request->item->outcome.bytes = (int64_t)state->upload.length;
     return NULL;
 }
 
-static void watch_for_outage(struct post *self, const struct br_errand *errand) {
-    struct br_step_host *host = errand->step->host;
-    const struct br_error *error = errand->item->outcome.error;
+static void watch_for_outage(struct post *self, const struct br_request *request) {
+    struct br_step_host *host = request->step->host;
+    const struct br_error *error = request->item->outcome.error;
     bool unreached =
-        error && !errand->reply.status && (error->code == BR_NETWORK || error->code == BR_TIMEOUT);
-    if (error && (unreached || error->code == BR_UNCONFIRMED || errand->reply.status == 401))
+        error && !request->reply.status && (error->code == BR_NETWORK || error->code == BR_TIMEOUT);
+    if (error && (unreached || error->code == BR_UNCONFIRMED || request->reply.status == 401))
         self->failures_in_a_row++;
-    else if (errand->reply.status)
+    else if (request->reply.status)
         self->failures_in_a_row = 0;
     if (self->failures_in_a_row == MOST_FAILURES_IN_A_ROW && error &&
         !br_signal_reason(host->interrupted))
@@ -226,30 +207,28 @@ static void watch_for_outage(struct post *self, const struct br_errand *errand) 
                 MOST_FAILURES_IN_A_ROW));
 }
 
-static void conclude(struct br_errand *errand) {
-    struct br_item *item = errand->item;
-    const struct br_post_settings *settings = post_of(errand->step)->settings;
-    struct parcel *parcel = errand->own;
-    if (!parcel)
+static void conclude(struct br_request *request) {
+    struct br_item *item = request->item;
+    const struct br_post_settings *settings = post_of(request->step)->settings;
+    struct post_state *state = request->own;
+    if (!state)
         return;
     if (!item->outcome.error)
-        br__item_fail(item, br__reply_check(settings, &parcel->reply));
-    if (parcel->reply.length)
+        br__item_fail(item, br__reply_check(settings, &state->reply));
+    if (state->reply.length)
         br__item_set_text(item, &item->outcome.reply,
-                          br__reply_excerpt(settings, &errand->request, &parcel->reply));
+                          br__reply_excerpt(settings, &request->http, &state->reply));
     const struct br_error *error = item->outcome.error;
     /* An attempt that was refused says nothing about an earlier one that got no answer. */
-    bool was_in_doubt = errand->reply.was_in_doubt || item->may_be_stored;
+    bool was_in_doubt = request->reply.was_in_doubt || item->may_be_stored;
     if (error && was_in_doubt && error->code != BR_UNCONFIRMED && error->code != BR_EXPECTATION)
         br__item_overrule(item, br__upload_doubt(br_error_ref(error), settings->repeats_safely));
     bool is_expectation = item->outcome.error && item->outcome.error->code == BR_EXPECTATION;
-    item->may_be_stored = was_in_doubt || is_expectation || errand->reply.status / 100 == 2;
-    watch_for_outage(post_of(errand->step), errand);
-    br__file_close(&parcel->file);
-
-    br__buf_release(&parcel->url);
-    br__buf_release(&parcel->reply);
-    free(parcel);
+    item->may_be_stored = was_in_doubt || is_expectation || request->reply.status / 100 == 2;
+    watch_for_outage(post_of(request->step), request);
+    br__buf_release(&state->url);
+    br__buf_release(&state->reply);
+    free(state);
 }
 
 static void hang_up(void *user) {

@@ -4,7 +4,6 @@
 #include "format/json/json.h"
 #include "format/json/json_write.h"
 #include "format/pointer.h"
-
 #include "step/secrets.h"
 
 enum {
@@ -14,7 +13,6 @@ enum {
 };
 
 size_t br__reply_needed(const struct br_post_settings *settings) {
-
     return settings->expect.count ? 16 * BR_MIB : SEARCHED_SIZE;
 }
 

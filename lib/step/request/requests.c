@@ -1,7 +1,7 @@
 /*
  * Items that wait for a host or a retry must not fill the pool's window, or the items behind them
  * would never be read. But reading ahead costs memory, so they are parked only while a slot is
- * idle, and an item that has not begun takes no more than a `struct stay`.
+ * idle, and an item that has not begun takes no more than a `struct queued_item`.
  */
 #include "step/request/requests.h"
 
@@ -13,18 +13,19 @@
 
 enum { PARKING_PERIOD_MS = 20 };
 
-/* An item's time in this step. */
-struct stay {
+/* An item that this step holds, whether it waits or runs. */
+struct queued_item {
     struct br_link link;
     struct br_request_step *step;
     struct br_item *item;
-    struct br_turn turn;
+    struct br_queue_place place;
     bool parked, begun;
 };
 
-struct attempts {
-    struct br_errand errand;
-    struct stay *stay;
+struct running_item {
+    struct br_request request;
+    struct br_http_attempts attempts;
+    struct queued_item *queued;
     struct br_waiter waiter;
     uint64_t started_ns;
     struct curl_slist *parent; /* under a trace, the `traceparent` among the headers */
@@ -32,16 +33,16 @@ struct attempts {
 
 static void park_all(struct br_request_step *step) {
     while (!br__list_empty(&step->in_window)) {
-        struct stay *stay = BR_CONTAINER(step->in_window.next, struct stay, link);
-        br__list_remove(&stay->link);
-        br__list_append(&step->parked, &stay->link);
-        /* Set first, because parking may find that the pool has to stop, which ends the stay. */
-        stay->parked = true;
-        if (br_pool_park(step->host->pool, stay->item->weight))
+        struct queued_item *queued = BR_CONTAINER(step->in_window.next, struct queued_item, link);
+        br__list_remove(&queued->link);
+        br__list_append(&step->parked, &queued->link);
+        /* Set first, because parking may find that the pool has to stop, which frees it. */
+        queued->parked = true;
+        if (br_pool_park(step->host->pool, queued->item->weight))
             continue;
-        stay->parked = false;
-        br__list_remove(&stay->link);
-        br__list_append(&step->in_window, &stay->link);
+        queued->parked = false;
+        br__list_remove(&queued->link);
+        br__list_append(&step->in_window, &queued->link);
         return;
     }
 }
@@ -56,139 +57,115 @@ static void look_for_idle_slots(void *user) {
 }
 
 /* The slot is freed last, so that a failure that stops the run is known before another starts. */
-static void end_stay(struct stay *stay,
-                     void (*hand_over)(struct br_step_host *, struct br_item *)) {
-    struct br_request_step *step = stay->step;
-    br__list_remove(&stay->link);
-    if (stay->parked)
-        br_pool_unpark(step->host->pool, stay->item->weight);
-    hand_over(step->host, stay->item);
-    br__turn_leave(&stay->turn);
-    free(stay);
+static void hand_back(struct queued_item *queued,
+                      void (*hand_over)(struct br_step_host *, struct br_item *)) {
+    struct br_request_step *step = queued->step;
+    br__list_remove(&queued->link);
+    if (queued->parked)
+        br_pool_unpark(step->host->pool, queued->item->weight);
+    hand_over(step->host, queued->item);
+    br__place_leave(&queued->place);
+    free(queued);
 }
 
-static void fail_stay(struct stay *stay, struct br_error *error) {
-    br__item_fail(stay->item, error);
-    end_stay(stay, stay->step->host->pass);
+static void fail_queued(struct queued_item *queued, struct br_error *error) {
+    br__item_fail(queued->item, error);
+    hand_back(queued, queued->step->host->pass);
 }
 
 #define PARENT "traceparent: "
 
 /* Every attempt's value is as long as the first, so it is written over that. */
-static struct br_error *set_trace_parent(struct attempts *attempts) {
-    struct br_errand *errand = &attempts->errand;
-    const struct br_trace *trace = &errand->step->host->run->trace;
-    if ((!errand->step->web->is_traced && !trace->inherited) ||
-        (!attempts->parent && br__headers_has_like(&errand->headers, PARENT)))
+static struct br_error *set_trace_parent(void *user) {
+    struct br_request *request = user;
+    struct running_item *running = BR_CONTAINER(request, struct running_item, request);
+    const struct br_trace *trace = &request->step->host->run->trace;
+    if ((!request->step->web->is_traced && !trace->inherited) ||
+        (!running->parent && br__headers_has_like(&request->headers, PARENT)))
         return NULL;
     struct br_buf line = {0};
     br__buf_add_text(&line, PARENT);
-    br__trace_add_parent(&line, trace, errand->item->outcome.index, errand->reply.attempts + 1);
+    br__trace_add_parent(&line, trace, request->item->outcome.index, request->reply.attempts + 1);
     struct br_error *err = br__buf_error(&line);
-    if (!err && attempts->parent)
-        memcpy(attempts->parent->data, line.data, line.length);
-    else if (!err && !(err = br__headers_add(&errand->headers, line.data, line.length)))
-        attempts->parent = errand->headers.last;
+    if (!err && running->parent)
+        memcpy(running->parent->data, line.data, line.length);
+    else if (!err && !(err = br__headers_add(&request->headers, line.data, line.length)))
+        running->parent = request->headers.last;
     br__buf_release(&line);
     return err;
 }
 
-static struct br_promise *attempt(unsigned number, void *user) {
-    (void)number;
-    struct attempts *attempts = user;
-    struct br_errand *errand = &attempts->errand;
-    struct br_error *err = set_trace_parent(attempts);
-    if (err) {
-        errand->reply.repeat.allowed = false;
-        return br_promise_rejected(errand->step->host->runtime, err);
-    }
-    return br__http_send(errand->step->host->http, &attempts->stay->turn, &errand->request,
-                         &errand->reply);
-}
-
-static struct br_repeat judge(const struct br_error *error, void *user) {
-    (void)error;
-    return ((struct attempts *)user)->errand.reply.repeat;
-}
-
-static void on_waiting(uint64_t ms, void *user) {
-    (void)ms;
-    struct attempts *attempts = user;
-    if (attempts->errand.step->work->on_retry)
-        attempts->errand.step->work->on_retry(&attempts->errand);
-    br__turn_leave(&attempts->stay->turn);
-}
-
 static void on_settled(struct br_promise *settled, void *user) {
-    struct attempts *attempts = user;
-    struct br_errand *errand = &attempts->errand;
-    struct br_outcome *outcome = &errand->item->outcome;
-    outcome->attempts = BR_MAX(errand->reply.attempts, 1);
-    outcome->elapsed_ns += uv_hrtime() - attempts->started_ns;
-    if (errand->reply.status)
-        outcome->status = errand->reply.status;
-    br__item_fail(errand->item, br_error_ref(br_promise_error(settled)));
-    errand->step->work->conclude(errand);
-    end_stay(attempts->stay, errand->step->host->pass);
-    br__headers_release(&errand->headers);
-    free(attempts);
+    struct running_item *running = user;
+    struct br_request *request = &running->request;
+    struct br_outcome *outcome = &request->item->outcome;
+    outcome->attempts = BR_MAX(request->reply.attempts, 1);
+    outcome->elapsed_ns += uv_hrtime() - running->started_ns;
+    if (request->reply.status)
+        outcome->status = request->reply.status;
+    br__item_fail(request->item, br_error_ref(br_promise_error(settled)));
+    request->step->work->conclude(request);
+    hand_back(running->queued, request->step->host->pass);
+    br__headers_release(&request->headers);
+    free(running);
 }
 
-static void run_attempts(struct stay *stay, struct attempts *attempts) {
-    struct br_request_step *step = stay->step;
+static void run_attempts(struct queued_item *queued, struct running_item *running) {
+    struct br_request_step *step = queued->step;
     struct br_signal *signal = br_pool_cancelling(step->host->pool);
-    *attempts = (struct attempts){
-        .errand = {.step = step,
-                   .item = stay->item,
-                   .request = {.headers = &attempts->errand.headers,
-                               .accept = step->web->accept,
-                               .signal = signal,
-                               .user = &attempts->errand}},
-        .stay = stay,
+    *running = (struct running_item){
+        .request = {.step = step,
+                    .item = queued->item,
+                    .http = {.headers = &running->request.headers,
+                             .accept = step->web->accept,
+                             .signal = signal,
+                             .user = &running->request}},
+        .attempts = {.http = step->host->http,
+                     .place = &queued->place,
+                     .request = &running->request.http,
+                     .reply = &running->request.reply,
+                     .before_each = set_trace_parent,
+                     .on_retry = step->work->on_retry},
+        .queued = queued,
         .started_ns = uv_hrtime(),
     };
-    struct br_retry_options retry = step->web->retry;
-    retry.attempt = attempt;
-    retry.judge = judge;
-    retry.waiting = on_waiting;
-    retry.signal = signal;
-    retry.user = attempts;
-    struct br_runtime *runtime = step->host->runtime;
-    struct br_error *err = br__web_fill_headers(step->web, stay->item, &attempts->errand.headers);
-    err = br__error_first(err, step->work->prepare(&attempts->errand));
-    br_promise_await(err ? br_promise_rejected(runtime, err) : br_retry(runtime, &retry),
-                     &attempts->waiter, on_settled, attempts);
+    struct br_request *request = &running->request;
+    struct br_error *err = br__web_fill_headers(step->web, queued->item, &request->headers);
+    err = br__error_first(err, step->work->prepare(request));
+    br_promise_await(err ? br_promise_rejected(step->host->runtime, err)
+                         : br__http_send_with_retries(&running->attempts, &step->web->retry),
+                     &running->waiter, on_settled, running);
 }
 
 static void on_first_slot(void *user) {
-    struct stay *stay = user;
-    if (!br__host_may_begin(stay->step->host)) {
-        end_stay(stay, stay->step->host->drop);
+    struct queued_item *queued = user;
+    if (!br__host_may_begin(queued->step->host)) {
+        hand_back(queued, queued->step->host->drop);
         return;
     }
-    stay->begun = true;
-    br__item_begin(stay->item);
-    struct attempts *attempts = malloc(sizeof *attempts);
-    if (attempts)
-        run_attempts(stay, attempts);
+    queued->begun = true;
+    br__item_begin(queued->item);
+    struct running_item *running = malloc(sizeof *running);
+    if (running)
+        run_attempts(queued, running);
     else
-        fail_stay(stay, br_error_no_memory());
+        fail_queued(queued, br_error_no_memory());
 }
 
 static void take_one(struct br_request_step *step, struct br_item *item) {
     const char *url = step->work->admit(step, item);
-    struct stay *stay = url ? malloc(sizeof *stay) : NULL;
-    if (!stay) {
+    struct queued_item *queued = url ? malloc(sizeof *queued) : NULL;
+    if (!queued) {
         br__item_fail(item, url ? br_error_no_memory() : NULL);
         step->host->pass(step->host, item);
         return;
     }
-    *stay = (struct stay){.step = step, .item = item};
-    br__list_append(&step->in_window, &stay->link);
+    *queued = (struct queued_item){.step = step, .item = item};
+    br__list_append(&step->in_window, &queued->link);
     struct br_error *err =
-        br__http_queue(step->host->http, &stay->turn, url, false, on_first_slot, stay);
+        br__http_queue(step->host->http, &queued->place, url, false, on_first_slot, queued);
     if (err)
-        fail_stay(stay, err);
+        fail_queued(queued, err);
 }
 
 static void take(struct br_step *base, struct br_item **items, size_t count) {
@@ -203,11 +180,11 @@ static void take(struct br_step *base, struct br_item **items, size_t count) {
     }
 }
 
-static void drop_waiting(struct br_link *stays) {
-    BR_LIST_EACH (link, stays) {
-        struct stay *stay = BR_CONTAINER(link, struct stay, link);
-        if (!stay->begun)
-            end_stay(stay, stay->step->host->drop);
+static void drop_waiting(struct br_link *items) {
+    BR_LIST_EACH (link, items) {
+        struct queued_item *queued = BR_CONTAINER(link, struct queued_item, link);
+        if (!queued->begun)
+            hand_back(queued, queued->step->host->drop);
     }
 }
 

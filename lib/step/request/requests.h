@@ -11,11 +11,11 @@
 struct br_request_step;
 
 /** An item from its first slot until it is passed on. */
-struct br_errand {
+struct br_request {
     struct br_request_step *step;
     struct br_item *item;
-    struct br_headers headers;      /**< The user's, filled in. `prepare` may add to them. */
-    struct br_http_request request; /**< Its `user` is the errand. */
+    struct br_headers headers;   /**< The user's, filled in. `prepare` may add to them. */
+    struct br_http_request http; /**< Its `user` is this struct. */
     struct br_http_reply reply;
     void *own; /**< For the step that embeds this one. */
 };
@@ -23,12 +23,12 @@ struct br_errand {
 struct br_request_work {
     /** As each item arrives, in order. Its URL, or NULL to pass it on as it is. */
     const char *(*admit)(struct br_request_step *step, struct br_item *item);
-    /** Before the first attempt. Sets the request's `url` and `sink`. An error fails the item. */
-    struct br_error *(*prepare)(struct br_errand *errand);
+    /** Before the first attempt. Sets `url` and `sink` of `http`. An error fails the item. */
+    struct br_error *(*prepare)(struct br_request *request);
     /** Optional. An attempt has failed, and there will be another. */
-    void (*on_retry)(struct br_errand *errand);
+    void (*on_retry)(void *request);
     /** After `prepare` and the last attempt, good or not, before the item is passed on. */
-    void (*conclude)(struct br_errand *errand);
+    void (*conclude)(struct br_request *request);
     bool has_one_host; /**< So parking the items that wait would let no other start. */
 };
 
@@ -40,7 +40,6 @@ struct br_request_step {
 
     /* Private. */
     const struct br_request_work *work;
-
     struct br_link in_window, parked; /* every item that it holds */
     struct br_timer *parking;
     struct br_listener stopping;

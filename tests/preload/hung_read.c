@@ -1,0 +1,20 @@
+/* Reading a file named "stuck" never returns from offset $HANG_AT on. It makes the file "hung". */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset) {
+    char link[32], path[4096] = "";
+    const char *hang_at = getenv("HANG_AT");
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (hang_at && offset >= strtol(hang_at, NULL, 10) &&
+        readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/stuck")) {
+        mknod("hung", S_IFREG | 0666, 0);
+        for (;;)
+            pause();
+    }
+    return ((__typeof__(pread64) *)dlsym(RTLD_NEXT, "pread64"))(fd, buf, nbytes, offset);
+}
