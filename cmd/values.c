@@ -179,6 +179,33 @@ struct br_error *set_delimiter(void *member, const char *text) {
     return NULL;
 }
 
+struct br_error *set_footer(void *member, const char *text) {
+    struct br_read_options *read = member;
+    read->has_footer = true;
+    return parse_whole(text, false, UINT32_MAX, &read->footer);
+}
+
+struct br_error *set_quote(void *member, const char *text) {
+    enum br_quote *quote = member;
+    if (strcmp(text, "none") == 0)
+        *quote = BR_QUOTE_NONE;
+    else if (strcmp(text, "double") == 0)
+        *quote = BR_QUOTE_DOUBLE;
+    else if (strcmp(text, "backslash") == 0)
+        *quote = BR_QUOTE_BACKSLASH;
+    else
+        return expected("none, double or backslash", text);
+    return NULL;
+}
+
+struct br_error *set_date_order(void *member, const char *text) {
+    bool is_day_first = strcmp(text, "dmy") == 0;
+    if (!is_day_first && strcmp(text, "mdy") != 0)
+        return expected("dmy or mdy", text);
+    *(enum br_date_order *)member = is_day_first ? BR_DAY_FIRST : BR_MONTH_FIRST;
+    return NULL;
+}
+
 struct br_error *set_decimal(void *member, const char *text) {
     bool comma = strcmp(text, ",") == 0 || strcmp(text, "comma") == 0;
     if (!comma && strcmp(text, ".") != 0 && strcmp(text, "point") != 0)

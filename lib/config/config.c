@@ -72,6 +72,7 @@ static struct br_error *load_reader(struct br_config *config,
     reader->options = options->read;
     reader->options.format = NULL; /* the formats say it */
     reader->options.encoding = br__config_copy(config, options->read.encoding);
+    reader->options.missing = br__config_copy_all(config, options->read.missing);
     struct br_error *err = br__formats_load(&reader->formats, options);
     if (!err && options->read.encoding)
         err = try_encoding(options->read.encoding);

@@ -75,6 +75,9 @@ struct br_error *br__options_check(const struct br_job_options *options) {
          "moving, --save, --checksums and --hash work on files, not on --records"},
         {options->read.no_header && options->read.header_line,
          "--no-header and --header-line contradict each other"},
+        {options->read.strict_cells && (options->read.date_order || options->read.decimal == ','),
+         "--strict-cells takes only ISO dates and a decimal point, so no --date-order or --decimal "
+         ","},
         {is_dash(options->journal), "--journal must be a file"},
         {count_dashes(options) > 1, "only one output can go to standard output"},
         {options->resume && options->restart, "--resume and --restart contradict each other"},

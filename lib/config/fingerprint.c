@@ -66,6 +66,18 @@ static uint64_t hash_content(uint64_t hash, const char *path) {
     return hash;
 }
 
+/* These count only when they are given, so that older journals keep their fingerprint. */
+static uint64_t hash_table_options(uint64_t hash, const struct br_read_options *read) {
+    if (!read->quote && !read->date_order && !read->has_footer && !read->footer &&
+        !read->strict_cells && !read->missing.count)
+        return hash;
+    const uint64_t numbers[] = {read->quote, read->date_order, read->has_footer, read->footer,
+                                read->strict_cells};
+    for (size_t i = 0; i < BR_COUNT(numbers); i++)
+        hash = br__hash_number(hash, numbers[i]);
+    return hash_strings(hash, &read->missing);
+}
+
 /* How content is checked, the schemas' text included. */
 static uint64_t hash_checks(const struct br_config *config, const struct br_job_options *options) {
     const struct br_read_options *read = &options->read;
@@ -92,7 +104,7 @@ static uint64_t hash_checks(const struct br_config *config, const struct br_job_
         hash = hash_strings(hash, &options->formats);
     for (size_t i = 0; br__schemas_file(&reader->schemas, i); i++)
         hash = hash_content(hash, br__schemas_file(&reader->schemas, i));
-    return hash;
+    return hash_table_options(hash, read);
 }
 
 /* Only a link gives a file another name, and resolving one takes many system calls. */

@@ -21,6 +21,7 @@ void br__findings_join(struct br_findings *findings, struct br_findings *part, u
     }
     findings->problem_count += part->problem_count - kept;
     findings->records += part->records;
+    findings->met_doubt |= part->met_doubt;
     part->problem_count = part->records = 0;
 }
 

@@ -6,12 +6,21 @@
 
 enum { BR_KEPT_PROBLEMS = 20 };
 
+/** How a table was read. Each is zero where it did not apply. */
+struct br_table_style {
+    const char *quote, *date_order; /**< Static, and as the options spell them. */
+    uint64_t footer_rows;
+    char decimal;
+};
+
 /** Zero it to start. */
 struct br_findings {
     uint64_t problem_count; /**< All of them; the first BR_KEPT_PROBLEMS are in `problems`. */
     uint64_t records;       /**< Good and bad, in a format that has records. */
     uint64_t header_line;   /**< Of a table, or 0. */
     char delimiter;         /**< Of a table, or 0. */
+    bool met_doubt;         /**< A cell was refused that later rows of its table might settle. */
+    struct br_table_style table;
     struct br_error *problems[BR_KEPT_PROBLEMS];
 };
 

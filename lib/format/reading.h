@@ -14,11 +14,21 @@
 
 struct br_reading;
 
+enum br_column_date { BR_COLUMN_NO_DATE, BR_COLUMN_DATE, BR_COLUMN_DATE_TIME };
+
 /** A property that a table's rows are expected to have. */
 struct br_column {
     const char *name; /**< Terminated. */
     unsigned types;   /**< `1 << type` for each enum br_type that it may have. */
     bool required;
+    bool is_integer;
+    enum br_column_date date;
+};
+
+/** Knows the types of columns that are no named property. Any thread may ask. */
+struct br_other_columns {
+    /** Fills in `column` by its name. It stays without types if it is to be text. */
+    struct br_error *(*describe)(const struct br_other_columns *others, struct br_column *column);
 };
 
 /**
@@ -34,6 +44,7 @@ struct br_visitor {
                   const struct br_value *root);
     const struct br_column *columns;
     size_t column_count;
+    const struct br_other_columns *other_columns; /**< Optional. */
     /** Optional. Gets each cell's text before it is given a type. */
     void (*see_cell)(const struct br_visitor *visitor, const struct br_value *name,
                      const char *text, size_t length);

@@ -48,6 +48,8 @@ struct br_error *br__records_read_until(const struct br_record_format *format,
                                         struct br_reading *reading, uint64_t stop) {
     struct br_window *window = &reading->window;
     size_t limit = br__reading_record_limit(reading);
+    /* A scan may hold several records back, and tests the limit for each of them itself. */
+    size_t most_held = BR_MAX(limit, BR_MIB);
     struct br_error *err = NULL;
     while (!err && window->offset < stop) {
         struct br_block block = br__records_block(window);
@@ -56,8 +58,8 @@ struct br_error *br__records_read_until(const struct br_record_format *format,
             br__window_drop(window, format->scan(format, reading, &block));
         if (window->ended || window->offset >= stop)
             break;
-        if (window->length <= limit + 1) {
-            err = br__window_extend(window, limit + 1);
+        if (window->length <= most_held + 1) {
+            err = br__window_extend(window, most_held + 1);
             continue;
         }
         reading->origin = window->text;

@@ -13,6 +13,10 @@
     NUMBER(records) \
     CHARACTER(delimiter) \
     NUMBER(header_line) \
+    TEXT(quote) \
+    CHARACTER(decimal) \
+    TEXT(date_order) \
+    NUMBER(footer_rows) \
     TEXT(digest) \
     TEXT(reply) \
     PATH(saved) \

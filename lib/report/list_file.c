@@ -12,6 +12,7 @@ struct writer {
     iconv_t converter;              /* NULL for UTF-8 */
     const struct br_format *format; /* NULL for names */
     enum br_layout layout;
+    uint64_t footer;
     bool ends_with_nul;
 };
 
@@ -98,19 +99,23 @@ static struct br_error *write_entries(struct writer *writer, struct br_spool *en
         frame_entry(writer, is_first);
         pass_text_on(writer);
     }
+    for (uint64_t i = 0; i < writer->footer; i++)
+        br__buf_add_text(&writer->text, "# footer\n");
     br__buf_add_text(&writer->text, writer->layout == BR_LAYOUT_JSON_ARRAY ? "\n]\n" : "");
     pass_text_on(writer);
     return err;
 }
 
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_origin *origin,
+                                    const struct br_origin *origin, uint64_t footer,
                                     const struct br_readers *readers,
                                     const struct br_list_settings *settings) {
     struct writer writer = {.ends_with_nul = !origin && settings->null_separated};
     if (origin) {
         writer.format = br__list_file_format(path, origin->format);
         writer.layout = writer.format->layout;
+        if (writer.layout == BR_LAYOUT_ROWS && entries->count)
+            writer.footer = footer;
     }
     if (origin && settings->reader->options.encoding &&
         (intptr_t)(writer.converter = iconv_open(settings->reader->options.encoding, "UTF-8")) ==

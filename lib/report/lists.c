@@ -162,8 +162,11 @@ struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *ite
 /* A name that proves wrong only now is no reason to lose the records. */
 static struct br_error *save_as(struct br_lists *lists, struct br_list *list, const char *path) {
     const struct br_origin *origin = list->origin ? list->origin : lists->first_origin;
+    /* Rejects are read again with the same options, and --footer must not take their last rows. */
+    bool is_rejects = list != &lists->lists[BR_LIST_GOOD];
+    uint64_t footer = is_rejects ? lists->settings->reader->options.footer : 0;
     struct br_error *err =
-        br__list_file_save(path, &list->spool, origin, &list->readers, lists->settings);
+        br__list_file_save(path, &list->spool, origin, footer, &list->readers, lists->settings);
     if (err)
         return br_error_wrap(err, CANNOT_WRITE, path);
     list->went_to_partial = path == list->partial_path;

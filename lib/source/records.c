@@ -103,6 +103,7 @@ static void cut(struct cutting *cutting, struct br_content *content) {
     if (cutting->schema) {
         cutting->visitor.columns = cutting->schema->columns;
         cutting->visitor.column_count = cutting->schema->column_count;
+        cutting->visitor.other_columns = cutting->schema->other_columns;
     }
     if (br__intake_needs_keys(cutting->source->intake)) {
         cutting->visitor.visit = see_value;
@@ -111,6 +112,8 @@ static void cut(struct cutting *cutting, struct br_content *content) {
     reading->visitor = &cutting->visitor;
     reading->cutter = &cutting->cutter;
     reading->window.is_eager = !cutting->file->seekable;
+    if (cutting->file->seekable && reading->window.stream == &cutting->waiting_stream)
+        reading->plain_file = cutting->file;
     br__format_cut(content->format, reading);
 }
 

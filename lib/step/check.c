@@ -25,6 +25,19 @@ static struct br_error *refuse_unchecked(const char *name) {
                         *extension ? "*" : br__path_base(name), extension);
 }
 
+static void note_table(struct br_item *item, const struct br_findings *findings) {
+    struct br_outcome *outcome = &item->outcome;
+    const struct br_table_style *style = &findings->table;
+    outcome->delimiter = findings->delimiter;
+    outcome->decimal = style->decimal;
+    outcome->header_line = findings->header_line ? (int64_t)findings->header_line : BR_ABSENT;
+    outcome->footer_rows = style->footer_rows ? (int64_t)style->footer_rows : BR_ABSENT;
+    if (style->quote)
+        br__item_set_text(item, &outcome->quote, strdup(style->quote));
+    if (style->date_order)
+        br__item_set_text(item, &outcome->date_order, strdup(style->date_order));
+}
+
 static struct br_error *check_content(struct check *check, struct br_stream *stream) {
     struct br_item *item = check->item;
     struct br_content content = br__content_of_item(item);
@@ -41,9 +54,7 @@ static struct br_error *check_content(struct check *check, struct br_stream *str
         check->findings = *findings;
         item->outcome.records =
             content.format->has_records ? (int64_t)findings->records : BR_ABSENT;
-        item->outcome.delimiter = findings->delimiter;
-        item->outcome.header_line =
-            findings->header_line ? (int64_t)findings->header_line : BR_ABSENT;
+        note_table(item, findings);
     }
     br__content_close(&content);
     return err;

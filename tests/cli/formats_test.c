@@ -80,13 +80,13 @@ END_TEST
 
 START_TEST(a_schema_problem_has_the_place_and_text_of_its_cell) {
     write_file("a.csv", "\xef\xbb\xbf\"ID\";Status;Name;SKU;Qty;Price\n"
-                        "ORD-1;new;Ann;SKU-00001;2;1,5\nORD-2;new;Bo;SKU-00002;3;1.234,5\n");
+                        "ORD-1;new;Ann;SKU-00001;2;1,5\nORD-2;new;Bo;SKU-00002;3;1.23.4,5\n");
     assert_status(sh("batchrun a.csv --schema '%s'", fixture("formats/row.schema.json")), 1);
     assert_field(report(), "failed.0.problem_count", "1");
     assert_field(report(), "failed.0.error.pointer", "/price");
     assert_field(report(), "failed.0.error.line", "3");
     assert_field(report(), "failed.0.error.column", "26");
-    assert_contains(field(report(), "failed.0.error.message"), "1.234,5");
+    assert_contains(field(report(), "failed.0.error.message"), "1.23.4,5");
 }
 END_TEST
 

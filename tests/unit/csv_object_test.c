@@ -16,6 +16,8 @@ static const struct br_column columns[] = {
      "e",
      TYPE(STRING) | TYPE(NUMBER)},
     {"note", ANY},
+    {"day", TYPE(STRING), .date = BR_COLUMN_DATE},
+    {"at", TYPE(STRING), .date = BR_COLUMN_DATE_TIME},
 };
 
 static struct read_result read_typed(const char *text, struct br_read_options options) {
@@ -24,6 +26,9 @@ static struct read_result read_typed(const char *text, struct br_read_options op
 }
 
 #define QTY(number) "{\"id\":\"a\",\"qty\":" number "}\n"
+#define DAY(date) "{\"day\":\"" date "\"}\n"
+
+static const char *const missing[] = {"NA", "\\N"};
 
 static const struct {
     const char *text, *values;
@@ -35,7 +40,7 @@ static const struct {
      "{\"id\":\" x \",\"qty\":1e3,\"price\":-2.50,\"paid\":false}\n"},
     {"id,qty,price,paid,note,other\n,1, ,\"\",,\n", "{\"qty\":1,\"price\":null,\"note\":null}\n"},
     {"id,qty,paid,note\na,\"1,234.5\",yes,5\n",
-     "{\"id\":\"a\",\"qty\":\"1,234.5\",\"paid\":\"yes\",\"note\":\"5\"}\n"},
+     "{\"id\":\"a\",\"qty\":1234.5,\"paid\":true,\"note\":\"5\"}\n"},
     {"\xef\xbb\xbf\"ID\", Qty ,Other\na,1,b\n", "{\"id\":\"a\",\"qty\":1,\"Other\":\"b\"}\n"},
     {"ID,id,qty\nb,a,1\n", "{\"ID\":\"b\",\"id\":\"a\",\"qty\":1}\n"},
     {"id,qty,GR\xc3\x96\xc3\x9f"
@@ -47,20 +52,41 @@ static const struct {
     {"Made,today\nNote,none\n\nid,qty\na,1\n", QTY("1")},
     {"Note,none\nPaid,no\nid,qty,x\na,1,\n", QTY("1")},
     {"Note\nid,qty\na,1\n", QTY("1")},
-    {"id,qty\na,1\nid,qty\n", QTY("1") "{\"id\":\"id\",\"qty\":\"qty\"}\n"},
+    {"# columns: id, qty, x\nid,qty,x\na,1,\n", QTY("1")},
     {"id;qty;a,b,c\na;1;,,\n", "{\"id\":\"a\",\"qty\":1,\"a,b,c\":\",,\"}\n"},
     {"id,qty,qty,,\na,,1,,\n", QTY("1")},
     {"a,1\n", QTY("1"), {.no_header = true}},
     {"id;qty\na;1,5\na;1,234\na;1.234\na;1.234,5\n",
-     QTY("1.5") QTY("1.234") QTY("\"1.234\"") QTY("\"1.234,5\"")},
+     QTY("1.5") QTY("1.234") QTY("1234") QTY("1234.5")},
     {"id;qty\na;1.234\na;2.5\n", QTY("1.234") QTY("2.5")},
     {"id;qty\na;0.234\n", QTY("0.234")},
-    {"id;qty\na;1,234\n", QTY("1.234")},
-    {"id\tqty\na\t1.234\n", QTY("1.234")},
+    {"id;qty\na;1,234\na;12.50\n", QTY("1234") QTY("12.50")},
+    {"id,qty\na,1.234\n", QTY("1.234")},
+    {"id,qty\na,\"1,234\"\na,\"-1,234,567\"\na,\"12,34,567.5\"\n",
+     QTY("1234") QTY("-1234567") QTY("1234567.5")},
+    {"id;qty\na;1 234\na;1\u202f234,5\na;1'234\n", QTY("1234") QTY("1234.5") QTY("1234")},
+    {"id;qty\na;1,23,4\na;12 34\na;1.2.3\n", QTY("\"1,23,4\"") QTY("\"12 34\"") QTY("\"1.2.3\"")},
     {"id|qty\na|-1,5e3\n", QTY("-1.5e3")},
     {"id;qty\na;1.234\n", QTY("1.234"), {.decimal = '.'}},
-    {"id;qty\na;1.234\n", QTY("\"1.234\""), {.decimal = ','}},
-    {"id,qty\na,\"1,5\"\n", QTY("\"1,5\"")},
+    {"id;qty\na;1.234\n", QTY("1234"), {.decimal = ','}},
+    {"id,qty\na,\"1,5\"\n", QTY("1.5")},
+    {"id,qty,paid\na,NA,\\N\nNA,1,No\n",
+     "{\"id\":\"a\"}\n{\"qty\":1,\"paid\":false}\n",
+     {.missing = {missing, 2}}},
+    {"id,qty,paid,day\n,+1,yes,14.03.2026\n, 1,TRUE,\n,1.234,true,\n",
+     "{\"qty\":\"+1\",\"paid\":\"yes\",\"day\":\"14.03.2026\"}\n{\"qty\":\" "
+     "1\",\"paid\":\"TRUE\"}\n{\"qty\":1.234,\"paid\":true}\n",
+     {.strict_cells = true}},
+    {"id,qty,day\n,,01.02.2026\n,,14/03/2026\n", DAY("2026-02-01") DAY("2026-03-14")},
+    {"id,qty,day\n,,1/2/2026\n,,3/14/2026 0:00\n", DAY("2026-01-02") DAY("2026-03-14")},
+    {"id,qty,day\n,,1/2/2026\n", DAY("2026-01-02"), {.date_order = BR_MONTH_FIRST}},
+    {"id;qty;day\n;;2026/3/4\n;;4 Mar 2026\n;;March 4, 2026\n;;3.3.2026\n",
+     DAY("2026-03-04") DAY("2026-03-04") DAY("2026-03-04") DAY("2026-03-03")},
+    {"id,qty,day\n,,30.02.2026\n,,14.03.26\n,,14.03.2026 9:30\n",
+     DAY("30.02.2026") DAY("14.03.26") DAY("14.03.2026 9:30")},
+    {"id,qty,at\n,,3/14/2026 12:05 AM +0100\n,,2026-03-14 09:30:00.5 UTC\n,,3/14/2026 9:30\n",
+     "{\"at\":\"2026-03-14T00:05:00+01:00\"}\n{\"at\":\"2026-03-14T09:30:00.5Z\"}\n{\"at\":\"2026-"
+     "03-14T09:30:00\"}\n"},
     {"id,qty\na,\"1,5\"\n", QTY("1.5"), {.decimal = ','}},
 };
 
@@ -81,7 +107,13 @@ static const struct {
      "1:1: schema: no column is named after a property of the schema, such as 'id'"},
     {"id,qty,qty\na,1,\nb,,2\n", "1:8: syntax: the header has 'qty' over more than one filled"},
     {"id,Qty,QTY\na,1,2\nb,1,2\n", "1:8: syntax: the header has 'qty' over"},
-    {"id,,,qty\na,b,c,1\nb,b,c,2\n", "1:5: syntax: more than one filled column has no name"},
+    {"id;qty\na;12\nb;1,234\n", "3:3: syntax: '1,234' may have"},
+    {"id,qty\na,12\nb,\"1,234\"\n", "3:3: syntax: '1,234' may have"},
+    {"id\tqty\na\t12\nb\t1.234\n", "3:3: syntax: '1.234' may have"},
+    {"id,qty,day\na,1,03/04/2026\nb,1,04/04/2026\n",
+     "2:5: syntax: the column of '03/04/2026' does not show whether the day or the month is first; "
+     "use --date-order"},
+    {"id,qty,day\na,1,14/03/2026\nb,1,03/14/2026\n", "--date-order"},
     {"id;qty\na;12\nb;1.234\n", "3:3: syntax: '1.234' may have a decimal mark or a thousands "
                                 "separator; name the decimal mark with --decimal"},
     {"id\tqty\na\t1,234\nb\t2,000\n", "2:3: syntax: '1,234' may have"},
@@ -101,12 +133,11 @@ START_TEST(what_the_first_rows_do_not_show_is_judged_in_its_row) {
     br__buf_add_text(&text, "id;qty;id\n");
     for (int row = 0; row < 20000; row++)
         br__buf_add_text(&text, "a;1;\n");
-    br__buf_add_text(&text, "a;1.234;\na;1;b\na;2,5;\n");
+    br__buf_add_text(&text, "a;1.234;\na;1;b\n");
     struct read_result result = read_typed(br__buf_text(&text), (struct br_read_options){0});
     assert_contains(result.problems, "20002:3: syntax: '1.234' may have");
     assert_contains(result.problems, "20003:5: syntax: the header has 'id' over");
     ck_assert_uint_eq(result.findings.problem_count, 2);
-    assert_contains(result.values, QTY("2.5"));
     br__buf_release(&text);
 }
 END_TEST

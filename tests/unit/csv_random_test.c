@@ -119,6 +119,12 @@ static struct table random_table(uint64_t seed, unsigned rows) {
     return made;
 }
 
+/* Random cells may by chance look like a second header or, between tabs, like whole rows. */
+static struct br_read_options options_for(const struct table *table) {
+    return (struct br_read_options){
+        .has_footer = true, .quote = table->delimiter == '\t' ? BR_QUOTE_DOUBLE : BR_QUOTE_FIND};
+}
+
 static void release_table(struct table *table) {
     br__buf_release(&table->text);
     br__buf_release(&table->values);
@@ -140,7 +146,7 @@ static void assert_same_when_split(struct table *table, struct read_setup setup,
 START_TEST(cells_come_back_in_every_dialect) {
     for (unsigned round = 0; round < 30; round++) {
         struct table table = random_table(_i * 100 + round, round ? 3 + round : 1500);
-        struct read_setup setup = {"csv", .values = true};
+        struct read_setup setup = {"csv", .options = options_for(&table), .values = true};
         struct read_result plain = read_bytes(table.text.data, table.text.length, setup);
         ck_assert_msg(!*plain.problems, "round %u: %.500s", round, plain.problems);
         ck_assert_int_eq(plain.findings.delimiter, table.delimiter);
@@ -170,7 +176,8 @@ END_TEST
 
 START_TEST(chunks_nearly_always_guess_their_start) {
     struct table table = random_table(2 * (uint64_t)_i, 5000);
-    struct read_setup setup = {"csv", .chunk_size = 2000, .threads = 2, .values = true};
+    struct read_setup setup = {"csv", .options = options_for(&table), .chunk_size = 2000,
+                               .threads = 2, .values = true};
     struct read_result result = read_bytes(table.text.data, table.text.length, setup);
     ck_assert_uint_lt(result.vain_visits, table.rows / 50);
     ck_assert(strcmp(result.values, br__buf_text(&table.values)) == 0);

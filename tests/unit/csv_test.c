@@ -62,6 +62,26 @@ static const struct {
     {",v\n0,x\n1,y\n", ',', 1, "{\"\":\"0\",\"v\":\"x\"}\n{\"\":\"1\",\"v\":\"y\"}\n"},
     {",Group,\na,b,c\n1,2,3\n", ',', 2, "{\"a\":\"1\",\"b\":\"2\",\"c\":\"3\"}\n"},
     {"In,,Out,\na,b,c,d\n1,2,3,4\n", ',', 2, "{\"a\":\"1\",\"b\":\"2\",\"c\":\"3\",\"d\":\"4\"}\n"},
+    {"# made today\n#\n# by me, you, them\na,b\n1,x\n2,y\n", ',', 4, TABLE},
+    {"# columns: a, b\na,b\n1,x\n2,y\n", ',', 2, TABLE, .options.header_line = 2},
+    {"#,b\n1,x\n", ',', 1, "{\"#\":\"1\",\"b\":\"x\"}\n"},
+    {"a,b\n#fff,x\n", ',', 1, "{\"a\":\"#fff\",\"b\":\"x\"}\n"},
+    {"# colours\n#fff,x\n1,y\n", ',', 0,
+     "{\"1\":\"#fff\",\"2\":\"x\"}\n{\"1\":\"1\",\"2\":\"y\"}\n", .options.no_header = true},
+    {"Account:,Main\nBalance:,10\n\na,b,c\n1,2,3\n", ',', 4,
+     "{\"a\":\"1\",\"b\":\"2\",\"c\":\"3\"}\n"},
+    {"Bank;Ours;\nBalance;10,5;\n;;\nMarch;;\na;b;c\n1;2;3\n", ';', 5,
+     "{\"a\":\"1\",\"b\":\"2\",\"c\":\"3\"}\n"},
+    {"a,b\n1,x\n2,y\n\nTotal,3\nEnd\n\n", ',', 1, TABLE, .options.footer = 2},
+    {"a\tb\n1\t\"Hi\" he said\n2\t\"Come in\n", '\t', 1,
+     "{\"a\":\"1\",\"b\":\"\\\"Hi\\\" he said\"}\n{\"a\":\"2\",\"b\":\"\\\"Come in\"}\n"},
+    {"a\tb\n1\t\"x\ny\"\n", '\t', 1, "{\"a\":\"1\",\"b\":\"x\\ny\"}\n"},
+    {"a\tb\n1\t\"x\n2\ty\"\n", '\t', 1,
+     "{\"a\":\"1\",\"b\":\"\\\"x\"}\n{\"a\":\"2\",\"b\":\"y\\\"\"}\n",
+     .options.quote = BR_QUOTE_NONE},
+    {"a,b\n\\N,\"say \\\"hi\\\" \\\\\"\nx\\,y,1\\\n2\\t\n", ',', 1,
+     "{\"a\":\"\\\\N\",\"b\":\"say \\\"hi\\\" \\\\\"}\n{\"a\":\"x,y\",\"b\":\"1\\n2\\t\"}\n",
+     .options.quote = BR_QUOTE_BACKSLASH},
     {"a,b\n1, x \n", ',', 1, "{\"a\":\"1\",\"b\":\" x \"}\n"},
     {"a,b\n12\" pipe,\"say \"\"hi\"\",\r\nbye\"\n", ',', 1,
      "{\"a\":\"12\\\" pipe\",\"b\":\"say \\\"hi\\\",\\r\\nbye\"}\n"},
@@ -110,6 +130,21 @@ static const struct {
     {"\n<!DOCTYPE html>\n<p>Sign in\n", "2:1: syntax: this is HTML or XML, not a table", 1, 0},
     {"a,b\n1,2\n", "line 9 holds no header; check --header-line", 1, 0, {.header_line = 9}},
     {"a,b\n\n1,2\n", "line 2 holds no header", 1, 0, {.header_line = 2}},
+    {"# columns: a, b\na,b\n1,x\n",
+     "1:1: syntax: this line may be a comment or the header; use --header-line 1 if it is the "
+     "header, or else --header-line 2",
+     1, 0},
+    {"#a,b\n1,x\n", "--header-line 1", 1, 0},
+    {"id;v;;\n1;2;;\n2;3;x;y\n", "3:5: syntax: column 3 is filled, but has no name", 1, 2},
+    {"a,,c\n1,,3\n1,2,3\n", "3:3: syntax: column 2 is filled", 1, 2},
+    {"a,b\n1,x\n\nReturns,\nc,d\n2,y\n", "5:1: syntax: a second table starts here", 1, 4},
+    {"a,b\nx,1\ny,2\n\nc,d,e\n1,2,3\n", "5:1: syntax: a second table starts here", 3, 4},
+    {"a,b\n1,x\na,b\n2,y\n", "3:1: syntax: this row repeats the header", 1, 3},
+    {"a,b\n1,x\n", "fewer rows than --footer 2", 1, 0, {.footer = 2}},
+    {"a\tb\n1\t\"Come in\n2\tplain\n3\tnail 5\"\n",
+     "2:1: syntax: quotes join 3 lines that could be rows of their own; use --quote", 1, 1},
+    {"a\tb\n\"1\"\t\"x\"\n2\t\"y\" z\n", "use --quote none", 1, 2},
+    {"a,b\n1,\"say \\\"hi\\\" now\"\n", "use --quote backslash", 1, 1},
     {"1,2\n1,2,3\n", "but the first row has 2", 1, 2, {.no_header = true}},
     {"a,b\n1,234567890\n1,2\n", "2:1: too-large: the row", 1, 2, {.max_size = 10}},
 };
@@ -132,7 +167,7 @@ START_TEST(a_header_may_be_longer_than_the_first_sample) {
     struct br_buf text = {0};
     for (int row = 0; row < 3; row++)
         for (int column = 1; column <= 30000; column++)
-            br__buf_printf(&text, "c%d%c", column, column < 30000 ? ';' : '\n');
+            br__buf_printf(&text, "%c%d%c", 'a' + row, column, column < 30000 ? ';' : '\n');
     struct read_result result = read_csv(br__buf_text(&text), NULL, (struct br_read_options){0});
     ck_assert_str_eq(result.problems, "");
     ck_assert_int_eq(result.findings.delimiter, ';');

@@ -6,14 +6,11 @@
 
 struct br_csv_layout {
     struct br_csv_dialect dialect;
-    /** Of the header or, without one, of the first row. The offset is from the reading's origin. */
-    size_t offset;
-    uint64_t line;
-    /** If most rows disagree with the header, the line where they start; else 0. */
-    uint64_t likelier_line;
-    bool lacks_delimiter; /**< The header does, or most rows do. */
-    bool has_strays;      /**< The first rows have quotes inside unquoted cells. */
-    /** The whole lines that were looked at, from `offset` on. The same for any block size. */
+    struct br_outline outline;   /**< Its offsets are from the reading's origin. */
+    bool lacks_delimiter;        /**< The header does, or most rows do. */
+    bool has_strays;             /**< The first rows have quotes inside unquoted cells. */
+    enum br_quote notable_quote; /**< What was given, or was found between tabs; else zero. */
+    /** The whole lines that were looked at, from the header on. The same for any block size. */
     struct br_csv_rows sample;
 };
 
@@ -23,6 +20,10 @@ struct br_csv_layout {
  */
 struct br_error *br__csv_layout_find(struct br_csv_layout *layout, struct br_reading *reading,
                                      char usual);
+
+/** Reads ahead as above, and opens the whole lines among the window's first `size` bytes. */
+struct br_error *br__csv_load_front(struct br_reading *reading, size_t size,
+                                    struct br_csv_rows *rows);
 
 struct br_csv_symbol {
     char text[4];

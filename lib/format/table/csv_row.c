@@ -8,7 +8,7 @@
 
 /* What the 64 bytes before leave to the next: each is 0 or 1, but `inside` is 0 or all ones. */
 struct carry {
-    uint64_t inside, after_close, cell_start, after_separator;
+    uint64_t inside, after_close, cell_start, after_separator, escaped;
 };
 
 struct word {
@@ -78,7 +78,7 @@ BR_ALWAYS_INLINE void follow_quotes(struct word *word, uint64_t cell_starts, str
         word->quotes ^= strays & -strays;
         row->has_strays = true;
     }
-    row->has_pairs |= (word->quotes & after_closes & through_first(word->stops)) != 0;
+    row->has_escapes |= (word->quotes & after_closes & through_first(word->stops)) != 0;
     carry->inside = -(word->inside >> 63);
     carry->after_close = closes >> 63;
 }
@@ -93,15 +93,38 @@ BR_ALWAYS_INLINE uint64_t find_cell_starts(const char *p, uint64_t separators, b
     return starts;
 }
 
+/* Takes each byte that follows a backslash out of the masks. */
+static void apply_backslashes(struct word *word, const char *p, const char *end,
+                              struct carry *carry, struct br_csv_row *row) {
+    uint64_t in_text = end - p < 64 ? (UINT64_C(1) << (end - p)) - 1 : UINT64_MAX;
+    uint64_t escaped = carry->escaped, backslashes = br__vector_equal64(p, '\\') & in_text;
+    carry->escaped = 0;
+    for (; (backslashes &= ~escaped); backslashes &= backslashes - 1) {
+        uint64_t backslash = backslashes & -backslashes;
+        escaped |= backslash << 1;
+        carry->escaped = backslash >> 63;
+    }
+    escaped &= in_text;
+    word->separators &= ~escaped;
+    word->quotes &= ~escaped;
+    word->stops = word->line_ends &= ~escaped;
+    row->has_escapes = true;
+}
+
 /* Fills all of `row`, as if its text were all there is. */
 BR_ALWAYS_INLINE void scan(const struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
-                           struct carry carry, struct br_csv_row *restrict row) {
+                           enum br_quote quote, struct carry carry,
+                           struct br_csv_row *restrict row) {
     const char *p = rows->at, *end = rows->end;
     uint64_t *marks = rows->marks;
-    *row =
-        (struct br_csv_row){.text = p, .lines = 1, .is_spaced = dialect->is_spaced, .marks = marks};
+    *row = (struct br_csv_row){
+        .text = p, .lines = 1, .quote = quote, .is_spaced = dialect->is_spaced, .marks = marks};
     for (;; p += 64) {
         struct word word = load(p, end, dialect->delimiter);
+        if (quote == BR_QUOTE_NONE)
+            word.quotes = 0;
+        if (quote == BR_QUOTE_BACKSLASH)
+            apply_backslashes(&word, p, end, &carry, row);
         uint64_t cell_starts = find_cell_starts(p, word.separators, dialect->is_spaced, &carry);
         if (word.quotes | carry.inside | carry.after_close) {
             follow_quotes(&word, cell_starts, &carry, row);
@@ -143,93 +166,116 @@ BR_COLD static bool step_over_fault(struct br_csv_rows *rows, struct br_csv_row 
     return true;
 }
 
+BR_ALWAYS_INLINE void step_over_row(struct br_csv_rows *rows, const struct br_csv_row *row) {
+    const char *line_end = row->text + row->length;
+    rows->at = BR_MIN(line_end + 1 + (line_end[0] == '\r' && line_end[1] == '\n'), rows->end);
+}
+
+/* For the ways to quote that most files do not have. */
+__attribute__((noinline)) static bool next_with(struct br_csv_rows *rows,
+                                                const struct br_csv_dialect *dialect,
+                                                enum br_quote quote, struct br_csv_row *row) {
+    scan(rows, dialect, quote, (struct carry){.cell_start = 1}, row);
+    if (row->fault)
+        return step_over_fault(rows, row);
+    if (quote == BR_QUOTE_BACKSLASH) {
+        /* The last line end of a block may be an escaped one. */
+        if (row->text + row->length == rows->end && !rows->last)
+            return false;
+        row->lines = (uint32_t)br__position_after(BR_POSITION_START, row->text, row->length).line;
+    }
+    step_over_row(rows, row);
+    return true;
+}
+
+/* For a row at fault. A backslash before a quote speaks for escapes, which need their option. */
+BR_COLD static bool has_text_quotes(const struct br_csv_rows *rows, const struct br_csv_row *row) {
+    size_t line = br__records_line_after(row->text, row->length);
+    return (row->fault == BR_CSV_AFTER_QUOTE || rows->last) && !memmem(row->text, line, "\\\"", 2);
+}
+
 bool br__csv_rows_next(struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
                        struct br_csv_row *row) {
     if (rows->at == rows->end)
         return false;
-    scan(rows, dialect, (struct carry){.cell_start = 1}, row);
-    if (BR_UNLIKELY(row->fault))
-        return step_over_fault(rows, row);
-    const char *line_end = row->text + row->length;
-    rows->at = BR_MIN(line_end + 1 + (line_end[0] == '\r' && line_end[1] == '\n'), rows->end);
-    return true;
+    if (BR_UNLIKELY(dialect->quote != BR_QUOTE_DOUBLE))
+        return next_with(rows, dialect, dialect->quote, row);
+    scan(rows, dialect, BR_QUOTE_DOUBLE, (struct carry){.cell_start = 1}, row);
+    if (BR_LIKELY(!row->fault)) {
+        step_over_row(rows, row);
+        return true;
+    }
+    if (dialect->quotes_may_be_text && has_text_quotes(rows, row))
+        return next_with(rows, dialect, BR_QUOTE_NONE, row);
+    return step_over_fault(rows, row);
 }
 
 const char *br__csv_rows_resync(struct br_csv_rows rows, const struct br_csv_dialect *dialect) {
-    if (!memchr(rows.at, '"', (size_t)(rows.end - rows.at)))
+    if (dialect->quote != BR_QUOTE_DOUBLE || !memchr(rows.at, '"', (size_t)(rows.end - rows.at)))
         return NULL;
     struct br_csv_row rest;
-    scan(&rows, dialect, (struct carry){.inside = UINT64_MAX}, &rest);
+    scan(&rows, dialect, BR_QUOTE_DOUBLE, (struct carry){.inside = UINT64_MAX}, &rest);
     return rest.fault ? NULL : line_after(rest.text + rest.length, rows.end);
 }
 
-struct br_csv_cell br__csv_cell_decode(struct br_csv_cell cell, struct br_arena *strings) {
-    struct br_csv_cell inside = br__csv_cell_inside(cell);
-    if (inside.text == cell.text || !memchr(inside.text, '"', inside.length))
+/* Undoes the escape at `at`, and gives its length. Others stay as they are, such as "\N". */
+static size_t unescape(const char *at, char *byte) {
+    static const char letters[] = "nrt", controls[] = "\n\r\t";
+    const char *letter = at[1] ? strchr(letters, at[1]) : NULL;
+    bool is_word = br__is_digit(at[1]) || (unsigned)((at[1] | 0x20) - 'a') < 26 || at[1] & 0x80;
+    if (is_word && !letter)
+        return 1;
+    *byte = (char)(letter ? controls[letter - letters] : at[1]);
+    return 2;
+}
+
+struct br_cell br__csv_cell_decode(struct br_csv_cell cell, enum br_quote quote, const char *origin,
+                                   struct br_arena *strings) {
+    struct br_cell inside = br__csv_cell_inside(cell, quote, origin);
+    bool has_pairs = inside.text != cell.text && memchr(inside.text, '"', inside.length);
+    bool has_backslashes = quote == BR_QUOTE_BACKSLASH && memchr(inside.text, '\\', inside.length);
+    if (!has_pairs && !has_backslashes)
         return inside;
     char *text = br__arena_alloc(strings, inside.length);
-    size_t length = 0;
-    for (size_t at = 0; text && at < inside.length; at += inside.text[at] == '"' ? 2 : 1)
-        text[length++] = inside.text[at];
-    return (struct br_csv_cell){text, length};
-}
-
-/* The length of the blank character at `text`, or 0. */
-static size_t blank_length(const char *text, size_t available) {
-    if (available && (*text == ' ' || *text == '\t'))
-        return 1;
-    return available > 1 && text[0] == '\xc2' && text[1] == '\xa0' ? 2 : 0;
-}
-
-struct br_csv_cell br__csv_cell_trim(struct br_csv_cell text) {
-    for (size_t size; (size = blank_length(text.text, text.length)); text.length -= size)
-        text.text += size;
-    for (size_t size = 1; size <= BR_MIN(text.length, 2); size++) {
-        if (blank_length(text.text + text.length - size, size) == size) {
-            text.length -= size;
-            size = 0;
-        }
+    uint32_t length = 0;
+    for (const char *at = inside.text, *end = at + inside.length; text && at < end; length++) {
+        text[length] = *at;
+        if (has_backslashes && *at == '\\' && at + 1 < end)
+            at += unescape(at, &text[length]);
+        else
+            at += has_pairs && *at == '"' ? 2 : 1;
     }
-    return text;
-}
-
-bool br__csv_cell_is_filled(struct br_csv_cell cell) {
-    if (cell.length && *cell.text == '"')
-        return cell.length != 2;
-    return (cell.length && (signed char)*cell.text > ' ') || br__csv_cell_trim(cell).length;
+    return (struct br_cell){text, length, inside.offset};
 }
 
 uint32_t br__csv_row_extent(const struct br_csv_row *row) {
     struct br_csv_cells cells = br__csv_cells(row);
     uint32_t extent = 0;
     for (uint32_t i = 1; i <= row->width; i++)
-        if (br__csv_cell_is_filled(br__csv_cells_next(&cells)))
+        if (br__csv_cell_is_filled(br__csv_cells_next(&cells), row->quote))
             extent = i;
     return extent;
 }
 
-bool br__csv_row_is_blank(const struct br_csv_row *row, const struct br_csv_dialect *dialect) {
-    const char *first = row->text + (*row->text == '"');
-    if (BR_LIKELY(*first > '"' && *first != dialect->delimiter) || row->fault)
-        return false;
+bool br__csv_row_is_empty(const struct br_csv_row *row, const struct br_csv_dialect *dialect) {
     /* Quotes are the only way to write an empty value in a table of one column. */
-    if (dialect->width == 1 && row->width == 1 && first > row->text)
+    if (row->fault || (dialect->widths.header == 1 && row->width == 1 && *row->text == '"'))
         return false;
     struct br_csv_cells cells = br__csv_cells(row);
     for (uint32_t i = 0; i < row->width; i++)
-        if (br__csv_cell_is_filled(br__csv_cells_next(&cells)))
+        if (br__csv_cell_is_filled(br__csv_cells_next(&cells), row->quote))
             return false;
     return true;
 }
 
-/*
- * Empty cells at the end are let pass only where the header or most rows have them. In one row
- * alone they are what a cell too many or too few looks like when the last column is empty.
- */
-bool br__csv_shape_fits(const struct br_csv_dialect *dialect, uint32_t width, uint32_t extent) {
-    if (width == dialect->row_width)
-        return extent <= dialect->width;
-    if (width == dialect->named)
-        return extent == width;
-    return width == dialect->width && extent <= dialect->named;
+struct br_shape br__csv_row_shape(const struct br_csv_row *row, const char *origin) {
+    struct br_shape shape = {.offset = (size_t)(row->text - origin), .is_malformed = row->fault};
+    struct br_csv_cells cells = br__csv_cells(row);
+    for (uint32_t i = 1; i <= row->width; i++) {
+        struct br_csv_cell cell = br__csv_cells_next(&cells);
+        bool is_filled =
+            br__csv_cell_is_filled(cell, row->quote) || (row->fault && i == row->width);
+        br__shape_add(&shape, br__csv_cell_inside(cell, row->quote, origin), is_filled);
+    }
+    return shape;
 }

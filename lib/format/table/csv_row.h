@@ -4,13 +4,14 @@
 
 #include "base/vector.h"
 #include "format/records.h"
+#include "format/table/shape.h"
 
 struct br_csv_dialect {
     char delimiter;
-    bool is_spaced;     /**< One space after a separator belongs to the separator. */
-    uint32_t width;     /**< Cells in the header or, without one, in the first row. */
-    uint32_t named;     /**< The same without the empty ones at its end. */
-    uint32_t row_width; /**< What most rows have. It differs from `width` only by empty cells. */
+    bool is_spaced;          /**< One space after a separator belongs to the separator. */
+    enum br_quote quote;     /**< Never BR_QUOTE_FIND. */
+    bool quotes_may_be_text; /**< A row whose quotes do not pair up is read as if it had none. */
+    struct br_widths widths; /**< Zero until the header is found. */
 };
 
 enum br_csv_fault { BR_CSV_FINE, BR_CSV_AFTER_QUOTE, BR_CSV_NEVER_CLOSED };
@@ -21,7 +22,9 @@ struct br_csv_row {
     uint32_t width; /**< Cells; a fault is in the last. */
     uint32_t lines;
     enum br_csv_fault fault;
-    bool has_pairs, has_strays; /**< Doubled quotes in a quoted cell; quotes in an unquoted one. */
+    enum br_quote quote; /**< How this row was read. */
+    bool has_escapes;    /**< Doubled quotes in a quoted cell, or backslashes. */
+    bool has_strays;     /**< Quotes in an unquoted cell. */
     bool is_spaced;
     const uint64_t *marks; /**< A bit for each byte that ends a cell. Valid until the next row. */
 };
@@ -74,38 +77,53 @@ BR_ALWAYS_INLINE struct br_csv_cell br__csv_cells_next(struct br_csv_cells *cell
     return (struct br_csv_cell){start, (size_t)(stop - start)};
 }
 
-/** What stands between the quotes, if it has any. Doubled quotes stay doubled. */
-BR_ALWAYS_INLINE struct br_csv_cell br__csv_cell_inside(struct br_csv_cell cell) {
-    size_t quote = cell.length > 1 && *cell.text == '"';
-    return (struct br_csv_cell){cell.text + quote, cell.length - 2 * quote};
+BR_ALWAYS_INLINE bool br__csv_cell_is_quoted(struct br_csv_cell cell, enum br_quote quote) {
+    return cell.length > 1 && *cell.text == '"' && quote != BR_QUOTE_NONE;
+}
+
+/** What stands between the quotes, if it has any. Escapes stay. The offset counts from `origin`. */
+BR_ALWAYS_INLINE struct br_cell br__csv_cell_inside(struct br_csv_cell cell, enum br_quote quote,
+                                                    const char *origin) {
+    size_t is_quoted = br__csv_cell_is_quoted(cell, quote);
+    return (struct br_cell){cell.text + is_quoted, (uint32_t)(cell.length - 2 * is_quoted),
+                            (uint32_t)(cell.text - origin)};
 }
 
 /** The cell's own text, in `strings` if it must differ from the file's. NULL text: no memory. */
-struct br_csv_cell br__csv_cell_decode(struct br_csv_cell cell, struct br_arena *strings);
-
-/** Without the spaces, tabs and no-break spaces around it. */
-struct br_csv_cell br__csv_cell_trim(struct br_csv_cell text);
+struct br_cell br__csv_cell_decode(struct br_csv_cell cell, enum br_quote quote, const char *origin,
+                                   struct br_arena *strings);
 
 /** Whether it holds more than spaces or a pair of quotes. */
-bool br__csv_cell_is_filled(struct br_csv_cell cell);
+static inline bool br__csv_cell_is_filled(struct br_csv_cell cell, enum br_quote quote) {
+    if (br__csv_cell_is_quoted(cell, quote))
+        return cell.length != 2;
+    return br__cell_is_filled((struct br_cell){.text = cell.text, .length = (uint32_t)cell.length});
+}
 
 /** How many cells there are up to the last one that is filled. */
 uint32_t br__csv_row_extent(const struct br_csv_row *row);
 
-/** Whether it is to be passed over: no cell is filled. */
-bool br__csv_row_is_blank(const struct br_csv_row *row, const struct br_csv_dialect *dialect);
+/** Whether no cell is filled. */
+bool br__csv_row_is_empty(const struct br_csv_row *row, const struct br_csv_dialect *dialect);
 
-/** Whether a row of `width` cells, filled up to `extent`, belongs under the header. */
-bool br__csv_shape_fits(const struct br_csv_dialect *dialect, uint32_t width, uint32_t extent);
+/** The same, with a quick answer for most rows. Such a row is passed over. */
+BR_ALWAYS_INLINE bool br__csv_row_is_blank(const struct br_csv_row *row,
+                                           const struct br_csv_dialect *dialect) {
+    char first = row->text[*row->text == '"'];
+    return BR_UNLIKELY(first <= '"' || first == dialect->delimiter) &&
+           br__csv_row_is_empty(row, dialect);
+}
 
-static inline bool br__csv_row_fits(const struct br_csv_row *row,
-                                    const struct br_csv_dialect *dialect) {
-    if (BR_LIKELY(row->width == dialect->row_width && row->width <= dialect->width))
+static inline bool br__csv_row_fits(const struct br_csv_row *row, const struct br_widths *widths) {
+    if (BR_LIKELY(row->width == widths->rows && row->width <= widths->header))
         return true;
     /* Most misfits show without a look at the cells: no extent would make them fit. */
-    return br__csv_shape_fits(dialect, row->width, BR_MIN(row->width, dialect->named)) &&
-           br__csv_shape_fits(dialect, row->width, br__csv_row_extent(row));
+    return br__widths_fit(widths, row->width, BR_MIN(row->width, widths->named)) &&
+           br__widths_fit(widths, row->width, br__csv_row_extent(row));
 }
+
+/** The shape of a row, with offsets from `origin`. It has no line yet. */
+struct br_shape br__csv_row_shape(const struct br_csv_row *row, const char *origin);
 
 /** The offset of the quote that opens the cell at fault. */
 size_t br__csv_row_fault_offset(const struct br_csv_row *row);

@@ -61,6 +61,8 @@ struct br_reference {
 
 struct br_schema {
     struct br_visitor visitor;
+    struct br_other_columns other_columns;
+    struct br_open_rules *open_rules; /**< What `other_columns` goes by. */
     struct br_arena arena;
     struct br_node *root;
     uint32_t node_count;
