@@ -135,16 +135,16 @@ static size_t scan_lines(const struct br_record_format *format, struct br_readin
     while (line < block->text + block->stop) {
         reading->origin = line;
         scan_line(reading, &scan, end);
-        if (BR_UNLIKELY(scan.fault))
-            scan_after_marks(reading, &scan, end);
         const char *line_end = scan.at;
         line = BR_LIKELY(*line_end == '\n')
                    ? line_end + 1
                    : line_end + br__records_line_after(line_end, (size_t)(end - line_end));
-        if (scan.fault)
+        if (scan.fault) {
+            scan_after_marks(reading, &scan, end);
             for (line_end = line;
                  line_end > scan.at && (line_end[-1] == '\n' || line_end[-1] == '\r');)
                 line_end--;
+        }
         take_line(reading, &scan, line_end, limit);
         reading->position.line++;
     }
