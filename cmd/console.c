@@ -52,6 +52,10 @@ static void print_problem(const struct console *console, FILE *out, const char *
                           const struct br_error *problem) {
     fputs(paint(console, BOLD), out);
     print_safely(out, item);
+    if (problem->member) {
+        fputc('/', out);
+        print_safely(out, problem->member);
+    }
     if (problem->line)
         fprintf(out, ":%" PRIu64, problem->line);
     if (problem->line && problem->column)

@@ -49,28 +49,48 @@ struct br_error *br_error_no_memory(void) {
     return &no_memory;
 }
 
+/* Takes `strings`, which holds the message. `pointer` and `member` may be NULL. */
+static struct br_error *make_error(enum br_code code, struct br_buf *strings, const char *pointer,
+                                   const char *member) {
+    br__buf_add_char(strings, '\0');
+    size_t pointer_offset = strings->length;
+    if (pointer)
+        br__buf_add(strings, pointer, strlen(pointer) + 1);
+    size_t member_offset = strings->length;
+    if (member)
+        br__buf_add(strings, member, strlen(member) + 1);
+
+    struct counted_error *counted =
+        strings->failed ? NULL : malloc(sizeof *counted + strings->length);
+    if (counted) {
+        memcpy(counted->strings, strings->data, strings->length);
+        counted->error = (struct br_error){.code = code, .message = counted->strings};
+        counted->error.pointer = pointer ? counted->strings + pointer_offset : NULL;
+        counted->error.member = member ? counted->strings + member_offset : NULL;
+        atomic_init(&counted->refs, 1);
+    }
+    br__buf_release(strings);
+    return counted ? &counted->error : &no_memory;
+}
+
 struct br_error *br__error_format(enum br_code code, const char *pointer, const char *format,
                                   va_list arguments) {
     struct br_buf strings = {0};
     br__buf_vprintf(&strings, format, arguments);
-    br__buf_add_char(&strings, '\0');
-    size_t pointer_offset = strings.length;
-    if (pointer)
-        br__buf_add(&strings, pointer, strlen(pointer) + 1);
+    return make_error(code, &strings, pointer, NULL);
+}
 
-    struct counted_error *counted =
-        strings.failed ? NULL : malloc(sizeof *counted + strings.length);
-    if (counted) {
-        memcpy(counted->strings, strings.data, strings.length);
-        counted->error = (struct br_error){
-            .code = code,
-            .message = counted->strings,
-            .pointer = pointer ? counted->strings + pointer_offset : NULL,
-        };
-        atomic_init(&counted->refs, 1);
+struct br_error *br__error_in_member(struct br_error *error, const char *member) {
+    struct br_buf strings = {0};
+    br__buf_add_text(&strings, error->message);
+    struct br_error *copy = make_error(error->code, &strings, error->pointer, member);
+    if (copy != &no_memory) {
+        copy->retryable = error->retryable;
+        copy->cause = br_error_ref(error->cause);
+        br__error_at(copy, error->line, error->column);
     }
-    br__buf_release(&strings);
-    return counted ? &counted->error : &no_memory;
+    br_error_free(error);
+    return copy;
 }
 
 struct br_error *br_error_new(enum br_code code, const char *format, ...) {

@@ -27,6 +27,9 @@ struct br_error *br__error_unknown_name(const char *what, const char *name,
 /** Sets the position of an error that you just made, and returns it. */
 struct br_error *br__error_at(struct br_error *error, uint64_t line, uint64_t column);
 
+/** Takes `error`, which may be shared, and gives a copy that names `member`. */
+struct br_error *br__error_in_member(struct br_error *error, const char *member);
+
 /** Takes both, and returns the first that is not NULL. */
 struct br_error *br__error_first(struct br_error *first, struct br_error *second);
 

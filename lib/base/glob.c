@@ -133,6 +133,8 @@ static bool pattern_matches(const char *pattern, struct br_glob_path path) {
     pattern = without_dot_slash(pattern);
     if (matches_path(pattern + (*pattern == '/'), path.below, path.is_folder))
         return true;
+    if (path.inside && matches_path(pattern + (*pattern == '/'), path.inside, path.is_folder))
+        return true;
     /* A leading wildcard would match the source's own name, and so every file in it. */
     bool starts_plainly = pattern[strcspn(pattern, "*?[/")] == '/';
     return starts_plainly && matches_path(pattern, without_dot_slash(path.given), path.is_folder);

@@ -1,7 +1,7 @@
 /*
  * Shell patterns with "**" and "{a,b}". One with no slash matches a base name. Any other matches
  * the path below the source or, if it starts with a plain name, the path as it was given. One that
- * ends in a slash also matches everything below.
+ * ends in a slash also matches everything below. An archive counts as a folder, and as a source.
  */
 #ifndef BR_BASE_GLOB_H
 #define BR_BASE_GLOB_H
@@ -17,6 +17,7 @@ struct br_glob {
 struct br_glob_path {
     const char *given, *below;
     bool is_folder;
+    const char *inside; /**< Of an archive's member, the end that lies in the archive; else NULL. */
 };
 
 /** Release `glob` even on error. */

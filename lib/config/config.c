@@ -59,10 +59,14 @@ static bool delivers(const struct br_config *config) {
     return config->action == BR_ACTION_COMMAND || config->action == BR_ACTION_POST;
 }
 
-static struct br_error *try_encoding(const char *encoding) {
-    struct br_decode_stream decode = {0};
-    struct br_error *err = br__decode_open(&decode, encoding, NULL);
-    br__decode_close(&decode);
+static struct br_error *load_encodings(struct br_rules *rules,
+                                       const struct br_job_options *options) {
+    const struct br_strings single = {&options->read.encoding, options->read.encoding != NULL};
+    struct br_error *err = br__rules_load(rules, &single, BR_RULE_NAME_VALUE);
+    if (!err)
+        err = br__rules_load(rules, &options->encodings, BR_RULE_NAME_VALUE);
+    for (size_t i = 0; !err && i < rules->count; i++)
+        err = br__encoding_check(rules->all[i].value);
     return err;
 }
 
@@ -70,12 +74,12 @@ static struct br_error *load_reader(struct br_config *config,
                                     const struct br_job_options *options) {
     struct br_reader_settings *reader = &config->reader;
     reader->options = options->read;
-    reader->options.format = NULL; /* the formats say it */
-    reader->options.encoding = br__config_copy(config, options->read.encoding);
+    reader->options.format = reader->options.encoding = NULL; /* the rules say these */
+    reader->filter = &config->sources.filter;
     reader->options.missing = br__config_copy_all(config, options->read.missing);
     struct br_error *err = br__formats_load(&reader->formats, options);
-    if (!err && options->read.encoding)
-        err = try_encoding(options->read.encoding);
+    if (!err)
+        err = load_encodings(&reader->encodings, options);
     if (!err)
         err = br__schemas_load(&reader->schemas, options);
     const char *file;
@@ -154,8 +158,13 @@ static struct br_error *load_sources(struct br_config *config,
     };
     if (delivers(config) && !options->records)
         config->sources.pipe_refusal = "can go to a command or to --post only as --records";
-    return br__filter_load(&config->sources.filter, options, &config->reader.schemas.rules,
-                           &config->reader.formats.rules);
+    /* A job that acts on whole files must not start to act on archives for their members' sake. */
+    config->sources.filter = (struct br_filter){
+        .schemas = &config->reader.schemas.rules,
+        .encodings = &config->reader.encodings,
+        .formats = &config->reader.formats,
+        .looks_into_archives = options->records || config->action == BR_ACTION_CHECK};
+    return br__filter_load(&config->sources.filter, options);
 }
 
 /* Standard output is kept for a report that goes there. */
@@ -268,6 +277,7 @@ void br__config_free(struct br_config *config) {
         return;
     br__manifest_release(&config->manifest);
     br__filter_release(&config->sources.filter);
+    br__rules_release(&config->reader.encodings);
     br__formats_release(&config->reader.formats);
     br__schemas_release(&config->reader.schemas);
     br__headers_release(&config->web.headers);

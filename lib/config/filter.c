@@ -6,12 +6,9 @@
 #include "base/fs.h"
 #include "base/path.h"
 
-struct br_error *br__filter_load(struct br_filter *filter, const struct br_job_options *options,
-                                 const struct br_rules *schemas, const struct br_rules *formats) {
-    *filter = (struct br_filter){.schemas = schemas,
-                                 .formats = formats,
-                                 .hidden = options->hidden,
-                                 .min_age_ms = options->min_age_ms};
+struct br_error *br__filter_load(struct br_filter *filter, const struct br_job_options *options) {
+    filter->hidden = options->hidden;
+    filter->min_age_ms = options->min_age_ms;
     struct br_error *err = br__rules_load(&filter->include, &options->include, BR_RULE_GLOB);
     return err ? err : br__rules_load(&filter->exclude, &options->exclude, BR_RULE_GLOB);
 }
@@ -43,7 +40,8 @@ static bool takes_hidden_names(const struct br_filter *filter) {
 /* Whether a glob spells out the dot name `name` and, for a file, matches `path` as well. */
 static bool is_asked_for(const struct br_filter *filter, const char *name,
                          struct br_glob_path path) {
-    const struct br_rules *const all[] = {&filter->include, filter->schemas, filter->formats};
+    const struct br_rules *const all[] = {&filter->include, filter->schemas,
+                                          &filter->formats->rules};
     for (size_t kind = 0; kind < BR_COUNT(all); kind++) {
         for (size_t i = 0; i < all[kind]->count; i++) {
             const struct br_rule *rule = &all[kind]->all[i];
@@ -103,7 +101,7 @@ static bool is_in_excluded_folder(const struct br_filter *filter, struct br_glob
     char *below = folder + (path.below - path.given);
     for (char *slash; (slash = strrchr(below, '/'));) {
         *slash = '\0';
-        if (any_glob_matches(&filter->exclude, (struct br_glob_path){folder, below, true}))
+        if (any_glob_matches(&filter->exclude, (struct br_glob_path){folder, below, true, NULL}))
             return true;
     }
     return false;
@@ -112,7 +110,8 @@ static bool is_in_excluded_folder(const struct br_filter *filter, struct br_glob
 static bool passes_globs(const struct br_filter *filter, struct br_glob_path path) {
     br__rules_note_matches(&filter->include, path);
     br__rules_note_matches(filter->schemas, path);
-    br__rules_note_matches(filter->formats, path);
+    br__rules_note_matches(&filter->formats->rules, path);
+    br__rules_note_matches(filter->encodings, path);
     if (filter->include.count && !any_glob_matches(&filter->include, path))
         return false;
     return !any_glob_matches(&filter->exclude, path);
@@ -135,6 +134,13 @@ static bool is_too_young(const struct br_filter *filter, const char *path) {
     return age_ms < (double)filter->min_age_ms;
 }
 
+static bool lacks_schema(const struct br_filter *filter, struct br_glob_path path) {
+    if (!schemas_choose_files(filter) || any_rule_applies(filter->schemas, path))
+        return false;
+    const struct br_format *format = br__formats_choose(filter->formats, path).format;
+    return !(format && format->is_archive && filter->looks_into_archives);
+}
+
 bool br__filter_takes_file(const struct br_filter *filter, struct br_glob_path path,
                            enum br_found_by found_by) {
     if (found_by == BR_FOUND_IN_FOLDER && is_passed_over_in_folder(filter, path))
@@ -142,14 +148,36 @@ bool br__filter_takes_file(const struct br_filter *filter, struct br_glob_path p
     if (!passes_globs(filter, path))
         return false;
     /* A file that is named outright and has no schema fails, rather than pass unnoticed. */
-    if (found_by != BR_FOUND_BY_NAME && schemas_choose_files(filter) &&
-        !any_rule_applies(filter->schemas, path))
+    if (found_by != BR_FOUND_BY_NAME && lacks_schema(filter, path))
         return false;
     if (found_by == BR_FOUND_BY_NAME && !strchr(path.below, '/'))
         path.below = path.given + br__path_safe_start(path.given);
     if (found_by != BR_FOUND_IN_FOLDER && is_in_excluded_folder(filter, path))
         return false;
     return !is_too_young(filter, path.given);
+}
+
+/* macOS adds this folder to a zip, for what its file system keeps beside each file. */
+static bool is_mac_metadata(const char *name) {
+    return strncmp(name, "__MACOSX/", strlen("__MACOSX/")) == 0 || strstr(name, "/__MACOSX/");
+}
+
+bool br__filter_takes_member(const struct br_filter *filter, struct br_glob_path path,
+                             struct br_glob_path item) {
+    /* --include has chosen the archive, and so all of it. So has a schema's glob that matches it.
+     */
+    static const struct br_rules none;
+    struct br_filter for_members = *filter;
+    for_members.include = none;
+    for_members.looks_into_archives = true;
+    if (any_rule_applies(filter->schemas, item))
+        for_members.schemas = &none;
+    struct br_glob_path inside = {.given = path.given, .below = path.inside};
+    if (is_mac_metadata(path.inside) || is_passed_over_in_folder(&for_members, inside))
+        return false;
+    br__rules_note_matches(filter->schemas, path);
+    return passes_globs(&for_members, path) && !lacks_schema(&for_members, path) &&
+           !is_in_excluded_folder(filter, path) && !is_in_excluded_folder(filter, inside);
 }
 
 bool br__filter_takes_url(const struct br_filter *filter, const char *url) {
@@ -163,7 +191,8 @@ void br__filter_tell_of_unused_globs(const struct br_filter *filter,
         const struct br_rules *rules;
     } all[] = {{"--include", &filter->include},
                {"--schema", filter->schemas},
-               {"--format", filter->formats}};
+               {"--format", &filter->formats->rules},
+               {"--encoding", filter->encodings}};
     for (size_t kind = 0; kind < BR_COUNT(all); kind++) {
         for (size_t i = 0; i < all[kind].rules->count; i++) {
             const struct br_rule *rule = &all[kind].rules->all[i];

@@ -5,19 +5,21 @@
 #include <batchrun/job.h>
 
 #include "config/callbacks.h"
-#include "config/rules.h"
+#include "config/formats.h"
 
 /** Zero it to start. */
 struct br_filter {
     struct br_rules include, exclude;
-    const struct br_rules *schemas, *formats; /* whose globs also choose files */
+    const struct br_rules *schemas; /* whose globs also choose files */
+    const struct br_rules *encodings;
+    const struct br_formats *formats;
+    bool looks_into_archives; /* for members that the schemas' globs match */
     bool hidden;
     uint64_t min_age_ms;
 };
 
-/** The rules are borrowed. Release `filter` even on error. */
-struct br_error *br__filter_load(struct br_filter *filter, const struct br_job_options *options,
-                                 const struct br_rules *schemas, const struct br_rules *formats);
+/** Set the members that are borrowed first. Release `filter` even on error. */
+struct br_error *br__filter_load(struct br_filter *filter, const struct br_job_options *options);
 
 /** How a source came across a file. */
 enum br_found_by { BR_FOUND_IN_FOLDER, BR_FOUND_IN_LIST, BR_FOUND_BY_NAME };
@@ -27,6 +29,10 @@ bool br__filter_enters_folder(const struct br_filter *filter, struct br_glob_pat
 /** May block briefly. */
 bool br__filter_takes_file(const struct br_filter *filter, struct br_glob_path path,
                            enum br_found_by found_by);
+
+/** Any thread. `item` is the outermost archive. */
+bool br__filter_takes_member(const struct br_filter *filter, struct br_glob_path path,
+                             struct br_glob_path item);
 
 bool br__filter_takes_url(const struct br_filter *filter, const char *url);
 

@@ -82,8 +82,8 @@ static uint64_t hash_table_options(uint64_t hash, const struct br_read_options *
 static uint64_t hash_checks(const struct br_config *config, const struct br_job_options *options) {
     const struct br_read_options *read = &options->read;
     const struct br_reader_settings *reader = &config->reader;
-    const char *const texts[] = {reader->formats.for_all, read->encoding, options->hash,
-                                 options->accept, options->at};
+    const char *const texts[] = {reader->formats.for_all, br__rules_plain_value(&reader->encodings),
+                                 options->hash, options->accept, options->at};
     const uint64_t numbers[] = {config->check.reads_files,
                                 config->check.reads_bodies,
                                 options->checksums != NULL,
@@ -102,6 +102,8 @@ static uint64_t hash_checks(const struct br_config *config, const struct br_job_
         hash = br__hash_text(hash, br__glob_text(&reader->schemas.rules.all[i].glob));
     if (reader->formats.rules.with_glob)
         hash = hash_strings(hash, &options->formats);
+    if (reader->encodings.with_glob)
+        hash = hash_strings(hash, &options->encodings);
     for (size_t i = 0; br__schemas_file(&reader->schemas, i); i++)
         hash = hash_content(hash, br__schemas_file(&reader->schemas, i));
     return hash_table_options(hash, read);

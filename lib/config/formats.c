@@ -24,33 +24,35 @@ struct br_error *br__formats_load(struct br_formats *formats,
         err = br__rules_load(rules, &options->formats, BR_RULE_NAME_VALUE);
     if (!err && rules->count && !(formats->given = calloc(rules->count, sizeof *formats->given)))
         return br_error_no_memory();
-    for (size_t i = 0; !err && i < rules->count; i++) {
+    for (size_t i = 0; !err && i < rules->count; i++)
         err = read_name(&formats->given[i], rules->all[i].value);
-        if (!br__glob_text(&rules->all[i].glob))
-            formats->for_all = rules->all[i].value;
-    }
+    formats->for_all = err ? NULL : br__rules_plain_value(rules);
     return err;
+}
+
+/* Without a glob, "zip" is meant for items and not their members, and "csv" the other way round. */
+static bool suits(const struct br_format *given, const struct br_format *by_name, bool is_member) {
+    if (given->is_archive)
+        return !is_member;
+    return !by_name->is_archive || given == &br__bytes_format;
 }
 
 struct br_format_choice br__formats_choose(const struct br_formats *formats,
                                            struct br_glob_path path) {
-    struct br_format_choice choice = {0};
-    for (size_t i = 0; i < formats->rules.count; i++) {
-        const struct br_rule *rule = &formats->rules.all[i];
-        if (!br__rule_applies(rule, path))
-            continue;
-        choice = formats->given[i];
-        if (br__glob_text(&rule->glob))
-            break;
-    }
     size_t length = strlen(path.given);
     const struct br_packing *packing = br__packing_of(path.given, &length);
+    const struct br_format *by_name = br__format_of(path.given, length);
+    struct br_format_choice choice = {.format = by_name->extensions[0] ? by_name : NULL};
+    const struct br_rule *rule = br__rules_choose(&formats->rules, path);
+    if (rule) {
+        const struct br_format_choice *given = &formats->given[rule - formats->rules.all];
+        if (br__glob_text(&rule->glob) || suits(given->format, by_name, path.inside))
+            choice = *given;
+    }
     if (!choice.packing)
         choice.packing = packing;
-    if (!choice.format)
-        choice.format = br__format_of(path.given, length);
-    if (!choice.is_given && !choice.format->extensions[0])
-        choice.format = NULL;
+    if (!choice.packing && choice.format == &br__tar_format)
+        choice.packing = br__packing_of_tar(path.given);
     return choice;
 }
 

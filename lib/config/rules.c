@@ -48,8 +48,29 @@ bool br__rule_applies(const struct br_rule *rule, struct br_glob_path path) {
     if (!br__packing_of(path.given, &length) || length >= sizeof unpacked || length < start_below)
         return false;
     *(char *)mempcpy(unpacked, path.given, length) = '\0';
-    return br__glob_matches(&rule->glob,
-                            (struct br_glob_path){unpacked, unpacked + start_below, false});
+    struct br_glob_path bare = {.given = unpacked, .below = unpacked + start_below};
+    if (path.inside)
+        bare.inside = unpacked + (path.inside - path.given);
+    return br__glob_matches(&rule->glob, bare);
+}
+
+const struct br_rule *br__rules_choose(const struct br_rules *rules, struct br_glob_path path) {
+    const struct br_rule *plain = NULL;
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct br_rule *rule = &rules->all[i];
+        if (!br__glob_text(&rule->glob))
+            plain = rule;
+        else if (br__rule_applies(rule, path))
+            return rule;
+    }
+    return plain;
+}
+
+const char *br__rules_plain_value(const struct br_rules *rules) {
+    for (size_t i = rules->count; i--;)
+        if (!br__glob_text(&rules->all[i].glob))
+            return rules->all[i].value;
+    return NULL;
 }
 
 void br__rules_note_matches(const struct br_rules *rules, struct br_glob_path path) {

@@ -33,6 +33,12 @@ struct br_error *br__rules_load(struct br_rules *rules, const struct br_strings 
 /** A packed file also matches under the name that it would have unpacked. */
 bool br__rule_applies(const struct br_rule *rule, struct br_glob_path path);
 
+/** The first rule whose glob matches, else the last one without a glob, else NULL. */
+const struct br_rule *br__rules_choose(const struct br_rules *rules, struct br_glob_path path);
+
+/** The value of the last rule without a glob, or NULL. */
+const char *br__rules_plain_value(const struct br_rules *rules);
+
 /** Any thread. Notes which of the globs have now matched something. */
 void br__rules_note_matches(const struct br_rules *rules, struct br_glob_path path);
 

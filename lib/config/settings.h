@@ -30,7 +30,9 @@ const char *br__action_name(enum br_action action);
 struct br_reader_settings {
     struct br_read_options options;
     struct br_formats formats;
+    struct br_rules encodings;
     struct br_schemas schemas;
+    const struct br_filter *filter; /**< For the members of archives. */
 };
 
 /** What holds for every request. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "base/utf8.h"
+#include "stream/decode.h"
 #include "stream/file.h"
 #include "stream/window.h"
 
@@ -144,9 +144,6 @@ static char line_separator(const struct br_window *window) {
 static struct br_error *read_lines(struct br_checksums *checksums, struct br_window *window,
                                    struct br_buf *lines) {
     struct br_error *err = br__window_fill(window, LONGEST_LINE);
-    br__window_drop(window, br__utf8_bom_length(window->text, window->length));
-    if (!err && strncmp(window->text, "\xff\xfe", 2) == 0)
-        return br_error_new(BR_USAGE, "it is UTF-16; save it as UTF-8");
     char separator = line_separator(window);
     enum part part = first_part(window);
     for (uint64_t number = 1; !err && window->length; number++) {
@@ -168,14 +165,18 @@ static struct br_error *read_lines(struct br_checksums *checksums, struct br_win
 struct br_error *br__checksums_load(struct br_checksums *checksums, const char *path) {
     struct br_file file;
     struct br_buf storage = {0}, lines = {0};
+    struct br_tools tools = {0};
     struct br_error *err = br__file_open_any(&file, path, NULL);
     if (!err) {
         struct br_window window = br__window_over(&file.stream, &storage);
-        err = read_lines(checksums, &window, &lines);
+        err = br__decode_window(&window, NULL, &tools, &(struct br_encoding){0});
+        if (!err)
+            err = read_lines(checksums, &window, &lines);
     }
     checksums->lines = (void *)lines.data;
     checksums->count = lines.length / sizeof *checksums->lines;
     br__buf_release(&storage);
+    br__tools_release(&tools);
     br__file_close(&file);
     return br_error_wrap(err, "cannot use the checksum list '%s'", path);
 }

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "base/error.h"
-#include "base/utf8.h"
 
 #define FORMAT(format) &(format),
 
@@ -129,23 +128,18 @@ const struct br_format *br__format_of_type(const char *type) {
     return best;
 }
 
-#define WIDE(encoding)                                                                             \
-    "starts with a " encoding " byte order mark; read it with --encoding " encoding
 #define PACKED(name, extension) "is " name " data; end its name, or its --format, with " extension
 
-/* Only to word the error: these files are refused, never converted or unpacked on a guess. */
+/* Only to word the error: these files are refused, never unpacked on a guess. */
 static struct br_error *refuse_other_content(const struct br_window *window) {
     static const struct {
         const char *mark;
         size_t length;
         const char *words;
     } marks[] = {
-        {"\xff\xfe\0\0", 4, WIDE("UTF-32")},
-        {"\0\0\xfe\xff", 4, WIDE("UTF-32")},
-        {"\xff\xfe", 2, WIDE("UTF-16")},
-        {"\xfe\xff", 2, WIDE("UTF-16")},
         {"\x1f\x8b", 2, PACKED("gzip", ".gz")},
         {"\x28\xb5\x2f\xfd", 4, PACKED("zstd", ".zst")},
+        {"\3757zXZ", 5, PACKED("xz", ".xz")},
         {"PK\3\4", 4, "is a zip archive, such as a spreadsheet, and not text"},
     };
     for (size_t i = 0; i < BR_COUNT(marks); i++)
@@ -155,14 +149,30 @@ static struct br_error *refuse_other_content(const struct br_window *window) {
     return NULL;
 }
 
+static struct br_error *begin_text(const struct br_format *format, struct br_reading *reading) {
+    const char *named = reading->encoding.name;
+    struct br_error *err = named ? NULL : refuse_other_content(&reading->window);
+    if (!err)
+        err = br__decode_window(&reading->window, named, &reading->scratch->tools,
+                                &reading->encoding);
+    const char *found = reading->encoding.name;
+    if (err || !found)
+        return err;
+    reading->plain_file = NULL;
+    if (named || !format->demands_utf8)
+        return NULL;
+    return br__error_at(
+        br_error_new(BR_ENCODING,
+                     "is %s, but %s must be UTF-8; to read it anyway, add --encoding %s", found,
+                     format->name, found),
+        1, 1);
+}
+
 struct br_error *br__format_begin(const struct br_format *format, struct br_reading *reading) {
     struct br_window *window = &reading->window;
     struct br_error *err = br__window_fill(window, 4);
-    if (!err && format->is_utf8) {
-        if (!reading->options->encoding)
-            err = refuse_other_content(window);
-        br__window_drop(window, br__utf8_bom_length(window->text, window->length));
-    }
+    if (!err && format->is_utf8)
+        err = begin_text(format, reading);
     reading->origin = window->text;
     reading->position = BR_POSITION_START;
     return err;

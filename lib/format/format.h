@@ -31,11 +31,13 @@ struct br_format {
     const struct br_dialect *dialects;     /**< Optional, and ended by zeros. */
     const struct br_file_name *file_names; /**< The same. */
 
-    br_read_fn *read; /**< Checks the content. */
-    bool is_utf8;     /**< Else the reader gets the bytes as they are, a byte order mark too. */
-    bool has_records; /**< The findings count them. */
-    bool has_values;  /**< It feeds a visitor, such as a JSON Schema. */
+    br_read_fn *read;  /**< Checks the content. */
+    bool is_utf8;      /**< Else the reader gets the bytes as they are, a byte order mark too. */
+    bool demands_utf8; /**< By its standard, so only --encoding and no mark allows another. */
+    bool has_records;  /**< The findings count them. */
+    bool has_values;   /**< It feeds a visitor, such as a JSON Schema. */
     bool takes_xsd;
+    bool is_archive;  /**< It has no `read`, since its members are read in its place. */
     bool is_document; /**< With a visitor it is held whole, and its root's `origin` is its start. */
 
     /* The rest is for a format that can be cut into records. */
@@ -79,6 +81,8 @@ void br__format_cut(const struct br_format *format, struct br_reading *reading);
     ROW(br__yaml_format) \
     ROW(br__toml_format) \
     ROW(br__xml_format) \
+    ROW(br__zip_format) \
+    ROW(br__tar_format) \
     ROW(br__text_format) \
     ROW(br__bytes_format)
 /* clang-format on */

@@ -37,8 +37,12 @@ uint64_t br__reading_line_at(const struct br_reading *reading, size_t offset) {
 }
 
 void br__reading_bad_byte(struct br_reading *reading, size_t offset) {
-    const char *encoding = reading->options->encoding;
-    if (encoding)
+    const char *encoding = reading->encoding.name;
+    if (reading->encoding.has_mark)
+        br__reading_problem(reading, offset, BR_ENCODING, NULL,
+                            "these bytes are not %s, which the byte order mark declares",
+                            encoding ? encoding : "UTF-8");
+    else if (encoding)
         br__reading_problem(reading, offset, BR_ENCODING, NULL,
                             "these bytes are not %s; is --encoding right?", encoding);
     else

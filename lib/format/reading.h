@@ -9,6 +9,7 @@
 #include "format/findings.h"
 #include "format/scratch.h"
 #include "stream/budget.h"
+#include "stream/decode.h"
 #include "stream/file.h"
 #include "stream/window.h"
 
@@ -59,6 +60,7 @@ struct br_reading {
     struct br_window window;
     const struct br_file *plain_file; /**< Set if the window shows this seekable file as it is. */
     size_t chunk_size;                /**< Of the parts that a file is split into; 0 picks one. */
+    struct br_encoding encoding;      /**< As it is named, and once reading has begun, as it is. */
     struct br_loan loan;
     struct br_findings findings;
 

@@ -55,6 +55,7 @@ static void scan_chunk(size_t index, struct br_worker *worker, void *user) {
                               .worker = worker,
                               .scratch = scratch,
                               .window = br__window_over(&file.stream, &scratch->window),
+                              .encoding = whole->encoding,
                               .position = BR_POSITION_START};
     part.window.offset = file.offset;
     part.window.block = whole->window.block;

@@ -31,6 +31,7 @@ struct br_body {
     char *name;          /**< Owned. A file name whose extension tells the format; may be NULL. */
     const struct br_format *format;   /**< For a name that tells none; may be NULL. */
     const struct br_packing *packing; /**< The same. */
+    char charset[48];                 /**< As the reply declares it, or "". */
     uint64_t largest;                 /**< Adding more than this fails as too large. */
     struct br_body_store *store;
 

@@ -5,17 +5,22 @@
 
 #include "config/settings.h"
 #include "item/item.h"
-#include "stream/decode.h"
+#include "stream/allowance.h"
 
 /** Set `path`, and `body` if there is one, and zero the rest. */
 struct br_content {
-    struct br_glob_path path;   /**< It tells the format and the schema. */
-    const struct br_body *body; /**< For what the path does not tell. */
+    struct br_glob_path path;       /**< It tells the format and the schema. */
+    const struct br_body *body;     /**< For what the path does not tell. */
+    const struct br_content *outer; /**< Of a member, the outermost archive. */
+    const struct br_reader_settings *reader;
+    const struct br_file *file; /**< The stored bytes; of a member, those of `outer`. */
     const struct br_format *format;
-    bool has_reader;           /**< Else it is read as bytes, since nothing names its format. */
-    struct br_reading reading; /**< Its visitor is the schema, if one applies. */
+    bool has_reader;            /**< Else it is read as bytes, since nothing names its format. */
+    bool is_encoded_by_charset; /**< Unless it has a byte order mark. */
+    struct br_reading reading;  /**< Its visitor is the schema, if one applies. */
     struct br_unpack_stream unpack;
-    struct br_decode_stream decode;
+    struct br_counted_stream counted; /* a member's `allowance` is set before it is opened */
+    struct br_tools archive_tools;    /* its members use the thread's own meanwhile */
 };
 
 struct br_content br__content_of_body(const struct br_body *body);

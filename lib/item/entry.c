@@ -79,6 +79,8 @@ static void add_error(struct br_buf *out, const struct br_error *error) {
     add_string(out, "{\"code\": ", br_code_name(error->code));
     add_string(out, ", \"message\": ", error->message);
     br__buf_add_text(out, error->retryable ? ", \"retryable\": true" : ", \"retryable\": false");
+    if (error->member)
+        add_string(out, ", \"member\": ", error->member);
     if (error->line)
         add_number(out, ", \"line\": ", error->line);
     if (error->column)
@@ -184,6 +186,10 @@ static struct br_error *read_error(const struct br_value *object) {
                                                 "%s", message ? message : "");
     free(message);
     free(pointer);
+    char *member = copy_text(br__value_member(object, "member"));
+    if (member)
+        error = br__error_in_member(error, member);
+    free(member);
     if (error == br_error_no_memory())
         return error;
     error->retryable = retryable && retryable->type == BR_BOOLEAN && retryable->flags & BR_TRUE;

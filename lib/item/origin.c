@@ -30,5 +30,6 @@ void br__origin_release(struct br_origin *origin) {
     if (!origin || !br__shared_unref(&origin->shared, 1))
         return;
     free_columns(&origin->frame);
+    free(origin->archive);
     free(origin);
 }

@@ -10,11 +10,18 @@ struct br_origin {
     const struct br_format *format;
     const struct br_visitor *schema; /**< Or NULL. */
     struct br_frame frame;
-    char name[]; /**< As it may be shown. Its records are "name#1" and so on. */
+    struct br_encoding encoding; /**< That its records are written back in. */
+    char *archive; /**< Owned. Of a member, the name of the file or page; else NULL. */
+    char name[];   /**< As it may be shown. Its records are "name#1" and so on. */
 };
 
 /** Copies the frame's head and takes its columns, even if it gives NULL for lack of memory. */
 struct br_origin *br__origin_new(const char *name, struct br_frame frame);
+
+/** The name of the file or page that holds it. */
+static inline const char *br__origin_file(const struct br_origin *origin) {
+    return origin->archive ? origin->archive : origin->name;
+}
 
 /** Any thread. Both accept NULL. */
 struct br_origin *br__origin_ref(struct br_origin *origin);

@@ -1,6 +1,8 @@
 #include "item/web.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "format/format.h"
 #include "http/library.h"
@@ -31,6 +33,22 @@ static struct br_error *refuse_reply(const struct br_web_settings *web,
     return br__body_check_length(br__exchange_announced_length(exchange), web->largest_body);
 }
 
+/* Only a name's own characters are taken, since iconv reads a slash as the start of options. */
+static void take_charset(struct br_body *body, const char *type) {
+    for (const char *part = type; part && (part = strchr(part, ';'));) {
+        part += strspn(part, "; \t");
+        if (strncasecmp(part, "charset=", strlen("charset=")) != 0)
+            continue;
+        const char *name = part + strlen("charset=");
+        name += strspn(name, "\"'");
+        int length = (int)strcspn(name, "\"';,/ \t");
+        snprintf(body->charset, sizeof body->charset, "%.*s", length, name);
+    }
+    /* Servers that ask file(1) for the type say this of whatever is packed. */
+    if (strcasecmp(body->charset, "binary") == 0)
+        body->charset[0] = '\0';
+}
+
 struct br_error *br__web_open_body(const struct br_web_settings *web, struct br_body_store *store,
                                    const struct br_exchange *exchange, struct br_buf *name,
                                    struct br_body **out) {
@@ -43,7 +61,9 @@ struct br_error *br__web_open_body(const struct br_web_settings *web, struct br_
     }
     body->name = text;
     body->largest = web->largest_body;
-    body->format = br__format_of_type(br__exchange_header(exchange, "Content-Type", 0));
+    const char *type = br__exchange_header(exchange, "Content-Type", 0);
+    body->format = br__format_of_type(type);
+    take_charset(body, type);
     /* We ask for none, but an object store sends what was uploaded. */
     body->packing = br__packing_named(br__exchange_header(exchange, "Content-Encoding", 0));
     *out = body;

@@ -65,9 +65,13 @@ static void open_item(struct br_buf *out, const struct br_row *row) {
     add_clipped(out, name->text, name->length, LONGEST_NAME);
 }
 
-static void add_place(struct br_buf *out, const struct br_row *row, uint64_t line,
-                      uint64_t column) {
+static void add_place(struct br_buf *out, const struct br_row *row, const struct br_value *member,
+                      uint64_t line, uint64_t column) {
     (void)row;
+    if (member) {
+        br__buf_add(out, member->text, member->length);
+        br__buf_add_text(out, line ? ", " : ": ");
+    }
     if (line && column)
         br__buf_printf(out, "line %" PRIu64 ", column %" PRIu64 ": ", line, column);
     else if (line)

@@ -59,9 +59,13 @@ static bool may_repeat(uint64_t *names, const struct br_value *name) {
     return seen;
 }
 
-static void add_place(struct br_buf *out, const struct br_row *row, uint64_t line,
-                      uint64_t column) {
+static void add_place(struct br_buf *out, const struct br_row *row, const struct br_value *member,
+                      uint64_t line, uint64_t column) {
     br__buf_add(out, row->fields[BR_FIELD_ITEM]->text, row->fields[BR_FIELD_ITEM]->length);
+    if (member) {
+        br__buf_add_char(out, '/');
+        br__buf_add(out, member->text, member->length);
+    }
     const uint64_t numbers[] = {line, column};
     for (size_t i = 0; i < BR_COUNT(numbers) && numbers[i]; i++) {
         br__buf_add_char(out, ':');

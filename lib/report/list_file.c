@@ -5,6 +5,7 @@
 
 #include "base/draft.h"
 #include "base/error.h"
+#include "base/utf8.h"
 
 struct writer {
     struct br_draft draft;
@@ -13,7 +14,7 @@ struct writer {
     const struct br_format *format; /* NULL for names */
     enum br_layout layout;
     uint64_t footer;
-    bool ends_with_nul;
+    bool ends_with_nul, has_mark;
 };
 
 const struct br_format *br__list_file_format(const char *path, const struct br_format *format) {
@@ -84,11 +85,18 @@ static void pass_text_on(struct writer *writer) {
     br__buf_clear(&writer->text);
 }
 
+static void add_head(struct writer *writer, const struct br_frame *frame) {
+    if (writer->has_mark)
+        br__buf_add_text(&writer->text, BR_UTF8_BOM);
+    pass_text_on(writer);
+    br__buf_add(&writer->text, frame->head, frame->head_length);
+    end_line(&writer->text);
+}
+
 static struct br_error *write_entries(struct writer *writer, struct br_spool *entries,
                                       const struct br_origin *origin) {
     if (origin)
-        br__buf_add(&writer->text, origin->frame.head, origin->frame.head_length);
-    end_line(&writer->text);
+        add_head(writer, &origin->frame);
     br__buf_add_text(&writer->text, writer->layout == BR_LAYOUT_JSON_ARRAY ? "[" : "");
     struct br_error *err = NULL;
     struct br_spool_cursor cursor = {0};
@@ -108,18 +116,17 @@ static struct br_error *write_entries(struct writer *writer, struct br_spool *en
 
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
                                     const struct br_origin *origin, uint64_t footer,
-                                    const struct br_readers *readers,
+                                    struct br_encoding encoding, const struct br_readers *readers,
                                     const struct br_list_settings *settings) {
-    struct writer writer = {.ends_with_nul = !origin && settings->null_separated};
+    struct writer writer = {.ends_with_nul = !origin && settings->null_separated,
+                            .has_mark = encoding.has_mark};
     if (origin) {
         writer.format = br__list_file_format(path, origin->format);
         writer.layout = writer.format->layout;
         if (writer.layout == BR_LAYOUT_ROWS && entries->count)
             writer.footer = footer;
     }
-    if (origin && settings->reader->options.encoding &&
-        (intptr_t)(writer.converter = iconv_open(settings->reader->options.encoding, "UTF-8")) ==
-            -1)
+    if (encoding.name && (intptr_t)(writer.converter = iconv_open(encoding.name, "UTF-8")) == -1)
         return br__error_system(BR_WRITE, -errno);
     struct br_error *err = br__draft_open_for(&writer.draft, path, readers);
     if (!err)

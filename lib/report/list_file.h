@@ -18,7 +18,7 @@ struct br_error *br__list_file_check_name(const char *path, const struct br_form
  * `footer` stand-in rows end a table that has any rows. */
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
                                     const struct br_origin *origin, uint64_t footer,
-                                    const struct br_readers *readers,
+                                    struct br_encoding encoding, const struct br_readers *readers,
                                     const struct br_list_settings *settings);
 
 #endif

@@ -6,7 +6,6 @@
 #include "base/draft.h"
 #include "base/error.h"
 #include "base/path.h"
-#include "base/utf8.h"
 #include "http/url.h"
 #include "report/list_file.h"
 
@@ -62,24 +61,26 @@ static enum br_list_kind kind_of(const struct br_item *item) {
     return in_doubt ? BR_LIST_UNCONFIRMED : BR_LIST_FAILED;
 }
 
-/* Without the byte order mark and the last line end, which differ with the program that saved it.
- */
-static size_t bare_head(const struct br_frame *frame, const char **head) {
-    *head = frame->head + br__utf8_bom_length(frame->head, frame->head_length);
-    const char *end = frame->head + frame->head_length;
-    while (end > *head && (end[-1] == '\n' || end[-1] == '\r'))
-        end--;
-    return (size_t)(end - *head);
+/* Without the last line end, which differs with the program that saved it. */
+static size_t bare_head_length(const struct br_frame *frame) {
+    size_t length = frame->head_length;
+    while (length && (frame->head[length - 1] == '\n' || frame->head[length - 1] == '\r'))
+        length--;
+    return length;
 }
 
 static bool shares_frame(const struct br_list *list, const struct br_origin *origin) {
     if (origin == list->origin)
         return true;
-    const char *ours, *theirs;
-    size_t length = bare_head(&list->origin->frame, &ours);
-    return bare_head(&origin->frame, &theirs) == length && memcmp(ours, theirs, length) == 0 &&
+    const struct br_frame *ours = &list->origin->frame, *theirs = &origin->frame;
+    size_t length = bare_head_length(ours);
+    return bare_head_length(theirs) == length && memcmp(ours->head, theirs->head, length) == 0 &&
            br__list_file_format(list->path, origin->format) ==
                br__list_file_format(list->path, list->origin->format);
+}
+
+static bool is_same_encoding(const char *a, const char *b) {
+    return a == b || (a && b && strcmp(a, b) == 0);
 }
 
 static struct br_error *add_record(struct br_lists *lists, struct br_list *list,
@@ -87,6 +88,8 @@ static struct br_error *add_record(struct br_lists *lists, struct br_list *list,
     const struct br_record *record = &item->record;
     if (!list->origin)
         list->origin = br__origin_ref(record->origin);
+    if (!is_same_encoding(list->origin->encoding.name, record->origin->encoding.name))
+        list->has_mixed_encodings = true;
     if (record->length && shares_frame(list, record->origin))
         return br__spool_add(&list->spool, item->outcome.index, false, record->text,
                              record->length);
@@ -134,7 +137,8 @@ static void narrow_to_source(struct br_list *list, const char *source, bool is_i
 
 /* Every list is narrowed, since even an empty one has the header. */
 static void note_origin(struct br_lists *lists, struct br_origin *origin) {
-    const char *name = origin->name, *last = lists->last_origin ? lists->last_origin->name : NULL;
+    const char *name = br__origin_file(origin);
+    const char *last = lists->last_origin ? br__origin_file(lists->last_origin) : NULL;
     size_t folder = (size_t)(br__path_base(name) - name);
     bool is_in_new_folder =
         !last || (size_t)(br__path_base(last) - last) != folder || strncmp(name, last, folder) != 0;
@@ -162,11 +166,15 @@ struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *ite
 /* A name that proves wrong only now is no reason to lose the records. */
 static struct br_error *save_as(struct br_lists *lists, struct br_list *list, const char *path) {
     const struct br_origin *origin = list->origin ? list->origin : lists->first_origin;
+    struct br_encoding encoding = origin ? origin->encoding : (struct br_encoding){0};
+    /* UTF-8 holds any character, and its mark wins over whatever --encoding says. */
+    if (list->has_mixed_encodings)
+        encoding = (struct br_encoding){.has_mark = true};
     /* Rejects are read again with the same options, and --footer must not take their last rows. */
     bool is_rejects = list != &lists->lists[BR_LIST_GOOD];
     uint64_t footer = is_rejects ? lists->settings->reader->options.footer : 0;
-    struct br_error *err =
-        br__list_file_save(path, &list->spool, origin, footer, &list->readers, lists->settings);
+    struct br_error *err = br__list_file_save(path, &list->spool, origin, footer, encoding,
+                                              &list->readers, lists->settings);
     if (err)
         return br_error_wrap(err, CANNOT_WRITE, path);
     list->went_to_partial = path == list->partial_path;

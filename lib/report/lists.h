@@ -13,7 +13,7 @@ struct br_lists {
     struct br_list {
         const char *path;         /**< NULL if it is not wanted. */
         const char *partial_path; /**< For a run that did not finish. NULL for a stream. */
-        bool went_to_partial;
+        bool went_to_partial, has_mixed_encodings;
         struct br_readers readers;
         struct br_spool spool;
         struct br_origin *origin; /* of its first record */

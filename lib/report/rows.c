@@ -38,6 +38,7 @@ static const struct {
     [BR_FIELD_MOVED] = NAME("moved"),
     [BR_FIELD_ITEM_BASE64] = NAME("item_base64"),
     [BR_FIELD_CHECKED] = NAME("checked"),
+    [BR_FIELD_MEMBER] = NAME("member"),
     [BR_FIELD_ERROR] = NAME("error"),
     [BR_FIELD_PROBLEMS] = NAME("problems"),
 };
@@ -146,7 +147,8 @@ void br__row_add_problems(struct br_buf *out, const struct br_row *row, br_place
     uint64_t kept = all ? all->length : 1, count = br__row_number(row, BR_FIELD_PROBLEM_COUNT);
     for (uint64_t i = 0; i < kept; i++, problem = br__value_next(problem)) {
         br__buf_add_text(out, i ? "\n" : "");
-        place(out, row, br__entry_amount(br__value_member(problem, "line"), 1),
+        place(out, row, br__value_member(problem, "member"),
+              br__entry_amount(br__value_member(problem, "line"), 1),
               br__entry_amount(br__value_member(problem, "column"), 1));
         br__problem_describe(out, problem);
     }

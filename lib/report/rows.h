@@ -31,6 +31,7 @@ enum br_field {
     BR_FIELD_MOVED,
     BR_FIELD_ITEM_BASE64,
     BR_FIELD_CHECKED,
+    BR_FIELD_MEMBER,
     BR_FLAT_FIELD_COUNT, /**< Those before it hold one plain value each. */
     BR_FIELD_ERROR = BR_FLAT_FIELD_COUNT,
     BR_FIELD_PROBLEMS,
@@ -58,9 +59,9 @@ struct br_error *br__rows_each(struct br_draft *draft, struct br_run_record *run
 uint64_t br__row_number(const struct br_row *row, enum br_field field);
 uint64_t br__row_microseconds(const struct br_row *row);
 
-/** Says where a problem is. A line or column that is unknown is 0. */
-typedef void br_place_fn(struct br_buf *out, const struct br_row *row, uint64_t line,
-                         uint64_t column);
+/** Says where a problem is. A line or column that is unknown is 0. `member` may be NULL. */
+typedef void br_place_fn(struct br_buf *out, const struct br_row *row,
+                         const struct br_value *member, uint64_t line, uint64_t column);
 
 /** A line for each problem that was kept, after its place, and one for how many were not. */
 void br__row_add_problems(struct br_buf *out, const struct br_row *row, br_place_fn *place);

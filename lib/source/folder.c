@@ -74,8 +74,8 @@ static struct br_error *visit(struct walk *walk, unsigned char type) {
                          type == DT_REG ? NULL : br__file_probe(path));
     if (br__own_paths_role(settings->own, path, is_link))
         return NULL;
-    if (!is_link &&
-        br__filter_enters_folder(&settings->filter, (struct br_glob_path){path, relative, true}))
+    if (!is_link && br__filter_enters_folder(&settings->filter,
+                                             (struct br_glob_path){path, relative, true, NULL}))
         return descend(walk);
     walk->intake->skipped++;
     return NULL;

@@ -1,12 +1,16 @@
 #include "source/records.h"
 
 #include "base/error.h"
+#include "item/archive.h"
 #include "journal/identity.h"
 
 struct cutting {
     struct br_cutter cutter;
     struct br_visitor visitor; /* takes each record's identity, where that is needed */
+    struct br_member_visitor members;
     struct br_record_source *source;
+    struct br_record_source *archive; /* set while `source` is one of its members */
+    const struct br_content *content;
     const struct br_format *format;
     const struct br_visitor *schema;
     struct br_origin *origin;
@@ -24,12 +28,16 @@ struct cutting {
 static bool begin(struct br_cutter *cutter, struct br_reading *reading, struct br_frame frame) {
     struct cutting *cutting = BR_CONTAINER(cutter, struct cutting, cutter);
     struct br_origin *origin = cutting->origin = br__origin_new(cutting->source->name, frame);
-    if (!origin) {
+    if (!origin || (cutting->archive && !(origin->archive = strdup(cutting->archive->name)))) {
         br__findings_add(&reading->findings, br_error_no_memory());
         return false;
     }
     origin->format = cutting->format;
     origin->schema = cutting->schema;
+    /* A list has no charset to declare, so what was read by one is written back as UTF-8. */
+    const struct br_content *content = cutting->content;
+    if (reading->encoding.has_mark || !content->is_encoded_by_charset)
+        origin->encoding = reading->encoding;
     return !reading->findings.problem_count;
 }
 
@@ -96,8 +104,11 @@ static struct br_error *read_or_wait(struct br_stream *stream, char *into, size_
     return cutting->file->stream.read(&cutting->file->stream, into, room, got);
 }
 
-static void cut(struct cutting *cutting, struct br_content *content) {
+/* An error means that some of its records may be missing. */
+static struct br_error *cut(struct cutting *cutting, struct br_content *content) {
     struct br_reading *reading = &content->reading;
+    cutting->content = content;
+    cutting->visitor = (struct br_visitor){0};
     cutting->format = content->format;
     cutting->schema = reading->visitor;
     if (cutting->schema) {
@@ -111,29 +122,65 @@ static void cut(struct cutting *cutting, struct br_content *content) {
     }
     reading->visitor = &cutting->visitor;
     reading->cutter = &cutting->cutter;
-    reading->window.is_eager = !cutting->file->seekable;
+    reading->window.is_eager = !cutting->file->seekable && !content->outer;
     if (cutting->file->seekable && reading->window.stream == &cutting->waiting_stream)
         reading->plain_file = cutting->file;
     br__format_cut(content->format, reading);
+    struct br_findings *left_over = &reading->findings;
+    struct br_error *err = left_over->problem_count ? br_error_ref(left_over->problems[0]) : NULL;
+    br__findings_release(left_over);
+    br__origin_release(cutting->origin);
+    cutting->origin = NULL;
+    return err;
+}
+
+/* Cuts `member` unless it is NULL. One that breaks off is a failed item, and the others go on. */
+static bool add_member(struct cutting *cutting, struct br_content *member, struct br_error *fault,
+                       const char *name) {
+    struct br_record_source *archive = cutting->source, source = *archive;
+    struct br_buf whole_name = {0};
+    br__buf_printf(&whole_name, "%s/%s", archive->name, name);
+    source.name = br__buf_text(&whole_name);
+    source.count = 0;
+    cutting->error = br__error_first(cutting->error, br__buf_error(&whole_name));
+    cutting->archive = archive;
+    cutting->source = &source;
+    if (member && !cutting->error)
+        fault = cut(cutting, member);
+    cutting->source = archive;
+    if (cutting->error)
+        br_error_free(fault);
+    else
+        cutting->error = br__intake_add_break(archive->intake, source.name, fault);
+    br__buf_release(&whole_name);
+    return !cutting->error;
+}
+
+static bool read_member(struct br_member_visitor *visitor, struct br_content *member,
+                        const char *name) {
+    return add_member(BR_CONTAINER(visitor, struct cutting, members), member, NULL, name);
+}
+
+static bool fail_member(struct br_member_visitor *visitor, struct br_error *fault,
+                        const char *name) {
+    return add_member(BR_CONTAINER(visitor, struct cutting, members), NULL, fault, name);
 }
 
 struct br_error *br__records_add(struct br_record_source *source, struct br_content *content,
                                  struct br_file *file) {
     struct br_intake *intake = source->intake;
     struct cutting cutting = {.cutter = {.at = intake->settings->at, .begin = begin, .take = take},
+                              .members = {.read = read_member, .fail = fail_member},
                               .source = source,
                               .waiting_stream.read = read_or_wait,
                               .file = file};
     struct br_error *err = br__content_open(content, intake->settings->reader, &intake->run->budget,
                                             file, &cutting.waiting_stream);
-    if (!err)
-        cut(&cutting, content);
-    struct br_findings *left_over = &content->reading.findings;
-    if (!err && left_over->problem_count)
-        err = br_error_ref(left_over->problems[0]);
-    br__findings_release(left_over);
+    if (!err && content->format->is_archive)
+        err = br__content_each_member(content, &cutting.members);
+    else if (!err)
+        err = cut(&cutting, content);
     br__content_close(content);
-    br__origin_release(cutting.origin);
     br__buf_release(&cutting.name);
     return br__error_first(cutting.error, err);
 }

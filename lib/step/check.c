@@ -1,6 +1,5 @@
 /* Reads an item's content once, for its format, its checksum and its digest. */
-#include "base/path.h"
-#include "item/content.h"
+#include "step/check_content.h"
 #include "step/threaded.h"
 
 struct check {
@@ -15,14 +14,6 @@ struct check {
 
 static bool reads_content(const struct br_check_settings *settings, const struct br_item *item) {
     return item->kind == BR_ITEM_URL ? settings->reads_bodies : settings->reads_files;
-}
-
-static struct br_error *refuse_unchecked(const char *name) {
-    const char *extension = br__path_extension(name);
-    return br_error_new(BR_UNSUPPORTED,
-                        "there is no reader for such a file, so it cannot be checked; to accept it "
-                        "as it is, add --format '%s%s=bytes'",
-                        *extension ? "*" : br__path_base(name), extension);
 }
 
 static void note_table(struct br_item *item, const struct br_findings *findings) {
@@ -44,16 +35,14 @@ static struct br_error *check_content(struct check *check, struct br_stream *str
     struct br_error *err =
         br__content_open(&content, check->settings->reader, check->budget, &check->file, stream);
     item->outcome.format = content.format->name;
-    item->outcome.unchecked = !err && !content.has_reader && !item->checksum;
     if (!err) {
-        br__format_read(content.format, &content.reading);
-        /* Only now, so that a file which is still being written fails as changed and stays. */
-        if (!content.has_reader && check->settings->needs_reader)
-            br__findings_add(&content.reading.findings, refuse_unchecked(content.path.given));
+        bool is_checked = br__check_content(&content, check->settings->needs_reader);
+        item->outcome.unchecked = !is_checked && !item->checksum;
         const struct br_findings *findings = &content.reading.findings;
         check->findings = *findings;
-        item->outcome.records =
-            content.format->has_records ? (int64_t)findings->records : BR_ABSENT;
+        item->outcome.records = content.format->has_records || findings->records
+                                    ? (int64_t)findings->records
+                                    : BR_ABSENT;
         note_table(item, findings);
     }
     br__content_close(&content);

@@ -9,6 +9,7 @@
 #include <zstd_errors.h>
 
 #include "base/loader.h"
+#include "base/path.h"
 
 /* ISA-L misreads a gzip header that reaches it in pieces, and a header may hold 64 KiB of extras.
  */
@@ -25,7 +26,7 @@ struct br_unpackers {
 };
 
 struct br_packing {
-    const char *extension, *name, *media_type;
+    const char *extension, *tar_extension, *name, *media_type;
     struct br_library *library;                   /* NULL if it is linked */
     bool (*is_start)(const unsigned char *bytes); /* may look into the window's padding */
     /* Prepares for one member or frame. False when out of memory. */
@@ -200,10 +201,12 @@ static struct br_error *bzip2_step(struct br_unpack_stream *unpack, char *into, 
 }
 
 static const struct br_packing packings[] = {
-    {".gz", "gzip", "application/gzip", &isal_library, gzip_is_start, gzip_reset, gzip_step},
-    {".zst", "zstd", "application/zstd", NULL, zstd_is_start, zstd_reset, zstd_step},
-    {".xz", "xz", "application/x-xz", NULL, xz_is_start, xz_reset, xz_step},
-    {".bz2", "bzip2", "application/x-bzip2", &bz2_library, bzip2_is_start, bzip2_reset, bzip2_step},
+    {".gz", ".tgz", "gzip", "application/gzip", &isal_library, gzip_is_start, gzip_reset,
+     gzip_step},
+    {".zst", ".tzst", "zstd", "application/zstd", NULL, zstd_is_start, zstd_reset, zstd_step},
+    {".xz", ".txz", "xz", "application/x-xz", NULL, xz_is_start, xz_reset, xz_step},
+    {".bz2", ".tbz2", "bzip2", "application/x-bzip2", &bz2_library, bzip2_is_start, bzip2_reset,
+     bzip2_step},
 };
 
 const struct br_packing *br__packing_of(const char *name, size_t *length) {
@@ -215,6 +218,13 @@ const struct br_packing *br__packing_of(const char *name, size_t *length) {
             return &packings[i];
         }
     }
+    return NULL;
+}
+
+const struct br_packing *br__packing_of_tar(const char *name) {
+    for (size_t i = 0; i < BR_COUNT(packings); i++)
+        if (strcasecmp(br__path_extension(name), packings[i].tar_extension) == 0)
+            return &packings[i];
     return NULL;
 }
 

@@ -15,6 +15,9 @@ struct br_packing;
 /** By the extension of `name`, which it takes off *length. NULL if the name shows none. */
 const struct br_packing *br__packing_of(const char *name, size_t *length);
 
+/** By a short extension such as ".tgz". NULL if the name has none. */
+const struct br_packing *br__packing_of_tar(const char *name);
+
 /** Such as "gzip" or "zstd", in any letter case. NULL for any other name, and for NULL. */
 const struct br_packing *br__packing_named(const char *name);
 

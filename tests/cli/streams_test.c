@@ -79,7 +79,7 @@ START_TEST(a_long_packed_table_reads_as_the_plain_one) {
 }
 END_TEST
 
-static const char *const encodings[] = {"UTF-16", "UTF-16BE", "UTF-32", "windows-1252",
+static const char *const encodings[] = {"UTF-16LE", "UTF-16BE", "UTF-32LE", "windows-1252",
                                         "macintosh"};
 
 START_TEST(an_encoding_is_converted_only_when_named) {

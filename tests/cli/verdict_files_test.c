@@ -15,7 +15,7 @@ START_TEST(a_plain_run_says_what_it_only_read_in_every_form) {
     assert_contains(run.err, "1 good, 3 only read (.pdf 2, .jpg 1), 0 failed (1 json)");
     assert_field(report(), "summary.unchecked", "3");
     assert_field(report(), "good.*.checked", "- false false false");
-    ck_assert_str_eq(sh("grep -c '\"checked\": false' r.jsonl; grep -c ',false$' r.csv; "
+    ck_assert_str_eq(sh("grep -c '\"checked\": false' r.jsonl; grep -c ',false,$' r.csv; "
                         "grep -c '<skipped' r.xml; grep -c '^batchrun_unchecked_items.* 3$' r.prom")
                          .out,
                      "3\n3\n3\n1\n");

@@ -96,12 +96,8 @@ START_TEST(rfc4180_cases_give_their_cells) {
 }
 END_TEST
 
-static const struct {
-    const char *file, *encoding;
-} encodings[] = {
-    {"utf8_nobom", NULL},      {"utf8_bom", NULL},        {"utf16le_bom", "UTF-16"},
-    {"utf16be_bom", "UTF-16"}, {"utf32le_bom", "UTF-32"}, {"utf32be_bom", "UTF-32"},
-};
+static const char *const encodings[] = {"utf8_nobom",  "utf8_bom",    "utf16le_bom",
+                                        "utf16be_bom", "utf32le_bom", "utf32be_bom"};
 
 /* The command shows no cells, so a schema that allows only the expected ones stands in. */
 START_TEST(each_encoding_gives_the_same_cells) {
@@ -109,15 +105,8 @@ START_TEST(each_encoding_gives_the_same_cells) {
     write_file("cells.json",
                text_of("{\"const\": {\"%s\": \"%s\", \"%s\": \"%s\"}}", field(table, "0.0"),
                        field(table, "1.0"), field(table, "0.1"), field(table, "1.1")));
-    const char *command = text_of("batchrun --schema cells.json '%s/%s.csv'",
-                                  corpus("csv/encodings"), encodings[_i].file);
-    const char *option =
-        encodings[_i].encoding ? text_of("--encoding %s", encodings[_i].encoding) : "";
-    if (*option) {
-        assert_status(sh("%s", command), 1);
-        assert_contains(field(report(), "failed.0.error.message"), option);
-    }
-    assert_status(sh("%s %s", command, option), 0);
+    assert_status(
+        sh("batchrun --schema cells.json '%s/%s.csv'", corpus("csv/encodings"), encodings[_i]), 0);
     assert_field(report(), "good.0.records", "1");
 }
 END_TEST

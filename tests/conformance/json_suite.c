@@ -20,7 +20,7 @@ END_TEST
 START_TEST(open_cases_fail_only_for_their_encoding) {
     assert_status(sh("batchrun '%s' --include 'i_*'", corpus("json")), 1);
     assert_field(report(), "summary.total", "35");
-    assert_field(report(), "summary.failed", "13");
+    assert_field(report(), "summary.failed", "12");
     const struct br_value *failed = br__value_member(report(), "failed");
     BR_EACH_ELEMENT (entry, failed)
         assert_contains(field(entry, "error.message"), "--encoding");

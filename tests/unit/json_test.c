@@ -41,7 +41,8 @@ static const struct {
     {"[\n\"caf\xe9\"]",
      "2:5: encoding: byte 0xE9 is not UTF-8; name the file's encoding with --encoding"},
     {"[\"\xed\xa0\x80\"]", "1:3: encoding: byte 0xED"},
-    {"\xff\xfe[", "1:1: encoding: starts with a UTF-16 byte order mark"},
+    {"\xff\xfe[",
+     "1:1: encoding: these bytes are not UTF-16LE, which the byte order mark declares"},
 };
 
 START_TEST(faults_are_explained_whatever_the_block_size) {

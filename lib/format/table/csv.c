@@ -87,18 +87,10 @@ static void free_table(void *table) {
     free(table);
 }
 
-/* The head keeps a byte order mark, without which a spreadsheet misreads the rows written back. */
 static bool hand_to_cutter(struct br_csv_table *table, struct br_reading *reading,
                            size_t first_row) {
-    struct br_buf head = {0};
-    br__buf_add_text(&head, reading->window.offset ? BR_UTF8_BOM : "");
-    br__buf_add(&head, reading->origin, first_row);
-    const char *text = br__buf_text(&head);
-    br__findings_add(&reading->findings, br__buf_error(&head));
-    const struct br_frame frame = {text, head.failed ? 0 : head.length, table, free_table};
-    bool goes_on = reading->cutter->begin(reading->cutter, reading, frame);
-    br__buf_release(&head);
-    return goes_on;
+    const struct br_frame frame = {reading->origin, first_row, table, free_table};
+    return reading->cutter->begin(reading->cutter, reading, frame);
 }
 
 static void note_layout(const struct br_csv_layout *layout, struct br_reading *reading) {

@@ -220,6 +220,7 @@ const struct br_format br__toml_format = {
     .media_types = {"application/toml", "/toml", "/x-toml"},
     .read = read_toml,
     .is_utf8 = true,
+    .demands_utf8 = true,
     .has_values = true,
     .is_document = true,
 };

@@ -43,6 +43,7 @@ struct br_error {
     struct br_error *cause; /**< NULL at the root. */
     size_t error_count;     /**< How many `errors` a failed "any" gathered. */
     struct br_error **errors;
+    const char *member; /**< The path of the archive member at fault, or NULL. */
 };
 
 /** The code as reports spell it, such as "not-found". */

@@ -44,6 +44,7 @@ struct br_job_options {
     bool check;
     struct br_read_options read;
     struct br_strings formats;     /**< Each "NAME" or "GLOB=NAME". */
+    struct br_strings encodings;   /**< The same. */
     struct br_strings schemas;     /**< Each "FILE" or "GLOB=FILE". */
     struct br_strings schema_maps; /**< Each "URI=PATH". */
     bool no_format_check;
