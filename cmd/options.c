@@ -122,6 +122,14 @@ const struct option_row option_rows[] = {
     {.name = "resend", .set = set_flag, JOB(resend),
      .help = "with --resume, also send again what the server may have stored"},
 
+    {.section = "Batches and answers",
+     .name = "batch", .letters = "n", .argument = "N", .set = set_limit, JOB(batch),
+     .help = "put up to N items into each request or command"},
+    {.name = "bisect", .set = set_flag, JOB(bisect),
+     .help = "a batch that fails has no effect, so halve it until the bad items fail alone"},
+    {.name = "pick", .argument = "NAME=POINTER", .set = add_text, JOB(picks),
+     .help = "keep a value from the JSON of the reply or the output, such as id=/id; may repeat"},
+
     {.section = "Commands",
      .name = "shell", .argument = "SCRIPT", .set = set_text, JOB(shell),
      .help = "run SCRIPT with sh for each item; a placeholder stays one word, quoted or not"},

@@ -153,6 +153,10 @@ struct br_signal *br_pool_cancelling(struct br_pool *pool) {
     return pool->cancelling;
 }
 
+bool br_pool_is_full(const struct br_pool *pool) {
+    return !pool->asking && !room(pool);
+}
+
 bool br_pool_drained(const struct br_pool *pool) {
     return pool->drained;
 }

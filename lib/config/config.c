@@ -153,7 +153,8 @@ static struct br_error *load_sources(struct br_config *config,
         .next = br__config_copy(config, options->next),
         .web = &config->web,
         .header_origin = config->post.origin,
-        .records_ahead = RECORDS_AHEAD + 2 * (size_t)options->limit,
+        .records_ahead =
+            RECORDS_AHEAD + 2 * ((size_t)options->limit + !!options->batch) * config->groups.most,
         .callbacks = &config->callbacks,
     };
     if (delivers(config) && !options->records)
@@ -190,6 +191,8 @@ static void set_steps(struct br_config *config, const struct br_job_options *opt
         .timeout_ms = options->timeout_ms,
     };
     config->command = (struct br_command_settings){
+        .groups = &config->groups,
+        .picks = br__config_copy_all(config, options->picks),
         .words = br__config_copy_all(config, options->command),
         .shell = br__config_copy(config, options->shell),
         .has_fields = options->records,
@@ -262,6 +265,7 @@ struct br_error *br__config_new(const struct br_job_options *options, struct br_
         .limit = options->limit,
         .mode = options->mode,
         .max_failures = options->max_failures,
+        .groups = {BR_MAX(options->batch, 1), options->batch > 0, options->bisect},
         .deadline_ms = options->deadline_ms,
         .signal = options->signal,
         .hurry = options->hurry,

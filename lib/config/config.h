@@ -28,6 +28,8 @@ struct br_config {
     struct br_check_settings check;
     struct br_save_settings save;
     struct br_command_settings command;
+    struct br_group_settings groups;
+    struct br_reshape_settings reshape;
     struct br_post_settings post;
     struct br_move_settings move;
 

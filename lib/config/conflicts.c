@@ -23,6 +23,20 @@ static bool are_expectations(const struct br_strings *texts) {
     return true;
 }
 
+/* Each is NAME=POINTER, with a name of its own. */
+static bool are_picks(const struct br_strings *texts) {
+    for (size_t i = 0; i < texts->count; i++) {
+        const char *name = texts->items[i];
+        size_t length = strcspn(name, "=");
+        if (!length || !name[length] || (name[length + 1] && name[length + 1] != '/'))
+            return false;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strncmp(texts->items[earlier], name, length + 1) == 0)
+                return false;
+    }
+    return true;
+}
+
 static bool is_dash(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
@@ -67,6 +81,12 @@ struct br_error *br__options_check(const struct br_job_options *options) {
         {options->method && !is_method(options->method), "-X takes POST, PUT, PATCH or DELETE"},
         {!are_expectations(&options->expect),
          "--expect takes a JSON pointer and a value, such as /ok=true"},
+        {!are_picks(&options->picks),
+         "each --pick takes a name of its own and a JSON pointer, such as id=/id"},
+        {options->picks.count && !options->post && !options->get && !runs,
+         "--pick goes with --post, --get or a command"},
+        {options->batch && !options->post && !runs, "--batch goes with --post or a command"},
+        {options->bisect && !options->batch, "--bisect goes with --batch"},
         {options->resend && !options->resume, "--resend goes with --resume"},
         {!options->records && (options->at || options->next), "--at and --next go with --records"},
         {!is_pointer(options->at) || !is_pointer(options->next),

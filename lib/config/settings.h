@@ -101,7 +101,19 @@ struct br_save_settings {
     uint64_t timeout_ms;
 };
 
+/** The most bytes of records in one request. */
+#define BR_LARGEST_BATCH (5 * BR_MIB)
+
+/** How many items share a request or a command. */
+struct br_group_settings {
+    size_t most;     /**< At least 1. */
+    bool is_batched; /**< Even one item goes in the shape of a batch. */
+    bool bisect;
+};
+
 struct br_command_settings {
+    const struct br_group_settings *groups;
+    struct br_strings picks; /**< Each "NAME=POINTER". */
     struct br_strings words;
     const char *shell; /**< In place of the words. */
     bool has_fields;   /**< Its items are records. */
@@ -113,7 +125,24 @@ struct br_command_settings {
     const struct br_callbacks *callbacks;
 };
 
+/** One of `body` and `form` is set. */
+struct br_reshape_settings {
+    const char *body;       /**< The text of the template. */
+    struct br_strings form; /**< Each "NAME=VALUE". */
+    const char *boundary;   /**< Set if the form is multipart. */
+    bool makes_lines;       /**< So the body may hold two values. */
+    bool has_fields;        /**< Its items are records. */
+    const struct br_reader_settings *reader;
+    const struct br_callbacks *callbacks;
+};
+
 struct br_post_settings {
+    const struct br_group_settings *groups;
+    const char *batch_as; /**< NULL for an array, "lines" or a template. */
+    const char *each, *match;
+    bool is_form;
+    const char *media_type;  /**< Of what is sent; NULL if each item has its own. */
+    struct br_strings picks; /**< Each "NAME=POINTER". */
     const struct br_web_settings *web;
     const struct br_reader_settings *reader; /**< For the media type of a file. */
     const char *url, *origin, *method;
@@ -145,13 +174,20 @@ struct br_journal_settings {
     const struct br_callbacks *callbacks;
 };
 
-enum br_list_kind { BR_LIST_GOOD, BR_LIST_FAILED, BR_LIST_UNCONFIRMED, BR_LIST_COUNT };
+enum br_list_kind {
+    BR_LIST_GOOD,
+    BR_LIST_FAILED,
+    BR_LIST_UNCONFIRMED,
+    BR_LIST_RESULTS,
+    BR_LIST_COUNT
+};
 
 struct br_list_settings {
     struct br_list_paths {
         const char *whole;   /**< NULL if the list is not wanted. */
         const char *partial; /**< For a run that did not finish. NULL for a stream. */
     } paths[BR_LIST_COUNT];
+    struct br_strings picks; /**< Each "NAME=POINTER", for the columns of the results. */
     bool hold_records, null_separated;
     bool urls_are_private; /**< It takes the job's headers to fetch them. */
     const struct br_reader_settings *reader;

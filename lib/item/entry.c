@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/format.h"
+#include "format/json/json_write.h"
 #include "http/url.h"
 #include "item/members.h"
 
@@ -24,12 +25,13 @@ struct key {
 #define AS_PATH(name) MEMBER(name, NAME)
 #define AS_FORMAT(name) MEMBER(name, FORMAT)
 #define AS_CHARACTER(name) MEMBER(name, CHARACTER)
+#define AS_JSON(name) MEMBER(name, JSON)
 
 static const struct member {
     struct key key;
     size_t offset;
-    enum { NUMBER, FORMAT, CHARACTER, TEXT, NAME } type;
-} members[] = {BR_OUTCOME_MEMBERS(AS_NUMBER, AS_TEXT, AS_PATH, AS_FORMAT, AS_CHARACTER)};
+    enum { NUMBER, FORMAT, CHARACTER, TEXT, NAME, JSON } type;
+} members[] = {BR_OUTCOME_MEMBERS(AS_NUMBER, AS_TEXT, AS_PATH, AS_FORMAT, AS_CHARACTER, AS_JSON)};
 
 static const struct member item_member = {KEY("item"), offsetof(struct br_outcome, item), NAME};
 
@@ -70,8 +72,10 @@ static void add_member(struct br_buf *out, const struct br_outcome *outcome,
     if (!text || (member->type == CHARACTER && !*text))
         return;
     br__buf_add(out, member->key.text, member->key.length);
-    if (!br__text_add_json(out, text, member->type == CHARACTER ? 1 : strlen(text)) &&
-        member->type == NAME)
+    if (member->type == JSON)
+        br__buf_add_text(out, text);
+    else if (!br__text_add_json(out, text, member->type == CHARACTER ? 1 : strlen(text)) &&
+             member->type == NAME)
         add_exact_name(out, member, text);
 }
 
@@ -217,14 +221,25 @@ static const char *format_named(const struct br_value *name) {
     return NULL;
 }
 
+static enum br_type written_type(const struct member *member) {
+    if (member->type == JSON)
+        return BR_OBJECT;
+    return member->type == NUMBER ? BR_NUMBER : BR_STRING;
+}
+
+static char *copy_json(const struct br_value *value) {
+    struct br_buf json = {0};
+    br__json_write(&json, value);
+    return br__buf_take(&json);
+}
+
 static void read_member(struct br_item *item, const struct br_value *entry,
                         const struct br_value *key) {
     const struct br_value *value = key + 1;
     for (const struct member *member = members; member < members + BR_COUNT(members); member++) {
         size_t length;
         const char *name = name_of(member, &length);
-        if (!is_key(key, name, length) ||
-            value->type != (member->type == NUMBER ? BR_NUMBER : BR_STRING))
+        if (!is_key(key, name, length) || value->type != written_type(member))
             continue;
         void *place = (char *)&item->outcome + member->offset;
         if (member->type == NUMBER)
@@ -233,6 +248,8 @@ static void read_member(struct br_item *item, const struct br_value *entry,
             *(const char **)place = format_named(value);
         else if (member->type == CHARACTER)
             *(char *)place = (char)(value->length ? *value->text : 0);
+        else if (member->type == JSON)
+            br__item_set_text(item, place, copy_json(value));
         else
             br__item_set_text(item, place,
                               member->type == NAME ? copy_name(entry, key) : copy_text(value));

@@ -10,7 +10,7 @@
 #define ABSENT(member) .member = BR_ABSENT,
 #define SKIP(member)
 
-static const size_t owned_strings[] = {BR_OUTCOME_MEMBERS(SKIP, OFFSET, OFFSET, SKIP, SKIP)
+static const size_t owned_strings[] = {BR_OUTCOME_MEMBERS(SKIP, OFFSET, OFFSET, SKIP, SKIP, OFFSET)
                                            OFFSET(planned)};
 
 static char **owned_string(struct br_item *item, size_t index) {
@@ -19,7 +19,7 @@ static char **owned_string(struct br_item *item, size_t index) {
 
 static struct br_outcome blank_outcome(uint64_t index, const char *name) {
     return (struct br_outcome){
-        .index = index, .item = name, BR_OUTCOME_MEMBERS(ABSENT, SKIP, SKIP, SKIP, SKIP)};
+        .index = index, .item = name, BR_OUTCOME_MEMBERS(ABSENT, SKIP, SKIP, SKIP, SKIP, SKIP)};
 }
 
 /* With `extra` bytes after the name. */
@@ -92,6 +92,7 @@ struct br_item *br__item_copy(const struct br_item *item) {
         return NULL;
     memcpy(copy, item, item->size);
     copy->slab = NULL;
+    copy->payload = NULL;
     br__body_ref(copy->body);
     struct br_outcome *outcome = &copy->outcome;
     outcome->item = copy->name + (item->outcome.item - item->name);
@@ -138,6 +139,7 @@ void br__item_free(void *item) {
     br__body_release(self->body);
     br__origin_release(self->record.origin);
     free(self->record.json);
+    free(self->payload);
     if (self->slab)
         br__slab_release(self->slab);
     else

@@ -45,6 +45,8 @@ struct br_key {
     uint64_t high, low;
 };
 
+struct br_payload;
+
 struct br_item {
     /** Owns its strings and problems, apart from `item` and `format`. */
     struct br_outcome outcome;
@@ -63,9 +65,10 @@ struct br_item {
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
     struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */
-    struct br_record record;            /**< Its `origin` is NULL unless it is one. */
-    size_t weight;                      /**< What it holds of the pool's window. Never changes. */
-    size_t relative;                    /**< Where the path below the source starts in `name`. */
+    struct br_payload *payload; /**< Owned, and left out of a copy. What is sent in its place. */
+    struct br_record record;    /**< Its `origin` is NULL unless it is one. */
+    size_t weight;              /**< What it holds of the pool's window. Never changes. */
+    size_t relative;            /**< Where the path below the source starts in `name`. */
     size_t length, size;
     struct br_slab *slab; /* that it lies in; NULL if it is from malloc() */
     /** Exact. Show only `outcome.item`, which hides a password. */

@@ -3,8 +3,8 @@
 #define BR_ITEM_MEMBERS_H
 
 /* clang-format off */
-/** In the order that reports have them. The item owns each TEXT and PATH. */
-#define BR_OUTCOME_MEMBERS(NUMBER, TEXT, PATH, FORMAT, CHARACTER) \
+/** In the order that reports have them. The item owns each TEXT, PATH and JSON. */
+#define BR_OUTCOME_MEMBERS(NUMBER, TEXT, PATH, FORMAT, CHARACTER, JSON) \
     NUMBER(exit) \
     NUMBER(signal) \
     NUMBER(status) \
@@ -19,6 +19,7 @@
     NUMBER(footer_rows) \
     TEXT(digest) \
     TEXT(reply) \
+    JSON(picked) \
     PATH(saved) \
     PATH(moved)
 /* clang-format on */

@@ -91,6 +91,7 @@ static void flush_journal(void *user) {
 
 static void drop(struct br_step_host *host, struct br_item *item) {
     size_t weight = item->weight;
+    br__pipeline_leave(host, item);
     br__item_free(item);
     br_pool_leave(host->pool, weight);
 }
@@ -318,12 +319,16 @@ static struct br_error *open_client(struct br_job *job) {
 static struct br_error *open_pool(struct br_job *job) {
     struct br_step_host *host = &job->host;
     size_t slots = (size_t)job->pipeline.route.count * job->pipeline.limits.highest;
+    /* Under --batch, each slot needs room for a full batch, and so does the one that is filling. */
+    size_t batch = job->config->groups.most;
+    size_t batches = batch > 1 ? (size_t)job->pipeline.limits.highest + 1 : 0;
     host->interrupted = br_signal_new(host->runtime);
     const struct br_pool_options options = {
         .source = br__feed_iterator(job->feed),
-        .window = WINDOW_BATCHES * BATCH_SIZE + slots,
+        .window = WINDOW_BATCHES * BATCH_SIZE + slots + batches * batch,
         .batch = BATCH_SIZE,
-        .window_bytes = BR_WINDOW_BYTES,
+        .window_bytes =
+            BR_WINDOW_BYTES + batches * (BR_LARGEST_BATCH + batch * sizeof(struct br_item)),
         .parked_bytes = PARKED_BYTES,
         .weigh = weigh,
         .mode = job->config->mode,

@@ -29,8 +29,15 @@ static void hand_over_arrivals(void *user) {
     br__item_queue_drop(&stage->arrivals, host);
 }
 
+void br__pipeline_leave(struct br_step_host *host, const struct br_item *item) {
+    if (item->steps_passed)
+        host->items_in_step[item->steps_passed - 1]--;
+}
+
 void br__pipeline_forward(struct br_pipeline *pipeline, unsigned next, struct br_item *item) {
     struct br_stage *stage = &pipeline->stages[next];
+    br__pipeline_leave(pipeline->host, item);
+    pipeline->host->items_in_step[next]++;
     item->steps_passed = next + 1;
     if (!br__item_queue_add(&stage->arrivals, &item, 1)) {
         br__tracer_hand_over(pipeline->tracer, stage->step, &item, 1);

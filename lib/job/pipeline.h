@@ -29,6 +29,9 @@ struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_
 /** Hands `item` to step `next`, together with any others that arrive there in this callback. */
 void br__pipeline_forward(struct br_pipeline *pipeline, unsigned next, struct br_item *item);
 
+/** Notes that `item` is no longer in the step that it was handed to last, if any. */
+void br__pipeline_leave(struct br_step_host *host, const struct br_item *item);
+
 /** Once the items are over: lets one more step finish its work. NULL after the last. */
 struct br_promise *br__pipeline_drain_next(struct br_pipeline *pipeline);
 

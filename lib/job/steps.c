@@ -38,7 +38,7 @@ static void add_action(struct br_route *route, const struct br_config *config) {
         break;
     case BR_ACTION_POST:
         if (!config->post.repeats_safely && !config->dry_run)
-            add(route, &br__reserve_step, NULL);
+            add(route, &br__reserve_step, &config->groups);
         add(route, &br__post_step, &config->post);
         break;
     }

@@ -109,14 +109,16 @@ static void free_step(struct br_step *step) {
 
 static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
                                   struct br_step **out) {
-    (void)settings;
+    const struct br_group_settings *groups = settings;
+    /* One more than the slots, since a part batch waits for the rest of its items. */
+    size_t batches = (size_t)limit + (groups->most > 1);
     struct reserve_step *self = malloc(sizeof *self);
     if (!self)
         return br_error_no_memory();
     *self = (struct reserve_step){.step = {.take = take, .free = free_step},
                                   .host = host,
                                   .watcher.on_begun = on_item_begun,
-                                  .least_ahead = 2 * (size_t)limit};
+                                  .least_ahead = 2 * batches * groups->most};
     *out = &self->step;
     br_signal_listen(br_pool_stopping(host->pool), &self->stopping, on_stopping, self);
     return br_workers_new(host->runtime, &(struct br_workers_options){0}, &self->thread);

@@ -68,6 +68,7 @@ struct br_step_host {
     struct br_http *http;          /**< The job's one client. */
     struct br_signal *interrupted; /**< By a signal, the deadline or a fault; never by the mode. */
     struct br_signal *hurry;       /**< Ends the waiting after an interruption. May be NULL. */
+    size_t items_in_step[BR_MAX_STEPS]; /**< By the step's place in the route. */
     /** Takes an item that the step is done with, and sends it on its way. */
     void (*pass)(struct br_step_host *host, struct br_item *item);
     /** Takes an item that never began. It ends in neither list. */

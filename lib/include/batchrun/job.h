@@ -58,6 +58,17 @@ struct br_job_options {
     struct br_strings expect; /**< Each "/pointer=value". */
     bool idempotency_key, resend;
 
+    const char *get;         /**< The address to look each record up at. */
+    const char *body;        /**< A JSON template, or "@file". */
+    struct br_strings form;  /**< Each "NAME=VALUE". */
+    const char *batch_as;    /**< A JSON template that holds "{records}", or "lines". */
+    const char *each;        /**< The pointer of the reply's array of results. */
+    const char *match;       /**< "SENT_POINTER=RESULT_POINTER". */
+    unsigned batch;          /**< The most items for one request or command; 0: no batches. */
+    bool bisect;             /**< A batch that fails has no effect, so it may be halved. */
+    struct br_strings picks; /**< Each "NAME=POINTER". */
+    const char *results_to;
+
     bool resume, restart;
     const char *journal;
 

@@ -45,8 +45,9 @@ struct br_outcome {
     const char *quote, *date_order;
     int64_t footer_rows;
     const char *digest;
-    int64_t status;    /**< Of the last HTTP reply. */
-    const char *reply; /**< The start of the reply to a post. */
+    int64_t status;     /**< Of the last HTTP reply. */
+    const char *reply;  /**< The start of the reply to a post. */
+    const char *picked; /**< A JSON object of the values that were picked. */
     const char *saved;
     int64_t exit, signal; /**< How its command ended. */
     const char *moved;    /**< Where the file is now. */

@@ -74,6 +74,9 @@ bool br_pool_park(struct br_pool *pool, size_t bytes);
 /** Moves a parked item back, even into a full window. Call it before the item leaves. */
 void br_pool_unpark(struct br_pool *pool, size_t bytes);
 
+/** Whether it waits for items to leave before it asks the source for more. */
+bool br_pool_is_full(const struct br_pool *pool);
+
 /** Whether every item of the source was handed to `begin`. */
 bool br_pool_drained(const struct br_pool *pool);
 
