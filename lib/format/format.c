@@ -55,14 +55,25 @@ static bool fits_pattern(struct part name, const char *pattern) {
 }
 
 static bool is_in_folder(const char *path, struct part name, const char *folder) {
-    return name.text > path && is_spelled(last_name(path, (size_t)(name.text - 1 - path)), folder);
+    size_t length = strlen(folder);
+    if ((size_t)(name.text - path) <= length)
+        return false;
+    struct part parent = {name.text - 1 - length, length};
+    return (parent.text == path || parent.text[-1] == '/') && is_spelled(parent, folder);
 }
 
-static bool has_file_name(const struct br_format *format, const char *path, struct part name) {
-    for (const struct br_file_name *known = format->file_names; known && known->pattern; known++)
+/* Every file comes by here, so the first letter alone rules out most patterns. */
+BR_ALWAYS_INLINE bool has_file_name(const struct br_format *format, const char *path,
+                                    struct part name) {
+    if (!format->file_names || !name.length)
+        return false;
+    for (const struct br_file_name *known = format->file_names; known->pattern; known++) {
+        if (*known->pattern != '*' && *known->pattern != (*name.text | 0x20))
+            continue;
         if ((!known->folder || is_in_folder(path, name, known->folder)) &&
             fits_pattern(name, known->pattern))
             return true;
+    }
     return false;
 }
 
