@@ -19,8 +19,10 @@ struct writer {
 
 const struct br_format *br__list_file_format(const char *path, const struct br_format *format) {
     const struct br_format *named = br__format_of(path, strlen(path));
-    bool takes = (format->records_are_json && named->layout == BR_LAYOUT_JSON_LINES) ||
-                 (format->layout == BR_LAYOUT_ROWS && named->layout == BR_LAYOUT_ROWS);
+    bool takes =
+        (format->records_are_json && named->layout == BR_LAYOUT_JSON_LINES) ||
+        (format->layout == BR_LAYOUT_JSON_ARRAY && named->layout == BR_LAYOUT_JSON_ARRAY) ||
+        (format->layout == BR_LAYOUT_ROWS && named->layout == BR_LAYOUT_ROWS);
     return takes ? named : format;
 }
 
@@ -28,7 +30,8 @@ const struct br_format *br__list_file_format(const char *path, const struct br_f
 struct br_error *br__list_file_check_name(const char *path, const struct br_format *format,
                                           const struct br_list_settings *settings) {
     const struct br_format *named = br__format_of(path, strlen(path));
-    if (settings->reader->formats.for_all || !named->extensions[0] || !format->cut ||
+    bool goes_by_option = settings->reader->formats.for_all || !format->extensions[0];
+    if (goes_by_option || !named->extensions[0] || !format->cut ||
         named == br__list_file_format(path, format))
         return NULL;
     return br_error_new(BR_USAGE, "its name says %s while the records are %s; end it in %s",

@@ -183,6 +183,32 @@ START_TEST(records_are_posted_once_and_rejects_read_as_in_their_source) {
 }
 END_TEST
 
+static const struct {
+    const char *source, *list;
+    int status;
+} list_names[] = {
+    {"a.jsonc", "rejects.json", 1},   {"a.jsonc", "rejects.jsonc", 1},
+    {"a.jsonc", "rejects.jsonl", 1},  {"a.geojson", "rejects.geojson", 1},
+    {"a.geojson", "rejects.json", 1}, {"a.jsonc", "rejects.toml", 2},
+    {"a.jsonc", "rejects.svg", 2},    {"a.log", "rejects.json", 1},
+    {"a.log", "rejects.jsonl", 1},
+};
+
+START_TEST(a_list_takes_any_name_that_fits_its_records) {
+    write_file("a.jsonc", "[{\"a\": 1, // x\n}]");
+    write_file("a.geojson", "[{\"a\": 1}]");
+    write_file("a.log", "{\n\"a\": 1\n}");
+    write_file("s.json", "{\"required\": [\"b\"]}");
+    const char *source = list_names[_i].source, *list = list_names[_i].list;
+    const char *format = strcmp(source, "a.log") == 0 ? "--format '*.log=json-stream'" : "";
+    assert_status(
+        sh("batchrun --records %s %s --schema s.json --failed-to %s", source, format, list),
+        list_names[_i].status);
+    if (list_names[_i].status == 1)
+        assert_status(sh("batchrun %s && grep -q '\"a\": 1' %s", list, list), 0);
+}
+END_TEST
+
 START_TEST(shards_of_records_merge_into_the_whole) {
     run_orders(_i, "--records orders.json --shard 0/2 --report r.json");
     run_orders(_i, "--records orders.json --shard 1/2 --report r.json");
@@ -254,6 +280,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, two_objects_in_one_file_name_json_stream);
     add_table_test(tests, a_stream_takes_whole_values_in_any_layout, streams);
     add_table_test(tests, records_are_posted_once_and_rejects_read_as_in_their_source, orders);
+    add_table_test(tests, a_list_takes_any_name_that_fits_its_records, list_names);
     add_table_test(tests, shards_of_records_merge_into_the_whole, orders);
     tcase_add_test(tests, marks_that_cat_left_do_no_harm);
     tcase_add_test(tests, a_second_merge_key_gets_a_hint);
