@@ -17,7 +17,7 @@ bool br__value_is_text(const struct br_value *value, const char *text) {
     return value->length == strlen(text) && memcmp(value->text, text, value->length) == 0;
 }
 
-/* Each part runs up to the next; all but the digits of one of the first two may be empty. */
+/* Where the parts of a number start. Each ends at the next, and is empty if it is absent. */
 struct number {
     const char *whole, *fraction, *exponent, *end;
 };

@@ -5,7 +5,7 @@
 #include "base/common.h"
 
 #define SHARED_BYTES (256 * BR_MIB)
-/* Small documents are the common case, and should not meet at a lock. */
+/* Documents up to this size borrow nothing, so that most files never take the lock. */
 #define FREE_BYTES (1 * BR_MIB)
 
 static void wait_briefly(struct br_budget *budget) {
@@ -23,7 +23,7 @@ struct br_error *br__loan_raise(struct br_loan *loan, size_t bytes, struct br_wo
         return NULL;
     struct br_error *err = NULL;
     pthread_mutex_lock(&budget->mutex);
-    /* The overdraft never waits, so loans that grow cannot block each other for ever. */
+    /* One loan at a time may exceed the budget, so growing loans cannot deadlock. */
     while (!err && !loan->overdrawn) {
         if (bytes - loan->bytes <= SHARED_BYTES - budget->used) {
             budget->used += bytes - loan->bytes;

@@ -28,7 +28,7 @@ static struct br_error *read_block(struct br_stream *stream, char *into, size_t 
             continue;
         *got = (size_t)count;
         file->offset += *got;
-        /* A short read that ends at the known size saves the read that would only say so. */
+        /* A short read that reaches the known size is the end, which saves one more read. */
         file->ended = !count || (file->seekable && *got < room && file->offset == file->stamp.size);
         break;
     }
@@ -64,10 +64,10 @@ struct br_file br__file_at(const struct br_file *file, uint64_t offset) {
 static struct br_error *refuse_kind(mode_t mode) {
     if (S_ISDIR(mode))
         return br_error_new(BR_UNREADABLE, "is a folder, not a file");
+    if (S_ISFIFO(mode))
+        return br_error_new(BR_UNREADABLE, "is a named pipe, not a regular file");
     return br_error_new(BR_UNREADABLE, "is a %s, not a regular file",
-                        S_ISFIFO(mode)   ? "named pipe"
-                        : S_ISSOCK(mode) ? "socket"
-                                         : "device");
+                        S_ISSOCK(mode) ? "socket" : "device");
 }
 
 struct br_error *br__file_probe(const char *path) {

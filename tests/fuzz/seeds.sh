@@ -18,7 +18,9 @@ for options in '\x00' '\x18' '\x24' '\x05'; do
 done
 seed json '\x09' <fixtures/inbox/events.jsonl
 
-for options in '\x00\x00' '\x11\x00' '\x22\x00' '\x03\xf2'; do
+for options in '\x00\x00\x00' '\x11\x00\x03' '\x22\x00\x00' '\x06\x00\x60' '\x03\xf2\x81'; do
+    seed csv "$options" <<<$'# a\nBank:,x\n\nid,price,day,at\n1,"1,234.5",14.03.2026,3/4/2026 9:30 PM +0100\n2,NA,4 Mar 2026,\nTotal,2,,'
+    seed csv "$options" <<<$'id\tname\t\n1\t"a\\" b\t\n2\tc"\t\n\nkey\ttext\t\n3\td\t'
     seed csv "$options" <fixtures/inbox/prices.csv
     seed csv "$options" <<<$'sep=;\nTitle;;\nid;Name ;price;ok\r\n1;"a\n""b";1,5;TRUE\n;;;\n2;é;;0'
 done

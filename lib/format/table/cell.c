@@ -13,7 +13,7 @@ static void load_unicode(void) {
 }
 
 /* Takes the first character off `text`, and gives its upper case. */
-static uint32_t take_folded(struct br_cell *text) {
+BR_ALWAYS_INLINE uint32_t take_folded(struct br_cell *text) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     uint32_t c = (unsigned char)*text->text;
     size_t size = c < 0x80 ? 0 : br__utf8_sequence(text->text, text->length);

@@ -269,13 +269,16 @@ bool br__csv_row_is_empty(const struct br_csv_row *row, const struct br_csv_dial
 }
 
 struct br_shape br__csv_row_shape(const struct br_csv_row *row, const char *origin) {
-    struct br_shape shape = {.offset = (size_t)(row->text - origin), .is_malformed = row->fault};
-    struct br_csv_cells cells = br__csv_cells(row);
-    for (uint32_t i = 1; i <= row->width; i++) {
+    struct br_shape shape = {
+        .offset = (size_t)(row->text - origin), .is_malformed = row->fault, .width = row->width};
+    struct br_csv_cells cells = br__csv_cells(row), first = cells;
+    for (uint32_t i = 0; i < shape.width; i++) {
         struct br_csv_cell cell = br__csv_cells_next(&cells);
-        bool is_filled =
-            br__csv_cell_is_filled(cell, row->quote) || (row->fault && i == row->width);
-        br__shape_add(&shape, br__csv_cell_inside(cell, row->quote, origin), is_filled);
+        if (BR_LIKELY(cell.length && (signed char)*cell.text > '"'))
+            br__shape_add(&shape, i, br__csv_cell_inside(cell, BR_QUOTE_NONE, origin));
+        else if (br__csv_cell_is_filled(cell, row->quote) || (row->fault && i + 1 == row->width))
+            br__shape_add(&shape, i, br__csv_cell_inside(cell, row->quote, origin));
     }
+    shape.first = br__csv_cell_inside(br__csv_cells_next(&first), row->quote, origin);
     return shape;
 }

@@ -13,7 +13,7 @@ static bool out_of_memory(struct br_reading *reading) {
     return false;
 }
 
-static struct br_cell trimmed(const struct br_value *value) {
+BR_ALWAYS_INLINE struct br_cell trimmed(const struct br_value *value) {
     struct br_cell text = {value->text, value->length, value->offset};
     /* As signed bytes, those of a no-break space are below a space too. */
     if (BR_UNLIKELY((signed char)text.text[0] <= ' ' ||
@@ -36,8 +36,8 @@ static void set_boolean(struct br_value *value, bool is_true) {
 }
 
 /* Where text is allowed too, "no" may be Norway. */
-static bool read_boolean(const struct br_field *field, struct br_value *value,
-                         struct br_cell text) {
+BR_ALWAYS_INLINE bool read_boolean(const struct br_field *field, struct br_value *value,
+                                   struct br_cell text) {
     bool is_true = is_word(text, "true") || (!field->takes_text && is_word(text, "yes"));
     if (!is_true && !is_word(text, "false") && (field->takes_text || !is_word(text, "no")))
         return false;
@@ -122,7 +122,7 @@ static bool check_date_order(const struct br_field *field, enum br_date_form for
 }
 
 /* Whether it has the outline of an ISO form, which the schema then judges as it stands. */
-static bool is_iso(const struct br_field *field, const struct br_value *value) {
+BR_ALWAYS_INLINE bool is_iso(const struct br_field *field, const struct br_value *value) {
     const char *text = value->text;
     if (field->column->date == BR_COLUMN_DATE)
         return value->length == strlen("2026-03-14") && text[4] == '-' && text[7] == '-';
@@ -130,8 +130,8 @@ static bool is_iso(const struct br_field *field, const struct br_value *value) {
            (text[value->length - 1] == 'Z' || text[value->length - 3] == ':');
 }
 
-static bool read_date(const struct br_field *field, struct br_value *value,
-                      struct br_reading *reading) {
+__attribute__((noinline)) static bool
+read_date(const struct br_field *field, struct br_value *value, struct br_reading *reading) {
     struct br_cell text = trimmed(value);
     struct br_date date = br__date_read(text);
     if (!text.length)
@@ -178,8 +178,10 @@ static bool is_missing(const struct br_value *value, const struct br_read_option
 }
 
 /* A cell of only spaces becomes empty. */
-BR_ALWAYS_INLINE bool convert_scalar(const struct br_header *header, const struct br_field *field,
-                                     struct br_value *value, struct br_reading *reading) {
+__attribute__((noinline)) static bool convert_scalar(const struct br_header *header,
+                                                     const struct br_field *field,
+                                                     struct br_value *value,
+                                                     struct br_reading *reading) {
     struct br_cell text = trimmed(value);
     if (!text.length) {
         value->length = 0;
@@ -216,11 +218,41 @@ BR_COLD static bool convert_unusual(const struct br_header *header, const struct
            is_iso(field, value) || read_date(field, value, reading);
 }
 
+/* Most cells are spelled as in JSON, and need neither trimming nor a decimal mark to be found. */
+BR_ALWAYS_INLINE bool take_json_scalar(const struct br_header *header, const struct br_field *field,
+                                       struct br_value *value) {
+    const char *at = value->text, *end = at + value->length;
+    if (!field->takes_number) {
+        bool is_true = value->length == 4 && memcmp(at, "true", 4) == 0;
+        if (!is_true && (value->length != 5 || memcmp(at, "false", 5) != 0))
+            return false;
+        set_boolean(value, is_true);
+        return true;
+    }
+    if (!br__is_digit(*at))
+        return false;
+    if (*at++ != '0')
+        while (at < end && br__is_digit(*at))
+            at++;
+    if (at == end) {
+        value->flags = BR_DIGITS_ONLY;
+    } else {
+        if (*at++ != '.' || at == end || header->decimal != '.' || !header->reads_fractions)
+            return false;
+        for (; at < end; at++)
+            if (!br__is_digit(*at))
+                return false;
+    }
+    value->type = BR_NUMBER;
+    return true;
+}
+
 bool br__object_convert(const struct br_header *header, const struct br_field *field,
                         struct br_value *value, struct br_reading *reading) {
     if (field->conversion == BR_CONVERT_DATE)
         return is_iso(field, value) || read_date(field, value, reading);
     if (field->conversion == BR_CONVERT_SCALAR)
-        return convert_scalar(header, field, value, reading);
+        return take_json_scalar(header, field, value) ||
+               convert_scalar(header, field, value, reading);
     return convert_unusual(header, field, value, reading);
 }

@@ -6,7 +6,7 @@
 
 enum { BR_SURVEY_ROWS = 100 };
 
-/** What is kept of a row that is not blank. Set its place, and then add its cells in order. */
+/** What is kept of a row that is not blank. Set its place, `width` and `first`; then add cells. */
 struct br_shape {
     size_t offset;
     uint64_t line;
@@ -20,15 +20,12 @@ struct br_shape {
     struct br_cell first; /**< Its text must last as long as the shape. */
 };
 
-BR_ALWAYS_INLINE void br__shape_add(struct br_shape *shape, struct br_cell cell, bool is_filled) {
-    uint32_t index = shape->width++;
-    if (!index)
-        shape->first = cell;
-    if (!is_filled)
-        return;
+/** Adds the cell at `index`, which is filled. Empty cells need no call. */
+BR_ALWAYS_INLINE void br__shape_add(struct br_shape *shape, uint32_t index, struct br_cell cell) {
     shape->filled++;
-    shape->extent = shape->width;
-    if (cell.length && br__is_digit(cell.text[cell.length > 1 && *cell.text == '-']))
+    shape->extent = index + 1;
+    bool is_number = cell.length && br__is_digit(*cell.text);
+    if (is_number || (cell.length > 1 && *cell.text == '-' && br__is_digit(cell.text[1])))
         shape->numbers |= UINT64_C(1) << index % 64;
     else
         shape->words |= UINT64_C(1) << index % 64;
