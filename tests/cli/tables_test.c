@@ -30,6 +30,7 @@ static const struct {
      "b\",\"n\":\"3\"}\n"},
     {"id,n\na,1\n\nname,count\nb,2\n", "--footer N", 3, ""},
     {"Account:,Main\nBalance:,10\n\nid,n\na,1\n", "--header-line", 3, ""},
+    {"Bank,Ours\nBalance,10\n\nid,n,m\n", "--header-line", 3, ""},
     {"id;v;;\n1;2;;\n2;3;x;y\n", "has no name", 3, ""},
     {"# columns: name, code\nname,code\nx,1\n", "--header-line 2", 3, ""},
     {"Title\nid,n\nbroken\n", "--header-line 2", 3, ""},

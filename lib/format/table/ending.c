@@ -11,10 +11,12 @@ const struct br_shape *br__ending_find_table(const struct br_outline *outline,
     const struct br_shape *header = rows, *end = rows + count;
     while (header < end && header->filled <= 1)
         header++;
-    if (end - header < 2 || header->is_malformed || header->numbers ||
-        header->filled < header->extent)
+    if (header == end || header->is_malformed || header->numbers || header->filled < header->extent)
         return NULL;
     const struct br_shape *row = header + 1;
+    /* It may be the real header of a table without rows, below what were only labels. */
+    if (row == end)
+        return header->extent > outline->widths.header ? header : NULL;
     if (!br__widths_fit(&outline->widths, header->width, header->extent))
         return row->width == header->width ? header : NULL;
     if (same_text(header->first, outline->header.first))
@@ -42,7 +44,8 @@ bool br__ending_may_be_label(struct br_cell label) {
         return true;
     if (label.length < 3 || br__is_digit(*label.text))
         return false;
-    const char start[4] = {label.text[0] | 0x20, label.text[1] | 0x20, label.text[2] | 0x20};
+    const char start[4] = {(char)(label.text[0] | 0x20), (char)(label.text[1] | 0x20),
+                           (char)(label.text[2] | 0x20)};
     for (size_t i = 0; i < BR_COUNT(starts); i++)
         if (memcmp(start, starts[i], sizeof start) == 0)
             return true;

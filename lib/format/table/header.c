@@ -237,8 +237,12 @@ static bool check_repeats(struct binder *binder) {
     struct br_field *keeper = sorted[0];
     for (uint32_t i = 1; i < header->count; i++) {
         struct br_field *field = sorted[i];
-        if (!field->key.length || compare_names(keeper, field) != 0) {
+        if (compare_names(keeper, field) != 0) {
             keeper = field;
+            continue;
+        }
+        if (!field->key.length) {
+            field->is_repeat = true;
             continue;
         }
         if (!binder->is_filled && !find_filled(binder))
@@ -250,8 +254,10 @@ static bool check_repeats(struct binder *binder) {
         }
         struct br_field *repeat = is_filled ? keeper : field;
         keeper = is_filled ? field : keeper;
-        *repeat = (struct br_field){
-            .key = repeat->key, .conversion = BR_CONVERT_ANY, .must_be_empty = true};
+        *repeat = (struct br_field){.key = repeat->key,
+                                    .conversion = BR_CONVERT_ANY,
+                                    .is_repeat = true,
+                                    .must_be_empty = true};
     }
     return true;
 }

@@ -26,6 +26,7 @@ struct br_field {
     enum br_conversion conversion;
     bool takes_number, takes_boolean, takes_date;
     bool takes_text;    /**< Beside a number or boolean, so that "007" need not become one. */
+    bool is_repeat;     /**< Another column has its name, or like it has none. */
     bool must_be_empty; /**< It has no name, or that of another column. */
     enum br_empty empty;
     enum br_date_order date_order;

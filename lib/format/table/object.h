@@ -28,7 +28,7 @@ BR_ALWAYS_INLINE struct br_value *br__object_add(struct br_value *place,
                                                  struct br_reading *reading) {
     const struct br_visitor *visitor = reading->visitor;
     if (BR_UNLIKELY(visitor->see_cell))
-        visitor->see_cell(visitor, &field->key, cell.text, field->must_be_empty ? 0 : cell.length);
+        visitor->see_cell(visitor, &field->key, cell.text, field->is_repeat ? 0 : cell.length);
     struct br_value *value = place + 1;
     *value = (struct br_value){cell.text, cell.length, 1, cell.offset, BR_STRING, 0};
     if (field->conversion && cell.length && !br__object_convert(header, field, value, reading))
