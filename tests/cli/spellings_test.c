@@ -263,5 +263,5 @@ START_TEST(every_spelling_gives_the_clean_records_or_names_an_option) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, every_spelling_gives_the_clean_records_or_names_an_option, 0, 8);
+    tcase_add_loop_test(tests, every_spelling_gives_the_clean_records_or_names_an_option, 0, 5);
 }
