@@ -1,6 +1,7 @@
 #include "stream/libarchive.h"
 
 #include <locale.h>
+#include <string.h>
 
 #include "base/loader.h"
 
@@ -24,9 +25,18 @@ struct br_error *br__libarchive_load(void) {
     return br__library_load(&library);
 }
 
+/* A name that is not UTF-8 is kept as its bytes, as a file's is, unless the entry has lost it. */
+static bool is_only_odd_name(struct archive *handle, struct archive_entry *entry) {
+    const char *cause = br__libarchive.archive_error_string(handle);
+    return cause && strstr(cause, "can't be converted") &&
+           br__libarchive.archive_entry_pathname(entry);
+}
+
 int br__libarchive_next_header(struct archive *handle, struct archive_entry **entry) {
     locale_t before = uselocale(utf8_locale);
     int status = br__libarchive.archive_read_next_header(handle, entry);
+    if (status == ARCHIVE_WARN && is_only_odd_name(handle, *entry))
+        status = ARCHIVE_OK;
     /* The entry converts its name when it is first asked for it, and keeps the result. */
     if (status == ARCHIVE_OK)
         br__libarchive.archive_entry_pathname(*entry);

@@ -52,6 +52,7 @@ static const struct {
     {"gzip <a.json | head -c -1 >b.json.gz; tar czf x.tgz b.json.gz", "x.tgz/b.json.gz: the gzip"},
     {"echo { >é.json; zip -q in.zip é.json; tar czf x.tgz in.zip", "x.tgz/in.zip/é.json:2:1: "},
     {"echo { >é.json; tar --format=pax -cf x.tar é.json", "x.tar/é.json:2:1: "},
+    {"echo { >$'\\xe9'.json; tar --format=pax -cf x.tar $'\\xe9'.json", "x.tar/\\xe9.json:2:1: "},
     {"zip -q 1.zip a.json; zip -q 2.zip 1.zip; zip -q x.zip 2.zip",
      "x.zip/2.zip/1.zip: archives are nested deeper"},
 };
