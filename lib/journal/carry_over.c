@@ -40,12 +40,14 @@ static bool has_arrived(const struct br_item *item, const struct br_journal_entr
     return stamp.inode && br__identity_version(&stamp, item->salt) == entry->version;
 }
 
-/* This does not go by the outcome's "checked", which older journals lack. */
+/* Older journals lack the outcome's "checked", and hold as bytes what has a reader by now. */
 static bool was_only_read(const struct br_check_settings *check, const struct br_item *item) {
+    if (item->outcome.unchecked)
+        return true;
     if (item->kind != BR_ITEM_FILE || item->outcome.format != br__bytes_format.name)
         return false;
     const struct br_content content = br__content_of_item(item);
-    return !br__content_choose(&content, check->reader).format;
+    return br__content_choose(&content, check->reader).format != &br__bytes_format;
 }
 
 static bool result_is_gone(const struct br_journal_settings *settings, const struct br_item *item) {

@@ -102,6 +102,10 @@ END_TEST
 START_TEST(a_member_with_no_reader_is_only_read) {
     assert_status(sh(FILES "mkdir in; touch b.pdf; zip -q in/x.zip a.json b.pdf; batchrun in"), 0);
     assert_field(report(), "good.0.checked", "false");
+    assert_status(sh("batchrun in --resume; batchrun in --resume"), 0);
+    assert_field(report(), "summary.resumed", "1");
+    assert_field(report(), "good.0.checked", "false");
+    assert_status(sh("batchrun in --resume --good-to good.txt"), 1);
     struct run run = sh("batchrun in --move-good done");
     assert_contains(run.err, "in/x.zip/b.pdf: there is no reader");
     assert_field(report(), "failed.0.error.code", "unsupported");
