@@ -300,7 +300,7 @@ static void on_end(struct br_exchange *exchange, struct br_error *error) {
         follow_redirect(attempt);
     } else if (may_reconnect(attempt)) {
         br_error_free(error);
-        attempt->was_dropped = true;
+        attempt->was_dropped = exchange->connects_anew = true;
         queue_exchange(attempt, true);
     } else {
         finish(attempt, error);

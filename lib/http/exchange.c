@@ -72,8 +72,8 @@ static void note_connection(struct br_transfer *transfer) {
     transfer->is_connected = open != CURL_SOCKET_BAD;
     if (transfer->connection && transfer->exchange->status)
         br__reuse_note_reply(&transfer->history, server, transfer->easy, now_ms(transfer));
-    else if (transfer->connection && transfer->exchange->dropped)
-        br__reuse_distrust(server);
+    else if (transfer->connection && transfer->exchange->dropped && transfer->exchange->sent)
+        br__reuse_note_drop(server, now_ms(transfer));
 }
 
 static uint64_t count_unsent(const struct br_transfer *transfer) {
@@ -201,6 +201,12 @@ static int on_connected(void *user, char *peer, char *local, int peer_port, int 
         upload->announce(exchange->user);
     if (upload && (transfer->error = upload->before_sending(exchange->user)))
         return CURL_PREREQFUNC_ABORT;
+    if ((exchange->dropped = br__reuse_is_closed(&transfer->history)))
+        return CURL_PREREQFUNC_ABORT;
+    /* libcurl writes an HTTP/2 body after its head, and a reply in between can keep it from going.
+     */
+    if (transfer->history.uses && transfer->history.is_http2)
+        br__multi_cork(transfer->transport->multi, transfer->history.socket);
     exchange->sent = !upload || upload->bytes || !upload->length;
     exchange->on_send(exchange);
     set_timer(transfer);
@@ -318,7 +324,9 @@ static bool own_connection(struct br_transfer *transfer) {
 static struct br_transfer *take_transfer(struct br_transport *transport,
                                          const struct br_exchange *exchange) {
     bool owns_connection = exchange->upload && !exchange->upload->repeats_safely;
-    struct br_transfer *rested = take_rested(transport, idle_list(transport, exchange));
+    bool needs_new_handle = owns_connection && exchange->connects_anew;
+    struct br_transfer *rested =
+        needs_new_handle ? NULL : take_rested(transport, idle_list(transport, exchange));
     if (rested)
         return rested;
     struct br_transfer *transfer = calloc(1, sizeof *transfer);
@@ -334,10 +342,10 @@ static struct br_transfer *take_transfer(struct br_transport *transport,
     return NULL;
 }
 
-/* Without this the kernel would queue megabytes, which count as sent although they have not left.
- */
-static int shorten_queue(void *user, curl_socket_t fd, curlsocktype purpose) {
-    (void)user, (void)purpose;
+static int on_new_socket(void *user, curl_socket_t fd, curlsocktype purpose) {
+    (void)purpose;
+    ((struct br_transfer *)user)->history = (struct br_connection_history){0};
+    /* Without this the kernel would queue megabytes, which count as sent but have not left. */
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_QUEUED_BYTES}, sizeof(int));
     return CURL_SOCKOPT_OK;
 }
@@ -349,7 +357,8 @@ static bool set_upload(struct br_transfer *transfer, const struct br_http_upload
     br__curl.easy_setopt(easy, CURLOPT_POSTFIELDS, upload->length ? upload->bytes : "");
     br__curl.easy_setopt(easy, CURLOPT_READFUNCTION, on_upload);
     br__curl.easy_setopt(easy, CURLOPT_READDATA, transfer);
-    br__curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, shorten_queue);
+    br__curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_new_socket);
+    br__curl.easy_setopt(easy, CURLOPT_SOCKOPTDATA, transfer);
     return set_text(easy, CURLOPT_CUSTOMREQUEST, upload->method);
 }
 

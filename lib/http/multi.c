@@ -1,11 +1,13 @@
 #include "http/multi.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "async/next_tick.h"
-#include "base/common.h"
+#include "base/buf.h"
 
 struct watch {
     uv_poll_t poll;
@@ -22,6 +24,7 @@ struct br_multi {
     struct br_next_tick *next_tick;
     struct watch **watches; /* by descriptor */
     size_t watch_count;
+    struct br_buf corked; /* of curl_socket_t */
 };
 
 struct action {
@@ -30,10 +33,22 @@ struct action {
     int events;
 };
 
+static void set_cork(curl_socket_t fd, int is_on) {
+    setsockopt(fd, IPPROTO_TCP, TCP_CORK, &is_on, sizeof is_on);
+}
+
+static void uncork_all(struct br_multi *multi) {
+    const curl_socket_t *sockets = (void *)multi->corked.data;
+    for (size_t i = 0; i < multi->corked.length / sizeof *sockets; i++)
+        set_cork(sockets[i], false);
+    br__buf_clear(&multi->corked);
+}
+
 static void act(void *user) {
     const struct action *action = user;
     int running;
     br__curl.multi_socket_action(action->multi->handle, action->fd, action->events, &running);
+    uncork_all(action->multi);
 }
 
 static void on_timeout(void *user) {
@@ -170,6 +185,7 @@ void br__multi_free(struct br_multi *multi) {
     for (size_t fd = 0; fd < multi->watch_count; fd++)
         remove_watch(multi, (curl_socket_t)fd);
     free(multi->watches);
+    br__buf_release(&multi->corked);
     br_timer_free(multi->timer);
     br_scope_close(&multi->scope);
     br__next_tick_free(multi->next_tick);
@@ -186,4 +202,10 @@ bool br__multi_add(struct br_multi *multi, CURL *easy) {
 
 void br__multi_remove(struct br_multi *multi, CURL *easy) {
     br__curl.multi_remove_handle(multi->handle, easy);
+}
+
+void br__multi_cork(struct br_multi *multi, curl_socket_t fd) {
+    br__buf_add(&multi->corked, &fd, sizeof fd);
+    if (!multi->corked.failed)
+        set_cork(fd, true);
 }

@@ -25,4 +25,7 @@ void br__multi_adopt(CURL *easy);
 bool br__multi_add(struct br_multi *multi, CURL *easy);
 void br__multi_remove(struct br_multi *multi, CURL *easy);
 
+/** From a callback of libcurl. What it writes to `fd` before it returns to us leaves together. */
+void br__multi_cork(struct br_multi *multi, curl_socket_t fd);
+
 #endif
