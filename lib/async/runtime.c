@@ -204,6 +204,9 @@ bool br_runtime_free(struct br_runtime *runtime) {
         return true;
     br_promise_release(runtime->never);
     br__runtime_drain(runtime);
+    for (size_t i = 0; i < BR_SERVICE_COUNT; i++)
+        if (runtime->services[i].state)
+            runtime->services[i].destroy(runtime->services[i].state);
     br_error_free(runtime->unhandled);
     if (runtime->loop != &runtime->own_loop) {
         uv_close((uv_handle_t *)&runtime->kick, free_after_close);

@@ -22,6 +22,14 @@ struct br_promise {
     };
 };
 
+/** What a higher layer makes on first use, and the runtime frees. */
+struct br_service {
+    void *state;
+    br_destroy_fn *destroy;
+};
+
+enum { BR_SERVICE_FILES, BR_SERVICE_HTTP, BR_SERVICE_COUNT };
+
 struct br_runtime {
     uv_loop_t *loop, own_loop;
     uv_idle_t kick; /* drains microtasks that were queued from outside any scope */
@@ -34,6 +42,7 @@ struct br_runtime {
     struct br_error *unhandled;
     struct br_promise no_memory; /* handed out when a promise cannot be allocated */
     struct br_promise *never;    /* what a race of nothing gives */
+    struct br_service services[BR_SERVICE_COUNT];
 };
 
 /** br_scope_call() in the middle of someone's code, so it leaves the microtasks for later. */

@@ -194,6 +194,8 @@ static void note_host_state(struct attempt *attempt, bool transient) {
 }
 
 static struct br_error *judge_status(struct attempt *attempt, int status) {
+    if (attempt->request->takes_any_status)
+        return NULL;
     const struct br_statuses *accept = attempt->request->accept;
     bool good =
         accept ? status <= BR_LAST_STATUS && accept->has[status] : br__status_is_success(status);
@@ -219,7 +221,8 @@ static bool on_head(struct br_exchange *exchange) {
         attempt->verdict = plan_resending(attempt, location, status);
     else
         attempt->verdict = plan_redirect(attempt, location);
-    bool has_content = !attempt->verdict && br__status_is_success(status);
+    bool is_final = request->takes_any_status && !attempt->next_url.length;
+    bool has_content = !attempt->verdict && (is_final || br__status_is_success(status));
     if (!request->sink || (!request->upload && !has_content))
         return false;
     struct br_error *err = request->sink->open(exchange, request->user);

@@ -28,6 +28,7 @@ struct br_http_request {
     const char *url;
     const struct br_headers *headers;    /**< Sent to the origin of `url` only. May be NULL. */
     const struct br_statuses *accept;    /**< The good statuses; NULL for 2xx. */
+    bool takes_any_status;               /**< Each is good, and its body goes to the sink. */
     const struct br_http_sink *sink;     /**< NULL leaves the body after 1 MiB. */
     const struct br_http_upload *upload; /**< NULL for a GET. */
     struct br_signal *signal;            /**< Ends a wait, or hangs up. */

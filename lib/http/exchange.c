@@ -455,6 +455,15 @@ const char *br__exchange_header(const struct br_exchange *exchange, const char *
     return code == CURLHE_OK ? header->value : NULL;
 }
 
+void br__exchange_add_headers(const struct br_exchange *exchange, struct br_buf *out) {
+    CURL *easy = exchange->transfer->easy;
+    for (struct curl_header *header = NULL;
+         (header = br__curl.easy_nextheader(easy, CURLH_HEADER, -1, header));) {
+        br__buf_add(out, header->name, strlen(header->name) + 1);
+        br__buf_add(out, header->value, strlen(header->value) + 1);
+    }
+}
+
 void br__exchange_leave(struct br_exchange *exchange) {
     exchange->left = true;
 }

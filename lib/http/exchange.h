@@ -5,6 +5,7 @@
 
 #include <batchrun/runtime.h>
 
+#include "base/buf.h"
 #include "http/headers.h"
 #include "http/options.h"
 #include "http/upload.h"
@@ -61,5 +62,8 @@ uint64_t br__exchange_announced_length(const struct br_exchange *exchange);
 
 /** From on_head. One of the headers of that name, valid until the next call; NULL past the last. */
 const char *br__exchange_header(const struct br_exchange *exchange, const char *name, size_t index);
+
+/** From on_head. Adds the name and the value of each header, each with its NUL. */
+void br__exchange_add_headers(const struct br_exchange *exchange, struct br_buf *out);
 
 #endif

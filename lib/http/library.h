@@ -10,6 +10,7 @@
 #define BR_CURL_FUNCTIONS(X) \
     X(global_init) X(free) X(getdate) \
     X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_header) X(easy_strerror) \
+    X(easy_nextheader) \
     X(easy_pause) \
     X(multi_init) X(multi_cleanup) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) \
     X(multi_socket_action) X(multi_info_read) \

@@ -4,6 +4,7 @@
 
 #include <batchrun/combine.h>
 #include <batchrun/error.h>
+#include <batchrun/io.h>
 #include <batchrun/iterator.h>
 #include <batchrun/job.h>
 #include <batchrun/limiter.h>
