@@ -4,13 +4,17 @@
 
 #include <batchrun/error.h>
 
-enum { BR_KEPT_PROBLEMS = 20 };
+enum {
+    BR_KEPT_PROBLEMS = 20,
+    BR_SHEET_NAME_SIZE = 96, /**< Excel allows 31 characters. */
+};
 
 /** How a table was read. Each is zero where it did not apply. */
 struct br_table_style {
     const char *quote, *date_order; /**< Static, and as the options spell them. */
     uint64_t footer_rows;
     char decimal;
+    char sheet[BR_SHEET_NAME_SIZE];
 };
 
 /** Zero it to start. */

@@ -45,6 +45,7 @@ struct br_format {
     br_parse_fn *parse;
     bool records_are_json; /**< Their text can be sent as it is. */
     enum br_layout layout;
+    const struct br_format *listed_as; /**< The format of their text, if it is another. */
     const char *(*separator)(const char *record, bool is_first);
 };
 
@@ -78,6 +79,7 @@ void br__format_cut(const struct br_format *format, struct br_reading *reading);
     ROW(br__json_stream_format) \
     ROW(br__csv_format) \
     ROW(br__tsv_format) \
+    ROW(br__xlsx_format) \
     ROW(br__yaml_format) \
     ROW(br__toml_format) \
     ROW(br__xml_format) \

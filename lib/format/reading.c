@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "format/address.h"
 
 #define RECORD_LIMIT (64 * BR_MIB)
 #define DOCUMENT_LIMIT (1 * BR_GIB)
@@ -22,14 +23,21 @@ void br__reading_problem(struct br_reading *reading, size_t offset, enum br_code
 }
 
 static struct br_position position_at(const struct br_reading *reading, size_t offset) {
-    return br__findings_full(&reading->findings)
-               ? (struct br_position){0}
-               : br__position_after(reading->position, reading->origin, offset);
+    if (br__findings_full(&reading->findings))
+        return (struct br_position){0};
+    if (reading->sheet)
+        return (struct br_position){.line = reading->position.line + offset / BR_SHEET_COLUMNS,
+                                    .column = offset % BR_SHEET_COLUMNS + 1};
+    return br__position_after(reading->position, reading->origin, offset);
 }
 
 void br__reading_place(struct br_reading *reading, size_t offset, struct br_error *problem) {
     struct br_position at = position_at(reading, offset);
-    br__findings_add(&reading->findings, br__error_at(problem, at.line, at.column));
+    if (reading->sheet)
+        problem = br__error_in_sheet(problem, reading->sheet, at.line, at.column);
+    else
+        problem = br__error_at(problem, at.line, at.column);
+    br__findings_add(&reading->findings, problem);
 }
 
 uint64_t br__reading_line_at(const struct br_reading *reading, size_t offset) {

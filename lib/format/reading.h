@@ -67,6 +67,7 @@ struct br_reading {
     /* The document or record at hand. Offsets, the values' too, count from `origin`. */
     const char *origin;
     struct br_position position;
+    const char *sheet; /**< If set, offsets count cells from `position`: see address.h. */
 };
 
 /**

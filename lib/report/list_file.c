@@ -19,6 +19,10 @@ struct writer {
 
 const struct br_format *br__list_file_format(const char *path, const struct br_format *format) {
     const struct br_format *named = br__format_of(path, strlen(path));
+    if (format->listed_as)
+        format = format->listed_as;
+    if (named->listed_as)
+        return format;
     bool takes =
         (format->records_are_json && named->layout == BR_LAYOUT_JSON_LINES) ||
         (format->layout == BR_LAYOUT_JSON_ARRAY && named->layout == BR_LAYOUT_JSON_ARRAY) ||
@@ -34,6 +38,8 @@ struct br_error *br__list_file_check_name(const char *path, const struct br_form
     if (goes_by_option || !named->extensions[0] || !format->cut ||
         named == br__list_file_format(path, format))
         return NULL;
+    if (format->listed_as)
+        format = format->listed_as;
     return br_error_new(BR_USAGE, "its name says %s while the records are %s; end it in %s",
                         named->name, format->name, format->extensions[0]);
 }

@@ -336,8 +336,7 @@ struct br_error *br__csv_scan(const struct br_csv_table *table, struct br_readin
     struct br_error *err = br__records_read_until(&scan.format, reading, UINT64_MAX);
     uint64_t passed_over = reading->findings.table.footer_rows;
     if (!err && passed_over && passed_over < footer)
-        err = br_error_new(
-            BR_SYNTAX, "the table has fewer rows than --footer %" PRIu64 " passes over", footer);
+        err = br__ending_short_error(footer);
     return err;
 }
 

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/calendar.h"
+
 enum { LONGEST_FRACTION = 12 };
 
 struct cursor {
@@ -65,12 +67,6 @@ static char take_separator(struct cursor *cursor) {
     return separator;
 }
 
-static bool exists(unsigned year, unsigned month, unsigned day) {
-    static const unsigned days[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    return month <= 12 && day <= days[month] + (month == 2 && is_leap);
-}
-
 static struct br_date arrange(const struct part parts[3]) {
     unsigned first = parts[0].value, second = parts[1].value, third = parts[2].value;
     struct br_date date = {.form = BR_DATE_PLAIN, .year = third, .month = second, .day = first};
@@ -86,7 +82,7 @@ static struct br_date arrange(const struct part parts[3]) {
     } else if (parts[1].digits && first != second) {
         date.form = first > 12 ? BR_DATE_DAY_FIRST : BR_DATE_IN_DOUBT;
     }
-    if (!exists(date.year, date.month, date.day))
+    if (!br__calendar_has_day((int)date.year, (int)date.month, (int)date.day))
         date.form = BR_NOT_A_DATE;
     return date;
 }

@@ -107,6 +107,11 @@ void br__ending_refuse_footer(struct br_reading *reading, size_t count) {
                         count);
 }
 
+struct br_error *br__ending_short_error(uint64_t footer) {
+    return br_error_new(BR_SYNTAX, "the table has fewer rows than --footer %" PRIu64 " passes over",
+                        footer);
+}
+
 void br__ending_refuse_unnamed(struct br_reading *reading, size_t offset, uint32_t column) {
     br__reading_problem(reading, offset, BR_SYNTAX, NULL,
                         "column %" PRIu32 " is filled, but has no name in the header; name it, or "

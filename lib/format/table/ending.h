@@ -47,6 +47,9 @@ bool br__ending_continues_footer(const struct br_outline *outline, const struct 
 /** Adds the problem for one row of a footer of `count` rows, which is at the origin. */
 void br__ending_refuse_footer(struct br_reading *reading, size_t count);
 
+/** The error for a table that has rows, but fewer than --footer passes over. */
+struct br_error *br__ending_short_error(uint64_t footer);
+
 /** Adds the problem for a filled cell in a column that has no name. `column` counts from 0. */
 void br__ending_refuse_unnamed(struct br_reading *reading, size_t offset, uint32_t column);
 

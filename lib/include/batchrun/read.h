@@ -29,6 +29,7 @@ struct br_read_options {
     uint64_t footer;           /**< How many rows at the end of a table are passed over. */
     struct br_strings missing; /**< Texts that stand for an empty cell. */
     bool strict_cells;         /**< Cells must have ISO dates, and JSON's numbers and booleans. */
+    const char *sheet;         /**< Of a workbook: a name, or a number from 1; NULL finds it. */
 };
 
 /** The names of the formats, from index 0; NULL past the last. */
