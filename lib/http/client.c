@@ -8,8 +8,9 @@
 #include "http/address.h"
 #include "http/exchange.h"
 #include "http/fault.h"
+#include "http/sign_in.h"
 
-enum { MOST_REDIRECTS = 10, LONGEST_WAIT_MS = 5 * 60 * 1000 };
+enum { MOST_REDIRECTS = 10, MOST_SIGN_INS = 3, LONGEST_WAIT_MS = 5 * 60 * 1000 };
 
 struct br_http {
     struct br_runtime *runtime;
@@ -17,6 +18,8 @@ struct br_http {
     struct br_gate *gate;
     struct br_transport *transport; /* NULL until the first request */
     struct br_origins origins;
+    struct br_sign_in sign_in;
+    struct br_headers secrets;
 };
 
 struct attempt {
@@ -30,8 +33,12 @@ struct attempt {
     struct br_scope scope;       /* open while it is under way, which is how a trace sees it */
     struct br_buf url, next_url; /* `url` is empty while the request's own is used as it is */
     struct br_error *verdict;    /* on the reply's head */
-    unsigned redirects;
-    bool begun, at_home, sink_is_open, was_dropped;
+    struct br_headers headers;   /* the request's own, and those of the header source */
+    struct br_waiter waiter;
+    unsigned sign_in_round; /* of those; 0 if the exchange has none */
+    unsigned redirects, refusals;
+    bool awaits_headers;
+    bool begun, sink_is_open, was_dropped;
     bool is_taken_in_part; /* the server answered 2xx to an upload that it did not get whole */
 };
 
@@ -39,7 +46,8 @@ struct br_http *br__http_new(struct br_runtime *runtime, const struct br_http_op
     struct br_http *http = malloc(sizeof *http);
     if (!http)
         return NULL;
-    *http = (struct br_http){.runtime = runtime, .options = *options};
+    *http = (struct br_http){
+        .runtime = runtime, .options = *options, .sign_in.source = options->header_source};
     if ((http->gate = br__gate_new(runtime, &http->options)))
         return http;
     free(http);
@@ -52,18 +60,29 @@ void br__http_free(struct br_http *http) {
     br__transport_free(http->transport);
     br__gate_free(http->gate);
     br__origins_release(&http->origins);
+    br__sign_in_release(&http->sign_in);
+    br__headers_release(&http->secrets);
     free(http);
+}
+
+struct br_runtime *br__http_runtime(const struct br_http *http) {
+    return http->runtime;
 }
 
 struct br_gate *br__http_gate(struct br_http *http) {
     return http->gate;
 }
 
+const struct br_headers *br__http_secrets(const struct br_http *http) {
+    return &http->secrets;
+}
+
 static struct br_error *find_origin(struct br_http *http, const char *url, const char **origin) {
     struct br_error *err = http->transport ? NULL : br__curl_load();
     if (err)
         return err;
-    if (!http->transport && !(http->transport = br__transport_new(http->runtime, &http->options)))
+    if (!http->transport &&
+        !(http->transport = br__transport_new(http->runtime, &http->options, &http->secrets)))
         return br_error_no_memory();
     return br__origins_find(&http->origins, url, origin);
 }
@@ -114,6 +133,7 @@ static struct br_error *judge_failure(struct attempt *attempt, struct br_error *
 
 static void finish(struct attempt *attempt, struct br_error *error) {
     struct br_http_reply *reply = attempt->reply;
+    reply->proxy_refused = attempt->exchange.status == 407 || attempt->exchange.proxy_status == 407;
     reply->timed_out = error && error->code == BR_TIMEOUT;
     if (error) {
         br_promise_reject(attempt->promise, judge_failure(attempt, error));
@@ -126,18 +146,67 @@ static void finish(struct attempt *attempt, struct br_error *error) {
     br_promise_release(attempt->promise);
     br__buf_release(&attempt->url);
     br__buf_release(&attempt->next_url);
+    br__headers_release(&attempt->headers);
+    if (attempt->exchange.cookies)
+        br__curl.slist_free_all(attempt->exchange.cookies);
     free(attempt);
+}
+
+static uint64_t now_ms(const struct attempt *attempt) {
+    return uv_now(br_runtime_loop(attempt->http->runtime));
+}
+
+static void queue_exchange(struct attempt *attempt, bool ahead);
+
+/* It queues anew, so that the requests which have waited together keep to the rate. */
+static void on_headers(struct br_promise *settled, void *user) {
+    struct attempt *attempt = user;
+    const struct br_error *error = br_promise_error(settled);
+    if (!error)
+        error = br_signal_reason(attempt->request->signal);
+    attempt->awaits_headers = false;
+    if (error)
+        finish(attempt, br_error_ref(error));
+    else
+        queue_exchange(attempt, true);
+}
+
+/* A header of the source replaces the request's own of that name. */
+static struct br_error *add_signed_headers(struct attempt *attempt,
+                                           const struct br_headers *fetched) {
+    struct br_http *http = attempt->http;
+    br__headers_release(&attempt->headers);
+    attempt->exchange.headers = &attempt->headers;
+    attempt->sign_in_round = http->sign_in.round;
+    struct br_error *err = br__headers_add_all(&attempt->headers, fetched, NULL);
+    for (const struct curl_slist *line = fetched->first; !err && line; line = line->next)
+        err = br__headers_add_once(&http->secrets, line->data, strlen(line->data));
+    if (!err && attempt->request->headers)
+        err = br__headers_add_all(&attempt->headers, attempt->request->headers, fetched);
+    return err;
 }
 
 static void start_exchange(void *user) {
     struct attempt *attempt = user;
+    struct br_http *http = attempt->http;
+    bool is_at_home = attempt->exchange.is_at_home;
+    attempt->exchange.headers = is_at_home ? attempt->request->headers : NULL;
+    attempt->sign_in_round = 0;
+    struct br_error *err = NULL;
+    if (http->sign_in.source && is_at_home && !attempt->request->skips_sign_in) {
+        struct br_promise *headers = br__sign_in_headers(&http->sign_in, now_ms(attempt));
+        attempt->awaits_headers = !br_promise_value(headers);
+        if (attempt->awaits_headers) {
+            br_promise_await(br_promise_ref(headers), &attempt->waiter, on_headers, attempt);
+            return;
+        }
+        err = add_signed_headers(attempt, br_promise_value(headers));
+    }
     if (!attempt->begun)
-        br_scope_open(&attempt->scope, attempt->http->runtime, "request");
+        br_scope_open(&attempt->scope, http->runtime, "request");
     attempt->reply->attempts += !attempt->begun;
     attempt->begun = true;
-    attempt->exchange.headers = attempt->at_home ? attempt->request->headers : NULL;
-    struct br_error *err = br__exchange_start(attempt->http->transport, &attempt->exchange);
-    if (err)
+    if (err || (err = br__exchange_start(http->transport, &attempt->exchange)))
         finish(attempt, err);
 }
 
@@ -160,14 +229,15 @@ static struct br_error *plan_redirect(struct attempt *attempt, const char *locat
     if (attempt->redirects == MOST_REDIRECTS)
         return br_error_new(BR_HTTP, "more than %d redirects, which may be a loop", MOST_REDIRECTS);
     return br_error_wrap(br__address_follow(&attempt->next_url, attempt->request->url,
-                                            attempt->exchange.url, location, &attempt->at_home),
+                                            attempt->exchange.url, location,
+                                            &attempt->exchange.is_at_home),
                          "cannot follow the redirect");
 }
 
 /* An upload follows only a 307 or 308, which keep the body, and only within its origin. */
 static struct br_error *plan_resending(struct attempt *attempt, const char *location, int status) {
     struct br_error *err = plan_redirect(attempt, location);
-    if (err || (attempt->at_home && status >= 307))
+    if (err || (attempt->exchange.is_at_home && status >= 307))
         return err;
     struct br_buf shown = {0};
     br__address_add_shown(&shown, br__buf_text(&attempt->next_url));
@@ -178,14 +248,33 @@ static struct br_error *plan_resending(struct attempt *attempt, const char *loca
     return err;
 }
 
+/* Whether the reply says when to come back. *ms may still be 0. */
+static bool find_wait(const struct br_exchange *exchange, uint64_t *ms) {
+    const char *value = br__exchange_header(exchange, "Retry-After", 0);
+    if (value) {
+        *ms = br__fault_wait_ms(value);
+        return true;
+    }
+    value =
+        exchange->status == 403 ? br__exchange_header(exchange, "X-RateLimit-Remaining", 0) : NULL;
+    if (!value || strcmp(value, "0") != 0)
+        return false;
+    value = br__exchange_header(exchange, "X-RateLimit-Reset", 0);
+    if (value)
+        *ms = br__fault_reset_ms(value);
+    return value;
+}
+
 /* Tells the gate how the host is doing, and the caller how long to wait. */
-static void note_host_state(struct attempt *attempt, bool transient) {
+static void note_host_state(struct attempt *attempt, const struct br_error *verdict) {
     struct br_http_reply *reply = attempt->reply;
-    const char *retry_after = transient || reply->status == 429
-                                  ? br__exchange_header(&attempt->exchange, "Retry-After", 0)
-                                  : NULL;
-    uint64_t wait_ms = reply->repeat.wait_ms = retry_after ? br__fault_wait_ms(retry_after) : 0;
-    reply->turned_away = reply->status == 429 || (reply->status == 503 && retry_after);
+    bool transient = verdict && verdict->retryable;
+    bool may_name_wait = transient || reply->status == 429 || (verdict && reply->status == 403);
+    uint64_t wait_ms = 0;
+    bool names_wait = may_name_wait && find_wait(&attempt->exchange, &wait_ms);
+    reply->repeat.wait_ms = wait_ms;
+    reply->turned_away =
+        reply->status == 429 || (names_wait && (reply->status == 503 || reply->status == 403));
     if (reply->turned_away)
         reply->repeat.uncounted =
             br__place_refused(attempt->place, wait_ms <= LONGEST_WAIT_MS ? wait_ms : 0);
@@ -200,7 +289,9 @@ static struct br_error *judge_status(struct attempt *attempt, int status) {
     bool good =
         accept ? status <= BR_LAST_STATUS && accept->has[status] : br__status_is_success(status);
     struct br_error *err = good ? NULL : br__fault_of_status(status);
-    note_host_state(attempt, err && err->retryable);
+    note_host_state(attempt, err);
+    if (err && attempt->reply->turned_away)
+        err = br_error_retryable(err);
     uint64_t wait_ms = attempt->reply->repeat.wait_ms;
     return wait_ms <= LONGEST_WAIT_MS
                ? err
@@ -284,6 +375,17 @@ static bool may_reconnect(const struct attempt *attempt) {
     return !exchange->upload || exchange->upload->repeats_safely || !exchange->sent;
 }
 
+static bool must_sign_in_again(struct attempt *attempt) {
+    int status = attempt->exchange.status;
+    if (!attempt->sign_in_round || !status)
+        return false;
+    bool is_refused = status == 401 && attempt->verdict;
+    if (is_refused && ++attempt->refusals == MOST_SIGN_INS)
+        return false;
+    return br__sign_in_judge(&attempt->http->sign_in, attempt->sign_in_round, is_refused,
+                             now_ms(attempt));
+}
+
 static void on_end(struct br_exchange *exchange, struct br_error *error) {
     struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
     const struct br_http_request *request = attempt->request;
@@ -292,7 +394,11 @@ static void on_end(struct br_exchange *exchange, struct br_error *error) {
     if (attempt->sink_is_open)
         error = br__error_first(error, request->sink->close(!error, request->user));
 
-    if (attempt->verdict) {
+    if (must_sign_in_again(attempt) && !stop_reason) {
+        br_error_free(br__error_first(attempt->verdict, error));
+        attempt->verdict = NULL;
+        queue_exchange(attempt, true);
+    } else if (attempt->verdict) {
         finish(attempt, br__error_first(attempt->verdict, error));
     } else if (request->upload && exchange->status && !is_redirected) {
         finish_accepted_upload(attempt, error);
@@ -313,6 +419,8 @@ static void on_end(struct br_exchange *exchange, struct br_error *error) {
 static void on_abort(const struct br_error *reason, void *user) {
     struct attempt *attempt = user;
     const struct br_http_upload *upload = attempt->request->upload;
+    if (attempt->awaits_headers)
+        return; /* Their source is being stopped too, and on_headers() ends the attempt. */
     if (upload && attempt->exchange.transfer && attempt->exchange.sent &&
         !br_signal_reason(upload->hang_up)) {
         br_listener_stop(&attempt->listener);
@@ -358,6 +466,7 @@ struct br_promise *br__http_send(struct br_http *http, struct br_queue_place *pl
         /* What libcurl sends again on its own would pass by the rate and the journal. */
         .exchange = {.sent_once = http->options.interval_ns || request->upload,
                      .upload = request->upload,
+                     .is_at_home = true,
                      .user = request->user,
                      /* An HTTP/2 connection outlives a timeout, even if it was the cause. */
                      .connects_anew = reply->timed_out,
@@ -370,43 +479,7 @@ struct br_promise *br__http_send(struct br_http *http, struct br_queue_place *pl
         .request = request,
         .reply = reply,
         .promise = br_promise_ref(promise),
-        .at_home = true,
     };
     begin(attempt);
     return promise;
-}
-
-static struct br_promise *make_attempt(unsigned number, void *user) {
-    (void)number;
-    struct br_http_attempts *attempts = user;
-    struct br_error *err =
-        attempts->before_each ? attempts->before_each(attempts->request->user) : NULL;
-    if (!err)
-        return br__http_send(attempts->http, attempts->place, attempts->request, attempts->reply);
-    attempts->reply->repeat.allowed = false;
-    return br_promise_rejected(attempts->http->runtime, err);
-}
-
-static struct br_repeat judge_attempt(const struct br_error *error, void *user) {
-    (void)error;
-    return ((struct br_http_attempts *)user)->reply->repeat;
-}
-
-static void on_retry_wait(uint64_t ms, void *user) {
-    (void)ms;
-    struct br_http_attempts *attempts = user;
-    if (attempts->on_retry)
-        attempts->on_retry(attempts->request->user);
-    br__place_leave(attempts->place);
-}
-
-struct br_promise *br__http_send_with_retries(struct br_http_attempts *attempts,
-                                              const struct br_retry_options *policy) {
-    struct br_retry_options retry = *policy;
-    retry.attempt = make_attempt;
-    retry.judge = judge_attempt;
-    retry.waiting = on_retry_wait;
-    retry.signal = attempts->request->signal;
-    retry.user = attempts;
-    return br_retry(attempts->http->runtime, &retry);
 }

@@ -33,6 +33,8 @@ struct br_http_request {
     const struct br_http_upload *upload; /**< NULL for a GET. */
     struct br_signal *signal;            /**< Ends a wait, or hangs up. */
     void *user;
+    const struct br_headers *secrets; /**< br__http_secrets(), for whoever quotes the reply. */
+    bool skips_sign_in; /**< The headers of the header source are meant for another origin. */
 };
 
 /** Zero it before the first attempt, and keep it from one to the next. */
@@ -42,8 +44,9 @@ struct br_http_reply {
     int64_t bytes;           /**< The length of a good reply's body; -1 if it was left. */
     struct br_repeat repeat; /**< What to do about the attempt, if it failed. */
     bool timed_out;
-    bool was_in_doubt; /**< The server may have taken some attempt at an upload. */
-    bool turned_away;  /**< The host asked us to slow down. */
+    bool was_in_doubt;  /**< The server may have taken some attempt at an upload. */
+    bool proxy_refused; /**< A proxy asked for a password, with 407. */
+    bool turned_away;   /**< The host asked us to slow down. */
 };
 
 /** Copies `options`. Cheap: libcurl starts with the first request. NULL when out of memory. */
@@ -52,7 +55,11 @@ struct br_http *br__http_new(struct br_runtime *runtime, const struct br_http_op
 /** Once every place is given up. Accepts NULL. */
 void br__http_free(struct br_http *http);
 
+struct br_runtime *br__http_runtime(const struct br_http *http);
 struct br_gate *br__http_gate(struct br_http *http);
+
+/** The headers that the client has added by itself. Their values must not be shown. */
+const struct br_headers *br__http_secrets(const struct br_http *http);
 
 /** An error if no request can be made for `url`. */
 struct br_error *br__http_check_url(struct br_http *http, const char *url);

@@ -9,18 +9,21 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "http/fault.h"
+#include "http/handle.h"
 #include "http/multi.h"
 #include "http/reuse.h"
 #include "http/upload_file.h"
 
 /* Reading a short body to its end keeps the connection, and shows whether it was cut. */
 #define UNWANTED_BYTES (1 * BR_MIB)
+#define SET_COOKIE "Set-Cookie:"
 #define RECEIVE_BYTES (96 * BR_KIB)
 #define MOST_QUEUED_BYTES (128 * BR_KIB)
 
 struct br_transport {
     struct br_runtime *runtime;
     const struct br_http_options *options;
+    struct br_headers *secrets;
     struct br_multi *multi;
     struct br_workers *readers; /* NULL until a file is uploaded */
     /* Transfers, the longest idle first. One that has uploaded keeps options that a GET must not
@@ -44,7 +47,7 @@ struct br_transfer {
     struct br_connection_history history;
     struct br_upload_file *file;
     uint64_t uploaded;
-    bool is_added, is_ending, wants_body, is_connected, is_announced;
+    bool is_added, is_ending, wants_body, is_connected, is_announced, has_cookies;
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -104,6 +107,8 @@ static void report_end(struct br_transfer *transfer) {
 static void end(struct br_transfer *transfer, struct br_error *error) {
     transfer->error = error;
     transfer->is_ending = true;
+    if (transfer->has_cookies)
+        br__handle_get_cookies(transfer->easy, &transfer->exchange->cookies);
     if (transfer->exchange->upload && transfer->is_added) {
         transfer->exchange->unsent = count_unsent(transfer);
         note_connection(transfer);
@@ -129,6 +134,7 @@ static void on_done(void *owner, CURLcode result) {
     /* libcurl is content with a reply that ends inside its headers. */
     if (result == CURLE_OK && !transfer->exchange->status)
         result = CURLE_GOT_NOTHING;
+    transfer->exchange->proxy_status = br__fault_proxy_status(transfer->easy);
     end(transfer, explain(transfer, result));
 }
 
@@ -218,6 +224,8 @@ static size_t on_header(const char *line, size_t one, size_t length, void *user)
     struct br_transfer *transfer = user;
     struct br_exchange *exchange = transfer->exchange;
     transfer->heard_ms = now_ms(transfer);
+    if (length > strlen(SET_COOKIE) && strncasecmp(line, SET_COOKIE, strlen(SET_COOKIE)) == 0)
+        transfer->has_cookies = true;
     long status = 0;
     if (!exchange->status && (*line == '\r' || *line == '\n'))
         br__curl.easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
@@ -257,20 +265,13 @@ static size_t on_upload(char *into, size_t one, size_t room, void *user) {
     return got;
 }
 
-static bool set_text(CURL *easy, CURLoption option, const char *text) {
-    return br__curl.easy_setopt(easy, option, text) == CURLE_OK;
-}
-
-static bool set_trust(CURL *easy, const struct br_http_options *options) {
-    br__curl.easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, options->insecure ? 0L : 1L);
-    br__curl.easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, options->insecure ? 0L : 2L);
-    const char *bundle = options->cacert;
-    if (!bundle)
-        br__curl.easy_getinfo(easy, CURLINFO_CAINFO, &bundle);
-    /* With a folder of certificates as well, each connection would parse the bundle again. */
-    return !bundle ||
-           (set_text(easy, CURLOPT_CAINFO, bundle) && set_text(easy, CURLOPT_CAPATH, NULL) &&
-            set_text(easy, CURLOPT_PROXY_CAINFO, bundle));
+/* Only here does libcurl show the password that it has found in netrc. */
+static int on_debug(CURL *easy, curl_infotype type, char *text, size_t length, void *user) {
+    (void)easy;
+    struct br_transfer *transfer = user;
+    if (type == CURLINFO_HEADER_OUT && !transfer->error)
+        transfer->error = br__handle_note_login(transfer->transport->secrets, text, length);
+    return 0;
 }
 
 static bool set_lasting_options(struct br_transfer *transfer) {
@@ -285,14 +286,10 @@ static bool set_lasting_options(struct br_transfer *transfer) {
     br__curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_data);
     br__curl.easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     br__curl.easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
-    br__curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    br__curl.easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    /* Without this, giving up during a name lookup would block the loop until the lookup returns.
-     */
-    br__curl.easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-    return set_text(easy, CURLOPT_PROTOCOLS_STR, "http,https") &&
-           set_text(easy, CURLOPT_USERAGENT, "batchrun") &&
-           set_trust(easy, transfer->transport->options);
+    br__curl.easy_setopt(easy, CURLOPT_DEBUGFUNCTION, on_debug);
+    br__curl.easy_setopt(easy, CURLOPT_DEBUGDATA, transfer);
+    br__curl.easy_setopt(easy, CURLOPT_VERBOSE, transfer->transport->options->netrc ? 1L : 0L);
+    return br__handle_prepare(easy, transfer->transport->options);
 }
 
 static struct br_transfer *take_rested(struct br_transport *transport, struct br_link *idle) {
@@ -359,16 +356,22 @@ static bool set_upload(struct br_transfer *transfer, const struct br_http_upload
     br__curl.easy_setopt(easy, CURLOPT_READDATA, transfer);
     br__curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_new_socket);
     br__curl.easy_setopt(easy, CURLOPT_SOCKOPTDATA, transfer);
-    return set_text(easy, CURLOPT_CUSTOMREQUEST, upload->method);
+    return br__handle_set_text(easy, CURLOPT_CUSTOMREQUEST, upload->method);
 }
 
-static bool set_request(CURL *easy, const struct br_exchange *exchange) {
+static bool set_request(struct br_transfer *transfer, const struct br_exchange *exchange) {
+    CURL *easy = transfer->easy;
+    if ((transfer->has_cookies || exchange->cookies) &&
+        !br__handle_set_cookies(easy, exchange->cookies))
+        return false;
+    transfer->has_cookies = exchange->cookies;
     /* Waiting to share a connection pays only where it may turn out to speak HTTP/2. */
     br__curl.easy_setopt(easy, CURLOPT_PIPEWAIT, (long)!strncasecmp(exchange->url, "https", 5));
     br__curl.easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)exchange->connects_anew);
     br__curl.easy_setopt(easy, CURLOPT_HTTPHEADER,
                          exchange->headers ? exchange->headers->first : NULL);
-    return set_text(easy, CURLOPT_URL, exchange->url);
+    return br__handle_set_text(easy, CURLOPT_URL, exchange->url) &&
+           br__handle_set_identity(easy, transfer->transport->options, exchange->is_at_home);
 }
 
 static struct br_error *hand_to_libcurl(struct br_transfer *transfer) {
@@ -415,7 +418,7 @@ static struct br_error *open_file(struct br_transfer *transfer) {
 
 struct br_error *br__exchange_start(struct br_transport *transport, struct br_exchange *exchange) {
     const struct br_http_upload *upload = exchange->upload;
-    exchange->status = 0;
+    exchange->status = exchange->proxy_status = 0;
     exchange->bytes = 0;
     exchange->sent = exchange->left = exchange->dropped = false;
     uv_update_time(br_runtime_loop(transport->runtime));
@@ -428,7 +431,7 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
     transfer->started_ms = transfer->heard_ms = now_ms(transfer);
     restart_timer(transfer);
     struct br_error *err = br_error_no_memory();
-    if (set_request(transfer->easy, exchange) && (!upload || set_upload(transfer, upload)))
+    if (set_request(transfer, exchange) && (!upload || set_upload(transfer, upload)))
         err = upload && upload->path ? open_file(transfer) : hand_to_libcurl(transfer);
     if (err)
         free_transfer(transfer);
@@ -476,7 +479,8 @@ uint64_t br__exchange_announced_length(const struct br_exchange *exchange) {
 }
 
 struct br_transport *br__transport_new(struct br_runtime *runtime,
-                                       const struct br_http_options *options) {
+                                       const struct br_http_options *options,
+                                       struct br_headers *secrets) {
     struct br_transport *transport = malloc(sizeof *transport);
     if (!transport)
         return NULL;
@@ -485,6 +489,7 @@ struct br_transport *br__transport_new(struct br_runtime *runtime,
     *transport = (struct br_transport){
         .runtime = runtime,
         .options = options,
+        .secrets = secrets,
         .multi = br__multi_new(runtime, kept, on_done),
     };
     br__list_init(&transport->idle_for_gets);

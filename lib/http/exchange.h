@@ -21,6 +21,9 @@ struct br_exchange {
     uint64_t spent_ms; /**< Of the timeout. It grows by the time that this exchange takes. */
     bool sent_once;    /**< End as `dropped` where libcurl would send the request again. */
     bool connects_anew;
+    bool is_at_home; /**< `url` has the origin that the user named, so we may say who we are. */
+    struct curl_slist
+        *cookies; /**< Sent where they apply, and brought up to date. You free them. */
 
     /** It is connected, and the request goes out. */
     void (*on_send)(struct br_exchange *exchange);
@@ -32,18 +35,20 @@ struct br_exchange {
     void (*on_end)(struct br_exchange *exchange, struct br_error *error);
 
     /* The rest is set for you. */
-    int status;      /**< 0 before on_head. */
-    uint64_t bytes;  /**< Of the body so far. */
-    uint64_t unsent; /**< Bytes of an upload that never went out. Set before on_end. */
-    bool sent;       /**< All of the request may have reached the server. */
-    bool left;       /**< The body was unwanted and too long, and its end was not awaited. */
-    bool dropped;    /**< A reused connection closed with no reply. */
+    int status;       /**< 0 before on_head. */
+    int proxy_status; /**< With which a proxy has refused a tunnel, or 0. */
+    uint64_t bytes;   /**< Of the body so far. */
+    uint64_t unsent;  /**< Bytes of an upload that never went out. Set before on_end. */
+    bool sent;        /**< All of the request may have reached the server. */
+    bool left;        /**< The body was unwanted and too long, and its end was not awaited. */
+    bool dropped;     /**< A reused connection closed with no reply. */
     struct br_transfer *transfer; /**< NULL unless it is under way. */
 };
 
-/** `options` is borrowed. libcurl must be loaded. NULL when out of memory. */
+/** Borrows both, and adds what netrc makes it send to `secrets`. NULL when out of memory. */
 struct br_transport *br__transport_new(struct br_runtime *runtime,
-                                       const struct br_http_options *options);
+                                       const struct br_http_options *options,
+                                       struct br_headers *secrets);
 
 /** Once no exchange is under way. Accepts NULL. */
 void br__transport_free(struct br_transport *transport);

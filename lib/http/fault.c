@@ -58,6 +58,7 @@ static const struct failure {
     {CURLE_PEER_FAILED_VERIFICATION, BR_NETWORK, false,
      "the server's certificate is not trusted (see --cacert)"},
     {CURLE_SSL_CACERT_BADFILE, BR_NETWORK, false, "cannot load the trusted certificates"},
+    {CURLE_SSL_CERTPROBLEM, BR_NETWORK, false, "cannot use the certificate of --cert and its key"},
     {CURLE_WEIRD_SERVER_REPLY, BR_NETWORK, false, "the reply is not valid HTTP"},
     {CURLE_UNSUPPORTED_PROTOCOL, BR_NETWORK, false, "the reply is not valid HTTP"},
     {CURLE_URL_MALFORMAT, BR_SYNTAX, false, "not a valid URL"},
@@ -86,13 +87,10 @@ static struct br_error *short_body(CURL *easy, uint64_t received) {
                            received, (uint64_t)promised));
 }
 
-/* A proxy's refusal of a tunnel reaches us as a broken connection. */
-static struct br_error *proxy_refusal(CURL *easy) {
+int br__fault_proxy_status(CURL *easy) {
     long status = 0;
     br__curl.easy_getinfo(easy, CURLINFO_HTTP_CONNECTCODE, &status);
-    return status < 300
-               ? NULL
-               : br_error_wrap(br__fault_of_status((int)status), "the proxy refused to connect");
+    return status < 300 ? 0 : (int)status;
 }
 
 /* libcurl names the peer, which may be a proxy, but leaves out why it could not be reached. */
@@ -124,8 +122,11 @@ struct br_error *br__fault_of_transfer(CURL *easy, CURLcode result, const char *
                                        uint64_t received) {
     if (result == CURLE_PARTIAL_FILE)
         return short_body(easy, received);
-    struct br_error *error =
-        result == CURLE_COULDNT_CONNECT ? connect_failure(easy, detail) : proxy_refusal(easy);
+    /* A proxy's refusal of a tunnel reaches us as a broken connection, or as none. */
+    int refusal = br__fault_proxy_status(easy);
+    if (refusal)
+        return br_error_wrap(br__fault_of_status(refusal), "the proxy refused to connect");
+    struct br_error *error = result == CURLE_COULDNT_CONNECT ? connect_failure(easy, detail) : NULL;
     return error ? error : from_table(result, detail);
 }
 
@@ -138,5 +139,12 @@ uint64_t br__fault_wait_ms(const char *retry_after) {
     } else if (*end && seconds < UINT32_MAX) {
         seconds++; /* a fraction, which some servers send */
     }
+    return BR_MIN(seconds, UINT32_MAX) * 1000;
+}
+
+uint64_t br__fault_reset_ms(const char *reset) {
+    uint64_t seconds = strtoull(reset, NULL, 10), now = (uint64_t)time(NULL);
+    if (seconds > now / 2) /* Nobody asks for a wait of decades, so it is a time since 1970. */
+        seconds = seconds > now ? seconds - now : 0;
     return BR_MIN(seconds, UINT32_MAX) * 1000;
 }

@@ -14,4 +14,10 @@ struct br_error *br__fault_of_status(int status);
 /** The wait that a Retry-After header asks for. 0 if it is malformed or in the past. */
 uint64_t br__fault_wait_ms(const char *retry_after);
 
+/** The same for X-RateLimit-Reset, which holds seconds from now or since 1970. */
+uint64_t br__fault_reset_ms(const char *reset);
+
+/** The status with which a proxy has refused a tunnel; 0 if none has. */
+int br__fault_proxy_status(CURL *easy);
+
 #endif

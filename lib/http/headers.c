@@ -50,6 +50,22 @@ bool br__headers_has_like(const struct br_headers *headers, const char *line) {
     return false;
 }
 
+struct br_error *br__headers_add_once(struct br_headers *headers, const char *line, size_t length) {
+    for (const struct curl_slist *node = headers->first; node; node = node->next)
+        if (strlen(node->data) == length && memcmp(node->data, line, length) == 0)
+            return NULL;
+    return br__headers_add(headers, line, length);
+}
+
+struct br_error *br__headers_add_all(struct br_headers *headers, const struct br_headers *more,
+                                     const struct br_headers *except) {
+    struct br_error *err = NULL;
+    for (const struct curl_slist *node = more->first; !err && node; node = node->next)
+        if (!except || !br__headers_has_like(except, node->data))
+            err = br__headers_add(headers, node->data, strlen(node->data));
+    return err;
+}
+
 static struct br_error *add_file_line(struct br_headers *headers, const char *line, size_t length) {
     size_t start = br__utf8_bom_length(line, length);
     while (length > start && isspace((unsigned char)line[length - 1]))
@@ -57,6 +73,18 @@ static struct br_error *add_file_line(struct br_headers *headers, const char *li
     return start == length || line[start] == '#'
                ? NULL
                : br__headers_add(headers, line + start, length - start);
+}
+
+struct br_error *br__headers_add_lines(struct br_headers *headers, const char *text,
+                                       size_t length) {
+    struct br_error *err = NULL;
+    for (size_t start = 0, number = 1; !err && start < length; number++) {
+        const char *line_end = memchr(text + start, '\n', length - start);
+        size_t end = line_end ? (size_t)(line_end - text) : length;
+        err = br_error_wrap(add_file_line(headers, text + start, end - start), "line %zu", number);
+        start = end + 1;
+    }
+    return err;
 }
 
 struct br_error *br__headers_load(struct br_headers *headers, const char *path) {

@@ -18,7 +18,17 @@ struct br_error *br__headers_add(struct br_headers *headers, const char *line, s
 /** Whether there is a header with the name that `line` starts with. */
 bool br__headers_has_like(const struct br_headers *headers, const char *line);
 
-/** Blocks. Adds each line of a file, apart from blank ones and comments. */
+/** Adds "Name: value" unless that very line is there. */
+struct br_error *br__headers_add_once(struct br_headers *headers, const char *line, size_t length);
+
+/** Adds the headers of `more` whose names `except` does not have. `except` may be NULL. */
+struct br_error *br__headers_add_all(struct br_headers *headers, const struct br_headers *more,
+                                     const struct br_headers *except);
+
+/** Adds each line of `text`, apart from blank ones and comments. */
+struct br_error *br__headers_add_lines(struct br_headers *headers, const char *text, size_t length);
+
+/** Blocks. The same for the lines of a file. */
 struct br_error *br__headers_load(struct br_headers *headers, const char *path);
 
 void br__headers_release(struct br_headers *headers);

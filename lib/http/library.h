@@ -8,10 +8,10 @@
 
 /* clang-format off */
 #define BR_CURL_FUNCTIONS(X) \
-    X(global_init) X(free) X(getdate) \
+    X(global_init) X(free) X(getdate) X(slist_free_all) \
     X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_header) X(easy_strerror) \
     X(easy_nextheader) \
-    X(easy_pause) \
+    X(easy_pause) X(easy_escape) \
     X(multi_init) X(multi_cleanup) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) \
     X(multi_socket_action) X(multi_info_read) \
     X(share_init) X(share_setopt) X(share_cleanup) \

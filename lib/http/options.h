@@ -10,6 +10,11 @@ enum {
     BR_HTTP_DESCRIPTORS_PER_SLOT = BR_HTTP_IDLE_PER_SLOT + 3,
 };
 
+/** Where headers that expire come from. `fetch` promises a `struct br_headers`. */
+struct br_header_source {
+    struct br_promise *(*fetch)(struct br_header_source *source);
+};
+
 /** What holds for every request of one client. */
 struct br_http_options {
     unsigned limit;    /**< Requests at once; at least 1. */
@@ -25,6 +30,11 @@ struct br_http_options {
 
     const char *cacert; /**< Borrowed. Replaces the system's certificates; may be NULL. */
     bool insecure;
+
+    /* Each is borrowed, may be NULL, and is used only for a request's own origin. */
+    const char *cert, *cert_key;
+    const char *netrc;
+    struct br_header_source *header_source;
 };
 
 #define BR_HTTP_OPTIONS_DEFAULT                                                                    \

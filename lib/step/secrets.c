@@ -86,13 +86,19 @@ void br__secrets_hide_credentials(struct br_buf *said, const struct br_headers *
     }
 }
 
-void br__secrets_hide_all(struct br_buf *said, const struct br_post_settings *settings) {
-    for (const struct curl_slist *line = settings->web->headers.first; line; line = line->next) {
-        const char *value = line->data + strcspn(line->data, ":");
+void br__secrets_hide_words(struct br_buf *said, const char *text) {
+    hide_words(said, text, strlen(text), ": ;\r\n");
+}
+
+void br__secrets_hide_values(struct br_buf *said, const struct br_headers *headers) {
+    for (const struct curl_slist *line = headers->first; line; line = line->next)
         if (strncasecmp(line->data, "Content-", 8) != 0 &&
             strncasecmp(line->data, "Accept", 6) != 0)
-            hide_words(said, value, strlen(value), ": ;");
-    }
+            br__secrets_hide_words(said, line->data + strcspn(line->data, ":"));
+}
+
+void br__secrets_hide_all(struct br_buf *said, const struct br_post_settings *settings) {
+    br__secrets_hide_values(said, &settings->web->headers);
     br__secrets_hide_url(said, settings->url);
     const char *query = strchr(settings->url, '?');
     for (size_t length; query && *query; query += length) {

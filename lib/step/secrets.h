@@ -8,6 +8,12 @@
 /** The password and the credentials in `url`. Out of memory, `said` fails. */
 void br__secrets_hide_url(struct br_buf *said, const char *url);
 
+/** Each word of `text`. */
+void br__secrets_hide_words(struct br_buf *said, const char *text);
+
+/** The values of `headers`, apart from those that describe content. */
+void br__secrets_hide_values(struct br_buf *said, const struct br_headers *headers);
+
 /** The values of those of `headers` that are named like a credential. */
 void br__secrets_hide_credentials(struct br_buf *said, const struct br_headers *headers);
 

@@ -2,6 +2,7 @@
 # Usage: nginx.sh FOLDER HTTP_PORT HTTPS_PORT [HOSTS]  Serves FOLDER/www in the foreground.
 # HTTP is on 127.0.0.1, or on as many loopback addresses from there as HOSTS says.
 # HTTPS speaks HTTP/2, under a certificate for 127.0.0.1 that is made now: FOLDER/cert.pem.
+# /members wants that certificate from the client as well.
 # Requests below /logged/ are noted in FOLDER/access.log.
 set -euo pipefail
 
@@ -31,7 +32,10 @@ http {
         listen 127.0.0.1:$3 ssl http2;
         ssl_certificate cert.pem;
         ssl_certificate_key key.pem;
+        ssl_client_certificate cert.pem;
+        ssl_verify_client optional;
         root www;
+        location = /members { if (\$ssl_client_verify != SUCCESS) { return 403; } return 200; }
         location /logged/ { access_log access.log brief; try_files /small =404; }
         location /slow/ { alias www/; limit_rate 1k; }
         location = /post { return 200 '{"ok": true}'; }

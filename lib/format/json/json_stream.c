@@ -121,8 +121,7 @@ bool br__json_stream_enter(struct br_json_stream *stream) {
     return stream->at_first = !stream->failed;
 }
 
-/* Goes to the next element or key. False once the container has closed. */
-static bool has_more(struct br_json_stream *stream) {
+bool br__json_stream_has_more(struct br_json_stream *stream) {
     char closer = stream->closers[stream->depth];
     bool at_first = stream->at_first;
     stream->at_first = false;
@@ -138,9 +137,8 @@ static bool has_more(struct br_json_stream *stream) {
     return fail(stream, NULL);
 }
 
-/* Passes a member's key, if this is an object. *matches tells whether `step` names the member. */
-static bool pass_key(struct br_json_stream *stream, unsigned index, const char *step, size_t length,
-                     bool *matches) {
+bool br__json_stream_pass_key(struct br_json_stream *stream, unsigned index, const char *step,
+                              size_t length, bool *matches, struct br_buf *copy) {
     if (stream->closers[stream->depth] == ']') {
         char digits[12];
         *matches =
@@ -152,6 +150,10 @@ static bool pass_key(struct br_json_stream *stream, unsigned index, const char *
     if (!key)
         return refuse(stream, "a key in double quotes");
     *matches = length && br__pointer_names(step, length, key->text, key->length);
+    if (copy) {
+        br__buf_add(copy, stream->reading->origin, stream->length);
+        br__buf_add_char(copy, ':');
+    }
     return take(stream, ':') || refuse(stream, "':' after the key");
 }
 
@@ -164,7 +166,8 @@ static void skip_value(struct br_json_stream *stream);
 /* Goes to the member that `step` names; with no step, or no such member, out of the container. */
 static bool find_member(struct br_json_stream *stream, const char *step, size_t length) {
     bool matches = false;
-    for (unsigned index = 0; has_more(stream) && pass_key(stream, index, step, length, &matches);
+    for (unsigned index = 0; br__json_stream_has_more(stream) &&
+                             br__json_stream_pass_key(stream, index, step, length, &matches, NULL);
          index++) {
         if (matches)
             return true;
@@ -194,7 +197,7 @@ bool br__json_stream_seek(struct br_json_stream *stream, const char *pointer) {
 }
 
 const struct br_value *br__json_stream_next(struct br_json_stream *stream) {
-    return has_more(stream) ? br__json_stream_value(stream) : NULL;
+    return br__json_stream_has_more(stream) ? br__json_stream_value(stream) : NULL;
 }
 
 /* Files that were joined leave their byte order marks between the values. */

@@ -31,6 +31,16 @@ const struct br_value *br__json_stream_value(struct br_json_stream *stream);
 /** Goes into the array or object that is next. */
 bool br__json_stream_enter(struct br_json_stream *stream);
 
+/** Goes to the next element or key of what was entered. False once that has closed. */
+bool br__json_stream_has_more(struct br_json_stream *stream);
+
+/**
+ * Passes the key of member `index`, if this is an object, and adds it with its colon to `copy`,
+ * which may be NULL. *matches tells whether the pointer's `step` names the member.
+ */
+bool br__json_stream_pass_key(struct br_json_stream *stream, unsigned index, const char *step,
+                              size_t length, bool *matches, struct br_buf *copy);
+
 /** The next element of the array that was entered; NULL after the last. */
 const struct br_value *br__json_stream_next(struct br_json_stream *stream);
 

@@ -23,6 +23,7 @@ char *br__reply_excerpt(const struct br_post_settings *settings,
     /* Placeholders may have put further secrets into this request. */
     br__secrets_hide_url(body, request->url);
     br__secrets_hide_credentials(body, request->headers);
+    br__secrets_hide_values(body, request->secrets);
     size_t length = br__utf8_clip(body->data, body->length, EXCERPT_SIZE);
     for (size_t i = 0; i < length; i++)
         if (!body->data[i])

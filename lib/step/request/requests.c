@@ -11,7 +11,7 @@
 #include "base/list.h"
 #include "http/library.h"
 
-enum { PARKING_PERIOD_MS = 20 };
+enum { PARKING_PERIOD_MS = 20, MOST_PROXY_REFUSALS = 20 };
 
 /* An item that this step holds, whether it waits or runs. */
 struct queued_item {
@@ -95,6 +95,16 @@ static struct br_error *set_trace_parent(void *user) {
     return err;
 }
 
+static void watch_proxy(struct br_request_step *step, const struct br_http_reply *reply,
+                        const struct br_error *error) {
+    step->proxy_refusals = error && reply->proxy_refused ? step->proxy_refusals + 1 : 0;
+    if (step->proxy_refusals == MOST_PROXY_REFUSALS)
+        step->host->fail(step->host,
+                         br_error_wrap(br_error_ref(error),
+                                       "stopped after the proxy refused %d requests in a row",
+                                       MOST_PROXY_REFUSALS));
+}
+
 static void on_settled(struct br_promise *settled, void *user) {
     struct running_item *running = user;
     struct br_request *request = &running->request;
@@ -105,6 +115,7 @@ static void on_settled(struct br_promise *settled, void *user) {
         outcome->status = request->reply.status;
     br__item_fail(request->item, br_error_ref(br_promise_error(settled)));
     request->step->work->conclude(request);
+    watch_proxy(request->step, &request->reply, br_promise_error(settled));
     hand_back(running->queued, request->step->host->pass);
     br__headers_release(&request->headers);
     free(running);
@@ -118,6 +129,7 @@ static void run_attempts(struct queued_item *queued, struct running_item *runnin
                     .item = queued->item,
                     .http = {.headers = &running->request.headers,
                              .accept = step->web->accept,
+                             .secrets = br__http_secrets(step->host->http),
                              .signal = signal,
                              .user = &running->request}},
         .attempts = {.http = step->host->http,

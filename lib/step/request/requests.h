@@ -42,6 +42,7 @@ struct br_request_step {
     const struct br_request_work *work;
     struct br_link in_window, parked; /* every item that it holds */
     struct br_timer *parking;
+    unsigned proxy_refusals; /* in a row */
     struct br_listener stopping;
 };
 
