@@ -158,8 +158,19 @@ static void print_reports(const struct br_strings *reports) {
     }
 }
 
+static void release_notices(struct console *console, bool shows) {
+    if (!console->held_notices)
+        return;
+    fclose(console->held_notices);
+    console->held_notices = NULL;
+    if (shows && console->held_text)
+        fputs(console->held_text, stderr);
+    free(console->held_text);
+}
+
 void console_finish(struct console *console, const struct br_summary *summary) {
     console_clear(console);
+    release_notices(console, true);
     show_failures(console);
     uint64_t checked = summary->good - summary->unchecked;
     fprintf(stderr, "%s%" PRIu64 " good%s", paint(console, checked ? GREEN : ""), checked,
@@ -172,6 +183,9 @@ void console_finish(struct console *console, const struct br_summary *summary) {
         fprintf(stderr, ", %" PRIu64 " skipped", summary->skipped);
     if (summary->resumed)
         fprintf(stderr, ", %" PRIu64 " resumed", summary->resumed);
+    if (summary->moved_files)
+        fprintf(stderr, ", %" PRIu64 " %s moved", summary->moved_files,
+                summary->moved_files == 1 ? "file" : "files");
     print_formats(summary);
     fprintf(stderr, " in %.2f s", (double)summary->elapsed_ns / 1e9);
     if (summary->stopped)
@@ -185,21 +199,30 @@ void console_finish(struct console *console, const struct br_summary *summary) {
 }
 
 void console_discard(struct console *console) {
+    release_notices(console, false);
     console_clear(console);
     while (console->waiting_count)
         free(console->waiting[--console->waiting_count].lines);
 }
 
+static void print_message(FILE *to, const char *text) {
+    fputs("batchrun: ", to);
+    print_safely(to, text);
+    fputc('\n', to);
+    fflush(to);
+}
+
 void console_notice(struct console *console, const char *text) {
+    if (console->settings->quiet && !console->held_notices)
+        console->held_notices = open_memstream(&console->held_text, &console->held_length);
     console_clear(console);
-    fputs("batchrun: ", stderr);
-    print_safely(stderr, text);
-    fputc('\n', stderr);
-    fflush(stderr);
+    print_message(console->held_notices ? console->held_notices : stderr, text);
 }
 
 void console_error(struct console *console, const struct br_error *error) {
     char *text = br_error_text(error);
-    console_notice(console, text);
+    console_clear(console);
+    release_notices(console, true);
+    print_message(stderr, text);
     free(text);
 }

@@ -2,6 +2,8 @@
 #ifndef CMD_CONSOLE_H
 #define CMD_CONSOLE_H
 
+#include <stdio.h>
+
 #include "options.h"
 
 enum { SHOWN_FAILURES = 20 };
@@ -15,6 +17,9 @@ struct console {
         char *lines;
     } waiting[SHOWN_FAILURES];
     size_t waiting_count, shown;
+    FILE *held_notices; /* under -q, until it is known that not all is good */
+    char *held_text;
+    size_t held_length;
 };
 
 void console_init(struct console *console, const struct settings *settings);
@@ -29,7 +34,7 @@ void console_clear(struct console *console);
 /** Shows the waiting failures, then the summary. */
 void console_finish(struct console *console, const struct br_summary *summary);
 
-/** Frees the waiting failures without showing them. */
+/** Frees the waiting failures and notices without showing them. */
 void console_discard(struct console *console);
 
 void console_notice(struct console *console, const char *text);

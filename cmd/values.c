@@ -165,6 +165,14 @@ struct br_error *set_mode(void *member, const char *text) {
     return expected("all-settled, all, any or race", text);
 }
 
+struct br_error *set_repeats(void *member, const char *text) {
+    bool skips = strcmp(text, "skip") == 0;
+    if (!skips && strcmp(text, "send") != 0)
+        return expected("skip or send", text);
+    *(enum br_repeats *)member = skips ? BR_REPEATS_SKIP : BR_REPEATS_SEND;
+    return NULL;
+}
+
 struct br_error *set_fail_fast(void *member, const char *text) {
     (void)text;
     return set_mode(member, "all");

@@ -113,8 +113,12 @@ static int put_in_place(struct br_draft *draft) {
     if (fsync(draft->fd) < 0)
         return -errno;
     draft->owns_fd = false;
-    if (close(draft->fd) < 0 || rename(draft->temporary, draft->target) < 0)
+    if (close(draft->fd) < 0 ||
+        (!draft->must_be_new && rename(draft->temporary, draft->target) < 0))
         return -errno;
+    int status = draft->must_be_new ? br__fs_rename_new(draft->temporary, draft->target) : 0;
+    if (status)
+        return status;
     free(draft->temporary);
     draft->temporary = NULL;
     return br__fs_sync_parent(draft->target);

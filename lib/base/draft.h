@@ -12,6 +12,7 @@
 struct br_draft {
     struct br_buf pending; /**< Add bytes here, then call br__draft_spill(). */
     int fd, status;        /* `status` is the first failed write's negative errno */
+    bool must_be_new;      /**< Publishing then fails with -EEXIST in place of replacing a file. */
     bool owns_fd;
     char *target, *temporary;
 };

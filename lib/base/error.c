@@ -34,6 +34,7 @@ static const char *const code_names[BR_CODE_COUNT] = {
     [BR_TIMEOUT] = "timeout",
     [BR_EXPECTATION] = "expectation",
     [BR_UNCONFIRMED] = "unconfirmed",
+    [BR_DUPLICATE] = "duplicate",
     [BR_EXIT] = "exit",
     [BR_SIGNAL] = "signal",
     [BR_WRITE] = "write",

@@ -13,13 +13,17 @@
 #define UNIQUE_PREFIX ".batchrun-"
 #define UNIQUE_SUFFIX ".tmp"
 
+static int64_t nanoseconds(struct timespec time) {
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
+}
+
 struct br_stamp br__stamp_of(const struct stat *status) {
     return (struct br_stamp){
         .device = status->st_dev,
         .inode = status->st_ino,
         .size = (uint64_t)status->st_size,
-        .modified_ns = (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000U +
-                                 (uint64_t)status->st_mtim.tv_nsec),
+        .modified_ns = nanoseconds(status->st_mtim),
+        .changed_ns = nanoseconds(status->st_ctim),
     };
 }
 

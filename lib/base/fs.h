@@ -15,6 +15,7 @@
 struct br_stamp {
     uint64_t device, inode, size;
     int64_t modified_ns;
+    int64_t changed_ns; /**< No program can set it back. Equal stamps may differ in it. */
 };
 
 struct br_stamp br__stamp_of(const struct stat *status);

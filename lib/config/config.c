@@ -70,12 +70,26 @@ static struct br_error *load_encodings(struct br_rules *rules,
     return err;
 }
 
+static struct br_key_fields split_fields(struct br_config *config, const char *list) {
+    struct br_buf names = {0};
+    for (const char *name = list; name; name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
+        const char *copy = br__config_printf(config, "%.*s", (int)strcspn(name, ","), name);
+        br__buf_add(&names, (const void *)&copy, sizeof copy);
+    }
+    struct br_strings fields = br__config_copy_all(
+        config, (struct br_strings){(void *)names.data, names.length / sizeof(char *)});
+    config->is_out_of_memory |= names.failed;
+    br__buf_release(&names);
+    return (struct br_key_fields){fields.items, fields.count};
+}
+
 static struct br_error *load_reader(struct br_config *config,
                                     const struct br_job_options *options) {
     struct br_reader_settings *reader = &config->reader;
     reader->options = options->read;
     reader->options.format = reader->options.encoding = NULL; /* the rules say these */
     reader->filter = &config->sources.filter;
+    reader->key = split_fields(config, options->key);
     reader->options.missing = br__config_copy_all(config, options->read.missing);
     struct br_error *err = br__formats_load(&reader->formats, options);
     if (!err)
@@ -145,7 +159,10 @@ static struct br_error *load_sources(struct br_config *config,
                    .own = &config->own,
                    .are_mirrors = br__config_has_one_winner(config)},
         .url_refusal = why_no_urls(config),
-        .stamps_files = config->action == BR_ACTION_POST,
+        .sends = config->action == BR_ACTION_POST,
+        .moves = options->move_good || options->move_failed,
+        .timeout_ms = options->timeout_ms,
+        .keys_span_sources = config->action == BR_ACTION_CHECK,
         .items_may_wait = delivers(config),
         .cuts_records = options->records,
         .reader = &config->reader,
@@ -157,6 +174,8 @@ static struct br_error *load_sources(struct br_config *config,
             RECORDS_AHEAD + 2 * ((size_t)options->limit + !!options->batch) * config->groups.most,
         .callbacks = &config->callbacks,
     };
+    if (options->stored)
+        config->sources.stored = br__named_look(br__config_copy(config, options->stored));
     if (delivers(config) && !options->records)
         config->sources.pipe_refusal = "can go to a command or to --post only as --records";
     /* A job that acts on whole files must not start to act on archives for their members' sake. */
@@ -214,19 +233,25 @@ static void set_steps(struct br_config *config, const struct br_job_options *opt
     };
 }
 
+static char choose_shard_rule(const struct br_config *config) {
+    if (config->sources.moves && config->sources.cuts_records)
+        return BR_SHARD_BY_FILE;
+    return config->reader.key.count ? BR_SHARD_BY_KEY : BR_SHARD_BY_OLD_KEY;
+}
+
 static void set_journal(struct br_config *config, const struct br_job_options *options) {
     struct br_journal_settings *journal = &config->journal;
     const struct br_names *named = &config->sources.named;
     *journal = (struct br_journal_settings){
         .path = journal->path,
         .action = config->action,
-        .resume = options->resume,
+        .resume = options->resume || options->stored,
         .restart = options->restart,
-        .resend = options->resend,
         .dry_run = options->dry_run,
-        .repeats_safely = config->post.repeats_safely,
+        .shard_rule = choose_shard_rule(config),
+        .lists = &config->lists,
         .has_one_folder = named->count == 1 && !options->lists.count && S_ISDIR(named->all->mode),
-        .moves = options->move_good || options->move_failed,
+        .moves = config->sources.moves,
         .sources = &config->sources,
         .check = &config->check,
         .callbacks = &config->callbacks,
@@ -250,7 +275,8 @@ static struct br_error *resolve(struct br_config *config, const struct br_job_op
         return err;
     set_steps(config, options);
     set_journal(config, options);
-    return NULL;
+    config->sources.spool_folder = config->spool_folder;
+    return options->post ? br__config_set_sending(config, options) : NULL;
 }
 
 struct br_error *br__config_new(const struct br_job_options *options, struct br_config **out) {

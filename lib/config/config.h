@@ -64,6 +64,10 @@ BR_PRINTF(2, 3) const char *br__config_printf(struct br_config *config, const ch
 struct br_error *br__config_load_web(struct br_config *config,
                                      const struct br_job_options *options);
 
+/** Completes the settings of the sources and the journal, for a job that posts. */
+struct br_error *br__config_set_sending(struct br_config *config,
+                                        const struct br_job_options *options);
+
 /** Sets the paths of everything that the job writes, and makes them its own. */
 struct br_error *br__config_name_outputs(struct br_config *config,
                                          const struct br_job_options *options);

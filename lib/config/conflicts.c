@@ -37,6 +37,10 @@ static bool are_picks(const struct br_strings *texts) {
     return true;
 }
 
+static bool are_names(const char *list) {
+    return *list && *list != ',' && !strstr(list, ",,") && list[strlen(list) - 1] != ',';
+}
+
 static bool is_dash(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
@@ -87,12 +91,18 @@ struct br_error *br__options_check(const struct br_job_options *options) {
          "--pick goes with --post, --get or a command"},
         {options->batch && !options->post && !runs, "--batch goes with --post or a command"},
         {options->bisect && !options->batch, "--bisect goes with --batch"},
-        {options->resend && !options->resume, "--resend goes with --resume"},
+        {!options->post && (options->repeats || options->stored),
+         "--repeats and --stored go with --post"},
+        {options->stored && (options->resend || options->restart),
+         "--stored sends nothing, so it goes with neither --resend nor --restart"},
+        {options->key && !options->records, "--key goes with --records"},
+        {options->key && !are_names(options->key),
+         "--key takes the names of fields, such as id or shop,sku"},
         {!options->records && (options->at || options->next), "--at and --next go with --records"},
         {!is_pointer(options->at) || !is_pointer(options->next),
          "--at and --next take a JSON pointer, such as /data/items"},
-        {options->records && (moves || options->save || options->checksums || options->hash),
-         "moving, --save, --checksums and --hash work on files, not on --records"},
+        {options->records && (options->save || options->checksums || options->hash),
+         "--save, --checksums and --hash work on files, not on --records"},
         {options->read.no_header && options->read.header_line,
          "--no-header and --header-line contradict each other"},
         {options->read.strict_cells && (options->read.date_order || options->read.decimal == ','),

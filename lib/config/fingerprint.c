@@ -98,6 +98,8 @@ static uint64_t hash_checks(const struct br_config *config, const struct br_job_
         hash = br__hash_number(hash, numbers[i]);
     for (size_t i = 0; i < BR_COUNT(texts); i++)
         hash = br__hash_text(hash, texts[i]);
+    if (options->key)
+        hash = br__hash_text(hash, options->key);
     for (size_t i = 0; i < reader->schemas.rules.count; i++)
         hash = br__hash_text(hash, br__glob_text(&reader->schemas.rules.all[i].glob));
     if (reader->formats.rules.with_glob)

@@ -72,8 +72,11 @@ static struct br_error *name_lists(struct br_config *config, const struct br_job
         err = name_list(config, BR_LIST_FAILED, failed);
     if (err || !failed || !options->post || br__draft_is_stream(failed))
         return err;
-    return name_list(config, BR_LIST_UNCONFIRMED,
-                     marked(config, failed, br__path_extension(failed), ".unconfirmed"));
+    const char *extension = br__path_extension(failed);
+    err = name_list(config, BR_LIST_UNCONFIRMED, marked(config, failed, extension, ".unconfirmed"));
+    return err ? err
+               : name_list(config, BR_LIST_DUPLICATE,
+                           marked(config, failed, extension, ".duplicate"));
 }
 
 /* Standard output or error may have been redirected into a source folder. */

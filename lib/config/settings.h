@@ -17,6 +17,7 @@
 #include "config/named.h"
 #include "config/own_paths.h"
 #include "config/schemas.h"
+#include "format/key.h"
 #include "http/headers.h"
 #include "http/options.h"
 #include "http/statuses.h"
@@ -32,6 +33,7 @@ struct br_reader_settings {
     struct br_formats formats;
     struct br_rules encodings;
     struct br_schemas schemas;
+    struct br_key_fields key;
     const struct br_filter *filter; /**< For the members of archives. */
 };
 
@@ -54,6 +56,13 @@ struct br_naming_settings {
     bool are_mirrors; /**< Only one will be saved, so they may all have the same name. */
 };
 
+/** Where each item is posted to. */
+struct br_address_settings {
+    const char *template;
+    bool has_fields, has_names; /**< Placeholders that are filled from values, and any others. */
+    bool is_overwritten;        /**< A later request to the same address replaces an earlier one. */
+};
+
 struct br_source_settings {
     struct br_names named, lists;
     bool are_reports;      /**< The named ones are to be merged. */
@@ -65,10 +74,16 @@ struct br_source_settings {
     struct br_naming_settings naming;
     const char *url_refusal;  /**< Why no URL can be an item, or NULL. */
     const char *pipe_refusal; /**< The same for the content of a pipe. */
-    bool stamps_files;        /**< Their size and time are needed before a step opens them. */
+    bool sends;               /**< Its items are posted. */
+    bool moves;               /**< Its files are moved once they, or their records, have settled. */
+    struct br_address_settings address;
+    uint64_t timeout_ms;      /**< For reading a file that is to be sent. */
+    struct br_named stored;   /**< Its name is NULL without --stored. */
+    const char *spool_folder; /**< Or NULL for the temporary folder. */
     bool items_may_wait;      /**< For a slot, and so for long. */
 
     bool cuts_records;
+    bool keys_span_sources; /**< A key must be unique in the whole run. */
     const struct br_reader_settings *reader;
     const char *at, *next;
     const struct br_web_settings *web;
@@ -160,13 +175,41 @@ struct br_move_settings {
     bool dry_run;
 };
 
+/** What the decision whether to run an item again takes from the options. */
+struct br_policy {
+    bool resend;
+    bool repeats_safely; /**< Sending an item twice does no harm. */
+    bool updates;        /**< The method is not POST. */
+    bool overwrites;     /**< It is PUT or DELETE. */
+    enum br_repeats repeats;
+};
+
+/** What picks a record's shard. Journals store the letters. */
+enum br_shard_rule {
+    BR_SHARD_BY_OLD_KEY = 'o', /**< Its values, hashed as in journals of format 1. */
+    BR_SHARD_BY_VALUES = 'v',
+    BR_SHARD_BY_KEY = 'k',
+    BR_SHARD_BY_ADDRESS = 'a',
+    BR_SHARD_BY_FILE = 'f',
+};
+
 struct br_journal_settings {
     const char *path; /**< NULL if the job has none. */
     enum br_action action;
-    bool resume, restart, resend, dry_run;
-    bool repeats_safely;
+    bool resume, restart, dry_run;
     bool has_one_folder; /**< As its only source, so files are known by their path below it. */
     bool moves;
+    char shard_rule;
+
+    /* For posts. The numbers are hashes. */
+    struct br_policy policy;
+    uint64_t destination, manner, key_fields;
+    bool address_varies;
+    bool keeps_order; /**< Of the requests to one address. */
+    bool sends_nothing;
+    struct br_strings other_shards; /**< Journals of the same job under other numbers of shards. */
+    const struct br_list_settings *lists;
+
     struct br_action_fingerprint fingerprint;
     uint64_t checks_fingerprint;
     const struct br_source_settings *sources;
@@ -178,6 +221,7 @@ enum br_list_kind {
     BR_LIST_GOOD,
     BR_LIST_FAILED,
     BR_LIST_UNCONFIRMED,
+    BR_LIST_DUPLICATE,
     BR_LIST_RESULTS,
     BR_LIST_COUNT
 };

@@ -173,6 +173,27 @@ void br__url_add_redacted(struct br_buf *out, const char *url) {
     br__buf_add_text(out, rest);
 }
 
+void br__url_add_without_credentials(struct br_buf *out, const char *url) {
+    struct br_url_login login = br__url_login(url);
+    const char *rest = login.end ? login.end + 1 : url;
+    if (login.end)
+        br__buf_add(out, url, (size_t)(login.start - url));
+    size_t length = strcspn(rest, "?#");
+    /* In a template, "{#}" starts no fragment. */
+    while (length && strncmp(rest + length - 1, "{#}", 3) == 0)
+        length += 1 + strcspn(rest + length + 1, "?#");
+    br__buf_add(out, rest, length);
+    char separator = '?';
+    for (rest += length; *rest == '?' || *rest == '&'; rest += length) {
+        length = strcspn(++rest, "&");
+        if (!length || br__url_is_credential_name(rest, strcspn(rest, "=&")))
+            continue;
+        br__buf_add_char(out, separator);
+        br__buf_add(out, rest, length);
+        separator = '&';
+    }
+}
+
 void br__url_add_identity(struct br_buf *out, const char *url) {
     br__buf_add_text(out, add_masked_login(out, url));
 }

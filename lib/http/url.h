@@ -48,6 +48,9 @@ void br__url_add_redacted(struct br_buf *out, const char *url);
  */
 void br__url_add_identity(struct br_buf *out, const char *url);
 
+/** Adds `url` without its login and its credentials. Journals depend on every byte. */
+void br__url_add_without_credentials(struct br_buf *out, const char *url);
+
 /** An error if `url`, which may be relative, has a scheme other than http or https. */
 struct br_error *br__url_refuse_other(const char *url);
 

@@ -94,6 +94,7 @@ struct br_item *br__item_copy(const struct br_item *item) {
     copy->slab = NULL;
     copy->payload = NULL;
     br__body_ref(copy->body);
+    br__source_tally_ref(copy->tally);
     struct br_outcome *outcome = &copy->outcome;
     outcome->item = copy->name + (item->outcome.item - item->name);
     outcome->json = NULL;
@@ -137,6 +138,8 @@ void br__item_free(void *item) {
         return;
     release_outcome(self);
     br__body_release(self->body);
+    if (self->tally)
+        br__source_tally_release(self->tally);
     br__origin_release(self->record.origin);
     free(self->record.json);
     free(self->payload);

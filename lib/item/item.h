@@ -21,6 +21,7 @@ enum br_item_kind {
     BR_ITEM_URL,
     BR_ITEM_RECORD,
     BR_ITEM_BROKEN_SOURCE, /**< It stands for a source that could not be read to its end. */
+    BR_ITEM_SOURCE_END,    /**< It follows the records of a source, and is no item to the user. */
 };
 
 /** The items under way may weigh this much in all. */
@@ -57,6 +58,7 @@ struct br_item {
     struct br_key key;
     uint64_t salt;      /**< Part of its version in the journal. */
     bool has_key;       /**< Only where there is a journal. */
+    bool is_send;       /**< Its key and its salt are those of an entry that the sender chose. */
     bool carried;       /**< Its outcome comes from a journal or a report; it may still be moved. */
     bool may_be_stored; /**< A server may have it, so it must not be sent again. */
     bool counted;       /**< In the pool's tally. */
@@ -65,6 +67,7 @@ struct br_item {
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
     struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */
+    struct br_source_tally *tally;      /**< Owned. Of the source that it ends. */
     struct br_payload *payload; /**< Owned, and left out of a copy. What is sent in its place. */
     struct br_record record;    /**< Its `origin` is NULL unless it is one. */
     size_t weight;              /**< What it holds of the pool's window. Never changes. */

@@ -31,5 +31,6 @@ void br__origin_release(struct br_origin *origin) {
         return;
     free_columns(&origin->frame);
     free(origin->archive);
+    br__source_tally_release(origin->tally);
     free(origin);
 }

@@ -4,13 +4,15 @@
 
 #include "base/shared.h"
 #include "format/format.h"
+#include "item/source_tally.h"
 
 struct br_origin {
     struct br_shared shared;
     const struct br_format *format;
     const struct br_visitor *schema; /**< Or NULL. */
     struct br_frame frame;
-    struct br_encoding encoding; /**< That its records are written back in. */
+    struct br_source_tally *tally; /**< Owned, or NULL. */
+    struct br_encoding encoding;   /**< That its records are written back in. */
     char *archive; /**< Owned. Of a member, the name of the file or page; else NULL. */
     char name[];   /**< As it may be shown. Its records are "name#1" and so on. */
 };

@@ -16,6 +16,7 @@ struct br_error *br__collector_open(struct br_collector *collector, struct br_ru
     snprintf(summary->job, sizeof summary->job, "%016" PRIx64, config->fingerprint);
     summary->shard = config->sources.shard;
     summary->reports = config->reports;
+    summary->moves_sources = config->sources.moves && config->sources.cuts_records;
     summary->started = time(NULL);
     return br__lists_init(&collector->lists, &config->lists);
 }
@@ -100,8 +101,8 @@ struct br_error *br__collector_save(struct br_collector *collector, bool *report
             if (br__draft_is_stream(reports->items[i]) == streams)
                 err = br__error_first(err, br__report_save(reports->items[i], &collector->record));
     *reported = !err;
-    bool knows_all = collector->record.summary.complete &&
-                     !br__journal_has_unseen(collector->journal, BR_IN_DOUBT);
+    bool knows_all =
+        collector->record.summary.complete && !br__journal_has_unseen_doubt(collector->journal);
     err = br__error_first(
         err, br__lists_save(&collector->lists, collector->record.summary.stopped, knows_all));
     return br__error_first(err,

@@ -22,6 +22,7 @@
 #include "job/locks.h"
 #include "job/pipeline.h"
 #include "job/precount.h"
+#include "job/source_ends.h"
 #include "journal/resume.h"
 #include "source/feed.h"
 #include "source/merge.h"
@@ -36,6 +37,7 @@ struct br_job {
     struct br_feed *feed;
     struct br_pipeline pipeline;
     struct br_collector collector;
+    struct br_source_ends source_ends;
     struct br_locks locks;
     struct br_workers *saver;
     struct br_tracer *tracer;
@@ -89,15 +91,38 @@ static void flush_journal(void *user) {
     fail(&job->host, br__journal_flush(&job->host.run->journal));
 }
 
-static void drop(struct br_step_host *host, struct br_item *item) {
+static void leave(struct br_job *job, struct br_item *item, bool has_settled) {
     size_t weight = item->weight;
-    br__pipeline_leave(host, item);
+    br__pipeline_leave(&job->host, item);
+    br__source_ends_count(&job->source_ends, item, has_settled);
     br__item_free(item);
-    br_pool_leave(host->pool, weight);
+    br__feed_note_leaving(job->feed);
+    br_pool_leave(job->host.pool, weight);
+}
+
+static void drop(struct br_step_host *host, struct br_item *item) {
+    leave(job_of(host), item, false);
+}
+
+/* The end of a source becomes an item only if its file could not be moved. */
+static bool settle_end(struct br_job *job, struct br_item *end) {
+    br__source_ends_finish(&job->source_ends, end);
+    br__next_tick_ask(job->flush);
+    job->collector.record.summary.moved_files += end->outcome.moved != NULL;
+    if (end->outcome.planned)
+        br__notice(&job->config->callbacks, "%.*s", (int)strlen(end->outcome.planned) - 1,
+                   end->outcome.planned);
+    end->has_key = false;
+    job->begun += end->outcome.error != NULL;
+    return end->outcome.error;
 }
 
 static void settle(struct br_job *job, struct br_item *item) {
     struct br_step_host *host = &job->host;
+    if (item->kind == BR_ITEM_SOURCE_END && !settle_end(job, item)) {
+        leave(job, item, true);
+        return;
+    }
     item->outcome.attempts = BR_MAX(item->outcome.attempts, 1);
     fail(host, br__collector_add(&job->collector, item));
     if (host->run->journal.path)
@@ -107,7 +132,7 @@ static void settle(struct br_job *job, struct br_item *item) {
         if (item->outcome.problems[i]->code == BR_WRITE && item->outcome.problems[i]->retryable)
             fail(host, br_error_ref(item->outcome.problems[i]));
     br__item_begin(item);
-    drop(host, item);
+    leave(job, item, true);
 }
 
 static void pass(struct br_step_host *host, struct br_item *item) {
@@ -121,6 +146,11 @@ static void pass(struct br_step_host *host, struct br_item *item) {
 }
 
 static void begin_item(struct br_job *job, struct br_item *item) {
+    if (item->kind == BR_ITEM_SOURCE_END) {
+        job->begun--;
+        br__source_ends_add(&job->source_ends, item);
+        return;
+    }
     item->output_order = job->to_be_run;
     job->to_be_run += !item->carried;
     unsigned first = br__route_next(job->host.route, item);
@@ -183,7 +213,8 @@ static enum br_stop why_stopped(const struct br_job *job, const struct br_summar
 
 static void finish_merge(struct br_job *job, struct br_summary *summary) {
     /* Shards that move files see different folders. Any others must have seen the same input. */
-    if (job->collector.index_sum && !job->collector.has_moves && !why_stopped(job, summary))
+    bool has_moves = job->collector.has_moves || job->of_shards.moves_sources;
+    if (job->collector.index_sum && !has_moves && !why_stopped(job, summary))
         job->fault = br_error_new(
             BR_CHANGED,
             "the shards did not see the same input, so items may be missing or repeated");
@@ -192,6 +223,8 @@ static void finish_merge(struct br_job *job, struct br_summary *summary) {
         return;
     memcpy(summary->job, shards->job, sizeof summary->job);
     summary->skipped = shards->skipped;
+    summary->moves_sources = shards->moves_sources;
+    summary->moved_files = shards->moved_files;
     summary->limit = shards->limit;
     summary->peak = shards->peak;
     summary->started = shards->started;
@@ -211,6 +244,7 @@ static void finish_summary(struct br_job *job) {
 
 static void stop_working(struct br_job *job) {
     br_listener_stop(&job->listener);
+    br__source_ends_release(&job->source_ends);
     br_timer_free(job->deadline);
     br__next_tick_free(job->flush);
     br__pipeline_release(&job->pipeline);
@@ -410,6 +444,7 @@ static void start(struct br_job *job) {
     struct br_step_host *host = &job->host;
     if (br_signal_reason(config->signal))
         on_signal(br_signal_reason(config->signal), job);
+    br__source_ends_open(&job->source_ends, host);
     br_signal_listen(config->signal, &job->listener, on_signal, job);
     if (config->deadline_ms)
         br_timer_start(job->deadline, config->deadline_ms, 0);

@@ -37,7 +37,8 @@ static void add_action(struct br_route *route, const struct br_config *config) {
         add(route, &br__command_step, &config->command);
         break;
     case BR_ACTION_POST:
-        if (!config->post.repeats_safely && !config->dry_run)
+        /* What a PUT or DELETE without a key may have done does not matter to the next run. */
+        if ((!config->journal.policy.overwrites || config->journal.key_fields) && !config->dry_run)
             add(route, &br__reserve_step, &config->groups);
         add(route, &br__post_step, &config->post);
         break;

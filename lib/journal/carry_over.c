@@ -33,11 +33,22 @@ static void read_outcome(const struct br_journal *journal, struct br_item *item,
         br__entry_read(item, outcome);
 }
 
-static bool has_arrived(const struct br_item *item, const struct br_journal_entry *entry) {
-    if (entry->move != BR_MOVING || !item->outcome.moved)
-        return false;
-    struct br_stamp stamp = br__stamp_at(item->outcome.moved);
-    return stamp.inode && br__identity_version(&stamp, item->salt) == entry->version;
+/* Anything else at the old name is a new file, which has come since the move. */
+static bool is_same_content(const struct br_item *item, const struct br_stamp *moved,
+                            struct br_worker *worker) {
+    uint64_t here = 0, there = 1;
+    struct br_error *err = br__digest_of_file(item->name, worker, &item->stamp, &here);
+    if (!err)
+        err = br__digest_of_file(item->outcome.moved, worker, moved, &there);
+    br_error_free(err);
+    return !err && here == there;
+}
+
+static void look_for_copy(struct br_past *past, const struct br_item *item,
+                          struct br_worker *worker) {
+    struct br_stamp moved = br__stamp_at(item->outcome.moved);
+    past->has_arrived = moved.inode && is_same_content(item, &moved, worker);
+    past->has_changed = moved.inode && !past->has_arrived && !item->is_send;
 }
 
 /* Older journals lack the outcome's "checked", and hold as bytes what has a reader by now. */
@@ -61,38 +72,45 @@ static bool result_is_gone(const struct br_journal_settings *settings, const str
 static struct br_past look_back(const struct br_journal *journal, struct br_item *item,
                                 const struct br_journal_entry *entry, struct br_worker *worker) {
     struct br_past past = {.verdict = (enum br_verdict)entry->verdict};
-    if (item->kind == BR_ITEM_FILE)
+    if (item->kind == BR_ITEM_FILE && !item->is_send)
         item->stamp = br__stamp_at(item->name);
-    /* Content in a pipe has nothing to be known by. */
-    past.has_changed = item->kind == BR_ITEM_PIPE ||
-                       br__identity_version(&item->stamp, item->salt) != entry->version;
+    /* Content in a pipe has nothing to be known by, and a file that was moved away is gone. */
+    past.has_changed = !item->is_send && (item->kind == BR_ITEM_PIPE || entry->move == BR_MOVED ||
+                                          br__item_version(item) != entry->version);
     if (past.has_changed)
         return past;
     read_outcome(journal, item, entry, worker);
     const struct br_error *error = item->outcome.error;
     past.missed_expectation = error && error->code == BR_EXPECTATION;
-    past.has_arrived = has_arrived(item, entry);
+    if (entry->move == BR_MOVING && item->outcome.moved && item->has_key)
+        look_for_copy(&past, item, worker);
     past.result_is_gone = result_is_gone(journal->settings, item);
     return past;
+}
+
+/* The sender hands on only those items that it has decided not to send. */
+static enum br_fate decide(const struct br_journal_settings *settings, const struct br_item *item,
+                           const struct br_past *past) {
+    if (item->is_send && !past->has_arrived)
+        return BR_FATE_CARRY_OVER;
+    return br__decide(past, &settings->policy);
 }
 
 static void carry_over(const struct br_journal *journal, struct br_item *item,
                        const struct br_journal_entry *entry, struct br_worker *worker) {
     const struct br_journal_settings *settings = journal->settings;
-    const struct br_policy policy = {settings->resend, settings->repeats_safely};
     const char *format = item->outcome.format;
     struct br_past past = look_back(journal, item, entry, worker);
-    enum br_fate fate = br__decide(&past, &policy);
+    enum br_fate fate = decide(settings, item, &past);
     if (fate == BR_FATE_FINISH_MOVE && !settings->dry_run && unlink(item->name) < 0) {
         past.has_arrived = false;
-        fate = br__decide(&past, &policy);
+        fate = decide(settings, item, &past);
     }
     item->may_be_stored = fate != BR_FATE_RUN && br__verdict_is_doubtful(past.verdict);
     if (fate == BR_FATE_RUN || fate == BR_FATE_RUN_IN_DOUBT) {
         br__item_clear_outcome(item);
         item->outcome.format = format;
-        if (!settings->sources->stamps_files)
-            item->stamp = (struct br_stamp){0};
+        item->stamp = (struct br_stamp){0};
         return;
     }
     if (fate != BR_FATE_FINISH_MOVE) {
@@ -112,7 +130,9 @@ bool br__known_items_add(struct br_known_items *items, struct br_item *item,
     /* Neither has anything to take from the journal. */
     bool is_settled_anew =
         item->outcome.error || (entry->verdict == BR_FAILED && entry->move != BR_MOVING);
-    if (entry->verdict && !is_settled_anew)
+    if (entry->is_under_way)
+        item->carried = item->outcome.resumed = true; /* a dry run takes it that all goes well */
+    else if (entry->verdict && !is_settled_anew)
         br__buf_add(&items->known, &(struct known){item, *entry}, sizeof(struct known));
     else
         item->may_be_stored = br__verdict_is_doubtful((enum br_verdict)entry->verdict);

@@ -3,9 +3,17 @@
 static enum br_fate decide_doubtful(const struct br_past *past, const struct br_policy *policy) {
     if (policy->resend)
         return BR_FATE_RUN_IN_DOUBT;
-    if (policy->repeats_safely && !past->missed_expectation)
+    /* Only the very same request is safe to repeat, and a missed expectation would only recur. */
+    bool is_same_request = past->likeness == BR_SAME_ITEM || past->likeness == BR_SAME_ELSEWHERE;
+    if (policy->repeats_safely && is_same_request && !past->missed_expectation)
         return BR_FATE_RUN_IN_DOUBT;
     return BR_FATE_UNCONFIRMED;
+}
+
+static bool is_new_work(const struct br_past *past, const struct br_policy *policy) {
+    if (past->likeness == BR_KEY_CHANGED && policy->updates)
+        return true;
+    return policy->overwrites || policy->repeats == BR_REPEATS_SEND;
 }
 
 enum br_fate br__decide(const struct br_past *past, const struct br_policy *policy) {
@@ -13,9 +21,13 @@ enum br_fate br__decide(const struct br_past *past, const struct br_policy *poli
         return BR_FATE_RUN;
     if (past->has_arrived)
         return BR_FATE_FINISH_MOVE;
+    if (past->verdict == BR_FAILED)
+        return BR_FATE_RUN;
+    if (past->likeness != BR_SAME_ITEM && is_new_work(past, policy))
+        return BR_FATE_RUN;
+    if (past->likeness != BR_SAME_ITEM && policy->repeats != BR_REPEATS_SKIP)
+        return BR_FATE_DUPLICATE;
     if (br__verdict_is_doubtful(past->verdict))
         return decide_doubtful(past, policy);
-    if (past->verdict == BR_GOOD && !past->result_is_gone)
-        return BR_FATE_CARRY_OVER;
-    return BR_FATE_RUN;
+    return past->result_is_gone ? BR_FATE_RUN : BR_FATE_CARRY_OVER;
 }

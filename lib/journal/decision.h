@@ -2,20 +2,25 @@
 #ifndef BR_JOURNAL_DECISION_H
 #define BR_JOURNAL_DECISION_H
 
+#include "config/settings.h"
 #include "journal/index.h"
+
+/** How an item relates to the entry that was found for it. Only posts know any but the first. */
+enum br_likeness {
+    BR_SAME_ITEM,      /**< In a continuing delivery, or with the values last sent for its key. */
+    BR_SAME_ELSEWHERE, /**< An equal item of another delivery. */
+    BR_ALIKE,          /**< Spelled otherwise, or sent with another method, body or headers. */
+    BR_KEY_CHANGED,    /**< Its key was last sent with other values. */
+};
 
 /** What the journal and the disk show of an item. */
 struct br_past {
     enum br_verdict verdict;
-    bool has_changed;        /**< Its size, time or checksum is not the one that was judged. */
+    enum br_likeness likeness;
+    bool has_changed;        /**< It is not what was judged, or the server has had another since. */
     bool missed_expectation; /**< Of a doubtful one: the server did answer. */
     bool has_arrived;        /**< A move that was cut short has left a whole copy. */
-    bool result_is_gone;     /**< Its download is missing, or it lacks a check that is now due. */
-};
-
-struct br_policy {
-    bool resend;         /**< Doubtful items are to be sent again. */
-    bool repeats_safely; /**< Sending an item twice does no harm. */
+    bool result_is_gone;     /**< What it made is missing, or it lacks a check that is now due. */
 };
 
 enum br_fate {
@@ -24,6 +29,7 @@ enum br_fate {
     BR_FATE_CARRY_OVER,
     BR_FATE_FINISH_MOVE, /**< Only the original is left to be removed. */
     BR_FATE_UNCONFIRMED, /**< It fails as before, and is not sent. */
+    BR_FATE_DUPLICATE,
 };
 
 enum br_fate br__decide(const struct br_past *past, const struct br_policy *policy);

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "format/stable_hash.h"
+
 static struct br_key key_of(const void *bytes, size_t length, uint64_t seed) {
     XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, length, seed);
     return (struct br_key){hash.high64, hash.low64};
@@ -71,22 +73,75 @@ static struct br_key key_of_cell(const char *text, size_t length) {
     return key_of(text, length, lines);
 }
 
-void br__key_add_cell(struct br_key *key, const struct br_value *name, const char *text,
-                      size_t length) {
-    /* A schema may respell a column's name in another case or without its outer spaces. */
+/* A schema may respell a column's name in another case or without its outer spaces. */
+static uint64_t hash_column(const struct br_value *name) {
     uint64_t column = 0;
-    for (size_t i = 0; length && i < name->length; i++) {
+    for (size_t i = 0; i < name->length; i++) {
         unsigned byte = (unsigned char)name->text[i];
         if (byte > ' ')
             column = column * 0x100000001b3 + (byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte);
     }
+    return column;
+}
+
+void br__key_add_cell(struct br_key *key, const struct br_value *name, const char *text,
+                      size_t length) {
     if (length)
-        add_part(key, key_of_cell(text, length), column);
+        add_part(key, key_of_cell(text, length), hash_column(name));
+}
+
+/* A program that saves the file again may change the line ends inside a cell. */
+static uint64_t hash_lines(const char *text, size_t length, uint64_t hash) {
+    for (const char *end; (end = memchr(text, '\n', length));) {
+        hash = XXH3_64bits_withSeed(text, (size_t)(end - text) - (end > text && end[-1] == '\r'),
+                                    hash);
+        length -= (size_t)(end + 1 - text);
+        text = end + 1;
+    }
+    return XXH3_64bits_withSeed(text, length, hash);
+}
+
+static uint64_t hash_loosely(const char *text, size_t length, uint64_t column, uint64_t exact) {
+    uint64_t hash;
+    if ((*text | 0x20) == 't' && length == 4 && strncasecmp(text, "true", 4) == 0)
+        return br__hash_number(column, true);
+    if ((*text | 0x20) == 'f' && length == 5 && strncasecmp(text, "false", 5) == 0)
+        return br__hash_number(column, false);
+    return br__number_hash(text, length, column, &hash) ? hash : exact;
+}
+
+void br__identity_add_cell(struct br_identity *identity, const struct br_value *name,
+                           const char *text, size_t length) {
+    if (!length)
+        return;
+    uint64_t column = hash_column(name), exact = hash_lines(text, length, column);
+    identity->text += exact;
+    identity->loose += hash_loosely(text, length, column, exact);
+}
+
+struct br_error *br__digest_of_file(const char *path, struct br_worker *worker,
+                                    const struct br_stamp *stamp, uint64_t *digest) {
+    struct br_file file;
+    XXH3_state_t *state = XXH3_createState();
+    if (!state)
+        return br_error_no_memory();
+    XXH3_64bits_reset(state);
+    struct br_error *err = br__file_open(&file, path, worker);
+    char block[65536];
+    for (size_t got;
+         !err && !(err = file.stream.read(&file.stream, block, sizeof block, &got)) && got;)
+        XXH3_64bits_update(state, block, got);
+    *digest = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    file.stamp = *stamp;
+    if (!err)
+        err = br__file_check_unchanged(&file);
+    br__file_close(&file);
+    return err;
 }
 
 struct br_key br__key_for_server(const struct br_item *item, uint64_t journal_id) {
-    return mix(item->key,
-               br__hash_number(journal_id, br__identity_version(&item->stamp, item->salt)));
+    return mix(item->key, br__hash_number(journal_id, br__item_version(item)));
 }
 
 struct br_key br__key_of_repeat(struct br_key first, uint32_t number) {
@@ -95,6 +150,10 @@ struct br_key br__key_of_repeat(struct br_key first, uint32_t number) {
 
 uint64_t br__identity_version(const struct br_stamp *stamp, uint64_t salt) {
     return salt ^ (stamp->inode ? br__hash_number(stamp->size, (uint64_t)stamp->modified_ns) : 0);
+}
+
+uint64_t br__item_version(const struct br_item *item) {
+    return item->is_send ? item->salt : br__identity_version(&item->stamp, item->salt);
 }
 
 uint64_t br__identity_salt(const struct br_checksum *checksum) {

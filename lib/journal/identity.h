@@ -12,6 +12,25 @@ static inline bool br__key_equal(struct br_key a, struct br_key b) {
     return a.high == b.high && a.low == b.low;
 }
 
+/** What an item is to a post journal. Each hash also covers the address that it goes to. */
+struct br_identity {
+    uint64_t text;    /**< Of a row's cells as they are spelled, or of a file's bytes. */
+    uint64_t values;  /**< Of a record's typed values. */
+    uint64_t loose;   /**< Like `text`, but blind to how numbers and truth values are spelled. */
+    uint64_t key;     /**< Of its --key fields alone; 0 without. */
+    uint32_t address; /**< Where a later request may overwrite it; 0 for a POST. */
+};
+
+/** Adds one cell of a row to `text` and `loose`, which start at 0. Order does not count. */
+void br__identity_add_cell(struct br_identity *identity, const struct br_value *name,
+                           const char *text, size_t length);
+
+/** Blocks. A hash of the bytes at `path`, which must still be the file of `stamp`. */
+struct br_error *br__digest_of_file(const char *path, struct br_worker *worker,
+                                    const struct br_stamp *stamp, uint64_t *digest);
+
+/* The keys are what other journals know items by, and what post journals of format 1 did. */
+
 struct br_key br__key_of_text(const char *text);
 
 struct br_key br__key_of_bytes(const char *bytes, size_t length);
@@ -32,6 +51,10 @@ struct br_key br__key_of_repeat(struct br_key first, uint32_t number);
 /** What must also be the same for an outcome to hold: the size and time in `stamp`, and the salt.
  */
 uint64_t br__identity_version(const struct br_stamp *stamp, uint64_t salt);
+
+/** The same for an item. That of a send is its salt alone, since its Idempotency-Key depends on it.
+ */
+uint64_t br__item_version(const struct br_item *item);
 
 /** The salt of an item whose outcome depends on its line in a checksum list. 0 for NULL. */
 uint64_t br__identity_salt(const struct br_checksum *checksum);

@@ -46,6 +46,11 @@ static bool grow(struct br_journal_index *index) {
     return true;
 }
 
+struct br_journal_entry *br__index_find(const struct br_journal_index *index, struct br_key key) {
+    uint32_t slot = index->count ? *slot_for(index, key) : 0;
+    return slot ? br__index_at(index, place_in(index, slot)) : NULL;
+}
+
 struct br_journal_entry *br__index_entry(struct br_journal_index *index, struct br_key key) {
     /* Items come again in nearly the same order, and the table costs two cache misses. */
     size_t end = BR_MIN(index->latest + NEARBY, index->count);
@@ -66,14 +71,12 @@ struct br_journal_entry *br__index_entry(struct br_journal_index *index, struct 
 }
 
 struct br_journal_entry *br__index_see(struct br_journal_index *index, struct br_key key) {
-    struct br_journal_entry *first = br__index_entry(index, key);
-    if (!first || first->times_seen++ == 0)
-        return first;
-    struct br_journal_entry *repeat =
-        br__index_entry(index, br__key_of_repeat(key, first->times_seen));
-    if (repeat)
-        repeat->times_seen = 1;
-    return repeat;
+    struct br_journal_entry *entry = br__index_entry(index, key);
+    if (entry && entry->times_seen++)
+        entry = br__index_entry(index, br__key_of_repeat(key, entry->times_seen));
+    if (entry)
+        entry->is_met = true;
+    return entry;
 }
 
 void br__index_release(struct br_journal_index *index) {

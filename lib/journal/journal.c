@@ -8,12 +8,15 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/draft.h"
 #include "base/error.h"
 #include "journal/identity.h"
 
-#define HEADER_TAIL(kind, hex)                                                                     \
+#define MAGIC "{\"batchrun_journal\": "
+#define HEADER_MEMBERS(kind, hex)                                                                  \
     ", \"kind\": \"" kind "\", \"action\": \"" hex "\", \"checks\": \"" hex "\", \"id\": \"" hex   \
-    "\"}"
+    "\""
+#define SINCE_FORMAT_2 ", \"shards\": %u, \"old_end\": \"%c\""
 
 static struct br_error *write_error(const struct br_journal *journal, int status) {
     return status ? br_error_wrap(br__error_system(BR_WRITE, status),
@@ -37,22 +40,27 @@ bool br__journal_has_seen_reboot(const struct br_journal *journal) {
     return !br__key_equal(this_boot(), journal->last_boot);
 }
 
+static struct br_error *refuse_locked(const struct br_journal *journal) {
+    return br_error_new(BR_USAGE,
+                        "the journal '%s' is locked by another run; to run another job beside it, "
+                        "name another --report",
+                        journal->path);
+}
+
 static struct br_error *open_locked(struct br_journal *journal) {
     for (;;) {
-        journal->fd =
-            open(journal->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0600);
-        struct stat opened, named;
-        if (journal->fd < 0 || fstat(journal->fd, &opened) < 0)
-            return write_error(journal, -errno);
+        journal->fd = open(journal->path, O_RDWR | O_APPEND | O_CLOEXEC | O_NONBLOCK);
+        if (journal->fd < 0)
+            return write_error(journal, errno == ENOENT ? 0 : -errno);
         journal->is_open = true;
+        struct stat opened, named;
+        if (fstat(journal->fd, &opened) < 0)
+            return write_error(journal, -errno);
         if (!S_ISREG(opened.st_mode))
             return br_error_new(BR_USAGE, "the journal '%s' must be a regular file", journal->path);
         /* Any other failure is a file system without locks. */
         if (flock(journal->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-            return br_error_new(BR_USAGE,
-                                "the journal '%s' is locked by another run; to run beside it, name "
-                                "another --report",
-                                journal->path);
+            return refuse_locked(journal);
         /* The run that held the lock may have replaced the file before it let go. */
         if (stat(journal->path, &named) == 0 && named.st_ino == opened.st_ino)
             return NULL;
@@ -61,26 +69,36 @@ static struct br_error *open_locked(struct br_journal *journal) {
     }
 }
 
+/* Leaves the version at 0 if the header is damaged. One of a newer format is not looked into. */
+static void parse_header(struct br_journal *journal, const char *text) {
+    const char *end = strchr(text, '\n');
+    if (!end)
+        return;
+    char *rest;
+    long version = strtol(text + strlen(MAGIC), &rest, 10);
+    struct br_journal_header header = {.old_end = '-'};
+    int members =
+        sscanf(rest, HEADER_MEMBERS("%15[a-z]", "%" SCNx64) SINCE_FORMAT_2, header.kind,
+               &header.action, &header.checks, &header.id, &header.shard_count, &header.old_end);
+    if (version < 1 || (version <= BR_JOURNAL_VERSION && members != (version == 1 ? 4 : 6)))
+        return;
+    journal->version = version;
+    journal->header = header;
+    journal->header_length = (size_t)(end + 1 - text);
+}
+
 static struct br_error *read_header(struct br_journal *journal) {
     char text[256] = "";
     ssize_t count = pread(journal->fd, text, sizeof text - 1, 0);
     if (count < 0)
         return br_error_wrap(br__error_reading(-errno), "cannot read the journal '%s'",
                              journal->path);
-    if (strncmp(text, BR_JOURNAL_MAGIC, BR_MIN((size_t)count, strlen(BR_JOURNAL_MAGIC))) != 0)
+    if (strncmp(text, MAGIC, BR_MIN((size_t)count, strlen(MAGIC))) != 0)
         return br_error_new(BR_USAGE,
                             "'%s' is not a journal, or its start is damaged; it is left as it is",
                             journal->path);
-    const char *end = strchr(text, '\n');
-    if (!end && (size_t)count < sizeof text - 1)
-        return NULL; /* torn while it was being created */
-    char *tail;
-    journal->version = strtol(text + strlen(BR_JOURNAL_MAGIC), &tail, 10);
-    struct br_journal_header *header = &journal->header;
-    bool is_whole = end && sscanf(tail, HEADER_TAIL("%15[a-z]", "%" SCNx64), header->kind,
-                                  &header->action, &header->checks, &header->id) == 4;
-    journal->header_length = is_whole ? (size_t)(end + 1 - text) : 0;
-    journal->has_content = true;
+    journal->exists = true;
+    parse_header(journal, text);
     return NULL;
 }
 
@@ -90,29 +108,85 @@ struct br_error *br__journal_open(struct br_journal *journal, const char *path, 
     if (read_only)
         journal->is_open = (journal->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0;
     struct br_error *err = read_only ? NULL : open_locked(journal);
-    if (!err && journal->is_open)
-        err = read_header(journal);
+    if (err || !journal->is_open || (err = read_header(journal)))
+        return err;
     /* It holds names and replies. This comes last, since any other file is left as it is. */
-    if (!err && !read_only)
+    if (!read_only)
         fchmod(journal->fd, 0600);
+    return NULL;
+}
+
+bool br__journal_is_of(const struct br_journal *journal, enum br_action action) {
+    return strcmp(journal->header.kind, br__action_name(action)) == 0;
+}
+
+void br__journal_rewind(struct br_journal *journal) {
+    br__index_release(&journal->index);
+    br__sends_release(&journal->sends);
+    br__buf_release(&journal->reserved);
+    journal->read_to = journal->header_length;
+    journal->lines_read = journal->lines_added = journal->begun_at = journal->finished_at = 0;
+}
+
+/* The draft is locked before it gets its name, so no other run can slip in. */
+static struct br_error *publish(struct br_journal *journal, struct br_draft *draft) {
+    int fd = fcntl(draft->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0 || fchmod(fd, 0600) < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0) {
+        int status = -errno;
+        if (fd >= 0)
+            close(fd);
+        return br__error_system(BR_WRITE, status);
+    }
+    flock(fd, LOCK_EX | LOCK_NB);
+    draft->must_be_new = !journal->is_open;
+    struct br_error *err = br__draft_publish(draft);
+    if (err || journal->is_open)
+        close(err ? fd : journal->fd);
+    if (!err) {
+        journal->fd = fd;
+        journal->is_open = true;
+    }
     return err;
+}
+
+/* A journal only ever appears whole, so one that is empty or lacks its header is damaged. */
+struct br_error *br__journal_replace(struct br_journal *journal, br_fill_fn *fill, void *user) {
+    const struct br_journal_header *header = &journal->header;
+    struct br_draft draft = {0};
+    const struct br_readers owner = {.circle = BR_READERS_OWNER};
+    struct br_error *err = br__draft_open_for(&draft, journal->path, &owner);
+    br__buf_printf(&draft.pending,
+                   MAGIC "%d" HEADER_MEMBERS("%s", "%016" PRIx64) SINCE_FORMAT_2 "}\n",
+                   BR_JOURNAL_VERSION, header->kind, header->action, header->checks, header->id,
+                   header->shard_count, header->old_end);
+    size_t header_length = draft.pending.length;
+    if (!err && fill)
+        err = fill(journal, &draft, user);
+    if (!err)
+        err = publish(journal, &draft);
+    if (draft.status == -EEXIST)
+        err = br__error_first(refuse_locked(journal), err);
+    br__draft_release(&draft);
+    if (err)
+        return err;
+    journal->version = BR_JOURNAL_VERSION;
+    journal->header_length = header_length;
+    br__journal_rewind(journal);
+    return NULL;
 }
 
 struct br_error *br__journal_restart(struct br_journal *journal,
                                      const struct br_journal_header *header) {
-    br__index_release(&journal->index);
-    br__buf_release(&journal->reserved);
-    journal->size = journal->line_count = journal->finished_at = 0;
     journal->header = *header;
-    journal->version = BR_JOURNAL_VERSION;
     arc4random_buf(&journal->header.id, sizeof journal->header.id);
+    br__buf_clear(&journal->pending);
+    br__journal_rewind(journal);
     if (journal->is_read_only)
         return NULL;
-    br__buf_printf(&journal->pending, BR_JOURNAL_MAGIC "%d" HEADER_TAIL("%s", "%016" PRIx64) "\n",
-                   BR_JOURNAL_VERSION, header->kind, header->action, header->checks,
-                   journal->header.id);
-    journal->header_length = journal->pending.length;
-    return write_error(journal, ftruncate(journal->fd, 0) < 0 ? -errno : 0);
+    struct br_error *err = br__journal_replace(journal, NULL, NULL);
+    return err && err->code == BR_USAGE
+               ? err
+               : br_error_wrap(err, "cannot write the journal '%s'", journal->path);
 }
 
 void br__journal_add(struct br_journal *journal, const struct br_journal_line *line) {
@@ -121,15 +195,14 @@ void br__journal_add(struct br_journal *journal, const struct br_journal_line *l
     pthread_mutex_lock(&journal->mutex);
     if (!journal->status)
         br__journal_line_write(&journal->pending, line);
-    journal->line_count++;
+    journal->lines_added++;
     pthread_mutex_unlock(&journal->mutex);
 }
 
 void br__journal_add_mark(struct br_journal *journal, const struct br_item *item, char type) {
-    br__journal_add(journal, &(struct br_journal_line){
-                                 .type = type,
-                                 .key = item->key,
-                                 .version = br__identity_version(&item->stamp, item->salt)});
+    br__journal_add(journal, &(struct br_journal_line){.type = type,
+                                                       .key = item->key,
+                                                       .version = br__item_version(item)});
 }
 
 void br__journal_add_outcome(struct br_journal *journal, const struct br_item *item,
@@ -148,21 +221,37 @@ void br__journal_add_outcome(struct br_journal *journal, const struct br_item *i
                                  .type = (char)verdict,
                                  .state = (char)move,
                                  .key = item->key,
-                                 .version = br__identity_version(&item->stamp, item->salt),
-                                 .outcome = json,
-                                 .outcome_length = length,
+                                 .version = br__item_version(item),
+                                 .text = json,
+                                 .length = length,
                              });
 }
 
+void br__journal_add_delivery(struct br_journal *journal, const struct br_delivery *delivery,
+                              enum br_delivery_state state) {
+    if (!delivery->id)
+        return;
+    struct br_buf text = {0};
+    struct br_journal_line line = br__delivery_line(delivery, &text);
+    line.state = (char)state;
+    if (text.failed) {
+        pthread_mutex_lock(&journal->mutex);
+        journal->pending.failed = true;
+        pthread_mutex_unlock(&journal->mutex);
+    } else {
+        br__journal_add(journal, &line);
+    }
+    br__buf_release(&text);
+}
+
 int br__journal_flush_status(struct br_journal *journal) {
-    if (!journal->path)
+    if (!journal->path || journal->is_read_only)
         return 0;
     pthread_mutex_lock(&journal->mutex);
     struct br_buf *pending = &journal->pending;
     if (!journal->status)
         journal->status =
             pending->failed ? -ENOMEM : br__fs_write(journal->fd, pending->data, pending->length);
-    journal->size += pending->length;
     pending->length = 0;
     int status = journal->status;
     pthread_mutex_unlock(&journal->mutex);
@@ -185,32 +274,11 @@ struct br_error *br__journal_sync(struct br_journal *journal) {
     return write_error(journal, status);
 }
 
-/* After a reboot the last intents may be lost, so whatever was reserved may have been sent. */
-static void doubt_reserved(struct br_journal *journal) {
-    const struct br_reservation *reserved = (void *)journal->reserved.data;
-    for (size_t i = 0; i < journal->reserved.length / sizeof *reserved; i++) {
-        struct br_journal_entry *entry = br__index_at(&journal->index, reserved[i].entry);
-        if (!entry->reserved)
-            continue;
-        *entry = (struct br_journal_entry){.key = entry->key,
-                                           .version = reserved[i].version,
-                                           .verdict = BR_SENDING,
-                                           .move = BR_NOT_MOVED};
-        br__journal_add(journal, &(struct br_journal_line){.type = BR_SENDING,
-                                                           .key = entry->key,
-                                                           .version = entry->version});
-    }
-}
-
 struct br_error *br__journal_begin(struct br_journal *journal, bool durably) {
-    if (br__journal_has_seen_reboot(journal))
-        doubt_reserved(journal);
     br__buf_release(&journal->reserved);
+    journal->has_begun = true;
     br__journal_add(journal, &(struct br_journal_line){.type = BR_LINE_BEGIN, .key = this_boot()});
-    if (!durably || journal->is_read_only)
-        return br__journal_flush(journal);
-    struct br_error *err = br__journal_sync(journal);
-    return err ? err : write_error(journal, br__fs_sync_parent(journal->path));
+    return durably ? br__journal_sync(journal) : br__journal_flush(journal);
 }
 
 void br__journal_unlock(struct br_journal *journal) {
@@ -225,7 +293,6 @@ void br__journal_unlock(struct br_journal *journal) {
 void br__journal_release(struct br_journal *journal) {
     if (journal->is_open)
         close(journal->fd);
-    br__index_release(&journal->index);
-    br__buf_release(&journal->reserved);
+    br__journal_rewind(journal);
     br__buf_release(&journal->pending);
 }

@@ -3,8 +3,9 @@
 #include <endian.h>
 #include <xxhash.h>
 
-/* Offsets in "checksum TS key version outcome". */
+/* Offsets in "checksum TS key version text". */
 enum { TYPE = 9, KEY = 12, VERSION = 45, ENTRY = 62 };
+enum { WORD_SIZE = 17 };
 
 static void put_hex(char *out, uint64_t number, int digits) {
     for (; digits--; number >>= 4)
@@ -31,7 +32,7 @@ static uint32_t checksum_of(const char *text, size_t length) {
 }
 
 void br__journal_line_write(struct br_buf *out, const struct br_journal_line *line) {
-    size_t length = ENTRY + line->outcome_length;
+    size_t length = ENTRY + line->length;
     if (!br__buf_reserve(out, length + 1))
         return;
     char *text = memset(out->data + out->length, ' ', ENTRY);
@@ -40,8 +41,8 @@ void br__journal_line_write(struct br_buf *out, const struct br_journal_line *li
     put_hex(text + KEY, line->key.high, 16);
     put_hex(text + KEY + 16, line->key.low, 16);
     put_hex(text + VERSION, line->version, 16);
-    if (line->outcome_length)
-        memcpy(text + ENTRY, line->outcome, line->outcome_length);
+    if (line->length)
+        memcpy(text + ENTRY, line->text, line->length);
     put_hex(text, checksum_of(text, length), 8);
     text[length] = '\n';
     out->length += length + 1;
@@ -54,7 +55,24 @@ bool br__journal_line_read(struct br_journal_line *line, const char *text, size_
                                      .state = text[TYPE + 1],
                                      .key = {get_hex16(text + KEY), get_hex16(text + KEY + 16)},
                                      .version = get_hex16(text + VERSION),
-                                     .outcome = text + ENTRY,
-                                     .outcome_length = length - ENTRY};
+                                     .text = text + ENTRY,
+                                     .length = length - ENTRY};
     return true;
+}
+
+void br__journal_words_write(struct br_buf *text, const uint64_t *words, size_t count) {
+    if (!br__buf_reserve(text, count * WORD_SIZE))
+        return;
+    for (size_t i = 0; i < count; i++, text->length += WORD_SIZE) {
+        put_hex(text->data + text->length, words[i], 16);
+        text->data[text->length + 16] = ' ';
+    }
+}
+
+size_t br__journal_words_read(const struct br_journal_line *line, uint64_t *words, size_t count) {
+    if (line->length < count * WORD_SIZE)
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        words[i] = get_hex16(line->text + i * WORD_SIZE);
+    return count * WORD_SIZE;
 }

@@ -1,69 +1,84 @@
-/* Reading what earlier runs left in a journal, and dropping what no longer matters. */
+/* Reading what runs have left in a journal. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/blocks.h"
-#include "base/draft.h"
 #include "base/error.h"
 #include "format/json/json.h"
-#include "format/scratch.h"
 #include "journal/journal.h"
-#include "stream/file.h"
-#include "stream/window.h"
 
-enum { ALWAYS_TOLERATED_LINES = 100 };
+struct reservation {
+    size_t place;
+    uint64_t version;
+};
 
-/* `offset` is that of the line's outcome, which also serves as the line's own. */
-typedef bool line_fn(struct br_journal *journal, const struct br_journal_line *line,
-                     uint64_t offset, void *user);
+/* Gives the length of the line at the start of the window. *is_whole unless its end is missing. */
+static struct br_error *find_line(struct br_window *window, size_t *length, bool *is_whole) {
+    const char *end;
+    while (!(end = memchr(window->text, '\n', window->length)) && !window->ended &&
+           window->length < BR_LONGEST_LINE) {
+        struct br_error *err = br__window_extend(window, BR_LONGEST_LINE);
+        if (err)
+            return err;
+    }
+    *is_whole = end;
+    *length = end ? (size_t)(end - window->text) : window->length;
+    return NULL;
+}
 
-/* A power cut can leave holes in what was not synced yet. Only a reboot excuses one. */
-static bool is_lost_tail(const struct br_journal *journal, const char *text, size_t length) {
-
-    return memchr(text, '\0', length) && !journal->ended.type &&
-           br__journal_has_seen_reboot(journal);
+/* A power cut can leave holes in what was not synced yet, and so only in the very last run. */
+static bool is_lost_tail(const struct br_journal *journal, struct br_window *window,
+                         size_t length) {
+    if (!memchr(window->text, '\0', length) || !br__journal_has_seen_reboot(journal))
+        return false;
+    for (bool is_whole = true; is_whole && length < window->length;) {
+        br__window_drop(window, length + 1);
+        struct br_error *err = find_line(window, &length, &is_whole);
+        br_error_free(err);
+        struct br_journal_line line;
+        if (err ||
+            (br__journal_line_read(&line, window->text, length) && line.type == BR_LINE_BEGIN))
+            return false;
+    }
+    return !journal->ended.type;
 }
 
 static struct br_error *scan_lines(struct br_journal *journal, struct br_window *window,
-                                   line_fn *take, void *user) {
-    for (journal->line_count = 0;; journal->line_count++) {
-        const char *end;
-        while (!(end = memchr(window->text, '\n', window->length)) && !window->ended &&
-               window->length < BR_LONGEST_LINE) {
-            struct br_error *err = br__window_extend(window, BR_LONGEST_LINE);
-            if (err)
-                return err;
-        }
-        size_t length = end ? (size_t)(end - window->text) : window->length;
+                                   br_line_fn *take, void *user) {
+    for (;; journal->lines_read++) {
+        journal->read_to = window->offset;
+        size_t length;
+        bool is_whole;
+        struct br_error *err = find_line(window, &length, &is_whole);
+        if (err || (!is_whole && window->ended))
+            return err;
         struct br_journal_line line;
-        if (!end || !br__journal_line_read(&line, window->text, length))
-            return (!end && window->ended) || is_lost_tail(journal, window->text, length)
-                       ? NULL
-                       : br_error_new(BR_USAGE, "line %" PRIu64 " is damaged",
-                                      journal->line_count + 2);
-        if (!take(journal, &line, window->offset + (uint64_t)(line.outcome - window->text), user))
-            return br_error_no_memory();
+        if (!is_whole || !br__journal_line_read(&line, window->text, length)) {
+            if (is_lost_tail(journal, window, length))
+                return NULL;
+            return br_error_new(BR_USAGE, "line %" PRIu64 " is damaged", journal->lines_read + 2);
+        }
+        if ((err =
+                 take(journal, &line, window->offset + (uint64_t)(line.text - window->text), user)))
+            return err;
         br__window_drop(window, length + 1);
     }
 }
 
-static struct br_error *each_line(struct br_journal *journal, line_fn *take, void *user) {
+struct br_error *br__journal_each_line(struct br_journal *journal, br_line_fn *take, void *user) {
     struct br_file file;
     struct br_buf storage = {0};
-    br__file_borrow(&file, journal->fd, journal->header_length);
+    br__file_borrow(&file, journal->fd, journal->read_to);
     struct br_window window = br__window_over(&file.stream, &storage);
     window.offset = file.offset;
     struct br_error *err = scan_lines(journal, &window, take, user);
-    journal->size = window.offset;
     br__buf_release(&storage);
     return err;
 }
 
-static void replay_mark(struct br_journal *journal, const struct br_journal_line *line,
-                        uint64_t offset) {
+static void replay_run_mark(struct br_journal *journal, const struct br_journal_line *line,
+                            uint64_t offset) {
     br__buf_clear(&journal->reserved);
     journal->ended = line->type == BR_LINE_END ? *line : (struct br_journal_line){0};
     if (line->type == BR_LINE_BEGIN) {
@@ -74,31 +89,83 @@ static void replay_mark(struct br_journal *journal, const struct br_journal_line
     }
 }
 
-static bool replay(struct br_journal *journal, const struct br_journal_line *line, uint64_t offset,
-                   void *user) {
-    (void)user;
-    if (line->type == BR_LINE_BEGIN || line->type == BR_LINE_END) {
-        replay_mark(journal, line, offset);
-        return true;
-    }
-    struct br_journal_entry *entry = br__index_entry(&journal->index, line->key);
-    if (!entry)
-        return false;
-    if (line->type == BR_LINE_RESERVED) {
-        entry->reserved = true;
-        const struct br_reservation reservation = {
-            (size_t)(entry - br__index_at(&journal->index, 0)), line->version};
-        br__buf_add(&journal->reserved, &reservation, sizeof reservation);
-        return !journal->reserved.failed;
-    }
+static void replay_verdict(struct br_journal *journal, struct br_journal_entry *entry,
+                           const struct br_journal_line *line, uint64_t offset) {
+    size_t number = br__index_place(&journal->index, entry) + 1;
+    br__sends_count_verdict(&journal->sends, entry, number, -1);
     /* A line without an outcome says how far one attempt got, and the next may be under way. */
-    entry->reserved = entry->reserved && !line->outcome_length;
+    entry->is_reserved = entry->is_reserved && !line->length;
+    entry->is_under_way = false;
     entry->verdict = line->type;
     entry->move = line->state;
     entry->version = line->version;
     entry->offset = offset & ((UINT64_C(1) << 40) - 1);
-    entry->length = line->outcome_length & 0xffffff;
-    return true;
+    entry->length = line->length & 0xffffff;
+    br__sends_count_verdict(&journal->sends, entry, number, 1);
+}
+
+static struct br_error *replay(struct br_journal *journal, const struct br_journal_line *line,
+                               uint64_t offset, void *user) {
+    (void)user;
+    if (line->type == BR_LINE_BEGIN || line->type == BR_LINE_END) {
+        replay_run_mark(journal, line, offset);
+        return NULL;
+    }
+    if (line->type == BR_LINE_DELIVERY)
+        return br__sends_read_delivery(&journal->sends, line, offset);
+    struct br_journal_entry *entry = br__index_entry(&journal->index, line->key);
+    if (!entry)
+        return br_error_no_memory();
+    size_t place = br__index_place(&journal->index, entry);
+    if (line->type == BR_LINE_SEND)
+        return br__sends_read(&journal->sends, line, entry, place + 1);
+    if (line->type != BR_LINE_RESERVED) {
+        replay_verdict(journal, entry, line, offset);
+    } else if (!journal->has_begun) {
+        entry->is_reserved = true;
+        br__buf_add(&journal->reserved, &(struct reservation){place, line->version},
+                    sizeof(struct reservation));
+    }
+    return br__buf_error(&journal->reserved);
+}
+
+/* After a reboot the last intents may be lost, so whatever was reserved may have been sent. */
+static void doubt_reserved(struct br_journal *journal) {
+    const struct reservation *reserved = (void *)journal->reserved.data;
+    for (size_t i = 0; i < journal->reserved.length / sizeof *reserved; i++) {
+        struct br_journal_entry *entry = br__index_at(&journal->index, reserved[i].place);
+        const struct br_journal_line line = {.type = BR_SENDING,
+                                             .state = BR_NOT_MOVED,
+                                             .key = entry->key,
+                                             .version = reserved[i].version};
+        if (!entry->is_reserved)
+            continue;
+        replay_verdict(journal, entry, &line, journal->read_to);
+        br__journal_add(journal, &line);
+    }
+}
+
+struct br_error *br__journal_catch_up(struct br_journal *journal) {
+    if (journal->is_read_only)
+        return NULL;
+    struct br_error *err = br__journal_flush(journal);
+    return err ? err : br__journal_each_line(journal, replay, NULL);
+}
+
+static struct br_error *load(struct br_journal *journal) {
+    if (!journal->version)
+        return br_error_new(BR_USAGE, "line 1 is damaged or missing");
+    journal->read_to = journal->header_length;
+    journal->lines_read = 0;
+    struct br_error *err = br__journal_each_line(journal, replay, NULL);
+    if (err)
+        return err;
+    if (!journal->is_read_only && ftruncate(journal->fd, (off_t)journal->read_to) < 0)
+        return br__error_system(BR_WRITE, -errno);
+    if (!journal->reserved.length || !br__journal_has_seen_reboot(journal))
+        return NULL;
+    doubt_reserved(journal);
+    return br__journal_catch_up(journal);
 }
 
 struct br_error *br__journal_load(struct br_journal *journal) {
@@ -106,12 +173,9 @@ struct br_error *br__journal_load(struct br_journal *journal) {
         return br_error_new(BR_USAGE,
                             "the journal '%s' has format %ld, which needs a newer batchrun",
                             journal->path, journal->version);
-    struct br_error *err = journal->header_length ? each_line(journal, replay, NULL)
-                                                  : br_error_new(BR_USAGE, "line 1 is damaged");
-    if (!err && !journal->is_read_only && ftruncate(journal->fd, (off_t)journal->size) < 0)
-        err = br__error_system(BR_WRITE, -errno);
     return br_error_wrap(
-        err, "cannot use the journal '%s' (--restart gives it up and does everything again)",
+        load(journal),
+        "cannot use the journal '%s' (if you move it away, everything is done again)",
         journal->path);
 }
 
@@ -136,94 +200,37 @@ struct br_error *br__journal_read_outcome(const struct br_journal *journal,
     struct br_buf *text = &reader->text;
     br__buf_clear(text);
     int status = br__blocks_copy(&reader->blocks, journal->fd, entry->offset, entry->length, text);
-    if (status || !br__buf_extend(text, (size_t)entry->length + BR_PADDING))
-        return status ? br_error_wrap(br__error_reading(status), "cannot read the journal")
-                      : br_error_no_memory();
+    if (status)
+        return br_error_wrap(br__error_reading(status), "cannot read the journal");
+    if (!br__buf_extend(text, (size_t)entry->length + BR_PADDING))
+        return br_error_no_memory();
     struct br_json_scan scan;
     br__json_parse(&scan, text->data, text->data + entry->length, &scratch->tree);
     *outcome = scratch->tree.values;
-    return !scan.fault && (*outcome)->type == BR_OBJECT
-               ? NULL
-               : br_error_retryable(
-                     br_error_new(BR_UNREADABLE, "its outcome in the journal is damaged"));
+    if (scan.fault || (*outcome)->type != BR_OBJECT)
+        return br_error_retryable(
+            br_error_new(BR_UNREADABLE, "its entry in the journal is damaged"));
+    return NULL;
 }
 
-bool br__journal_has_unseen(const struct br_journal *journal, enum br_verdict verdict) {
+bool br__journal_entry_is_ours(const struct br_journal *journal, size_t place) {
+    if (!br__journal_is_of(journal, BR_ACTION_POST))
+        return true;
+    const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, place + 1);
+    return delivery ? delivery->saved.destination == journal->sends.destination
+                    : journal->old_entries_are_ours;
+}
+
+bool br__journal_has_unseen_doubt(const struct br_journal *journal) {
     for (size_t i = 0; i < journal->index.count; i++) {
         const struct br_journal_entry *entry = br__index_at(&journal->index, i);
-        enum br_verdict kind =
-            entry->verdict == BR_SENDING ? BR_IN_DOUBT : (enum br_verdict)entry->verdict;
-        if (kind == verdict && !entry->times_seen && entry->move == BR_NOT_MOVED)
+        if (!br__verdict_is_doubtful((enum br_verdict)entry->verdict) || entry->is_met ||
+            entry->move != BR_NOT_MOVED || !br__journal_entry_is_ours(journal, i))
+            continue;
+        /* What is sent anew on every run leaves no doubt behind. */
+        const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, i + 1);
+        if (!delivery || !delivery->saved.overwrites)
             return true;
     }
     return false;
-}
-
-static bool is_live(const struct br_journal *journal, const struct br_journal_entry *entry,
-                    bool forget_unseen) {
-    bool was_sent = journal->keeps_sent && entry->verdict != BR_FAILED;
-    return entry->verdict && (!forget_unseen || entry->times_seen || was_sent);
-}
-
-struct compaction {
-    struct br_draft draft;
-    bool forget_unseen;
-};
-
-static bool copy_if_live(struct br_journal *journal, const struct br_journal_line *line,
-                         uint64_t offset, void *user) {
-    struct compaction *compaction = user;
-    bool keeps = offset == journal->finished_at || offset >= journal->begun_at;
-    if (line->type != BR_LINE_BEGIN && line->type != BR_LINE_END) {
-        const struct br_journal_entry *entry = br__index_entry(&journal->index, line->key);
-        keeps =
-            entry && entry->offset == offset && is_live(journal, entry, compaction->forget_unseen);
-    }
-    if (keeps)
-        br__journal_line_write(&compaction->draft.pending, line);
-    br__draft_spill(&compaction->draft);
-    return true;
-}
-
-/* The new file is locked before it gets its name, so no other run can slip in. */
-static struct br_error *rewrite(struct br_journal *journal, bool forget_unseen) {
-    struct compaction compaction = {.forget_unseen = forget_unseen};
-    struct br_draft *draft = &compaction.draft;
-    struct br_error *err = br__draft_open(draft, journal->path);
-    int fd = err ? -1 : fcntl(draft->fd, F_DUPFD_CLOEXEC, 0);
-    if (!err && (fd < 0 || !br__buf_extend(&draft->pending, journal->header_length) ||
-                 pread(journal->fd, draft->pending.data, journal->header_length, 0) !=
-                     (ssize_t)journal->header_length))
-        err = br__error_system(BR_WRITE, -errno);
-    if (!err) {
-        flock(fd, LOCK_EX | LOCK_NB);
-        fcntl(fd, F_SETFL, O_APPEND);
-        err = each_line(journal, copy_if_live, &compaction);
-    }
-    if (!err)
-        err = br__draft_publish(draft);
-    if (!err && dup3(fd, journal->fd, O_CLOEXEC) < 0)
-        err = br__error_system(BR_WRITE, -errno);
-    if (fd >= 0)
-        close(fd);
-    br__draft_release(draft);
-    return br_error_wrap(err, "cannot compact the journal '%s'", journal->path);
-}
-
-struct br_error *br__journal_compact(struct br_journal *journal, bool forget_unseen) {
-    size_t live = 0;
-    for (size_t i = 0; i < journal->index.count; i++) {
-        const struct br_journal_entry *entry = br__index_at(&journal->index, i);
-        live += entry->times_seen || is_live(journal, entry, forget_unseen);
-    }
-    /* A run that sends writes three lines for each item. */
-    if (journal->is_read_only ||
-        journal->line_count <= live * (journal->keeps_sent ? 4 : 2) + ALWAYS_TOLERATED_LINES)
-        return NULL;
-    struct br_error *err = br__journal_load(journal);
-    if (!err)
-        err = rewrite(journal, forget_unseen);
-    br__index_release(&journal->index);
-    journal->finished_at = 0;
-    return err || forget_unseen ? err : br__journal_load(journal);
 }

@@ -52,10 +52,12 @@ struct br_error *br__lists_open(struct br_lists *lists, const struct br_spool *l
     return err;
 }
 
-static enum br_list_kind kind_of(const struct br_item *item) {
+static enum br_list_kind kind_of(const struct br_lists *lists, const struct br_item *item) {
     const struct br_error *error = item->outcome.error;
     if (!error)
         return BR_LIST_GOOD;
+    if (error->code == BR_DUPLICATE && lists->lists[BR_LIST_DUPLICATE].path)
+        return BR_LIST_DUPLICATE;
     bool in_doubt =
         error->code == BR_UNCONFIRMED || (item->may_be_stored && error->code != BR_EXPECTATION);
     return in_doubt ? BR_LIST_UNCONFIRMED : BR_LIST_FAILED;
@@ -152,7 +154,7 @@ static void note_origin(struct br_lists *lists, struct br_origin *origin) {
 }
 
 struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *item) {
-    struct br_list *list = &lists->lists[kind_of(item)];
+    struct br_list *list = &lists->lists[kind_of(lists, item)];
     bool is_record = item->kind == BR_ITEM_RECORD;
     if (is_record && item->record.origin != lists->last_origin)
         note_origin(lists, item->record.origin);
@@ -230,8 +232,9 @@ struct br_error *br__lists_save(struct br_lists *lists, enum br_stop stopped, bo
     struct br_error *err = NULL;
     for (enum br_list_kind kind = 0; kind < BR_LIST_COUNT; kind++) {
         struct br_list *list = &lists->lists[kind];
-        bool is_needless = kind == BR_LIST_UNCONFIRMED && !list->spool.count;
-        if (list->path && is_needless && knows_all) {
+        bool is_needless =
+            (kind == BR_LIST_UNCONFIRMED || kind == BR_LIST_DUPLICATE) && !list->spool.count;
+        if (list->path && is_needless && (kind == BR_LIST_UNCONFIRMED ? knows_all : !stopped)) {
             unlink(list->path);
             remove_partial(list);
         }

@@ -54,5 +54,7 @@ void br__summary_add_json(struct br_buf *out, const struct br_summary *summary) 
         br__buf_printf(out, "\"%u/%u\"", summary->shard.number, summary->shard.count);
     else
         br__buf_add_text(out, "null");
+    if (summary->moves_sources)
+        br__buf_printf(out, ", \"moved_files\": %" PRIu64, summary->moved_files);
     br__buf_printf(out, ", \"trace_id\": \"%s\"}", summary->trace_id);
 }

@@ -60,6 +60,16 @@ static struct br_error *add_list(struct br_choice *choice, struct br_named list)
     return err;
 }
 
+/* It may be the job's own list of unconfirmed items, since that is written only at the end. */
+static struct br_error *add_stored(struct br_choice *choice, struct br_named stored) {
+    choice->is_unrepeatable = true;
+    br__choice_add(choice, br__stored_source, stored);
+    if (br__named_is_dash(&stored))
+        return br__choice_take_standard_input(choice);
+    return br_error_wrap(stored.fault ? br__error_reading(stored.fault) : NULL, "cannot read '%s'",
+                         stored.name);
+}
+
 static struct br_error *add_reports(struct br_choice *choice) {
     const struct br_names *reports = &choice->settings->named;
     for (size_t i = 0; i < reports->count; i++) {
@@ -80,12 +90,12 @@ struct br_error *br__choice_make(struct br_choice *choice,
         return add_reports(choice);
     const char *checksums = settings->naming.checksum_list;
     choice->takes_standard_input = checksums && strcmp(checksums, "-") == 0;
-    struct br_error *err = NULL;
+    struct br_error *err = settings->stored.name ? add_stored(choice, settings->stored) : NULL;
     for (size_t i = 0; !err && i < settings->named.count; i++)
         err = add_named(choice, &settings->named.all[i]);
     for (size_t i = 0; !err && i < settings->lists.count; i++)
         err = add_list(choice, settings->lists.all[i]);
-    if (settings->named.count || settings->lists.count)
+    if (settings->named.count || settings->lists.count || settings->stored.name)
         return err;
     if (!checksums)
         return br_error_new(BR_USAGE, "name a folder, a file, a URL or a list to work on");

@@ -38,7 +38,8 @@ struct br_source_kind {
 BR_NAMED_SOURCES(BR_DECLARE_SOURCE)
 
 /** The sources that options ask for. */
-br_source_fn br__list_source, br__manifest_source, br__moved_files_source, br__reports_source;
+br_source_fn br__list_source, br__manifest_source, br__moved_files_source, br__reports_source,
+    br__stored_source;
 
 /** Blocks briefly. Refuses a source that is missing or is one of the run's outputs. */
 struct br_error *br__choice_make(struct br_choice *choice,

@@ -19,6 +19,8 @@ struct br_feed {
     struct br_promise *reading; /* of the last batch; NULL before the first `next` */
     struct br_promise *asked;   /* what the `next` that is waiting gave out */
     struct br_promise *wanted;  /* what the thread sleeps on */
+    struct br_promise *quiet;   /* the same, while it waits for all of its items to leave */
+    uint64_t under_way;
     struct br_waiter waiter;
     struct br_listener listener;
 };
@@ -32,15 +34,44 @@ static void release_feed(void *user) {
     free(feed);
 }
 
+static struct br_promise *await_quiet(void *user) {
+    struct br_feed *feed = user;
+    const struct br_error *reason = br_signal_reason(feed->intake.signal);
+    if (reason)
+        return br_promise_rejected(feed->intake.runtime, br_error_ref(reason));
+    br_promise_release(feed->quiet);
+    feed->quiet = br_promise_new(feed->intake.runtime);
+    if (!feed->under_way)
+        br_promise_resolve(feed->quiet, NULL, NULL);
+    return br_promise_ref(feed->quiet);
+}
+
+static struct br_error *wait_for_quiet(struct br_sender *sender) {
+    struct br_feed *feed = BR_CONTAINER(sender, struct br_feed, intake.sender);
+    struct br_error *err = br__intake_flush(&feed->intake);
+    return err ? err : br__bridge_call(feed->intake.bridge, await_quiet, feed);
+}
+
+void br__feed_note_leaving(struct br_feed *feed) {
+    if (feed->under_way && !--feed->under_way && feed->quiet)
+        br_promise_resolve(feed->quiet, NULL, NULL);
+}
+
 static struct br_error *read_sources(struct br_worker *worker, void *user, void **value) {
     struct br_feed *feed = user;
     struct br_intake *intake = &feed->intake;
     const struct br_chosen_source *sources = (void *)feed->choice.sources.data;
     struct br_error *err = NULL;
-    intake->worker = worker;
-    for (size_t i = 0; !err && i < feed->choice.sources.length / sizeof *sources; i++)
-        err = br__intake_add_break(intake, sources[i].named.name,
+    intake->worker = intake->sender.worker = worker;
+    intake->sender.search.journal = &intake->run->journal;
+    intake->sender.wait = wait_for_quiet;
+    intake->places.journal_path = intake->run->journal.path;
+    for (size_t i = 0; !err && i < feed->choice.sources.length / sizeof *sources; i++) {
+        intake->root_name = sources[i].named.name;
+        intake->root = 0;
+        err = br__intake_add_break(intake, intake->root_name,
                                    sources[i].read(intake, &sources[i].named));
+    }
     struct br_batch *last = NULL;
     err = br__intake_end(intake, err, &last);
     *value = last;
@@ -60,6 +91,7 @@ static struct br_promise *hand_over(void *intake) {
         return br_promise_rejected(feed->intake.runtime,
                                    reason ? br_error_ref(reason) : br_error_no_memory());
     struct br_promise *asked = take_promise(&feed->asked);
+    feed->under_way += feed->intake.sent->count;
     br_promise_resolve(asked, feed->intake.sent, br_batch_free);
     br_promise_release(asked);
     feed->intake.sent = NULL;
@@ -71,6 +103,8 @@ static void on_abort(const struct br_error *reason, void *user) {
     struct br_feed *feed = user;
     if (feed->wanted)
         br_promise_reject(feed->wanted, br_error_ref(reason));
+    if (feed->quiet)
+        br_promise_reject(feed->quiet, br_error_ref(reason));
 }
 
 static void on_read(struct br_promise *settled, void *user) {
@@ -179,6 +213,7 @@ void br__feed_free(struct br_feed *feed) {
     br_listener_stop(&feed->listener);
     br_signal_release(feed->intake.signal);
     br_promise_release(feed->wanted);
+    br_promise_release(feed->quiet);
     br_promise_release(feed->reading);
     br_workers_free(feed->threads);
     release_feed(feed);

@@ -24,6 +24,9 @@ struct br_error *br__feed_new_for_counting(struct br_runtime *runtime,
  */
 struct br_iterator *br__feed_iterator(struct br_feed *feed);
 
+/** Call it for each item that leaves the run, since a source may be waiting for them all. */
+void br__feed_note_leaving(struct br_feed *feed);
+
 /** Settles once its thread is done, which after an abort is soon. */
 struct br_promise *br__feed_over(struct br_feed *feed);
 

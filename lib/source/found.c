@@ -7,7 +7,7 @@
 #include "http/url.h"
 #include "journal/identity.h"
 #include "source/pages.h"
-#include "source/records.h"
+#include "source/whole_source.h"
 
 static struct br_error *refuse_url(const struct br_source_settings *settings, const char *url) {
     if (settings->url_refusal)
@@ -42,27 +42,15 @@ struct br_error *br__found_url(struct br_intake *intake, const char *url) {
     return add_by_url(intake, item, url);
 }
 
-/* The same however the path is spelled, and also when it has moved together with the journal. */
-static const char *place_of(struct br_intake *intake, const char *path) {
-    if (!intake->journal_folder) {
-        char *journal = br__path_resolve(intake->run->journal.path);
-        intake->journal_folder = journal ? br__path_folder(journal) : NULL;
-        free(journal);
-    }
-    const char *home = intake->journal_folder;
-    const char *place = home ? br__locator_place(&intake->locator, path) : NULL;
-    size_t length = place ? strlen(home) : 0;
-    return place && strncmp(place, home, length) == 0 && place[length] == '/' ? place + length + 1
-                                                                              : place;
-}
-
 /* Shards go by the path below the source, since links may resolve differently on each machine. */
 static struct br_error *add_by_path(struct br_intake *intake, struct br_item *item) {
     const char *below = item->name + item->relative;
-    if (!intake->run->journal.path || intake->only_counts ||
-        intake->run->journal.settings->has_one_folder)
+    const struct br_journal *journal = &intake->run->journal;
+    if (!journal->path || intake->only_counts ||
+        (intake->settings->sends ? !journal->old_files_are_by_place
+                                 : journal->settings->has_one_folder))
         return br__intake_add_named(intake, item, below);
-    const char *place = place_of(intake, item->name);
+    const char *place = br__places_find(&intake->places, item->name);
     if (place)
         item->key = br__key_of_text(place);
     else
@@ -83,8 +71,6 @@ static struct br_error *add_file(struct br_intake *intake, const struct br_found
     item->relative = file->relative;
     item->checksum = file->listed ? file->listed->checksum : NULL;
     br__item_fail(item, file->fault);
-    if (intake->settings->stamps_files)
-        item->stamp = br__stamp_at(item->name);
     return add_by_path(intake, item);
 }
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "http/url.h"
 #include "journal/identity.h"
-#include "source/source.h"
+#include "source/sending.h"
 
 #define HEAVIEST_BATCH (4 * BR_MIB)
 
@@ -46,7 +46,7 @@ struct br_error *br__intake_flush(struct br_intake *intake) {
 
 struct br_error *br__intake_end(struct br_intake *intake, struct br_error *err,
                                 struct br_batch **last) {
-    if (!err)
+    if (!(err = br__sending_end(intake, err)))
         err = advance(intake);
     struct br_batch *batch = take_looked_up(intake);
     if ((err = br__error_first(err, br__bridge_wait(intake->bridge)))) {
@@ -59,9 +59,8 @@ struct br_error *br__intake_end(struct br_intake *intake, struct br_error *err,
     return NULL;
 }
 
-/* `entry` may be NULL. */
-static struct br_error *put(struct br_intake *intake, struct br_item *item,
-                            const struct br_journal_entry *entry) {
+struct br_error *br__intake_put_known(struct br_intake *intake, struct br_item *item,
+                                      const struct br_journal_entry *entry) {
     if ((!intake->batch && !(intake->batch = br_batch_new(intake->most, br__item_free))) ||
         (entry && !br__known_items_add(&intake->filling, item, entry))) {
         br__item_free(item);
@@ -76,7 +75,7 @@ static struct br_error *put(struct br_intake *intake, struct br_item *item,
 }
 
 struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) {
-    return put(intake, item, NULL);
+    return br__intake_put_known(intake, item, NULL);
 }
 
 struct br_slab **br__intake_slab(struct br_intake *intake) {
@@ -91,7 +90,15 @@ bool br__intake_needs_keys(const struct br_intake *intake) {
     return keeps_journal(intake) || intake->settings->shard.count;
 }
 
-static struct br_error *put_with_entry(struct br_intake *intake, struct br_item *item) {
+bool br__intake_owns(const struct br_intake *intake, uint64_t hash) {
+    const struct br_shard *shard = &intake->settings->shard;
+    return !shard->count || hash % shard->count == shard->number % shard->count;
+}
+
+struct br_error *br__intake_put_by_key(struct br_intake *intake, struct br_item *item) {
+    /* A post journal hears only of what the sender has matched. */
+    if (!keeps_journal(intake) || intake->settings->sends)
+        return br__intake_put(intake, item);
     const struct br_journal_entry *entry = br__index_see(&intake->run->journal.index, item->key);
     if (!entry) {
         br__item_free(item);
@@ -100,19 +107,22 @@ static struct br_error *put_with_entry(struct br_intake *intake, struct br_item 
     item->key = entry->key;
     item->has_key = true;
     /* What was run or sent stays done, whatever a checksum list says later. */
-    if (!intake->settings->items_may_wait)
+    if (!intake->settings->items_may_wait && item->checksum)
         item->salt = br__identity_salt(item->checksum);
-    return put(intake, item, entry);
+    return br__intake_put_known(intake, item, entry);
 }
 
 struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
                                 struct br_key shard_key) {
     if (!item)
         return br_error_no_memory();
-    const struct br_shard *shard = &intake->settings->shard;
     item->outcome.index = intake->next_index++;
-    if (!shard->count || shard_key.low % shard->count == shard->number % shard->count)
-        return keeps_journal(intake) ? put_with_entry(intake, item) : put(intake, item, NULL);
+    if (intake->is_confirming || br__intake_owns(intake, shard_key.low)) {
+        bool is_sent =
+            intake->settings->sends && item->kind == BR_ITEM_FILE && !intake->only_counts;
+        return is_sent ? br__sending_add_file(intake, item, item->key)
+                       : br__intake_put_by_key(intake, item);
+    }
     br__item_free(item);
     return NULL;
 }
@@ -149,7 +159,10 @@ void br__intake_release(struct br_intake *intake) {
     br__known_items_release(&intake->looking_up);
     br__locator_release(&intake->locator);
     br__filenames_release(&intake->names);
-    free(intake->journal_folder);
+    br__sender_release(&intake->sender);
+    br__buf_release(&intake->slow_files);
+    br__places_release(&intake->places);
+    br__used_keys_release(&intake->used_keys);
     free(intake->met);
     br__bridge_free(intake->bridge);
     br__run_state_release(intake->run);

@@ -29,6 +29,8 @@ static struct br_summary read_summary(const struct br_value *object) {
         .skipped = br__entry_amount(br__value_member(object, "skipped"), 1),
         .expected = br__entry_amount(br__value_member(object, "total"), 1),
         .complete = complete && complete->type == BR_BOOLEAN && complete->flags & BR_TRUE,
+        .moves_sources = br__value_member(object, "moved_files"),
+        .moved_files = br__entry_amount(br__value_member(object, "moved_files"), 1),
         .limit = (unsigned)br__entry_amount(br__value_member(object, "limit"), 1),
         .peak = (unsigned)br__entry_amount(br__value_member(object, "peak"), 1),
         .elapsed_ns = br__entry_amount(br__value_member(object, "seconds"), 1000 * BR_NS_PER_MS),
@@ -75,6 +77,8 @@ static void add_up(struct br_summary *merged, const struct br_summary *shard) {
                                 shard->elapsed_ns + (uint64_t)(shard->started - started) * second);
     merged->started = started;
     merged->expected += shard->expected;
+    merged->moves_sources |= shard->moves_sources;
+    merged->moved_files += shard->moved_files;
     /* Every shard sees, and so skips, the same files. */
     merged->skipped = BR_MAX(merged->skipped, shard->skipped);
     merged->limit = BR_MAX(merged->limit, shard->limit);

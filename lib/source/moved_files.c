@@ -3,6 +3,7 @@
 
 #include "item/entry.h"
 #include "source/choice.h"
+#include "source/sending.h"
 
 static struct br_error *add_moved(struct br_intake *intake, const struct br_journal_entry *entry) {
     const struct br_value *outcome = NULL;
@@ -25,13 +26,13 @@ static struct br_error *add_moved(struct br_intake *intake, const struct br_jour
 struct br_error *br__moved_files_source(struct br_intake *intake, const struct br_named *named) {
     (void)named;
     const struct br_journal *journal = &intake->run->journal;
-    if (!journal->path || !journal->settings->resume)
+    if (!journal->path || !journal->settings->resume || intake->settings->cuts_records)
         return NULL;
-    struct br_error *err = NULL;
+    struct br_error *err = br__sending_end(intake, NULL);
     for (size_t i = 0; !err && i < journal->index.count; i++) {
         const struct br_journal_entry *entry = br__index_at(&journal->index, i);
-        if (entry->move != BR_NOT_MOVED && !entry->times_seen &&
-            entry->offset > journal->finished_at)
+        if (entry->move != BR_NOT_MOVED && !entry->is_met &&
+            br__journal_entry_is_ours(journal, i) && entry->offset > journal->finished_at)
             err = add_moved(intake, entry);
     }
     return err;

@@ -16,11 +16,14 @@
 #include "source/records.h"
 
 struct pages {
+    struct br_whole_source whole;
     struct br_record_source source;
     const char *first;
     struct br_buf url, reached, next; /* `next` is as the page gave it */
     struct br_hash_table seen;
     uint64_t number;
+    struct br_buf held;          /* the bodies of a first reading, for the second */
+    struct br_error *held_error; /* what ended the first */
 
     /* The loop has these while a page is being fetched. */
     struct br_body_store *store;
@@ -38,7 +41,7 @@ static struct br_error *open_body(const struct br_exchange *exchange, void *user
     pages->body = NULL;
     struct br_buf name = {0};
     br__filename_add_segment(&name, pages->first);
-    struct br_error *err = br__web_open_body(pages->source.intake->settings->web, pages->store,
+    struct br_error *err = br__web_open_body(pages->whole.intake->settings->web, pages->store,
                                              exchange, &name, &pages->body);
     if (err)
         return err;
@@ -73,7 +76,7 @@ static struct br_promise *fetch_page(void *user) {
     static const struct br_http_sink sink = {
         .open = open_body, .write = add_to_body, .close = close_body};
     struct pages *pages = user;
-    struct br_intake *intake = pages->source.intake;
+    struct br_intake *intake = pages->whole.intake;
     pages->request = (struct br_http_request){.url = br__buf_text(&pages->url),
                                               .headers = &pages->headers,
                                               .sink = &sink,
@@ -90,7 +93,7 @@ static struct br_promise *fetch_page(void *user) {
 }
 
 static struct br_promise *tell_of_one_page(void *user) {
-    struct br_intake *intake = ((struct pages *)user)->source.intake;
+    struct br_intake *intake = ((struct pages *)user)->whole.intake;
     br__notice(
         intake->settings->callbacks,
         "the first page has nothing at the pointer of --next, so it is taken as the only one");
@@ -107,7 +110,7 @@ static struct br_error *take_address(struct pages *pages, struct br_reading *rea
     br__buf_clear(&pages->next);
     if (!value)
         return pages->number == 1
-                   ? br__bridge_call(pages->source.intake->bridge, tell_of_one_page, pages)
+                   ? br__bridge_call(pages->whole.intake->bridge, tell_of_one_page, pages)
                    : NULL;
     if (value->type == BR_STRING)
         br__buf_add(&pages->next, value->text, value->length);
@@ -118,7 +121,7 @@ static struct br_error *take_address(struct pages *pages, struct br_reading *rea
 
 /* With a `pointer`, finds the next address there; with none, adds the records. */
 static struct br_error *read_page(struct pages *pages, const char *pointer) {
-    struct br_intake *intake = pages->source.intake;
+    struct br_intake *intake = pages->whole.intake;
     const struct br_body *body = pages->body;
     struct br_content content = br__content_of_body(body);
     struct br_file file;
@@ -148,8 +151,18 @@ static struct br_error *go_to_next(struct pages *pages) {
     return err;
 }
 
+/* This comes before its records are read, so that a page which breaks off is held too. */
+static struct br_error *hold_page(struct pages *pages) {
+    if (!pages->whole.is_looking)
+        return NULL;
+    br__buf_add(&pages->held, (const void *)&pages->body, sizeof(struct br_body *));
+    if (!pages->held.failed)
+        br__body_ref(pages->body);
+    return br__buf_error(&pages->held);
+}
+
 static struct br_error *read_next_page(struct pages *pages) {
-    struct br_intake *intake = pages->source.intake;
+    struct br_intake *intake = pages->whole.intake;
     const char *pointer = intake->settings->next;
     struct br_error *err = pages->number++ ? go_to_next(pages) : NULL;
     const struct br_hash_key address = {.hash = br__hash_text(0, br__buf_text(&pages->url))};
@@ -161,15 +174,49 @@ static struct br_error *read_next_page(struct pages *pages) {
         return br_error_new(BR_HTTP,
                             "it has the address of an earlier page, so the pages would never end");
     if (!(err = br__intake_flush(intake)) &&
-        !(err = br__bridge_call(intake->bridge, fetch_page, pages)) &&
+        !(err = br__bridge_call(intake->bridge, fetch_page, pages)) && !(err = hold_page(pages)) &&
         !(err = read_page(pages, NULL)) && pointer)
         err = read_page(pages, pointer);
     return err;
 }
 
+static struct br_error *fetch_pages(struct pages *pages) {
+    struct br_error *err = NULL;
+    while (!err && (!pages->number || pages->next.length))
+        err = read_next_page(pages);
+    return pages->number > 1 ? br_error_wrap(err, "page %" PRIu64, pages->number) : err;
+}
+
+/* Lets go of each page in turn. With `reads`, it first adds the records. */
+static struct br_error *release_held(struct pages *pages, bool reads) {
+    struct br_body **held = (void *)pages->held.data;
+    struct br_error *err = NULL;
+    pages->source.count = 0;
+    for (size_t i = 0; i < pages->held.length / sizeof(struct br_body *); i++) {
+        br__body_release(pages->body);
+        pages->body = held[i];
+        if (reads && !err)
+            err = read_page(pages, NULL);
+    }
+    br__buf_release(&pages->held);
+    return err;
+}
+
+static struct br_error *read_pages(struct br_whole_source *whole) {
+    struct pages *pages = BR_CONTAINER(whole, struct pages, whole);
+    if (!whole->is_read_first)
+        return fetch_pages(pages);
+    struct br_error *err = NULL;
+    if (whole->is_looking)
+        pages->held_error = fetch_pages(pages);
+    else
+        err = release_held(pages, true);
+    return br__error_first(br_error_ref(pages->held_error), err);
+}
+
 /* With --post, the headers are for its origin alone. */
 static struct br_error *choose_headers(struct pages *pages) {
-    const struct br_source_settings *settings = pages->source.intake->settings;
+    const struct br_source_settings *settings = pages->whole.intake->settings;
     struct br_buf same = {0};
     bool same_origin = !settings->header_origin;
     struct br_error *err = br__curl_load();
@@ -177,6 +224,8 @@ static struct br_error *choose_headers(struct pages *pages) {
         br_error_free(br__address_follow(&same, settings->header_origin, settings->header_origin,
                                          pages->first, &same_origin));
     br__buf_release(&same);
+    /* Writing to a server shifts its pages. */
+    pages->whole.is_read_first = settings->sends && same_origin;
     for (const struct curl_slist *line = settings->web->headers.first; !err && same_origin && line;
          line = line->next)
         if (!br__template_has_placeholder(line->data, true))
@@ -188,7 +237,8 @@ struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
     struct br_buf shown = {0};
     br__url_add_redacted(&shown, url);
     struct pages pages = {
-        .source = {.intake = intake,
+        .whole = {.intake = intake, .path = url, .name = br__buf_text(&shown), .read = read_pages},
+        .source = {.whole = &pages.whole,
                    .name = br__buf_text(&shown),
                    .least_weight = BR_WINDOW_BYTES / intake->settings->records_ahead},
         .first = url,
@@ -198,10 +248,10 @@ struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
         pages.store && !shown.failed ? br__url_refuse_other(url) : br_error_no_memory();
     if (!err)
         err = choose_headers(&pages);
-    while (!err && (!pages.number || pages.next.length))
-        err = read_next_page(&pages);
-    if (pages.number > 1)
-        err = br_error_wrap(err, "page %" PRIu64, pages.number);
+    if (!err)
+        err = br__whole_source_read(&pages.whole);
+    release_held(&pages, false);
+    br_error_free(pages.held_error);
     br__body_release(pages.body);
     br__body_store_close(pages.store);
     br__headers_release(&pages.headers);

@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "item/archive.h"
-#include "journal/identity.h"
+#include "source/record_identity.h"
 
 struct cutting {
     struct br_cutter cutter;
-    struct br_visitor visitor; /* takes each record's identity, where that is needed */
+    struct br_record_identity identity;
     struct br_member_visitor members;
     struct br_record_source *source;
     struct br_record_source *archive; /* set while `source` is one of its members */
@@ -17,11 +17,7 @@ struct cutting {
     struct br_stream waiting_stream; /* passes `file` through */
     struct br_file *file;
     struct br_error *error; /* once set, no more records are added */
-
-    /* Of the record at hand. */
-    struct br_buf name;
-    struct br_key key;
-    bool has_value;
+    struct br_buf name;     /* of the record at hand */
 };
 
 /* A fault in the header, such as a missing column, is one of every row. */
@@ -34,25 +30,12 @@ static bool begin(struct br_cutter *cutter, struct br_reading *reading, struct b
     }
     origin->format = cutting->format;
     origin->schema = cutting->schema;
+    origin->tally = br__source_tally_ref(cutting->source->whole->tally);
     /* A list has no charset to declare, so what was read by one is written back as UTF-8. */
     const struct br_content *content = cutting->content;
     if (reading->encoding.has_mark || !content->is_encoded_by_charset)
         origin->encoding = reading->encoding;
     return !reading->findings.problem_count;
-}
-
-static void see_cell(const struct br_visitor *visitor, const struct br_value *name,
-                     const char *text, size_t length) {
-    br__key_add_cell(&BR_CONTAINER(visitor, struct cutting, visitor)->key, name, text, length);
-}
-
-static void see_value(const struct br_visitor *visitor, struct br_reading *reading,
-                      const struct br_value *root) {
-    (void)reading;
-    struct cutting *cutting = BR_CONTAINER(visitor, struct cutting, visitor);
-    cutting->has_value = true;
-    if (cutting->format->layout != BR_LAYOUT_ROWS)
-        cutting->key = br__key_of_value(root);
 }
 
 static struct br_item *make_item(struct cutting *cutting, const struct br_record *record) {
@@ -61,14 +44,12 @@ static struct br_item *make_item(struct cutting *cutting, const struct br_record
     br__buf_clear(name);
     br__buf_add_text(name, source->name);
     br__buf_add_char(name, '#');
-    br__buf_add_number(name, ++source->count);
+    br__buf_add_number(name, source->count);
     struct br_item *item =
-        name->failed ? NULL : br__item_new_record(br__intake_slab(source->intake), name, record);
+        name->failed ? NULL
+                     : br__item_new_record(br__intake_slab(source->whole->intake), name, record);
     if (!item)
         return NULL;
-    item->key = cutting->key;
-    if (cutting->visitor.visit && !cutting->has_value)
-        item->key = br__key_of_bytes(record->text, record->length);
     item->weight = BR_MAX(item->weight, source->least_weight);
     item->outcome.format = cutting->format->name;
     return item;
@@ -81,15 +62,14 @@ static void take(struct br_cutter *cutter, struct br_reading *reading, size_t le
                                          .position = reading->position,
                                          .text = reading->origin,
                                          .length = length};
-        struct br_item *item = make_item(cutting, &record);
+        cutting->source->count++;
+        struct br_item *item =
+            br__record_identity_is_enough(&cutting->identity) ? NULL : make_item(cutting, &record);
         if (item)
             br__item_take_problems(item, &reading->findings);
-        cutting->error =
-            br__intake_add(cutting->source->intake, item, item ? item->key : cutting->key);
+        cutting->error = br__record_identity_add(&cutting->identity, item, cutting->source->count);
     }
     br__findings_release(&reading->findings);
-    cutting->key = (struct br_key){0};
-    cutting->has_value = false;
 }
 
 /* Records from a pipe start before it ends, and a reader ends once records cannot be added. */
@@ -98,7 +78,7 @@ static struct br_error *read_or_wait(struct br_stream *stream, char *into, size_
     struct cutting *cutting = BR_CONTAINER(stream, struct cutting, waiting_stream);
     *got = 0;
     if (!cutting->error && br__file_would_wait(cutting->file))
-        cutting->error = br__intake_flush(cutting->source->intake);
+        cutting->error = br__intake_flush(cutting->source->whole->intake);
     if (cutting->error)
         return br_error_ref(cutting->error);
     return cutting->file->stream.read(&cutting->file->stream, into, room, got);
@@ -108,19 +88,16 @@ static struct br_error *read_or_wait(struct br_stream *stream, char *into, size_
 static struct br_error *cut(struct cutting *cutting, struct br_content *content) {
     struct br_reading *reading = &content->reading;
     cutting->content = content;
-    cutting->visitor = (struct br_visitor){0};
+    br__record_identity_init(&cutting->identity, cutting->source->whole, content->format);
+    struct br_visitor *visitor = &cutting->identity.visitor;
     cutting->format = content->format;
     cutting->schema = reading->visitor;
     if (cutting->schema) {
-        cutting->visitor.columns = cutting->schema->columns;
-        cutting->visitor.column_count = cutting->schema->column_count;
-        cutting->visitor.other_columns = cutting->schema->other_columns;
+        visitor->columns = cutting->schema->columns;
+        visitor->column_count = cutting->schema->column_count;
+        visitor->other_columns = cutting->schema->other_columns;
     }
-    if (br__intake_needs_keys(cutting->source->intake)) {
-        cutting->visitor.visit = see_value;
-        cutting->visitor.see_cell = see_cell;
-    }
-    reading->visitor = &cutting->visitor;
+    reading->visitor = visitor;
     reading->cutter = &cutting->cutter;
     reading->window.is_eager = !cutting->file->seekable && !content->outer;
     if (cutting->file->seekable && reading->window.stream == &cutting->waiting_stream)
@@ -151,7 +128,7 @@ static bool add_member(struct cutting *cutting, struct br_content *member, struc
     if (cutting->error)
         br_error_free(fault);
     else
-        cutting->error = br__intake_add_break(archive->intake, source.name, fault);
+        cutting->error = br__whole_source_add_break(archive->whole, source.name, fault);
     br__buf_release(&whole_name);
     return !cutting->error;
 }
@@ -168,8 +145,10 @@ static bool fail_member(struct br_member_visitor *visitor, struct br_error *faul
 
 struct br_error *br__records_add(struct br_record_source *source, struct br_content *content,
                                  struct br_file *file) {
-    struct br_intake *intake = source->intake;
-    struct cutting cutting = {.cutter = {.at = intake->settings->at, .begin = begin, .take = take},
+    struct br_intake *intake = source->whole->intake;
+    /* A list that batchrun has written holds nothing but its records. */
+    const char *at = intake->is_confirming ? NULL : intake->settings->at;
+    struct cutting cutting = {.cutter = {.at = at, .begin = begin, .take = take},
                               .members = {.read = read_member, .fail = fail_member},
                               .source = source,
                               .waiting_stream.read = read_or_wait,
@@ -183,18 +162,4 @@ struct br_error *br__records_add(struct br_record_source *source, struct br_cont
     br__content_close(content);
     br__buf_release(&cutting.name);
     return br__error_first(cutting.error, err);
-}
-
-struct br_error *br__records_of_file(struct br_intake *intake, const char *path, size_t relative,
-                                     br_open_fn *open_file) {
-    struct br_file file;
-    struct br_error *err = open_file(&file, path, intake->worker);
-    if (!err) {
-        struct br_content content = {.path = {.given = path, .below = path + relative}};
-        err = br__records_add(&(struct br_record_source){.intake = intake, .name = path}, &content,
-                              &file);
-        err = br__error_first(br__file_check_unchanged(&file), err);
-    }
-    br__file_close(&file);
-    return err;
 }

@@ -11,7 +11,10 @@
 #include "item/filenames.h"
 #include "item/item.h"
 #include "journal/carry_over.h"
+#include "journal/place.h"
+#include "journal/post/sender.h"
 #include "run/state.h"
+#include "source/used_keys.h"
 
 /** Where every source's items meet: they get their index here, their identity and their shard. */
 struct br_intake {
@@ -27,6 +30,13 @@ struct br_intake {
     atomic_bool broke_off;
     bool only_counts; /**< The items will not be run, so the journal must not hear of them. */
     bool *met; /**< For each file of the checksum list, whether a source has come across it. */
+    bool is_confirming;    /**< The source at hand is that of --stored. */
+    const char *root_name; /**< The named source at hand. */
+    uint64_t root;         /**< What it is known by; 0 until that is needed. */
+    struct br_sender sender;
+    struct br_buf slow_files;
+    struct br_places places;
+    struct br_used_keys used_keys;
 
     /* Private. */
     struct br_batch *batch;     /* being filled */
@@ -39,7 +49,6 @@ struct br_intake {
     struct br_slab *slab;
     struct br_locator locator;
     struct br_filenames names;
-    char *journal_folder;
 };
 
 /** An error means that the source broke off, or that the run is stopping. */
@@ -50,6 +59,16 @@ struct br_slab **br__intake_slab(struct br_intake *intake);
 
 /** Takes `item` as it is. */
 struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item);
+
+/** The same for one that may have an outcome in `entry`, unless that is NULL. */
+struct br_error *br__intake_put_known(struct br_intake *intake, struct br_item *item,
+                                      const struct br_journal_entry *entry);
+
+/** The same for one that is looked up by its key, if there is a journal. */
+struct br_error *br__intake_put_by_key(struct br_intake *intake, struct br_item *item);
+
+/** Whether what has this hash is for this shard. */
+bool br__intake_owns(const struct br_intake *intake, uint64_t hash);
 
 /** Hands on what has been added, and waits until more is wanted. Call it before any long wait. */
 struct br_error *br__intake_flush(struct br_intake *intake);

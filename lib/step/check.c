@@ -103,6 +103,9 @@ static struct br_error *check_file(struct check *check) {
         err = check_with_digests(check, hashes);
     else if (reads_content(check->settings, item))
         err = check_content(check, &check->file.stream);
+    /* What is sent must be the file that the journal has been told of. */
+    if (!err && item->is_send && !br__stamp_equal(&item->stamp, &check->file.stamp))
+        err = br_error_retryable(br_error_new(BR_CHANGED, "changed while it waited for its turn"));
     item->stamp = check->file.stamp;
     item->outcome.bytes = (int64_t)BR_MAX(check->file.stamp.size, check->file.offset);
     return err ? err : br__file_check_unchanged(&check->file);

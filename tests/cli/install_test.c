@@ -136,7 +136,7 @@ static char *bash_offers(const char *words) {
 START_TEST(bash_completes_options_values_and_commands) {
     install();
     ck_assert_str_eq(bash_offers("in --move"), "--move-good --move-failed");
-    ck_assert_str_eq(bash_offers("--format js"), "json jsonl");
+    ck_assert_str_eq(bash_offers("--format js"), "json jsonl jsonc json-stream");
     ck_assert_str_eq(bash_offers("--mode = r"), "race");
     ck_assert_str_eq(bash_offers("--limit -"), "");
     assert_contains(bash_offers("in -- sha256s"), "sha256sum");

@@ -87,7 +87,7 @@ END_TEST
 
 static const char *const streams[][2] = {
     {"jsonl", "yes 1 | head -n 999999"},
-    {"csv", "yes a,b | head -n 999999"},
+    {"csv", "echo x,y; yes a,b | head -n 999999"},
     {"xml", "echo '<a>'; yes '<b/>' | head -n 999999; echo '</a>'"},
 };
 

@@ -119,7 +119,7 @@ START_TEST(a_key_stays_with_its_record_and_equal_records_differ) {
     script(server, "/o", {.status = 504}, {.status = 422}, {0});
     assert_status(post("two.jsonl", "/o", "--idempotency-key -j 1 --retry-delay 200ms"), 1);
     assert_status(post("two.jsonl", "/o", "--idempotency-key --resume"), 0);
-    assert_status(post("two.jsonl", "/o", "--resume"), 2);
+    assert_status(post("two.jsonl", "/o", "--resume"), 1);
     ck_assert_uint_eq(request_count(server), 4);
     ck_assert_str_ne(header_of(0, "Idempotency-Key"), header_of(1, "Idempotency-Key"));
     ck_assert_str_eq(header_of(0, "Idempotency-Key"), header_of(2, "Idempotency-Key"));
@@ -129,18 +129,16 @@ END_TEST
 
 START_TEST(a_repeated_command_line_sends_nothing) {
     assert_status(post("one.jsonl", "/o", ""), 0);
-    struct run run = post("one.jsonl", "/o", "");
-    assert_status(run, 2);
-    assert_contains(run.err, "--resume");
-    assert_contains(run.err, "--restart");
+    assert_status(post("one.jsonl", "/o", ""), 0);
+    assert_field(report(), "summary.resumed", "1");
     assert_status(post("one.jsonl", "/o", "--resume"), 0);
     assert_status(post("one.jsonl", "/other", "--resume"), 2);
     ck_assert_uint_eq(request_count(server), 1);
     write_file("one.jsonl", "\"the next night's\"\n{\n");
     assert_status(post("one.jsonl", "/o", ""), 1);
     write_file("one.jsonl", "\"the next night's\"\n{}\n");
-    assert_status(post("one.jsonl", "/o", ""), 2);
-    ck_assert_uint_eq(request_count(server), 2);
+    assert_status(post("one.jsonl", "/o", ""), 0);
+    ck_assert_uint_eq(request_count(server), 3);
 }
 END_TEST
 
@@ -149,7 +147,7 @@ START_TEST(a_post_journal_never_forgets) {
     assert_status(post("a.jsonl", "/o", ""), 0);
     assert_status(post("b.jsonl", "/o", "--resume"), 1);
     assert_status(post("one.jsonl", "/o", "--resume"), 0);
-    ck_assert_int_lt(strtol(sh("wc -l <batchrun-report.post.journal").out, NULL, 10), 20);
+    ck_assert_int_lt(strtol(sh("wc -l <batchrun-report.post.journal").out, NULL, 10), 50);
     assert_status(post("a.jsonl", "/o", "--resume"), 0);
     ck_assert_uint_eq(request_count(server), 6);
 }
@@ -159,27 +157,28 @@ START_TEST(other_shard_numbers_send_nothing_twice) {
     assert_status(sh("seq 40 >a.jsonl"), 0);
     assert_status(post("a.jsonl", "/o", "--shard 0/2"), 0);
     assert_status(post("a.jsonl", "/o", "--shard 1/2"), 0);
-    static const char *const others[] = {"--shard 1/3", "--shard 3/4 --resume",
-                                         "--shard 2/2 --resume", "", "--resume"};
+    static const char *const others[] = {"--shard 1/3", "--shard 3/4 --resume", "", "--resume"};
     for (size_t i = 0; i < BR_COUNT(others); i++) {
         struct run run = post("a.jsonl", "/o", others[i]);
         ck_assert_int_eq(run.status, 2);
         assert_contains(run.err, "other shard numbers");
     }
     assert_status(post("a.jsonl", "/o", "--shard 0/2 --resume"), 0);
+    assert_status(post("a.jsonl", "/o", "--shard 2/2"), 0);
     ck_assert_uint_eq(request_count(server), 40);
 
     assert_status(post("a.jsonl", "/elsewhere", "--shard 3/4"), 0);
     assert_status(sh("seq 41 90 >a.jsonl"), 0);
-    assert_status(post("a.jsonl", "/o", "--shard 2/3"), 0);
+    assert_status(post("a.jsonl", "/o", "--shard 2/3"), 2);
+    assert_status(post("a.jsonl", "/o", "--shard 2/3 --restart"), 0);
 }
 END_TEST
 
 START_TEST(a_dry_run_tells_what_the_journal_would_refuse) {
     assert_status(post("one.jsonl", "/o", ""), 0);
-    struct run run = post("one.jsonl", "/o", "--dry-run");
+    struct run run = post("one.jsonl", "/other", "--resume --dry-run");
     ck_assert_int_eq(run.status, 0);
-    assert_contains(run.err, "holds what an earlier run sent");
+    assert_contains(run.err, "only with another target");
     assert_contains(run.out, "POST ");
     assert_status(post("one.jsonl", "/o", "--resume"), 0);
     ck_assert_uint_eq(request_count(server), 1);
@@ -205,9 +204,9 @@ START_TEST(a_run_over_other_records_neither_hides_nor_forgets_the_earlier_ones) 
     assert_status(post("a.csv", "/{id}", "--failed-to rejects.csv"), 1);
     assert_status(post("fixed.csv", "/{id}", "--failed-to rejects.csv --resume"), 0);
     ck_assert(file_exists("rejects.unconfirmed.csv"));
-    assert_status(post("a.csv", "/{id}", ""), 2);
+    assert_status(post("a.csv", "/{id}", ""), 1);
     assert_status(post("a.csv", "/{id}", "--resume --include typo"), 2);
-    assert_status(post("a.csv", "/{id}", ""), 2);
+    assert_status(post("a.csv", "/{id}", ""), 1);
     ck_assert_uint_eq(request_count(server), 3);
 }
 END_TEST
@@ -394,7 +393,8 @@ START_TEST(an_older_journal_of_its_own_does_not_excuse_a_shard) {
     assert_status(sh("seq 20 >a.jsonl"), 0);
     assert_status(post("a.jsonl", "/o", "--shard 1/2"), 0);
     assert_status(sh("seq 21 50 >a.jsonl; touch -d '1 minute ago' *.journal"), 0);
-    assert_status(post("a.jsonl", "/o", ""), 0);
+    assert_status(post("a.jsonl", "/o", ""), 2);
+    assert_status(post("a.jsonl", "/o", "--restart"), 0);
     size_t sent = request_count(server);
     assert_status(post("a.jsonl", "/o", "--shard 1/2"), 2);
     ck_assert_uint_eq(request_count(server), sent);

@@ -85,10 +85,11 @@ static const struct {
     const char *damage, *message, *output;
 } journals[] = {
     {"head -n 5 J | head -c -9 >cut; mv cut J", NULL, "3\n"},
-    {"head -c 20 J >cut; mv cut J", NULL, "1\n2\n3\n"},
+    {"head -c 20 J >cut; mv cut J", "line 1 is damaged", ""},
+    {": >J", "line 1 is damaged or missing", ""},
     {"sed -i '4s/\"2\"/\"7\"/' J", "line 4 is damaged", ""},
     {"sed -i '1s/kind/king/' J", "line 1 is damaged", ""},
-    {"sed -i '1s/: 1,/: 2,/' J", "has format 2, which needs a newer batchrun", ""},
+    {"sed -i '1s/: 2,/: 3,/' J", "has format 3, which needs a newer batchrun", ""},
     {"echo 'my notes' >J", "is not a journal", ""},
     {"batchrun --journal J --from list -- true", "another command", ""},
 };

@@ -6,15 +6,17 @@
 #include "support/server.h"
 
 static const struct {
-    int hang_at;
+    int hang_after, hang_at; /* a file is read for its digest, and then to be sent */
     const char *options;
     int signal, status;
     const char *code;
 } hangs[] = {
-    {0, "--timeout 1s --retries 0", 0, 1, "timeout"},
-    {1, "--timeout 1s --retries 0", 0, 1, "timeout"},
-    {0, "", SIGINT, 130, "cancelled"},
-    {1, "", SIGTERM, 143, "cancelled"},
+    {0, 0, "--timeout 1s", 0, 1, "timeout"},
+    {0, 1, "", SIGINT, 130, ""},
+    {1, 0, "--timeout 1s --retries 0", 0, 1, "timeout"},
+    {1, 1, "--timeout 1s --retries 0", 0, 1, "timeout"},
+    {1, 0, "", SIGINT, 130, "cancelled"},
+    {1, 1, "", SIGTERM, 143, "cancelled"},
 };
 
 START_TEST(a_read_that_hangs_holds_up_neither_other_files_nor_the_run) {
@@ -25,8 +27,8 @@ START_TEST(a_read_that_hangs_holds_up_neither_other_files_nor_the_run) {
                   0);
     setenv("ASAN_OPTIONS", text_of("%s:verify_asan_link_order=0", getenv("ASAN_OPTIONS")), 1);
     const char *command = text_of("batchrun in --post '%s/{rel}'", server->url);
-    struct run run = sh_start("exec env HANG_AT=%d LD_PRELOAD=$PWD/hung.so %s %s",
-                              hangs[_i].hang_at, command, hangs[_i].options);
+    struct run run = sh_start("exec env HANG_AFTER=%d HANG_AT=%d LD_PRELOAD=$PWD/hung.so %s %s",
+                              hangs[_i].hang_after, hangs[_i].hang_at, command, hangs[_i].options);
     wait_until(file_exists("hung") && request_count(server) == 1);
     kill(run.pid, hangs[_i].signal);
     assert_status(sh_wait(run), hangs[_i].status);

@@ -15,8 +15,8 @@ static void add_short_line(struct br_buf *out, struct bytes text) {
     line.type = (char)take_byte(&text);
     line.state = (char)take_byte(&text);
     line.key.low = line.key.high = line.version = take_byte(&text);
-    line.outcome = text.text;
-    line.outcome_length = text.length;
+    line.text = text.text;
+    line.length = text.length;
     br__journal_line_write(out, &line);
 }
 

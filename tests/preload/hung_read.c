@@ -1,5 +1,9 @@
-/* Reading a file named "stuck" never returns from offset $HANG_AT on. It makes the file "hung". */
+/*
+ * Reading a file named "stuck" never returns from offset $HANG_AT on, once it has been read from
+ * its start $HANG_AFTER times. It makes the file "hung".
+ */
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +14,13 @@ ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset) {
     char link[32], path[4096] = "";
     const char *hang_at = getenv("HANG_AT");
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    if (hang_at && offset >= strtol(hang_at, NULL, 10) &&
-        readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/stuck")) {
+    static long readings;
+    const char *hang_after = getenv("HANG_AFTER");
+    bool is_stuck = readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/stuck");
+    if (is_stuck && !offset)
+        readings++;
+    if (is_stuck && hang_at && offset >= strtol(hang_at, NULL, 10) &&
+        (!hang_after || readings > strtol(hang_after, NULL, 10))) {
         mknod("hung", S_IFREG | 0666, 0);
         for (;;)
             pause();

@@ -15,6 +15,8 @@ const char *test_root(void) {
 static void enter_empty_folder(void) {
     char name[] = "test-XXXXXX";
     ck_assert(mkdtemp(name) && chmod(name, 0777) == 0 && chdir(name) == 0);
+    /* No test may find the journal of another, nor leave notes in the user's own folder. */
+    setenv("XDG_STATE_HOME", text_of("%s/%s.state", root, name), 1);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {

@@ -29,6 +29,7 @@ enum br_code {
     BR_SIGNAL,
     BR_WRITE,
     BR_CANCELLED,
+    BR_DUPLICATE,
     BR_USAGE, /**< The call was wrong. Never the outcome of an item. */
     BR_CODE_COUNT
 };

@@ -10,6 +10,9 @@ struct br_job;
 
 #define BR_DEFAULT_REPORT "batchrun-report.json"
 
+/** What becomes of an item that is equal to one which was posted in another delivery. */
+enum br_repeats { BR_REPEATS_FAIL, BR_REPEATS_SKIP, BR_REPEATS_SEND };
+
 /** All zero is the default, except that a job needs a source. Everything is copied. */
 struct br_job_options {
     struct br_strings sources; /**< Folders, files, URLs, or "-" for standard input. */
@@ -57,6 +60,9 @@ struct br_job_options {
     const char *post, *method;
     struct br_strings expect; /**< Each "/pointer=value". */
     bool idempotency_key, resend;
+    enum br_repeats repeats;
+    const char *key;    /**< The fields that a record is known by, with commas between them. */
+    const char *stored; /**< Unconfirmed items that the server has. They become good. */
 
     const char *get;         /**< The address to look each record up at. */
     const char *body;        /**< A JSON template, or "@file". */

@@ -93,6 +93,8 @@ struct br_summary {
     char trace_id[33];         /**< Different for each run. */
     struct br_strings reports; /**< Their paths, with the shard's number. */
     bool reported;             /**< Every report was written. */
+    bool moves_sources;        /**< The items are records, and their files are to be moved. */
+    uint64_t moved_files;      /**< How many of those were. */
 };
 
 #endif

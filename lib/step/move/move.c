@@ -12,11 +12,8 @@
 #include "step/move/relocate.h"
 #include "step/threaded.h"
 
-/* These say nothing final about the file, so the next run should find it where it was. */
-static bool stays_put(const struct br_outcome *outcome) {
-    const struct br_error *error = outcome->error;
-    return error && (outcome->status == 401 || error->retryable || error->code == BR_CANCELLED ||
-                     error->code == BR_UNCONFIRMED || error->code == BR_NOT_FOUND);
+static bool has_failed(const struct br_item *item) {
+    return item->tally ? item->tally->has_failed : item->outcome.error != NULL;
 }
 
 static void plan_move(struct br_item *item, const char *to) {
@@ -57,6 +54,18 @@ static int note_intent(struct br_move *move, const char *to) {
     return note_outcome(mover->journal, mover->item, to);
 }
 
+/* With these lines in the journal, a new file of the same name is not taken for this one. */
+static int note_leaving(struct br_move *move, const char *to) {
+    (void)to;
+    struct mover *mover = BR_CONTAINER(move, struct mover, move);
+    if (has_failed(mover->item))
+        return 0;
+    br__journal_add_delivery(mover->journal, &mover->item->tally->delivery, BR_DELIVERY_MOVING);
+    if (mover->item->has_key)
+        br__journal_add_mark(mover->journal, mover->item, BR_GOOD);
+    return br__journal_flush_status(mover->journal);
+}
+
 static struct br_error *relocate(void *user, const char **to) {
     struct br_move *move = user;
     struct br_error *err = br__relocate(move);
@@ -79,6 +88,8 @@ static struct br_error *move(const struct br_threaded_work *work, struct br_item
                            .intend = item->has_key ? note_intent : NULL},
                           journal,
                           item};
+    if (item->tally)
+        mover.move.intend = note_leaving;
     struct br_error *err = br__buf_error(&to);
     if (!err && dry_run)
         err = br__relocate(&mover.move);
@@ -90,7 +101,7 @@ static struct br_error *move(const struct br_threaded_work *work, struct br_item
         br__item_set_text(item, &item->outcome.moved, br__buf_take(&to));
     br__buf_release(&to);
     /* Journal the outcome now, so that a resumed run repeats only the move. */
-    if (err && item->has_key && note_outcome(journal, item, NULL) == 0)
+    if (err && item->has_key && !item->tally && note_outcome(journal, item, NULL) == 0)
         item->has_key = false;
     return br_error_wrap(err, "cannot move it to '%s'", folder);
 }
@@ -114,13 +125,12 @@ static struct br_error *check_still(struct br_links *links, const struct br_item
 static void work_on(const struct br_threaded_work *work, struct br_item *item,
                     struct br_worker *worker) {
     const struct br_move_settings *settings = work->settings;
-    const struct br_error *verdict = item->outcome.error;
-    if (stays_put(&item->outcome))
+    if (br__failure_is_open(item->outcome.error, item->outcome.status))
         return;
     bool was_read = item->stamp.inode;
     struct br_error *err = was_read ? check_still(work->state, item) : br__file_probe(item->name);
     if (!err) {
-        const char *folder = verdict ? settings->failed : settings->good;
+        const char *folder = has_failed(item) ? settings->failed : settings->good;
         br__item_fail(item, move(work, item, folder, worker));
     } else if (was_read) {
         br__item_overrule(item, err);
@@ -131,8 +141,8 @@ static void work_on(const struct br_threaded_work *work, struct br_item *item,
 
 static bool wants(const void *settings, const struct br_item *item) {
     const struct br_move_settings *move = settings;
-    return item->kind == BR_ITEM_FILE && !item->outcome.moved &&
-           (item->outcome.error ? move->failed : move->good);
+    return (item->kind == BR_ITEM_FILE || item->tally) && !item->outcome.moved &&
+           (has_failed(item) ? move->failed : move->good);
 }
 
 /* A file that only its folder kept private must not become public by being sorted. */

@@ -1,0 +1,120 @@
+#include "source/record_identity.h"
+
+#include "format/stable_hash.h"
+#include "source/sending.h"
+
+static void see_cell(const struct br_visitor *visitor, const struct br_value *name,
+                     const char *text, size_t length) {
+    struct br_record_identity *self = BR_CONTAINER(visitor, struct br_record_identity, visitor);
+    if (self->needs_old_key)
+        br__key_add_cell(&self->old_key, name, text, length);
+    if (self->needs_identity)
+        br__identity_add_cell(&self->identity, name, text, length);
+}
+
+static void see_value(const struct br_visitor *visitor, struct br_reading *reading,
+                      const struct br_value *root) {
+    struct br_record_identity *self = BR_CONTAINER(visitor, struct br_record_identity, visitor);
+    const struct br_source_settings *settings = self->source->intake->settings;
+    struct br_identity *identity = &self->identity;
+    self->has_value = true;
+    if (settings->reader->key.count)
+        identity->key = br__key_take(&settings->reader->key, root, reading);
+    if (self->needs_old_key && !self->is_of_rows)
+        self->old_key = br__key_of_value(root);
+    if (!self->needs_identity)
+        return;
+    identity->values = br__stable_hash(root, 0);
+    if (!self->is_of_rows)
+        identity->text = identity->loose = identity->values;
+    if (settings->address.has_fields)
+        self->address_fields = br__filled_address_fields(settings->address.template, root);
+}
+
+void br__record_identity_init(struct br_record_identity *self, struct br_whole_source *source,
+                              const struct br_format *format) {
+    const struct br_intake *intake = source->intake;
+    const struct br_source_settings *settings = intake->settings;
+    const struct br_journal *journal = &intake->run->journal;
+    bool shards_need_it = settings->shard.count && journal->shard_rule == BR_SHARD_BY_OLD_KEY;
+    *self = (struct br_record_identity){
+        .source = source,
+        .is_of_rows = format->layout == BR_LAYOUT_ROWS,
+        .needs_old_key = settings->sends ? journal->old_entries_are_ours || shards_need_it
+                                         : br__intake_needs_keys(intake),
+        .needs_identity = settings->sends && br__intake_needs_keys(intake)};
+    if (self->needs_old_key || self->needs_identity)
+        self->visitor.see_cell = see_cell;
+    if (self->visitor.see_cell || settings->reader->key.count)
+        self->visitor.visit = see_value;
+}
+
+bool br__record_identity_is_enough(const struct br_record_identity *self) {
+    return self->source->is_looking && !self->source->intake->settings->address.has_names;
+}
+
+static uint64_t shard_hash(const struct br_record_identity *self, uint64_t loose) {
+    switch (self->source->intake->run->journal.shard_rule) {
+    case BR_SHARD_BY_KEY:
+        return self->identity.key;
+    case BR_SHARD_BY_ADDRESS:
+        return self->identity.address;
+    case BR_SHARD_BY_VALUES:
+        return loose;
+    default:
+        return self->old_key.low;
+    }
+}
+
+static struct br_error *hand_on(struct br_record_identity *self, struct br_item *item) {
+    struct br_whole_source *source = self->source;
+    struct br_intake *intake = source->intake;
+    if (source->tally)
+        source->tally->total++;
+    if (intake->settings->sends && !intake->only_counts)
+        return br__sending_add(intake, item, &self->identity, self->old_key);
+    item->key = self->old_key;
+    item->key.high ^= source->file_key.high;
+    item->salt = source->generation;
+    return br__intake_put_by_key(intake, item);
+}
+
+static struct br_error *add(struct br_record_identity *self, struct br_item *item,
+                            uint64_t number) {
+    struct br_intake *intake = self->source->intake;
+    const struct br_source_settings *settings = intake->settings;
+    uint64_t loose = self->identity.loose;
+    if (self->needs_identity)
+        br__filled_address_add(&self->identity, settings, self->address_fields, item);
+    if (self->source->is_looking) {
+        br__sender_look(&intake->sender, &self->identity);
+        br__item_free(item);
+        return NULL;
+    }
+    if (intake->is_confirming)
+        return br__sending_confirm(intake, item, &self->identity, self->old_key);
+    if (self->needs_old_key && !self->has_value)
+        self->old_key = br__key_of_bytes(item->record.text, item->record.length);
+    if (intake->run->journal.shard_rule != BR_SHARD_BY_FILE &&
+        !br__intake_owns(intake, shard_hash(self, loose))) {
+        br__item_free(item);
+        return NULL;
+    }
+    if (self->identity.key && !intake->only_counts)
+        br__used_keys_add(&intake->used_keys, self->identity.key, item, number);
+    return hand_on(self, item);
+}
+
+struct br_error *br__record_identity_add(struct br_record_identity *self, struct br_item *item,
+                                         uint64_t number) {
+    struct br_whole_source *source = self->source;
+    if (item)
+        item->outcome.index = source->intake->next_index++;
+    struct br_error *err = item || br__record_identity_is_enough(self) ? add(self, item, number)
+                                                                       : br_error_no_memory();
+    self->identity = (struct br_identity){0};
+    self->old_key = (struct br_key){0};
+    self->address_fields = 0;
+    self->has_value = false;
+    return err;
+}
