@@ -3,7 +3,7 @@
 # looks past the settings that it is given.
 set -euo pipefail
 
-declare -A layer=([base]=0 [async]=1 [stream]=2 [format]=3 [schema]=4 [http]=4 [config]=5 [item]=6
+declare -A layer=([base]=0 [async]=1 [stream]=2 [format]=3 [schema]=4 [http]=4 [config]=5 [mirror]=5 [item]=6
     [journal]=7 [run]=8 [source]=9 [step]=9 [report]=9 [job]=10)
 
 status=0
