@@ -135,6 +135,9 @@ static void finish(struct attempt *attempt, struct br_error *error) {
     struct br_http_reply *reply = attempt->reply;
     reply->proxy_refused = attempt->exchange.status == 407 || attempt->exchange.proxy_status == 407;
     reply->timed_out = error && error->code == BR_TIMEOUT;
+    /* Whatever the attempt gained, or --timeout would not bound a server that trickles. */
+    if (reply->timed_out && attempt->http->options.timeout_ms)
+        reply->repeat.uncounted = false;
     if (error) {
         br_promise_reject(attempt->promise, judge_failure(attempt, error));
     } else {
@@ -186,6 +189,23 @@ static struct br_error *add_signed_headers(struct attempt *attempt,
     return err;
 }
 
+static bool has_conditions(const struct br_http_request *request) {
+    return request->conditions && request->conditions->first;
+}
+
+/* libcurl takes one list, so the conditions lead on to the other headers. */
+static const struct br_headers *add_conditions(const struct br_http_request *request,
+                                               const struct br_headers *headers) {
+    if (!has_conditions(request))
+        return headers;
+    request->conditions->last->next = headers ? headers->first : NULL;
+    return request->conditions;
+}
+
+static bool answers_conditions(const struct br_http_request *request, int status) {
+    return has_conditions(request) && (status == 206 || status == 304 || status == 416);
+}
+
 static void start_exchange(void *user) {
     struct attempt *attempt = user;
     struct br_http *http = attempt->http;
@@ -206,6 +226,7 @@ static void start_exchange(void *user) {
         br_scope_open(&attempt->scope, http->runtime, "request");
     attempt->reply->attempts += !attempt->begun;
     attempt->begun = true;
+    attempt->exchange.headers = add_conditions(attempt->request, attempt->exchange.headers);
     if (err || (err = br__exchange_start(http->transport, &attempt->exchange)))
         finish(attempt, err);
 }
@@ -288,6 +309,7 @@ static struct br_error *judge_status(struct attempt *attempt, int status) {
     const struct br_statuses *accept = attempt->request->accept;
     bool good =
         accept ? status <= BR_LAST_STATUS && accept->has[status] : br__status_is_success(status);
+    good = good || answers_conditions(attempt->request, status);
     struct br_error *err = good ? NULL : br__fault_of_status(status);
     note_host_state(attempt, err);
     if (err && attempt->reply->turned_away)
@@ -312,7 +334,8 @@ static bool on_head(struct br_exchange *exchange) {
         attempt->verdict = plan_resending(attempt, location, status);
     else
         attempt->verdict = plan_redirect(attempt, location);
-    bool is_final = request->takes_any_status && !attempt->next_url.length;
+    bool is_final = (request->takes_any_status && !attempt->next_url.length) ||
+                    answers_conditions(request, status);
     bool has_content = !attempt->verdict && (is_final || br__status_is_success(status));
     if (!request->sink || (!request->upload && !has_content))
         return false;

@@ -26,7 +26,12 @@ struct br_http_sink {
 
 struct br_http_request {
     const char *url;
-    const struct br_headers *headers;    /**< Sent to the origin of `url` only. May be NULL. */
+    const struct br_headers *headers; /**< Sent to the origin of `url` only. May be NULL. */
+    /**
+     * Optional. Validators and ranges, which go to every origin. While there are any, the sink is
+     * the judge of a 206, 304 or 416.
+     */
+    struct br_headers *conditions;
     const struct br_statuses *accept;    /**< The good statuses; NULL for 2xx. */
     bool takes_any_status;               /**< Each is good, and its body goes to the sink. */
     const struct br_http_sink *sink;     /**< NULL leaves the body after 1 MiB. */
