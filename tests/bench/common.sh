@@ -11,6 +11,17 @@ input() {
     touch "$1.made"
 }
 
+# serve READY_FILE COMMAND...  Starts a server, adds it to `servers`, and waits for READY_FILE.
+serve() {
+    rm -f "$1"
+    "${@:2}" &
+    servers+=($!)
+    until [[ -e $1 ]]; do
+        kill -0 $!
+        sleep 0.05
+    done
+}
+
 list_files() { input "$1.list" sh -c "find $1 -type f | sort >$1.list"; }
 small_files() { input orders generate folder 100000 orders && list_files orders; }
 order_lines() { input orders.jsonl generate orders 460000 orders.jsonl; }

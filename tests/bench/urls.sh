@@ -9,17 +9,6 @@ http=http://127.0.0.1:$port https=https://127.0.0.1:$((port + 1))
 servers=()
 trap 'kill "${servers[@]}"; rm -rf downloads' EXIT
 
-# serve READY_FILE COMMAND...  Starts a server, and waits until it has made READY_FILE.
-serve() {
-    rm -f "$1"
-    "${@:2}" &
-    servers+=($!)
-    until [[ -e $1 ]]; do
-        kill -0 $!
-        sleep 0.05
-    done
-}
-
 # list NAME COUNT URL  Writes NAME.txt for batchrun, and NAME.curl for curl.
 list() {
     seq -f "$3?%.0f" "$2" >"$1.txt"
