@@ -7,6 +7,7 @@
  * table, such as an encoding, a workbook or an archive, add a row to `containers`.
  */
 #include "support/cli.h"
+#include "support/workbook.h"
 
 enum { COLUMNS = 5, MOST_ROWS = 6, ROUNDS = 20 };
 
@@ -164,9 +165,42 @@ static const char *store_as_windows_1252(const struct grid *grid, const struct s
     return text_of("old-%s --encoding windows-1252", name);
 }
 
+static const char *store_with_mark(const struct grid *grid, const struct spelling *spelling) {
+    static const char *const encodings[] = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE"};
+    const char *name = store_as_text(grid, spelling);
+    assert_status(sh("printf '\ufeff' | cat - %s | iconv -f UTF-8 -t %s > marked-%s", name,
+                     encodings[grid->rows % BR_COUNT(encodings)], name),
+                  0);
+    return text_of("marked-%s", name);
+}
+
+static const char *store_in_zip(const struct grid *grid, const struct spelling *spelling) {
+    remove("table.zip");
+    assert_status(sh("zip -q table.zip %s", store_as_text(grid, spelling)), 0);
+    return "table.zip";
+}
+
+/* Where `is_typed`, a number is stored as one if it is spelled as a spreadsheet would take it. */
+static const char *store_in_sheet(const struct grid *grid, bool is_typed) {
+    const char *rows = "";
+    for (size_t row = 0; row < grid->rows; row++) {
+        rows = text_of("%s<row>", rows);
+        for (const char *const *cell = grid->cells[row]; *cell; cell++)
+            rows = text_of("%s%s", rows, is_typed ? cell_of(*cell) : text_cell(*cell));
+        rows = text_of("%s</row>", rows);
+    }
+    write_workbook("table.xlsx", (struct test_workbook){{{"Orders", rows}}});
+    return "table.xlsx";
+}
+
+static const char *store_as_workbook(const struct grid *grid, const struct spelling *spelling) {
+    return store_in_sheet(grid, spelling->numbers->decimal == '.');
+}
+
 static const struct container {
     const char *(*store)(const struct grid *grid, const struct spelling *spelling);
-} containers[] = {{store_as_text}, {store_as_text}, {store_as_gzip}, {store_as_windows_1252}};
+} containers[] = {{store_as_text},   {store_as_text}, {store_as_gzip},     {store_as_windows_1252},
+                  {store_with_mark}, {store_in_zip},  {store_as_workbook}, {store_as_workbook}};
 
 static const char *options_for(const struct spelling *spelling) {
     static const char *const quotes[] = {"double", "double", "backslash", "none"};

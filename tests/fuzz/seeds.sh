@@ -87,6 +87,19 @@ for method in -0 -9 -fz; do
     rm "$folder/seed.zip"
 done
 
+sheet='<row r="1"><c r="A1" t="s"><v>0</v></c><c t="inlineStr"><is><t>price</t></is></c><c t="str"><v>day</v></c></row>
+<row><c t="b"><v>1</v></c><c s="2"><v>4.2E+2</v></c><c s="1"><f>A1</f><v>46095.5</v></c></row>
+<row r="5"><c t="e"><v>#N/A</v></c><c t="str"><v>1,5</v></c><c r="C5" t="d"><v>2026-03-14</v></c></row>
+<row><c t="str"><v>Total</v></c></row>'
+strings='<si><r><t>i_x0064_</t></r><rPh><t>x</t></rPh></si>'
+styles='<numFmts><numFmt numFmtId="164" formatCode="000\-00;[h]"/></numFmts>
+<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs>'
+book='<workbookPr date1904="1"/><sheets><sheet name="A" r:id="a"/></sheets>'
+link='<Relationship Id="b" Type="t/worksheet" Target="/x/../%73heet.xml"/>'
+for options in '\x00' '\x01' '\x03' '\x07' '\x1a'; do
+    seed xlsx "$options" < <(printf '%s\f' "$sheet" "$strings" "$styles" "$book" "$link")
+done
+
 seed link <<<'</a?p=1>; rel="prev first"; title="a\"b", </a?p=3> ; REL = next'
 
 seed placeholder <<<$'x/{.}?{/} {//} {/.} {#} {rel} {rel.} {{}} ${a}\f-a/../b.c.d'
