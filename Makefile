@@ -139,6 +139,12 @@ test-consumers: deps-consumers
 	@+$(SUBMAKE) all $(CONSUMERS)
 	@tests/support/run.sh $(BUILD)/batchrun $(call chosen,$(CONSUMERS))
 
+# Builds the first release from the history, and resumes the journals that it writes.
+RELEASED := a6dc24f
+test-upgrade: deps
+	@+$(SUBMAKE) all $(BUILD)/tests/upgrade/upgrade_test
+	@+MAKE='$(MAKE)' tests/upgrade/run.sh $(BUILD) $(RELEASED)
+
 # Installs the package on this machine, and removes it again.
 test-install: deps deps-deb
 	@+$(SUBMAKE) $(BUILD)/tests/cli/docs_test
@@ -184,7 +190,7 @@ clean:
 	rm -rf $(BUILD)
 
 .PHONY: all docs install uninstall deb deps demo test run-tests conformance run-conformance \
-	test-consumers test-install test-slurm sanitize run-asan run-tsan lint format fuzz bench clean
+	test-consumers test-upgrade test-install test-slurm sanitize run-asan run-tsan lint format fuzz bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 -include $(ALL_C:%.c=$(BUILD)/objects/%.d)

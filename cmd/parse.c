@@ -97,7 +97,7 @@ static struct br_error *apply(struct settings *settings, const struct grammar *g
 
 static struct br_error *fill_defaults(struct br_job_options *job) {
     struct br_error *err = NULL;
-    if (!job->sources.count && !job->lists.count && !job->checksums && !job->merge)
+    if (!job->sources.count && !job->lists.count && !job->checksums && !job->merge && !job->stored)
         err = isatty(STDIN_FILENO)
                   ? br_error_new(BR_USAGE, "name a folder or file to check; --help shows examples")
                   : add_text(&job->lists, "-");

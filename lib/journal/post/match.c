@@ -16,6 +16,7 @@ struct match {
     uint32_t refused; /* of an entry to use again if the item is sent; 0 for none */
     enum br_likeness likeness;
     bool is_overwritten;
+    bool is_respelled; /* the entry must stay free for a record that is spelled as it was */
     bool is_foreign; /* the entry is another source's, and must not hear what becomes of this one */
 };
 
@@ -119,6 +120,13 @@ static void take_other(struct br_sender *sender, struct match *match, uint32_t n
     match->is_foreign = true;
 }
 
+static void take_respelled(struct br_sender *sender, const struct br_identity *identity,
+                           struct match *match) {
+    take_other(sender, match, br__search_find(&sender->search, identity, BR_RESPELLED, 0),
+               BR_ALIKE);
+    match->is_respelled = true;
+}
+
 /* A PUT or DELETE is only ever carried over within its own delivery. */
 static void find_elsewhere(struct br_sender *sender, const struct br_identity *identity,
                            struct match *match) {
@@ -137,7 +145,7 @@ static void find_elsewhere(struct br_sender *sender, const struct br_identity *i
     take_other(sender, match, br__search_find(search, identity, BR_OTHER_SENT, 0),
                BR_SAME_ELSEWHERE);
     if (!match->number)
-        take_other(sender, match, br__search_find(search, identity, BR_RESPELLED, 0), BR_ALIKE);
+        take_respelled(sender, identity, match);
 }
 
 static struct br_error *find_without_key(struct br_sender *sender, const struct br_item *item,
@@ -173,8 +181,10 @@ static struct br_error *find_by_values(struct br_sender *sender, const struct br
         err = adopt_old_entry(sender, item, identity, old_key, &match->number);
     if (err || match->number)
         return err;
-    take_other(sender, match, number ? number : br__search_find(search, identity, BR_RESPELLED, 0),
-               number ? BR_SAME_ITEM : BR_ALIKE);
+    if (number)
+        take_other(sender, match, number, BR_SAME_ITEM);
+    else
+        take_respelled(sender, identity, match);
     if (!match->number)
         return NULL;
     if (match->likeness == BR_ALIKE ||
@@ -270,7 +280,6 @@ static struct br_error *refuse_duplicate(const struct br_sender *sender,
 
 static void bind_to_entry(struct br_sender *sender, struct br_item *item, uint32_t number) {
     struct br_journal_entry *entry = entry_at(sender, number);
-    br__search_claim(&sender->search, number);
     entry->is_met = true;
     item->key = entry->key;
     item->salt = entry->version;
@@ -326,6 +335,7 @@ static struct br_error *prepare_send(struct br_sender *sender, struct br_item *i
         err = add_entry(sender, identity, &number);
     if (err)
         return err;
+    br__search_claim(&sender->search, number);
     bind_to_entry(sender, item, number);
     entry_at(sender, number)->is_under_way = true;
     item->may_be_stored = fate == BR_FATE_RUN_IN_DOUBT;
@@ -349,7 +359,7 @@ struct br_error *br__sender_match(struct br_sender *sender, struct br_item *item
         return err;
     if (match.refused)
         br__search_claim(&sender->search, match.refused);
-    if (match.number)
+    if (match.number && !match.is_respelled)
         br__search_claim(&sender->search, match.number);
     const struct br_past past = past_of(sender, &match);
     enum br_fate fate = br__decide(&past, &settings->policy);
@@ -403,6 +413,7 @@ struct br_error *br__sender_confirm(struct br_sender *sender, struct br_item *it
     if (!number)
         return br_error_new(BR_UNLISTED,
                             "--stored names it, but nothing like it was sent to this address");
+    br__search_claim(&sender->search, number);
     bind_to_entry(sender, item, number);
     if (entry_at(sender, number)->verdict == BR_GOOD)
         return NULL;
