@@ -141,7 +141,36 @@ START_TEST(a_workbook_that_is_cut_fails_and_one_that_is_changed_gives_no_other_v
 }
 END_TEST
 
+/* What follows each row may mislead the worker that starts in the middle of a block. */
+static const struct {
+    const char *number_name, *between;
+} layouts[] = {
+    {"r", ""},
+    {"other", ""},
+    {"r", "<!-- </row><row r='999999'><c><v>1</v></c></row> -->"},
+    {"r", "<x xmlns='urn:x'><row></row></x>"},
+};
+
+START_TEST(workers_that_share_a_sheet_give_the_result_of_one) {
+    enum { ROWS = 3000 };
+    struct br_buf rows = {0};
+    br__buf_add_text(&rows, rows_of("id|v"));
+    for (int i = 2; i <= ROWS; i++)
+        br__buf_printf(&rows,
+                       "<row %s='%d' pad='%0900d'><c><v>%d</v></c><c t='%s'><v>1</v></c></row>%s",
+                       layouts[_i].number_name, i, 0, i, i % 300 ? "n" : "e", layouts[_i].between);
+    write_workbook("a.xlsx", (struct test_workbook){{{"Orders", br__buf_text(&rows)}}});
+    br__buf_release(&rows);
+    struct read_result one = read_path("a.xlsx", (struct read_setup){"xlsx"});
+    struct read_result two = read_path("a.xlsx", (struct read_setup){"xlsx", .threads = 2});
+    ck_assert_uint_eq(two.findings.records, ROWS - 1);
+    ck_assert_uint_eq(two.findings.problem_count, ROWS / 300);
+    ck_assert_str_eq(two.problems, one.problems);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    add_table_test(tests, workers_that_share_a_sheet_give_the_result_of_one, layouts);
     add_table_test(tests, a_cell_is_read_as_text, cells);
     add_table_test(tests, a_faulty_cell_is_named_and_gives_no_value, faults);
     tcase_add_test(tests, numbers_and_times_come_back_as_they_were_typed);

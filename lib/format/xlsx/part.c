@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#define BLOCK_SIZE (32 * BR_KIB)
 /* libxml2 holds a tag whole, and compares each of its attributes with all the others. */
 #define TAG_LIMIT BR_MIB
 
@@ -112,19 +111,35 @@ static struct br_error *start_parser(struct br_part *part) {
     return part->parser ? NULL : br_error_no_memory();
 }
 
-void br__part_open(struct br_part *part, const struct br_part_kind *kind,
-                   struct br_archive *archive, const char *path) {
-    *part = (struct br_part){.kind = kind, .archive = archive, .path = path};
-    part->error = br__archive_find(archive, path, &part->member);
-    if (!part->error && !part->member)
-        part->error = br_error_new(BR_SYNTAX, "the workbook is corrupt: it lacks '%s'", path);
-    if (!part->error)
-        br__part_fail(part, start_parser(part));
+void br__part_start(struct br_part *part, const struct br_part_kind *kind, const char *path) {
+    *part = (struct br_part){.kind = kind, .path = path};
+    br__part_fail(part, start_parser(part));
 }
 
-static void parse(struct br_part *part, const char *block, size_t length) {
+void br__part_open(struct br_part *part, const struct br_part_kind *kind,
+                   struct br_archive *archive, const char *path) {
+    br__part_start(part, kind, path);
+    br__part_fail(part, br__archive_find(archive, path, &part->member));
+    if (!part->error && !part->member)
+        part->error = br_error_new(BR_SYNTAX, "the workbook is corrupt: it lacks '%s'", path);
+}
+
+size_t br__part_unpack(struct br_part *part, char *into, size_t room) {
+    size_t length = 0;
+    for (size_t got = 1; !part->error && got && length < room; length += got) {
+        struct br_stream *stream = &part->member->stream;
+        part->error = br_error_wrap(stream->read(stream, into + length, room - length, &got),
+                                    "cannot read '%s'", part->path);
+    }
+    return part->error ? 0 : length;
+}
+
+void br__part_parse(struct br_part *part, const char *text, size_t length) {
+    if (part->error)
+        return;
+    part->has_ended = !length;
     struct br_xml_trap trap = br__xml_trap_set(on_fault, part);
-    int status = xmlParseChunk(part->parser, block, (int)length, !length);
+    int status = xmlParseChunk(part->parser, text, (int)length, !length);
     br__xml_trap_lift(&trap);
     const xmlParserInput *input = part->parser->input;
     if (part->error)
@@ -136,18 +151,16 @@ static void parse(struct br_part *part, const char *block, size_t length) {
                                    part->path, br__text_size(TAG_LIMIT).text);
 }
 
+bool br__part_is_between_tags(const struct br_part *part) {
+    return !part->error && !part->skipped_depth && part->parser->instate == XML_PARSER_CONTENT &&
+           part->parser->input->cur == part->parser->input->end;
+}
+
 bool br__part_advance(struct br_part *part) {
     if (part->error || part->has_ended)
         return false;
-    char block[BLOCK_SIZE];
-    size_t length;
-    struct br_stream *stream = &part->member->stream;
-    part->error = br_error_wrap(stream->read(stream, block, sizeof block, &length),
-                                "cannot read '%s'", part->path);
-    if (part->error)
-        return false;
-    parse(part, block, length);
-    part->has_ended = !length;
+    char block[BR_PART_BLOCK];
+    br__part_parse(part, block, br__part_unpack(part, block, sizeof block));
     return true;
 }
 

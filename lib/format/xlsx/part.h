@@ -5,6 +5,8 @@
 #include "format/xml/xml.h"
 #include "stream/archive.h"
 
+#define BR_PART_BLOCK (32 * BR_KIB)
+
 struct br_part;
 
 /** As libxml2 gives them: five pointers for each. */
@@ -37,7 +39,6 @@ struct br_part_kind {
 /** Embed it in the state of its handlers. */
 struct br_part {
     const struct br_part_kind *kind;
-    struct br_archive *archive;
     struct br_member *member;
     const char *path;
     xmlParserCtxt *parser;
@@ -53,13 +54,25 @@ struct br_part {
 void br__part_open(struct br_part *part, const struct br_part_kind *kind,
                    struct br_archive *archive, const char *path);
 
-/** Parses the next block. False if the part had ended or failed before. */
+/** Starts on a part whose XML you get by yourself. */
+void br__part_start(struct br_part *part, const struct br_part_kind *kind, const char *path);
+
+/** Unpacks `room` more bytes, or all that are left, and gives how many. 0 after an error. */
+size_t br__part_unpack(struct br_part *part, char *into, size_t room);
+
+/** Parses at most a block. With a length of 0, the part ends. Any one thread may call it. */
+void br__part_parse(struct br_part *part, const char *text, size_t length);
+
+/** Whether it has no error, holds no unparsed text, and is in an element that was not skipped. */
+bool br__part_is_between_tags(const struct br_part *part);
+
+/** Unpacks and parses the next block. False if the part had ended or failed before. */
 bool br__part_advance(struct br_part *part);
 
 /** Gives the part's error. */
 struct br_error *br__part_close(struct br_part *part);
 
-/** All three steps at once. */
+/** Opens a part, advances to its end, and closes it. */
 struct br_error *br__part_read(struct br_part *part, const struct br_part_kind *kind,
                                struct br_archive *archive, const char *path);
 

@@ -2,31 +2,7 @@
 #ifndef BR_FORMAT_XLSX_SHEET_H
 #define BR_FORMAT_XLSX_SHEET_H
 
-#include "format/address.h"
-#include "format/xlsx/stored_number.h"
-#include "format/xlsx/workbook.h"
-
-struct br_sheet_cell {
-    const char *text; /**< Not terminated, and never empty. A number's may be changed in place. */
-    uint32_t length;
-    uint16_t column; /**< From 0. */
-    uint8_t kind;    /**< An enum br_cell_kind. */
-};
-
-static inline bool br__sheet_cell_is_filled(const struct br_sheet_cell *cell) {
-    return br__cell_is_filled((struct br_cell){.text = cell->text, .length = cell->length});
-}
-
-/** A row that is not blank. It is one allocation, but its shared strings stay in the workbook. */
-struct br_sheet_row {
-    struct br_sheet_row *next;
-    size_t size;     /* of the allocation */
-    size_t length;   /**< Of the text of all its cells. */
-    uint32_t number; /**< From 1. */
-    uint32_t count;
-    bool follows_blank, has_faults;
-    struct br_sheet_cell cells[]; /**< From left to right, without the empty ones. */
-};
+#include "format/xlsx/row_parser.h"
 
 struct br_sheet;
 
