@@ -137,6 +137,8 @@ static struct br_error *read_parts(struct br_workbook *workbook, const char *pat
         err = br__part_read(&loader.part, &kind, workbook->archive, path);
     workbook->tabs = (struct br_tab *)(void *)loader.tabs.data;
     workbook->tab_count = loader.tabs.length / sizeof(struct br_tab);
+    if (!err && !workbook->tab_count)
+        err = br_error_new(BR_SYNTAX, "the workbook has no sheets");
     const char *styles = br__relationship_path_of_type(&loader.links, "styles");
     const char *strings = br__relationship_path_of_type(&loader.links, "sharedStrings");
     br__buf_release(&loader.links);
