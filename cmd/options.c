@@ -142,6 +142,12 @@ const struct option_row option_rows[] = {
      .help = "run SCRIPT with sh for each item; a placeholder stays one word, quoted or not"},
     {.name = "keep-order", .letters = "k", .set = set_flag, JOB(keep_order),
      .help = "print the commands' output in input order"},
+    {.name = "worker", .set = set_flag, JOB(worker),
+     .help = "keep the command running; it reads a line of JSON for each item, and answers with one"},
+    {.name = "output", .argument = "TEMPLATE", .set = set_text, JOB(output),
+     .help = "the file that the command makes; it writes to {out}, which is renamed on success"},
+    {.name = "depends", .argument = "FILE", .set = add_text, JOB(depends),
+     .help = "under --resume, run every item again if FILE has changed; may repeat"},
 
     {.section = "Resuming and shards",
      .name = "resume", .set = set_flag, JOB(resume),

@@ -39,6 +39,7 @@ static const char *const code_names[BR_CODE_COUNT] = {
     [BR_SIGNAL] = "signal",
     [BR_WRITE] = "write",
     [BR_CANCELLED] = "cancelled",
+    [BR_REJECTED_ITEM] = "rejected",
     [BR_USAGE] = "usage",
 };
 

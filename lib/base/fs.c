@@ -167,5 +167,5 @@ struct br_error *br__fs_create_unlinked(const char *folder, int *fd) {
 
 bool br__fs_is_unique_name(const char *name) {
     return strncmp(name, UNIQUE_PREFIX, strlen(UNIQUE_PREFIX)) == 0 &&
-           strcmp(br__path_extension(name), UNIQUE_SUFFIX) == 0;
+           strstr(name, UNIQUE_SUFFIX); /* a command's output keeps its extension after that */
 }

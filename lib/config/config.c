@@ -49,7 +49,7 @@ static struct br_names look_at(struct br_config *config, struct br_strings names
 static enum br_action action_of(const struct br_job_options *options) {
     if (options->post)
         return BR_ACTION_POST;
-    if (options->command.count || options->shell)
+    if (options->command.count || options->shell || options->step.run)
         return BR_ACTION_COMMAND;
     return options->save ? BR_ACTION_SAVE : BR_ACTION_CHECK;
 }
@@ -135,7 +135,10 @@ static bool reads_bodies_at_all(const struct br_check_settings *check) {
     return check->reads_bodies || check->checksum_list || check->shown_hash < BR_HASH_COUNT;
 }
 
-static const char *why_no_urls(const struct br_config *config) {
+static const char *why_no_urls(const struct br_config *config,
+                               const struct br_job_options *options) {
+    if (options->step.run)
+        return "a step of your own gets files or records, not URLs";
     if (config->action == BR_ACTION_POST)
         return "--post sends files or --records, not URLs";
     if (config->action == BR_ACTION_COMMAND && reads_bodies_at_all(&config->check))
@@ -149,7 +152,7 @@ static struct br_error *load_sources(struct br_config *config,
         .named = look_at(config, options->sources),
         .lists = look_at(config, options->lists),
         .are_reports = options->merge,
-        .lists_hold_words = config->action == BR_ACTION_COMMAND,
+        .lists_hold_words = config->action == BR_ACTION_COMMAND && !options->step.run,
         .null_separated = options->null_separated,
         .shard = options->shard,
         .own = &config->own,
@@ -158,7 +161,7 @@ static struct br_error *load_sources(struct br_config *config,
                    .manifest = &config->manifest,
                    .own = &config->own,
                    .are_mirrors = br__config_has_one_winner(config)},
-        .url_refusal = why_no_urls(config),
+        .url_refusal = why_no_urls(config, options),
         .sends = config->action == BR_ACTION_POST,
         .moves = options->move_good || options->move_failed,
         .timeout_ms = options->timeout_ms,
@@ -244,6 +247,7 @@ static void set_journal(struct br_config *config, const struct br_job_options *o
     const struct br_names *named = &config->sources.named;
     *journal = (struct br_journal_settings){
         .path = journal->path,
+        .depends = config->depends,
         .action = config->action,
         .resume = options->resume || options->stored,
         .restart = options->restart,
@@ -274,6 +278,8 @@ static struct br_error *resolve(struct br_config *config, const struct br_job_op
     if (err)
         return err;
     set_steps(config, options);
+    if ((err = br__config_load_code(config, options)))
+        return err;
     set_journal(config, options);
     config->sources.spool_folder = config->spool_folder;
     return options->post ? br__config_set_sending(config, options) : NULL;

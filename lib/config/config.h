@@ -28,6 +28,8 @@ struct br_config {
     struct br_check_settings check;
     struct br_save_settings save;
     struct br_command_settings command;
+    struct br_code_settings code;
+    uint64_t depends; /**< For the journal. */
     struct br_group_settings groups;
     struct br_reshape_settings reshape;
     struct br_post_settings post;
@@ -67,6 +69,10 @@ struct br_error *br__config_load_web(struct br_config *config,
 /** Completes the settings of the sources and the journal, for a job that posts. */
 struct br_error *br__config_set_sending(struct br_config *config,
                                         const struct br_job_options *options);
+
+/** Once `command` has what all commands share: sets the rest of it, `code` and `depends`. */
+struct br_error *br__config_load_code(struct br_config *config,
+                                      const struct br_job_options *options);
 
 /** Sets the paths of everything that the job writes, and makes them its own. */
 struct br_error *br__config_name_outputs(struct br_config *config,

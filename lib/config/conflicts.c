@@ -62,7 +62,9 @@ static bool may_have_urls(const struct br_job_options *options) {
 }
 
 struct br_error *br__options_check(const struct br_job_options *options) {
-    bool runs = options->command.count || options->shell;
+    bool has_command = options->command.count || options->shell;
+    bool runs = has_command || options->step.run;
+    bool has_plain_command = has_command && !options->worker;
     bool moves = options->move_good || options->move_failed;
     bool reads = options->check || options->schemas.count || options->checksums || options->hash ||
                  options->records;
@@ -77,7 +79,8 @@ struct br_error *br__options_check(const struct br_job_options *options) {
          "give either --shell or a command after '--', not both"},
         {options->save && runs,
          "with a command, URLs are not fetched; --save them in a run of their own"},
-        {options->post && (runs || options->save), "--post goes with neither a command nor --save"},
+        {options->post && (has_plain_command || options->save),
+         "--post goes with neither --save nor a command, unless that is a --worker"},
         {options->post && !br__url_is_web(options->post), "--post needs an http or https URL"},
         {!options->post && (options->method || options->expect.count || options->idempotency_key ||
                             options->resend),
@@ -90,6 +93,15 @@ struct br_error *br__options_check(const struct br_job_options *options) {
         {options->picks.count && !options->post && !options->get && !runs,
          "--pick goes with --post, --get or a command"},
         {options->batch && !options->post && !runs, "--batch goes with --post or a command"},
+        {options->worker && !has_command, "--worker needs a command after '--', or --shell"},
+        {options->step.run && has_command, "give either a step or a command, not both"},
+        {options->batch && !options->post && runs && !has_plain_command,
+         "a worker or a step gets one item at a time, so --batch goes with it only under --post"},
+        {options->batch && has_plain_command && (options->picks.count || options->output),
+         "--pick and --output are for one item's command, so they do not go with --batch"},
+        {options->output && !has_plain_command, "--output goes with a command that is no --worker"},
+        {options->depends.count && (!runs || options->post),
+         "--depends goes with a command, and not with --post, which repeats nothing"},
         {options->bisect && !options->batch, "--bisect goes with --batch"},
         {!options->post && (options->repeats || options->stored),
          "--repeats and --stored go with --post"},

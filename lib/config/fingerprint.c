@@ -41,6 +41,9 @@ static const char *place_of(struct br_config *config, const char *path, bool nam
 static uint64_t hash_action(const struct br_action_fingerprint *action, unsigned shards) {
     uint64_t hash = hash_strings(shards, &action->command);
     hash = br__hash_text(hash, action->shell);
+    /* These count only when they are given, so that older journals keep their fingerprint. */
+    if (action->output || action->step_name || action->is_worker)
+        hash = br__hash_text(br__hash_text(hash, action->output), action->step_name);
     hash = br__hash_text(hash, action->method);
     if (action->sends_key)
         hash = br__hash_number(hash, true);
@@ -53,7 +56,7 @@ uint64_t br__fingerprint_action(const struct br_action_fingerprint *action, unsi
     return action->posts_files ? br__hash_number(hash, action->from_one_folder) : hash;
 }
 
-static uint64_t hash_content(uint64_t hash, const char *path) {
+uint64_t br__fingerprint_content(uint64_t hash, const char *path) {
     struct stat status;
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
     /* A pipe cannot be read again, so it never counts as the same. */
@@ -107,7 +110,7 @@ static uint64_t hash_checks(const struct br_config *config, const struct br_job_
     if (reader->encodings.with_glob)
         hash = hash_strings(hash, &options->encodings);
     for (size_t i = 0; br__schemas_file(&reader->schemas, i); i++)
-        hash = hash_content(hash, br__schemas_file(&reader->schemas, i));
+        hash = br__fingerprint_content(hash, br__schemas_file(&reader->schemas, i));
     return hash_table_options(hash, read);
 }
 
@@ -135,11 +138,17 @@ static uint64_t hash_job(struct br_config *config, const struct br_job_options *
     return hash;
 }
 
+static void describe_code(struct br_action_fingerprint *action, const struct br_config *config) {
+    action->command = config->command.words;
+    action->shell = config->command.shell;
+    action->output = config->command.output;
+    action->is_worker = config->command.is_worker;
+    action->step_name = config->code.function.name;
+}
+
 void br__fingerprints_take(struct br_config *config, const struct br_job_options *options) {
     const char *method = config->post.method;
     config->journal.fingerprint = (struct br_action_fingerprint){
-        .command = config->command.words,
-        .shell = config->command.shell,
         .method = method && strcmp(method, "POST") != 0 ? method : NULL,
         .target = place_of(config, options->post, false),
         .save_folder = place_of(config, options->save, false),
@@ -148,6 +157,9 @@ void br__fingerprints_take(struct br_config *config, const struct br_job_options
         .posts_files = options->post && !options->records,
         .from_one_folder = config->journal.has_one_folder,
     };
+    /* What is posted is known by its input, whatever code it passes on the way. */
+    if (!options->post)
+        describe_code(&config->journal.fingerprint, config);
     config->journal.checks_fingerprint = hash_checks(config, options);
     config->fingerprint = hash_job(config, options);
 }

@@ -8,6 +8,7 @@
 
 #include <batchrun/read.h>
 #include <batchrun/retry.h>
+#include <batchrun/step.h>
 
 #include "config/callbacks.h"
 #include "config/filter.h"
@@ -130,14 +131,30 @@ struct br_command_settings {
     const struct br_group_settings *groups;
     struct br_strings picks; /**< Each "NAME=POINTER". */
     struct br_strings words;
-    const char *shell; /**< In place of the words. */
-    bool has_fields;   /**< Its items are records. */
+    const char *shell;  /**< In place of the words. */
+    const char *output; /**< The template of the file that it makes, or NULL. */
+    uint64_t max_size;  /**< Of output that is read as JSON. */
+    bool is_worker;
+    bool has_fields; /**< Its items are records. */
     bool keep_order, dry_run;
     int output_fd; /**< Where its standard output goes. */
     const char *spool_folder;
     uint64_t timeout_ms, interval_ns;
     struct br_retry_options retry; /**< Only `retries` and `backoff`. */
     const struct br_callbacks *callbacks;
+};
+
+/** For a worker or a C function. */
+struct br_code_settings {
+    const struct br_command_settings *command; /**< The worker's. */
+    struct br_step_options function;
+    struct br_strings picks;
+    uint64_t max_size; /**< Of a worker's line, or of a function's file, where 0 is the default. */
+    uint64_t timeout_ms, interval_ns;
+    struct br_retry_options retry; /**< Only `retries` and `backoff`. */
+    bool feeds_post;               /**< So a record that it gives back is used. */
+    bool keeps_item_order;         /**< Good items leave in the order in which they came. */
+    bool dry_run;
 };
 
 /** One of `body` and `form` is set. */
@@ -194,6 +211,7 @@ enum br_shard_rule {
 };
 
 struct br_journal_settings {
+    uint64_t depends; /**< A hash of the files that every item's result depends on; or 0. */
     const char *path; /**< NULL if the job has none. */
     enum br_action action;
     bool resume, restart, dry_run;

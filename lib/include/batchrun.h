@@ -15,6 +15,7 @@
 #include <batchrun/retry.h>
 #include <batchrun/runtime.h>
 #include <batchrun/signal.h>
+#include <batchrun/step.h>
 #include <batchrun/text.h>
 #include <batchrun/workers.h>
 

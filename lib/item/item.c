@@ -81,6 +81,16 @@ static void set_json(struct br_item *item, const char *json, size_t length) {
         br__item_fail(item, br_error_no_memory());
 }
 
+void br__item_add_json_line(struct br_buf *out, const struct br_item *item) {
+    size_t length, start = out->length;
+    const char *json = br__item_json(item, &length);
+    br__buf_add(out, json, length);
+    /* No string holds a raw line break, so each one is white space. */
+    for (size_t i = start; i < out->length; i++)
+        if (out->data[i] == '\n' || out->data[i] == '\r')
+            out->data[i] = ' ';
+}
+
 void br__item_replace_json(struct br_item *item, const struct br_buf *json) {
     free(item->record.json);
     set_json(item, json->failed ? NULL : json->data, json->length);

@@ -27,6 +27,9 @@ enum br_item_kind {
 /** The items under way may weigh this much in all. */
 #define BR_WINDOW_BYTES (16 * BR_MIB)
 
+/** For an item that was carried over at first, and so has no place in the order of output. */
+#define BR_NO_OUTPUT_ORDER UINT64_MAX
+
 struct br_record {
     struct br_origin *origin;
     struct br_position position;
@@ -117,6 +120,9 @@ static inline const char *br__item_json(const struct br_item *item, size_t *leng
     *length = item->record.json ? item->record.json_length : item->record.length;
     return item->record.json ? item->record.json : item->record.text;
 }
+
+/** Adds that JSON with no line break in it. */
+void br__item_add_json_line(struct br_buf *out, const struct br_item *item);
 
 /** Gives a record a copy of `json` to be sent in place of its text. Out of memory, it fails. */
 void br__item_replace_json(struct br_item *item, const struct br_buf *json);

@@ -21,6 +21,7 @@
     TEXT(reply) \
     JSON(picked) \
     PATH(saved) \
+    PATH(output) \
     PATH(moved)
 /* clang-format on */
 

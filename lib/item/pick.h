@@ -12,4 +12,8 @@
 void br__item_pick(struct br_item *item, const struct br_strings *picks,
                    const struct br_value *root);
 
+/** The same, into `picked`, which is empty. */
+void br__picks_write(struct br_buf *picked, const struct br_strings *picks,
+                     const struct br_value *root);
+
 #endif

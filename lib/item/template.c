@@ -19,6 +19,7 @@ static const char *const spellings[] = {
     [BR_PIECE_RELATIVE] = "rel",
     [BR_PIECE_RELATIVE_STEM] = "rel.",
     [BR_PIECE_NUMBER] = "#",
+    [BR_PIECE_OUT] = "out",
 };
 
 static bool is_record(const struct br_subject *subject) {
@@ -108,6 +109,8 @@ static bool read_placeholder(const char *text, struct br_subject *subject, struc
         piece->kind++;
     if (is_relative(piece->kind) && is_record(subject))
         piece->kind = BR_PIECE_FIELD;
+    if (piece->kind == BR_PIECE_OUT && !subject->out)
+        piece->kind = BR_PIECE_FIELD;
     return piece->kind < BR_PIECE_FIELD || is_field(piece, subject);
 }
 
@@ -131,7 +134,14 @@ bool br__template_next(const char **template, struct br_subject *subject, struct
 
 bool br__template_refers_to(const char *template, struct br_subject *subject) {
     for (struct br_piece piece; br__template_next(&template, subject, &piece);)
-        if (piece.kind != BR_PIECE_TEXT)
+        if (piece.kind != BR_PIECE_TEXT && piece.kind != BR_PIECE_OUT)
+            return true;
+    return false;
+}
+
+bool br__template_has_out(const char *template, struct br_subject *subject) {
+    for (struct br_piece piece; br__template_next(&template, subject, &piece);)
+        if (piece.kind == BR_PIECE_OUT)
             return true;
     return false;
 }
@@ -201,7 +211,9 @@ static struct br_error *add_raw(struct br_buf *out, const struct br_piece *piece
     const struct br_item *item = subject->item;
     if (piece->kind == BR_PIECE_FIELD)
         return add_field(out, piece, subject);
-    if (piece->kind == BR_PIECE_NUMBER)
+    if (piece->kind == BR_PIECE_OUT)
+        br__buf_add_text(out, subject->out);
+    else if (piece->kind == BR_PIECE_NUMBER)
         br__buf_add_number(out, item->outcome.index + 1);
     else if (piece->kind == BR_PIECE_ITEM && item->kind == BR_ITEM_RECORD)
         br__buf_add_text(out, br__item_json(item, &(size_t){0}));

@@ -14,6 +14,7 @@ enum br_piece_kind {
     BR_PIECE_RELATIVE,
     BR_PIECE_RELATIVE_STEM,
     BR_PIECE_NUMBER,
+    BR_PIECE_OUT,
     BR_PIECE_FIELD,
 };
 
@@ -27,6 +28,7 @@ struct br_piece {
 struct br_subject {
     const struct br_item *item;
     bool is_record;
+    const char *out;     /**< Unless NULL, {out} is a placeholder, with this value. */
     bool for_show;       /**< Use the item's name as it may be shown. */
     bool in_url;         /* where all braces are placeholders */
     struct br_tree tree; /* of a record, once a field is asked for */
@@ -38,7 +40,10 @@ struct br_subject {
  */
 bool br__template_next(const char **template, struct br_subject *subject, struct br_piece *piece);
 
+/** Whether it has a placeholder for the item, which {out} is not. */
 bool br__template_refers_to(const char *template, struct br_subject *subject);
+
+bool br__template_has_out(const char *template, struct br_subject *subject);
 
 /** Whether it has a placeholder whatever the item is. Only records have fields. */
 bool br__template_has_placeholder(const char *template, bool has_fields);

@@ -26,6 +26,13 @@ static void add_reading(struct br_route *route, const struct br_config *config) 
         add(route, &br__check_step, check);
 }
 
+static void add_own_code(struct br_route *route, const struct br_config *config) {
+    if (config->command.is_worker)
+        add(route, &br__worker_step, &config->code);
+    if (config->code.function.run)
+        add(route, &br__function_step, &config->code);
+}
+
 static void add_action(struct br_route *route, const struct br_config *config) {
     switch (config->action) {
     case BR_ACTION_CHECK:
@@ -34,7 +41,8 @@ static void add_action(struct br_route *route, const struct br_config *config) {
         add(route, &br__save_step, &config->save);
         break;
     case BR_ACTION_COMMAND:
-        add(route, &br__command_step, &config->command);
+        if (!config->command.is_worker && !config->code.function.run)
+            add(route, &br__command_step, &config->command);
         break;
     case BR_ACTION_POST:
         /* What a PUT or DELETE without a key may have done does not matter to the next run. */
@@ -49,7 +57,13 @@ struct br_route br__route_for(const struct br_config *config) {
     struct br_route route = {.has_one_winner = br__config_has_one_winner(config)};
     if (config->sources.are_reports)
         return route;
+    /* Files claim their outputs while they are still in order. Records need their fields first. */
+    if (config->command.output && !config->sources.cuts_records)
+        add(&route, &br__output_names_step, &config->command);
     add_reading(&route, config);
+    if (config->command.output && config->sources.cuts_records)
+        add(&route, &br__output_names_step, &config->command);
+    add_own_code(&route, config);
     add_action(&route, config);
     if (config->move.good || config->move.failed)
         add(&route, &br__move_step, &config->move);

@@ -62,6 +62,8 @@ static bool was_only_read(const struct br_check_settings *check, const struct br
 }
 
 static bool result_is_gone(const struct br_journal_settings *settings, const struct br_item *item) {
+    if (item->outcome.output)
+        return !br__stamp_at(item->outcome.output).inode;
     if (item->outcome.saved)
         return !br__filename_is_saved(settings->sources->naming.save_folder, item);
     return settings->action == BR_ACTION_CHECK && settings->check->needs_reader &&

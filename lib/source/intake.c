@@ -109,6 +109,7 @@ struct br_error *br__intake_put_by_key(struct br_intake *intake, struct br_item 
     /* What was run or sent stays done, whatever a checksum list says later. */
     if (!intake->settings->items_may_wait && item->checksum)
         item->salt = br__identity_salt(item->checksum);
+    item->salt ^= intake->run->journal.settings->depends;
     return br__intake_put_known(intake, item, entry);
 }
 

@@ -1,7 +1,8 @@
 #include "step/step.h"
 
 static bool is_wanted(const struct br_route_step *step, const struct br_item *item) {
-    if (step->kind->after_verdict ? item->came_second : item->carried)
+    bool is_done = item->carried && !step->kind->takes_carried;
+    if (step->kind->after_verdict ? item->came_second : is_done)
         return false;
     return step->kind->wants ? step->kind->wants(step->settings, item) : !item->outcome.error;
 }

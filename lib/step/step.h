@@ -35,11 +35,13 @@ struct br_step_kind {
     bool has_thread_per_slot;
     bool makes_requests;
     bool after_verdict;   /**< It acts on items that have their verdict, an earlier run's too. */
+    bool takes_carried;   /**< It also sees items that are carried over. */
     unsigned descriptors; /**< That one item may have open. */
 };
 
 extern const struct br_step_kind br__fetch_step, br__check_step, br__record_check_step,
-    br__save_step, br__command_step, br__reserve_step, br__post_step, br__move_step;
+    br__save_step, br__command_step, br__output_names_step, br__worker_step, br__function_step,
+    br__reserve_step, br__post_step, br__move_step;
 
 enum { BR_MAX_STEPS = 8 };
 

@@ -97,6 +97,35 @@ START_TEST(the_fetch_example_outlasts_a_silence_and_an_outage) {
 }
 END_TEST
 
+START_TEST(the_import_example_posts_what_its_step_makes_once) {
+    build_example("import");
+    struct server *server = server_start();
+    write_file("orders.jsonl", "{\"qty\": 5}\n{\"qty\": 0}\n");
+    for (int night = 0; night < 2; night++) {
+        struct run run = sh("./import orders.jsonl %s", server->url);
+        assert_status(run, 1);
+        ck_assert_str_eq(run.out, "record 2: rejected\n1 good, 1 failed\n");
+        assert_field(load_json("import.json"), "good.0.picked.pallets", "2");
+    }
+    ck_assert_uint_eq(request_count(server), 1);
+    ck_assert_str_eq(request_at(server, 0).body, "{\"channel\":\"shop\",\"order\":{\"qty\":5}}");
+}
+END_TEST
+
+START_TEST(the_loop_example_keeps_its_limit_and_makes_two_lists) {
+    build_example("upload_loop");
+    struct server *server = server_start();
+    script(server, "/up", {.delay_ms = 20});
+    script(server, "/down", {.status = 500});
+    struct run run = sh("touch {a..f}; ./upload_loop %s/up a b absent c d e f", server->url);
+    assert_status(run, 1);
+    ck_assert_str_eq(run.out,
+                     "good:\n  a\n  b\n  c\n  d\n  e\n  f\nfailed:\n  absent: not-found\n");
+    ck_assert_uint_le(most_open(server), 4);
+    ck_assert_str_eq(sh("./upload_loop %s/down a", server->url).out, "good:\nfailed:\n  a: http\n");
+}
+END_TEST
+
 static void assert_job_example_works(void) {
     write_file("in/a.json", "1");
     write_file("in/b.json", "[1,]");
@@ -159,6 +188,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_map_example_keeps_its_limit_and_its_order);
     tcase_add_test(tests, the_context_example_logs_each_step_under_its_request);
     tcase_add_test(tests, the_fetch_example_outlasts_a_silence_and_an_outage);
+    tcase_add_test(tests, the_import_example_posts_what_its_step_makes_once);
+    tcase_add_test(tests, the_loop_example_keeps_its_limit_and_makes_two_lists);
     tcase_add_test(tests, the_job_example_checks_a_folder);
     tcase_add_test(tests, the_archive_links_with_the_flags_that_pkg_config_gives);
     tcase_add_test(tests, bash_completes_options_values_and_commands);

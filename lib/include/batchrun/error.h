@@ -30,7 +30,8 @@ enum br_code {
     BR_WRITE,
     BR_CANCELLED,
     BR_DUPLICATE,
-    BR_USAGE, /**< The call was wrong. Never the outcome of an item. */
+    BR_REJECTED_ITEM, /**< By a worker or a C function. BR_REJECTED is the state of a promise. */
+    BR_USAGE,         /**< The call was wrong. Never the outcome of an item. */
     BR_CODE_COUNT
 };
 

@@ -5,6 +5,7 @@
 #include <batchrun/outcome.h>
 #include <batchrun/read.h>
 #include <batchrun/signal.h>
+#include <batchrun/step.h>
 
 struct br_job;
 
@@ -56,6 +57,10 @@ struct br_job_options {
     struct br_strings command; /**< The program and its arguments. Its output goes to 1 and 2. */
     const char *shell;
     bool keep_order;
+    bool worker;                 /**< The command keeps running, and gets a line for each item. */
+    const char *output;          /**< A template for the file that the command writes to {out}. */
+    struct br_strings depends;   /**< Files whose change makes a resumed run repeat every item. */
+    struct br_step_options step; /**< A function of yours, in place of a command. */
 
     const char *post, *method;
     struct br_strings expect; /**< Each "/pointer=value". */

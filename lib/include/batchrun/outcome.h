@@ -49,6 +49,7 @@ struct br_outcome {
     const char *reply;  /**< The start of the reply to a post. */
     const char *picked; /**< A JSON object of the values that were picked. */
     const char *saved;
+    const char *output;   /**< The file that its command has made. */
     int64_t exit, signal; /**< How its command ended. */
     const char *moved;    /**< Where the file is now. */
     const char *planned;  /**< In a dry run: what would be done, a line for each action. */

@@ -2,39 +2,37 @@
 #ifndef BR_STEP_COMMAND_INVOCATION_H
 #define BR_STEP_COMMAND_INVOCATION_H
 
-#include "config/settings.h"
-#include "item/trace.h"
-#include "step/command/script.h"
-
-/** Zero it to start. It does not change once prepared, so any thread may use it. */
-struct br_command_template {
-    const struct br_command_settings *settings;
-    const struct br_trace *trace;
-    struct br_script script;   /* not for records, whose script depends on their fields */
-    char *program;             /* found on PATH once; NULL if it depends on the item */
-    struct br_buf environment; /* of char *: the inherited variables */
-};
-
-/** Refuses a program that cannot be found, and a placeholder inside the script of `sh -c`. */
-struct br_error *br__command_template_prepare(struct br_command_template *template,
-                                              const struct br_command_settings *settings,
-                                              const struct br_trace *trace);
-void br__command_template_release(struct br_command_template *template);
+#include "step/command/command_template.h"
 
 /** Zero it to start. */
 struct br_invocation {
     const char *program;
     char **arguments, **environment;
-    const char *input;   /**< For standard input, or NULL. */
+    struct br_buf input; /**< Lines for standard input; may be empty. */
     struct br_buf words; /* each ends in a NUL */
 };
 
-/** Borrows from `template` and `item`. Release `invocation` even on error. */
+/** What one run of the command is for. */
+struct br_command_run {
+    const struct br_item *const *items; /**< More than one only under --batch. */
+    size_t count;
+    unsigned attempt;
+    const char *out; /**< For {out}, or NULL. */
+};
+
+/** Borrows from `template`. Release `invocation` even on error. */
 struct br_error *br__invocation_make(struct br_invocation *invocation,
                                      const struct br_command_template *template,
-                                     const struct br_item *item, unsigned attempt);
+                                     const struct br_command_run *run);
 
-/** Adds the command line to what a dry run prints, quoted so that it can be pasted. */
+/** The same for a worker, whose command is taken as it stands. */
+struct br_error *br__invocation_make_plain(struct br_invocation *invocation,
+                                           const struct br_command_template *template);
+
+/** Adds the command line, quoted so that it can be pasted. */
+void br__invocation_add_line(struct br_buf *line, const struct br_invocation *invocation);
+
+/** Adds it to what a dry run prints. */
 void br__invocation_plan(const struct br_invocation *invocation, struct br_item *item);
 
 void br__invocation_release(struct br_invocation *invocation);

@@ -110,12 +110,11 @@ static struct br_error *run(struct br_worker *worker, void *user, void **value) 
     (void)value;
     struct put *put = user;
     struct br_printer *printer = put->printer;
-    if (put->order == BR_END_OF_OUTPUT)
-        return print_held(printer, true, worker);
-    if (printer->settings->keep_order && put->order != printer->next_order)
+    bool is_last = put->order == BR_END_OF_OUTPUT;
+    if (!is_last && printer->settings->keep_order && put->order != printer->next_order)
         return hold(printer, put, worker);
+    struct br_error *err = is_last ? print_held(printer, true, worker) : NULL;
     printer->next_order++;
-    struct br_error *err = NULL;
     for (int stream = 0; !err && stream < 2; stream++)
         err = copy(printer, &put->output[stream], 0, br__capture_length(&put->output[stream]),
                    printer->targets[stream], worker);

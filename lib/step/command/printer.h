@@ -10,7 +10,7 @@
 
 struct br_printer;
 
-/** Prints all that is set aside, since items that never began leave gaps. */
+/** Comes after all that is set aside, where items that never began have left gaps. */
 #define BR_END_OF_OUTPUT UINT64_MAX
 
 /** `give_up` is borrowed, and ends the waiting for a reader. Free *out even on error. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -20,20 +19,11 @@ enum {
     LINGER_MS = 100,      /* for the output of children that end just after the command */
     TICK_MS = 20,         /* between looks at what poll() cannot watch */
     MOST_LEFTOVERS = 1024,
+    TRICKLE_BYTES = 4096, /* a read that gives less was hardly worth waking up for */
+    GATHER_MS = 1,
 };
 
-enum { OUT, ERR, EXITED, STOP, WATCHED };
-
-struct child {
-    struct br_spawner *spawner;
-    struct br_process_end *end;
-    struct br_error *error;
-    pid_t pid;
-    bool exited;
-    struct pollfd watched[WATCHED];
-};
-
-static uint64_t now_ms(void) {
+uint64_t br__process_clock_ms(void) {
     return uv_hrtime() / BR_NS_PER_MS;
 }
 
@@ -77,24 +67,24 @@ void br__spawner_hurry(struct br_spawner *spawner) {
     eventfd_write(spawner->hurry_fd, 1);
 }
 
-static void close_watched(struct child *child, int which) {
+static void close_watched(struct br_child *child, int which) {
     if (child->watched[which].fd >= 0)
         close(child->watched[which].fd);
     child->watched[which].fd = -1;
 }
 
 /* A file in memory, so that no pipe can fill up, whether or not the command reads it. */
-static int open_input(const char *input) {
+static int open_input(const struct br_buf *input) {
     int fd = memfd_create("record", MFD_CLOEXEC);
-    if (fd >= 0 && (br__fs_write(fd, input, strlen(input)) < 0 || br__fs_write(fd, "\n", 1) < 0 ||
-                    lseek(fd, 0, SEEK_SET) < 0)) {
+    if (fd >= 0 &&
+        (br__fs_write(fd, input->data, input->length) < 0 || lseek(fd, 0, SEEK_SET) < 0)) {
         close(fd);
         return -1;
     }
     return fd;
 }
 
-static int spawn_with(struct child *child, const struct br_invocation *invocation,
+static int spawn_with(struct br_child *child, const struct br_invocation *invocation,
                       const int standard[3]) {
     posix_spawn_file_actions_t actions;
     int status = posix_spawn_file_actions_init(&actions);
@@ -116,11 +106,13 @@ static struct br_error *spawn_error(int status) {
     return status == E2BIG ? br__error_system(BR_TOO_LARGE, -status) : br__error_reading(-status);
 }
 
-static struct br_error *start(struct child *child, const struct br_invocation *invocation) {
-    int standard[3] = {invocation->input ? open_input(invocation->input) : child->spawner->null_fd,
-                       -1, -1};
-    int status = standard[0] < 0 ? errno : 0;
-    for (int stream = OUT; !status && stream <= ERR; stream++) {
+void br__child_start(struct br_child *child, const struct br_invocation *invocation, int input_fd) {
+    for (int i = 0; i < BR_WATCHED_COUNT; i++)
+        child->watched[i] = (struct pollfd){.fd = -1, .events = i == BR_STDIN ? POLLOUT : POLLIN};
+    child->watched[BR_STOP].fd = child->spawner->stop_fd;
+    int standard[3] = {input_fd, -1, -1};
+    int status = input_fd < 0 ? errno : 0;
+    for (int stream = BR_STDOUT; !status && stream <= BR_STDERR; stream++) {
         int ends[2] = {-1, -1};
         status = pipe2(ends, O_CLOEXEC) < 0 ? errno : 0;
         child->watched[stream].fd = ends[0];
@@ -128,32 +120,37 @@ static struct br_error *start(struct child *child, const struct br_invocation *i
     }
     if (!status)
         status = spawn_with(child, invocation, standard);
-    for (int fd = invocation->input ? 0 : 1; fd < 3; fd++)
+    for (int fd = 1; fd < 3; fd++)
         if (standard[fd] >= 0)
             close(standard[fd]);
-    if (!status) {
-        /* Where the kernel or a sandbox has no pidfd, watch() looks for the exit at each tick. */
-        child->watched[EXITED].fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
-        return NULL;
-    }
-    return br_error_wrap(spawn_error(status), "cannot run '%s'", invocation->arguments[0]);
+    if (status)
+        child->error =
+            br_error_wrap(spawn_error(status), "cannot run '%s'", invocation->arguments[0]);
+    else /* Where the kernel or a sandbox has no pidfd, each tick looks for the exit. */
+        child->watched[BR_EXITED].fd = (int)syscall(SYS_pidfd_open, child->pid, 0);
 }
 
-static size_t take_output(struct child *child, int stream) {
+static size_t take_output(struct br_child *child, int stream) {
     char block[65536];
     ssize_t count = child->watched[stream].revents == POLLHUP
                         ? 0
                         : read(child->watched[stream].fd, block, sizeof block);
-    if (count > 0 && !child->error)
+    if (count <= 0) {
+        close_watched(child, stream);
+        return 0;
+    }
+    if (child->is_ignored || child->error)
+        return (size_t)count;
+    if (stream == BR_STDOUT && child->lines)
+        br__buf_add(child->lines, block, (size_t)count);
+    else
         child->error = br__capture_add(&child->end->output[stream], block, (size_t)count,
                                        child->spawner->folder);
-    if (count <= 0)
-        close_watched(child, stream);
-    return count > 0 ? (size_t)count : 0;
+    return (size_t)count;
 }
 
 /* Leaves the process a zombie, which keeps its group's id from being given to anyone else. */
-static void look_for_exit(struct child *child) {
+static void look_for_exit(struct br_child *child) {
     siginfo_t info = {0};
     if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
         child->error = br__error_first(
@@ -162,53 +159,57 @@ static void look_for_exit(struct child *child) {
         return;
     child->exited = true;
     *(info.si_code == CLD_EXITED ? &child->end->exit : &child->end->signal) = info.si_status;
-    close_watched(child, EXITED);
+    close_watched(child, BR_EXITED);
 }
 
-/* Takes what has happened, waiting until `until` at most. True if the STOP descriptor is ready. */
-static bool watch(struct child *child, uint64_t until) {
-    uint64_t now = now_ms(), wait = until > now ? until - now : 0;
-    bool ticks = !child->exited && child->watched[EXITED].fd < 0;
-    if (poll(child->watched, WATCHED, (int)BR_MIN(wait, ticks ? TICK_MS : INT32_MAX)) < 0)
+bool br__child_watch(struct br_child *child, uint64_t until_ms) {
+    uint64_t now = br__process_clock_ms(), wait = until_ms > now ? until_ms - now : 0;
+    bool ticks = !child->exited && child->watched[BR_EXITED].fd < 0;
+    if (poll(child->watched, BR_WATCHED_COUNT, (int)BR_MIN(wait, ticks ? TICK_MS : INT32_MAX)) < 0)
         return false;
-    for (int stream = OUT; stream <= ERR; stream++)
+    for (int stream = BR_STDOUT; stream <= BR_STDERR; stream++)
         if (child->watched[stream].revents)
             take_output(child, stream);
-    if (ticks || child->watched[EXITED].revents)
+    if (ticks || child->watched[BR_EXITED].revents)
         look_for_exit(child);
-    return child->watched[STOP].revents;
+    return child->watched[BR_STOP].revents;
 }
 
-static bool has_open_pipes(const struct child *child) {
-    return child->watched[OUT].fd >= 0 || child->watched[ERR].fd >= 0;
+static bool has_open_pipes(const struct br_child *child) {
+    return child->watched[BR_STDOUT].fd >= 0 || child->watched[BR_STDERR].fd >= 0;
 }
 
-static void end_group(struct child *child) {
+void br__child_take_waiting(struct br_child *child, enum br_watched stream) {
+    int waiting = 0;
+    if (child->watched[stream].fd >= 0)
+        ioctl(child->watched[stream].fd, FIONREAD, &waiting);
+    child->watched[stream].revents = POLLIN;
+    while (waiting > 0 && child->watched[stream].fd >= 0)
+        waiting -= (int)take_output(child, (int)stream);
+}
+
+/* All that the command itself wrote is in the pipes by now, however slow this thread was. */
+static void take_rest(struct br_child *child) {
+    br__child_take_waiting(child, BR_STDOUT);
+    br__child_take_waiting(child, BR_STDERR);
+}
+
+void br__child_end_group(struct br_child *child) {
     br__group_ask_to_end(child->pid);
-    child->watched[STOP].fd = child->spawner->hurry_fd;
-    uint64_t until = now_ms() + TERM_GRACE_MS;
+    child->watched[BR_STOP].fd = child->spawner->hurry_fd;
+    uint64_t until = br__process_clock_ms() + TERM_GRACE_MS;
     for (bool killed = false; !child->exited || !br__group_is_gone(child->pid);) {
-        if (!watch(child, BR_MIN(until, now_ms() + TICK_MS)) && now_ms() < until)
+        if (!br__child_watch(child, BR_MIN(until, br__process_clock_ms() + TICK_MS)) &&
+            br__process_clock_ms() < until)
             continue;
         if (killed)
             break;
         killed = true;
         kill(-child->pid, SIGKILL);
-        child->watched[STOP].fd = -1;
-        until = now_ms() + KILL_GRACE_MS;
+        child->watched[BR_STOP].fd = -1;
+        until = br__process_clock_ms() + KILL_GRACE_MS;
     }
-}
-
-/* All that the command itself wrote is in the pipes by now, however slow this thread was. */
-static void take_rest(struct child *child) {
-    for (int stream = OUT; stream <= ERR; stream++) {
-        int waiting = 0;
-        if (child->watched[stream].fd >= 0)
-            ioctl(child->watched[stream].fd, FIONREAD, &waiting);
-        child->watched[stream].revents = POLLIN;
-        while (waiting > 0 && child->watched[stream].fd >= 0)
-            waiting -= (int)take_output(child, stream);
-    }
+    take_rest(child);
 }
 
 static bool remember_leftover(struct br_spawner *spawner, pid_t group) {
@@ -221,37 +222,57 @@ static bool remember_leftover(struct br_spawner *spawner, pid_t group) {
     return fits;
 }
 
-static void wait_for_end(struct child *child) {
+static uint64_t output_length(const struct br_child *child) {
+    return br__capture_length(&child->end->output[BR_STDOUT]) +
+           br__capture_length(&child->end->output[BR_STDERR]);
+}
+
+/* A command that writes line by line would wake us for each, so its lines are left to gather. */
+static bool watch_calmly(struct br_child *child, uint64_t until_ms) {
+    uint64_t before = output_length(child);
+    bool is_stopped = br__child_watch(child, until_ms);
+    uint64_t taken = output_length(child) - before;
+    if (taken && taken < TRICKLE_BYTES && !child->exited)
+        poll(&child->watched[BR_EXITED], 1, GATHER_MS);
+    return is_stopped;
+}
+
+static void wait_for_end(struct br_child *child) {
     struct br_spawner *spawner = child->spawner;
-    uint64_t deadline = spawner->timeout_ms ? now_ms() + spawner->timeout_ms : UINT64_MAX;
+    uint64_t deadline =
+        spawner->timeout_ms ? br__process_clock_ms() + spawner->timeout_ms : UINT64_MAX;
     bool stopped = false;
-    while (!child->exited && !child->error && !stopped && now_ms() < deadline)
-        stopped = watch(child, deadline);
+    while (!child->exited && !child->error && !stopped && br__process_clock_ms() < deadline)
+        stopped = watch_calmly(child, deadline);
     if (!child->exited) {
         child->end->cause = stopped ? BR_ENDED_BY_STOP : BR_ENDED_BY_TIMEOUT;
-        end_group(child);
-        take_rest(child);
+        br__child_end_group(child);
         return;
     }
-    child->watched[STOP].fd = -1;
-    for (uint64_t until = now_ms() + LINGER_MS; has_open_pipes(child) && now_ms() < until;)
-        watch(child, until);
+    child->watched[BR_STOP].fd = -1;
+    for (uint64_t until = br__process_clock_ms() + LINGER_MS;
+         has_open_pipes(child) && br__process_clock_ms() < until;)
+        br__child_watch(child, until);
     take_rest(child);
     if (!has_open_pipes(child) || !remember_leftover(spawner, child->pid))
         waitpid(child->pid, NULL, WNOHANG);
 }
 
+void br__child_close(struct br_child *child) {
+    for (int i = BR_STDOUT; i <= BR_EXITED; i++)
+        close_watched(child, i);
+}
+
 struct br_error *br__process_run(struct br_spawner *spawner, const struct br_invocation *invocation,
                                  struct br_process_end *end) {
-    struct child child = {.spawner = spawner, .end = end};
-    for (int i = 0; i < WATCHED; i++)
-        child.watched[i] =
-            (struct pollfd){.fd = i == STOP ? spawner->stop_fd : -1, .events = POLLIN};
-    child.error = start(&child, invocation);
+    struct br_child child = {.spawner = spawner, .end = end};
+    int input_fd = invocation->input.length ? open_input(&invocation->input) : spawner->null_fd;
+    br__child_start(&child, invocation, input_fd);
+    if (invocation->input.length && input_fd >= 0)
+        close(input_fd);
     if (!child.error)
         wait_for_end(&child);
-    for (int i = OUT; i <= EXITED; i++)
-        close_watched(&child, i);
+    br__child_close(&child);
     return child.error;
 }
 
@@ -261,8 +282,8 @@ void br__spawner_end_leftovers(struct br_spawner *spawner) {
     for (size_t i = 0; i < count; i++)
         br__group_ask_to_end(groups[i]);
     struct pollfd hurry = {.fd = spawner->hurry_fd, .events = POLLIN};
-    for (uint64_t until = now_ms() + TERM_GRACE_MS;
-         count && now_ms() < until && !poll(&hurry, 1, TICK_MS);)
+    for (uint64_t until = br__process_clock_ms() + TERM_GRACE_MS;
+         count && br__process_clock_ms() < until && !poll(&hurry, 1, TICK_MS);)
         for (size_t i = count; i--;)
             if (br__group_is_gone(groups[i]))
                 groups[i] = groups[--count];

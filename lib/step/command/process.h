@@ -2,6 +2,7 @@
 #ifndef BR_STEP_COMMAND_PROCESS_H
 #define BR_STEP_COMMAND_PROCESS_H
 
+#include <poll.h>
 #include <pthread.h>
 #include <spawn.h>
 
@@ -42,5 +43,36 @@ struct br_process_end {
 /** Blocks until the process is gone. An error means that it did not start or lost output. */
 struct br_error *br__process_run(struct br_spawner *spawner, const struct br_invocation *invocation,
                                  struct br_process_end *end);
+
+/* The parts of br__process_run(), for a process that serves many items. */
+
+enum br_watched { BR_STDOUT, BR_STDERR, BR_EXITED, BR_STDIN, BR_STOP, BR_WATCHED_COUNT };
+
+struct br_child {
+    struct br_spawner *spawner;
+    struct br_process_end *end; /**< Gets its output and its status. */
+    struct br_buf *lines;       /**< Unless NULL, gets its standard output instead. */
+    struct br_error *error;     /**< Why it did not start, or lost output. Yours to take. */
+    pid_t pid;
+    bool exited;
+    bool is_ignored;                         /**< Its output is thrown away from now on. */
+    struct pollfd watched[BR_WATCHED_COUNT]; /**< Set BR_STDIN to wait for room in its input. */
+};
+
+uint64_t br__process_clock_ms(void);
+
+/** Set the first three members and zero the rest. `input_fd` is borrowed. Close it on error too. */
+void br__child_start(struct br_child *child, const struct br_invocation *invocation, int input_fd);
+
+/** Takes what has happened, waiting until `until_ms` at most. True if the run is being stopped. */
+bool br__child_watch(struct br_child *child, uint64_t until_ms);
+
+/** Takes what waits in one of its pipes now, and no more. */
+void br__child_take_waiting(struct br_child *child, enum br_watched stream);
+
+/** Blocks until it and its children are gone, and takes the rest of their output. */
+void br__child_end_group(struct br_child *child);
+
+void br__child_close(struct br_child *child);
 
 #endif

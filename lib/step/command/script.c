@@ -98,18 +98,32 @@ static struct br_error *add_reference(struct br_script *script, struct br_buf *b
     return NULL;
 }
 
-static bool refers_to_item(const char *source) {
-    static const char *const references[] = {"$1", "${1", "$@", "${@", "$*", "BATCHRUN_ITEM"};
+/* Whether one of `references`, which end in NULL, stands where the shell would expand it. */
+static bool mentions(const char *source, const char *const *references) {
     struct lexer lexer = {0};
     for (const char *p = source; *p; lex(&lexer, p++))
-        for (size_t i = 0; innermost(&lexer) != '\'' && !lexer.escaped && i < BR_COUNT(references);
-             i++)
+        for (size_t i = 0; innermost(&lexer) != '\'' && !lexer.escaped && references[i]; i++)
             if (strncmp(p, references[i], strlen(references[i])) == 0)
                 return true;
     return false;
 }
 
-static struct br_error *append_item(struct br_buf *body, const struct lexer *lexer) {
+static bool refers_to_first_item(const char *source) {
+    return mentions(source, (const char *const[]){"$1", "${1", "BATCHRUN_ITEM", NULL});
+}
+
+static bool refers_to_all_items(const char *source) {
+    return mentions(source, (const char *const[]){"$@", "${@", "$*", NULL});
+}
+
+static void add_text(struct br_buf *body, struct lexer *lexer, const struct br_piece *piece) {
+    br__buf_add(body, piece->text, piece->length);
+    for (size_t i = 0; i < piece->length; i++)
+        lex(lexer, piece->text + i);
+}
+
+static struct br_error *append_item(struct br_buf *body, const struct lexer *lexer,
+                                    const char *reference) {
     while (body->length && isspace((unsigned char)body->data[body->length - 1]))
         body->length--;
     /* After any of these, the item would be run as a command. */
@@ -119,7 +133,7 @@ static struct br_error *append_item(struct br_buf *body, const struct lexer *lex
     if (lexer->depth || !body->length || strchr(";&|", body->data[body->length - 1]) ||
         strchr(last_word, '#'))
         return br_error_new(BR_USAGE, "the --shell script needs {} where the item should go");
-    br__buf_add_text(body, " \"$1\"");
+    br__buf_add_text(body, reference);
     return NULL;
 }
 
@@ -129,27 +143,60 @@ struct br_error *br__script_prepare(struct br_script *script, const char *source
     struct br_buf body = {0};
     struct br_error *err = NULL;
     /* A record can be longer than a parameter may be, and arrives on standard input. */
-    bool refers = refers_to_item(source);
+    bool refers = refers_to_first_item(source) || refers_to_all_items(source);
     if (appends || refers)
         add_parameter(script, (struct br_parameter){.piece = {BR_PIECE_ITEM, "", 0}});
     const char *rest = source;
     for (struct br_piece piece; !err && br__template_next(&rest, subject, &piece);) {
-        if (piece.kind != BR_PIECE_TEXT) {
+        if (piece.kind == BR_PIECE_TEXT)
+            add_text(&body, &lexer, &piece);
+        else
             err = add_reference(script, &body, &lexer, &piece);
-            continue;
-        }
-        br__buf_add(&body, piece.text, piece.length);
-        for (size_t i = 0; i < piece.length; i++)
-            lex(&lexer, piece.text + i);
     }
     if (!err && appends && !refers && !br__template_refers_to(source, subject))
-        err = append_item(&body, &lexer);
+        err = append_item(&body, &lexer, " \"$1\"");
     br__buf_add_text(&script->text, br__buf_text(&body));
     br__buf_text(&script->text);
     if (!err && (body.failed || script->text.failed || script->parameters.failed))
         err = br_error_no_memory();
     br__buf_release(&body);
     return err;
+}
+
+static bool is_bare_word(const struct lexer *lexer, const char *after) {
+    return innermost(lexer) == '(' && !lexer->escaped && !lexer->in_here_document &&
+           strchr(" \t\n", lexer->previous) && strchr(" \t\n;&|)", *after);
+}
+
+struct br_error *br__script_prepare_batch(struct br_script *script, const char *source,
+                                          struct br_subject *subject, bool appends,
+                                          bool *takes_items) {
+    static const struct br_piece all_items = {BR_PIECE_TEXT, "\"$@\"", 4};
+    struct lexer lexer = {0};
+    struct br_buf *text = &script->text;
+    const char *rest = source;
+    for (struct br_piece piece; br__template_next(&rest, subject, &piece);) {
+        if (piece.kind == BR_PIECE_TEXT)
+            add_text(text, &lexer, &piece);
+        else if (piece.kind == BR_PIECE_ITEM && is_bare_word(&lexer, rest))
+            add_text(text, &lexer, &all_items);
+        else if (innermost(&lexer) != '#')
+            return br_error_new(BR_USAGE, "with --batch, the only placeholder in a --shell script "
+                                          "is a bare {}; or loop with: for item in \"$@\"");
+    }
+    *takes_items = refers_to_all_items(br__buf_text(text));
+    /* It would work on one item, and all of them would count as good. */
+    if (!*takes_items && refers_to_first_item(source) && !strstr(source, "shift"))
+        return br_error_new(BR_USAGE,
+                            "with --batch, the script must take all its items, as \"$@\"");
+    *takes_items = *takes_items || refers_to_first_item(source);
+    struct br_error *err = NULL;
+    if (appends && !*takes_items) {
+        err = append_item(text, &lexer, " \"$@\"");
+        *takes_items = true;
+    }
+    br__buf_text(text);
+    return err ? err : br__buf_error(text);
 }
 
 void br__script_release(struct br_script *script) {

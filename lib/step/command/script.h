@@ -23,6 +23,14 @@ struct br_script {
 struct br_error *br__script_prepare(struct br_script *script, const char *source,
                                     struct br_subject *subject, bool appends);
 
+/**
+ * The same for --batch, where the items are "$@" and `parameters` stays empty. Sets *takes_items
+ * unless the script neither refers to them nor `appends` them.
+ */
+struct br_error *br__script_prepare_batch(struct br_script *script, const char *source,
+                                          struct br_subject *subject, bool appends,
+                                          bool *takes_items);
+
 void br__script_release(struct br_script *script);
 
 #endif
