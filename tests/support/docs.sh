@@ -27,6 +27,18 @@ install_library() {
     add_program cc "exec $(PATH=${PATH#*:} command -v "${CC:-cc}") ${CFLAGS:-} \"\$@\""
 }
 
+# For a page that converts images: <!-- given: sample_images -->
+# shellcheck disable=SC2317
+sample_images() {
+    local name
+    mkdir -p scans/{2025,2026}
+    printf 'P6\n2 2\n255\nredgrnbluwht' >"$work/picture.ppm"
+    cwebp -quiet "$work/picture.ppm" -o "$work/picture.webp"
+    for name in 2025/harbour 2026/garden '2026/old town'; do
+        dwebp -quiet "$work/picture.webp" -o "scans/$name.png" || return
+    done
+}
+
 to_loopback() { sed -E "s#https?://[^/ ]*example\.org#$url#g"; }
 without_times() { sed -E 's/[0-9.]+ m?s\b/TIME/g'; }
 
