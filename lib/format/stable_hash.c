@@ -1,3 +1,6 @@
+/* The hashed texts are short, so a call would cost as much as the hashing. */
+#define XXH_INLINE_ALL
+
 #include "format/stable_hash.h"
 
 #include "base/hash.h"

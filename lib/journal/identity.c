@@ -1,3 +1,6 @@
+/* Cells are short, so a call would cost as much as the hashing. */
+#define XXH_INLINE_ALL
+
 #include "journal/identity.h"
 
 #include <strings.h>
