@@ -52,14 +52,16 @@ struct br_error *set_flag(void *member, const char *text) {
     return NULL;
 }
 
-struct br_error *set_text(void *member, const char *text) {
+struct br_error *set_pointer(void *member, const char *text) {
     const char **string = member;
-    if (!*text)
-        return expected("some text", text);
     if (*string && strcmp(*string, text) != 0)
         return br_error_new(BR_USAGE, "given twice, as '%s' and '%s'", *string, text);
     *string = text;
     return NULL;
+}
+
+struct br_error *set_text(void *member, const char *text) {
+    return *text ? set_pointer(member, text) : expected("some text", text);
 }
 
 struct br_error *add_text(void *member, const char *text) {

@@ -6,6 +6,7 @@
 
 setter set_flag;              /* bool */
 setter set_text;              /* const char *, given at most once */
+setter set_pointer;           /* the same, but it may be empty */
 setter add_text;              /* struct br_strings */
 setter set_limit;             /* unsigned, from 1 */
 setter set_count;             /* size_t, from 1 */

@@ -118,7 +118,7 @@ static struct br_error *load_check(struct br_config *config, const struct br_job
                         config->action != BR_ACTION_CHECK,
         .shown_hash = BR_HASH_COUNT,
         .checksum_list = br__config_copy(config, options->checksums),
-        .makes_json = delivers(config),
+        .makes_json = delivers(config) || options->get,
         .timeout_ms = options->timeout_ms,
     };
     if (options->hash)
@@ -166,7 +166,7 @@ static struct br_error *load_sources(struct br_config *config,
         .moves = options->move_good || options->move_failed,
         .timeout_ms = options->timeout_ms,
         .keys_span_sources = config->action == BR_ACTION_CHECK,
-        .items_may_wait = delivers(config),
+        .items_may_wait = delivers(config) || options->get,
         .cuts_records = options->records,
         .reader = &config->reader,
         .at = br__config_copy(config, options->at),
@@ -267,6 +267,8 @@ static struct br_error *resolve(struct br_config *config, const struct br_job_op
     struct br_error *err = br__options_check(options);
     if (!err)
         err = br__config_load_web(config, options);
+    if (!err)
+        err = br__config_load_body(config, options);
     if (!err)
         err = load_reader(config, options);
     if (!err)

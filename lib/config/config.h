@@ -74,6 +74,10 @@ struct br_error *br__config_set_sending(struct br_config *config,
 struct br_error *br__config_load_code(struct br_config *config,
                                       const struct br_job_options *options);
 
+/** After that: sets `reshape`, and what `post` says of bodies and replies. */
+struct br_error *br__config_load_body(struct br_config *config,
+                                      const struct br_job_options *options);
+
 /** Sets the paths of everything that the job writes, and makes them its own. */
 struct br_error *br__config_name_outputs(struct br_config *config,
                                          const struct br_job_options *options);

@@ -17,10 +17,26 @@ static bool is_pointer(const char *text) {
 }
 
 static bool are_expectations(const struct br_strings *texts) {
+    for (size_t i = 0; i < texts->count; i++) {
+        const char *text = texts->items[i];
+        bool is_denial = *text == '!', has_value = strchr(text, '=');
+        if (!is_pointer(text + is_denial) || has_value == is_denial)
+            return false;
+    }
+    return true;
+}
+
+static bool are_form_fields(const struct br_strings *texts) {
     for (size_t i = 0; i < texts->count; i++)
-        if (!is_pointer(texts->items[i]) || !strchr(texts->items[i], '='))
+        if (*texts->items[i] == '=' || !strchr(texts->items[i], '='))
             return false;
     return true;
+}
+
+/* Two pointers, either of which may be empty. */
+static bool is_match(const char *text) {
+    const char *equals = strchr(text, '=');
+    return equals && (text == equals || *text == '/') && (!equals[1] || equals[1] == '/');
 }
 
 /* Each is NAME=POINTER, with a name of its own. */
@@ -46,8 +62,8 @@ static bool is_dash(const char *path) {
 }
 
 static size_t count_dashes(const struct br_job_options *options) {
-    size_t count =
-        (size_t)(is_dash(options->good_to) + is_dash(options->failed_to) + is_dash(options->trace));
+    size_t count = (size_t)(is_dash(options->good_to) + is_dash(options->failed_to) +
+                            is_dash(options->trace) + is_dash(options->results_to));
     for (size_t i = 0; i < options->reports.count; i++)
         count += is_dash(options->reports.items[i]);
     return count;
@@ -82,12 +98,35 @@ struct br_error *br__options_check(const struct br_job_options *options) {
         {options->post && (has_plain_command || options->save),
          "--post goes with neither --save nor a command, unless that is a --worker"},
         {options->post && !br__url_is_web(options->post), "--post needs an http or https URL"},
-        {!options->post && (options->method || options->expect.count || options->idempotency_key ||
-                            options->resend),
-         "-X, --expect, --idempotency-key and --resend go with --post"},
+        {!options->post && (options->method || options->idempotency_key || options->resend),
+         "-X, --idempotency-key and --resend go with --post"},
         {options->method && !is_method(options->method), "-X takes POST, PUT, PATCH or DELETE"},
-        {!are_expectations(&options->expect),
-         "--expect takes a JSON pointer and a value, such as /ok=true"},
+        {!are_expectations(&options->expect), "--expect takes a JSON pointer and a value, such as "
+                                              "/ok=true, or one after '!', such as '!/errors'"},
+        {options->expect.count && !options->post && !options->get,
+         "--expect goes with --post or --get"},
+        {options->get && (options->post || runs || options->merge),
+         "--get goes with neither --post, --merge nor a command"},
+        {options->get && !br__url_is_web(options->get), "--get needs an http or https URL"},
+        {options->get && !options->records,
+         "--get goes with --records; to fetch a list of URLs, use --from"},
+        {!options->post &&
+             (options->body || options->form.count || options->batch_as || options->each),
+         "--body, --form, --batch-as and --each go with --post"},
+        {options->post && !options->records && (options->body || options->batch),
+         "with --post, --body and --batch go with --records"},
+        {options->form.count && (options->body || options->batch),
+         "--form goes with neither --body nor --batch"},
+        {!are_form_fields(&options->form), "--form takes NAME=VALUE, such as 'email={email}'"},
+        {!options->batch && (options->batch_as || options->each),
+         "--batch-as and --each go with --batch"},
+        {options->each && *options->each && !is_pointer(options->each),
+         "--each takes a JSON pointer, such as /items, or '' for the whole reply"},
+        {options->each && !options->expect.count,
+         "--each needs --expect to tell a good result, such as --expect '!/error'"},
+        {options->match && !options->each, "--match goes with --each"},
+        {options->match && !is_match(options->match),
+         "--match takes two JSON pointers, such as /_id=/id"},
         {!are_picks(&options->picks),
          "each --pick takes a name of its own and a JSON pointer, such as id=/id"},
         {options->picks.count && !options->post && !options->get && !runs,
@@ -132,10 +171,10 @@ struct br_error *br__options_check(const struct br_job_options *options) {
         {options->merge && !options->sources.count, "--merge needs the reports to join"},
         {options->save && !fetches,
          "--save keeps downloads, but no source is a URL; for a file of URLs, use --from"},
-        {shapes_requests && !fetches && !options->post,
+        {shapes_requests && !fetches && !options->post && !options->get,
          "-H, --cacert, --insecure and --per-host go with URLs that batchrun fetches, or with "
          "--post"},
-        {options->accept && (!fetches || options->records) && !options->post,
+        {options->accept && (!fetches || options->records) && !options->post && !options->get,
          "--accept goes with URLs that batchrun fetches as items, or with --post"},
     };
     for (size_t i = 0; i < BR_COUNT(rules); i++)

@@ -82,7 +82,7 @@ static uint64_t hash_table_options(uint64_t hash, const struct br_read_options *
 }
 
 /* How content is checked, the schemas' text included. */
-static uint64_t hash_checks(const struct br_config *config, const struct br_job_options *options) {
+static uint64_t hash_checks(struct br_config *config, const struct br_job_options *options) {
     const struct br_read_options *read = &options->read;
     const struct br_reader_settings *reader = &config->reader;
     const char *const texts[] = {reader->formats.for_all, br__rules_plain_value(&reader->encodings),
@@ -105,6 +105,10 @@ static uint64_t hash_checks(const struct br_config *config, const struct br_job_
         hash = br__hash_text(hash, options->key);
     for (size_t i = 0; i < reader->schemas.rules.count; i++)
         hash = br__hash_text(hash, br__glob_text(&reader->schemas.rules.all[i].glob));
+    if (options->get) {
+        hash = br__hash_text(hash, place_of(config, options->get, false));
+        hash = hash_strings(hash_strings(hash, &options->expect), &options->picks);
+    }
     if (reader->formats.rules.with_glob)
         hash = hash_strings(hash, &options->formats);
     if (reader->encodings.with_glob)

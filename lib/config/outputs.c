@@ -66,8 +66,11 @@ static struct br_error *name_lists(struct br_config *config, const struct br_job
                                               .reader = &config->reader,
                                               .sources = config->sources.named,
                                               .callbacks = &config->callbacks};
+    config->lists.picks = br__config_copy_all(config, options->picks);
     const char *failed = output_name(config, options->failed_to);
     struct br_error *err = name_list(config, BR_LIST_GOOD, output_name(config, options->good_to));
+    if (!err)
+        err = name_list(config, BR_LIST_RESULTS, output_name(config, options->results_to));
     if (!err)
         err = name_list(config, BR_LIST_FAILED, failed);
     if (err || !failed || !options->post || br__draft_is_stream(failed))

@@ -35,7 +35,13 @@ static uint64_t hash_manner(const struct br_config *config) {
         if (!br__url_is_credential_name(line->data, name))
             headers += br__hash_text(hash_lower_case(0, line->data, name), value);
     }
-    return br__hash_number(br__hash_text(headers, config->post.method), config->post.sends_key);
+    uint64_t hash =
+        br__hash_number(br__hash_text(headers, config->post.method), config->post.sends_key);
+    if (config->reshape.body)
+        hash = br__hash_text(hash, config->reshape.body);
+    for (size_t i = 0; i < config->reshape.form.count; i++)
+        hash = br__hash_text(hash, config->reshape.form.items[i]);
+    return hash;
 }
 
 static uint64_t hash_key_fields(const struct br_key_fields *key) {
@@ -70,8 +76,11 @@ struct br_error *br__config_set_sending(struct br_config *config,
                                         const struct br_job_options *options) {
     struct br_journal_settings *journal = &config->journal;
     const char *method = config->post.method;
+    /* A later run makes other batches, whose keys the server has not seen. */
+    bool repeats_safely =
+        config->post.repeats_safely && !(options->batch && options->idempotency_key);
     journal->policy = (struct br_policy){.resend = options->resend,
-                                         .repeats_safely = config->post.repeats_safely,
+                                         .repeats_safely = repeats_safely,
                                          .repeats = options->repeats,
                                          .updates = strcmp(method, "POST") != 0,
                                          .overwrites = strcmp(method, "PUT") == 0 ||
@@ -90,5 +99,10 @@ struct br_error *br__config_set_sending(struct br_config *config,
         journal->shard_rule = BR_SHARD_BY_FILE;
     if (journal->shard_rule == BR_SHARD_BY_OLD_KEY)
         journal->shard_rule = journal->keeps_order ? BR_SHARD_BY_ADDRESS : BR_SHARD_BY_VALUES;
+    /* A record that waited for the one before it would never share a batch with it. */
+    if (options->batch && journal->keeps_order) {
+        journal->keeps_order = false;
+        config->web.http.per_host = 1;
+    }
     return br__notes_follow(config, !options->journal);
 }

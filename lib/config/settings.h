@@ -168,11 +168,11 @@ struct br_reshape_settings {
     const struct br_callbacks *callbacks;
 };
 
+/** They also serve --get. */
 struct br_post_settings {
     const struct br_group_settings *groups;
     const char *batch_as; /**< NULL for an array, "lines" or a template. */
     const char *each, *match;
-    bool is_form;
     const char *media_type;  /**< Of what is sent; NULL if each item has its own. */
     struct br_strings picks; /**< Each "NAME=POINTER". */
     const struct br_web_settings *web;

@@ -42,16 +42,16 @@ static struct br_error *check_cacert(struct br_config *config, const char *path)
 }
 
 static void set_post(struct br_config *config, const struct br_job_options *options) {
+    const char *url = options->get ? options->get : options->post;
     char method[sizeof "DELETE"] = "POST";
     for (size_t i = 0; options->method && i <= strlen(options->method); i++)
         method[i] = (char)toupper((unsigned char)options->method[i]);
     config->post = (struct br_post_settings){
         .web = &config->web,
         .reader = &config->reader,
-        .url = br__config_copy(config, options->post),
-        .origin = br__config_printf(config, "%.*s", (int)br__url_origin_length(options->post),
-                                    options->post),
-        .method = br__config_copy(config, method),
+        .url = br__config_copy(config, url),
+        .origin = br__config_printf(config, "%.*s", (int)br__url_origin_length(url), url),
+        .method = options->get ? "GET" : br__config_copy(config, method),
         .expect = br__config_copy_all(config, options->expect),
         .has_fields = options->records,
         .sends_key = options->idempotency_key,
@@ -79,7 +79,7 @@ struct br_error *br__config_load_web(struct br_config *config,
     web->http.timeout_ms = options->timeout_ms;
     web->http.cacert = br__config_copy(config, options->cacert);
     web->http.insecure = options->insecure;
-    if (options->post)
+    if (options->post || options->get)
         set_post(config, options);
     struct br_error *err = read_headers(config, &options->headers);
     if (!err && options->accept)

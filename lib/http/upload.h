@@ -14,9 +14,11 @@ struct br_http_upload {
     const char *bytes; /**< The body, or NULL for the file at `path`. */
     const char *path;
     const struct br_stamp *stamp; /**< A file that no longer has it is never sent whole. */
-    bool repeats_safely;          /**< The server takes it once, however often it is sent. */
-    bool has_key;                 /**< Then 409 means that the server is still at work on it. */
-    bool needs_whole_reply;       /**< Else a good status is enough. */
+    const char *frame;            /**< Unless NULL, the file goes in at `file_at` of these bytes. */
+    size_t file_at;
+    bool repeats_safely;    /**< The server takes it once, however often it is sent. */
+    bool has_key;           /**< Then 409 means that the server is still at work on it. */
+    bool needs_whole_reply; /**< Else a good status is enough. */
     /** Called once before each send: early over an open connection, so that many can prepare at
      * once. */
     void (*announce)(void *user);

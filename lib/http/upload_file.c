@@ -17,6 +17,8 @@ struct br_upload_file {
     br_block_fn *on_block;
     void *user;
     bool is_reading;
+    const char *frame; /* borrowed from the upload, and not for the worker */
+    size_t frame_length, frame_taken, file_at;
 
     /* During a read, these are the worker's. */
     char *path;
@@ -86,6 +88,9 @@ struct br_upload_file *br__upload_file_open(struct br_runtime *runtime, struct b
                                     .signal = br_signal_new(runtime),
                                     .on_block = on_block,
                                     .user = user,
+                                    .frame = upload->frame,
+                                    .frame_length = upload->length - upload->stamp->size,
+                                    .file_at = upload->file_at,
                                     .path = strdup(upload->path),
                                     .stamp = *upload->stamp};
     if (!file->signal || !file->path) {
@@ -96,9 +101,21 @@ struct br_upload_file *br__upload_file_open(struct br_runtime *runtime, struct b
     return file;
 }
 
+static size_t take_frame(struct br_upload_file *file, size_t end, char *into, size_t room) {
+    size_t count = BR_MIN(room, end - file->frame_taken);
+    if (count)
+        memcpy(into, file->frame + file->frame_taken, count);
+    file->frame_taken += count;
+    return count;
+}
+
 size_t br__upload_file_take(struct br_upload_file *file, char *into, size_t room) {
     if (file->is_reading)
         return 0;
+    if (file->frame_taken < file->file_at)
+        return take_frame(file, file->file_at, into, room);
+    if (file->taken == file->length)
+        return take_frame(file, file->frame_length, into, room);
     size_t count = BR_MIN(room, file->length - file->taken);
     memcpy(into, file->block + file->taken, count);
     file->taken += count;

@@ -67,6 +67,18 @@ static struct br_error *unpack(struct br_content *content, const struct br_packi
     return err;
 }
 
+const char *br__item_media_type(const struct br_item *item,
+                                const struct br_reader_settings *reader) {
+    if (item->kind == BR_ITEM_RECORD)
+        return "application/json";
+    const struct br_content content = br__content_of_item(item);
+    struct br_format_choice choice = br__content_choose(&content, reader);
+    if (choice.packing)
+        return br__packing_media_type(choice.packing);
+    return br__format_media_type(choice.format ? choice.format : &br__bytes_format,
+                                 content.path.given);
+}
+
 struct br_error *br__content_open(struct br_content *content,
                                   const struct br_reader_settings *reader, struct br_budget *budget,
                                   const struct br_file *file, struct br_stream *stream) {

@@ -31,6 +31,10 @@ struct br_content br__content_of_item(const struct br_item *item);
 struct br_format_choice br__content_choose(const struct br_content *content,
                                            const struct br_reader_settings *reader);
 
+/** What a server is told that it is. */
+const char *br__item_media_type(const struct br_item *item,
+                                const struct br_reader_settings *reader);
+
 /** Both open the stored bytes, wherever they are. */
 struct br_error *br__item_open(const struct br_item *item, struct br_file *file,
                                struct br_worker *worker);

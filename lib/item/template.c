@@ -26,21 +26,25 @@ static bool is_record(const struct br_subject *subject) {
     return subject->item ? subject->item->kind == BR_ITEM_RECORD : subject->is_record;
 }
 
-/* Sets *found to the field, or to NULL if there is none. False when out of memory. */
-static bool find_field(struct br_subject *subject, const struct br_piece *piece,
-                       const struct br_value **found) {
+const struct br_value *br__subject_root(struct br_subject *subject) {
+    if (subject->tree.count)
+        return subject->tree.values;
     size_t length;
     const char *json = br__item_json(subject->item, &length);
+    struct br_json_scan scan;
+    br__json_parse(&scan, json, json + length, &subject->tree);
+    if (!scan.fault)
+        return subject->tree.values;
+    subject->tree.count = 0; /* it was JSON when it became an item, so memory ran out */
+    return NULL;
+}
+
+bool br__template_find_field(struct br_subject *subject, const struct br_piece *piece,
+                             const struct br_value **found) {
+    const struct br_value *root = br__subject_root(subject);
     *found = NULL;
-    if (!subject->tree.count) {
-        struct br_json_scan scan;
-        br__json_parse(&scan, json, json + length, &subject->tree);
-        if (scan.fault) { /* it was JSON when it became an item */
-            subject->tree.count = 0;
-            return false;
-        }
-    }
-    const struct br_value *root = subject->tree.values;
+    if (!root)
+        return false;
     if (*piece->text == '/')
         *found = br__pointer_find(root, piece->text, piece->length);
     else if (root->type == BR_OBJECT)
@@ -92,7 +96,7 @@ static bool is_field(const struct br_piece *piece, struct br_subject *subject) {
         return true;
     /* Out of memory, it counts as a field, so that filling it in reports the error. */
     const struct br_value *found;
-    return subject->item && (!find_field(subject, piece, &found) || found);
+    return subject->item && (!br__template_find_field(subject, piece, &found) || found);
 }
 
 static bool is_relative(enum br_piece_kind kind) {
@@ -176,7 +180,7 @@ static struct br_error *refuse(const struct br_piece *piece, const char *why) {
 static struct br_error *add_field(struct br_buf *out, const struct br_piece *piece,
                                   struct br_subject *subject) {
     const struct br_value *value;
-    if (!find_field(subject, piece, &value))
+    if (!br__template_find_field(subject, piece, &value))
         return br_error_no_memory();
     if (!value || value->type == BR_NULL)
         return refuse(piece, value ? "is null in this record" : "is not a field of this record");

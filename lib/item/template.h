@@ -51,6 +51,13 @@ bool br__template_has_placeholder(const char *template, bool has_fields);
 /** A usage error if a URL has braces that can name nothing. */
 struct br_error *br__template_check_url(const char *url, bool has_fields);
 
+/** The value of a record, parsed once. NULL when out of memory. */
+const struct br_value *br__subject_root(struct br_subject *subject);
+
+/** Sets *found to the field that `piece` names, or to NULL. False when out of memory. */
+bool br__template_find_field(struct br_subject *subject, const struct br_piece *piece,
+                             const struct br_value **found);
+
 void br__subject_release(struct br_subject *subject);
 
 enum br_place {

@@ -34,7 +34,7 @@ static struct br_error *refuse_reply(const struct br_web_settings *web,
 }
 
 /* Only a name's own characters are taken, since iconv reads a slash as the start of options. */
-static void take_charset(struct br_body *body, const char *type) {
+void br__web_read_charset(const char *type, char *charset, size_t size) {
     for (const char *part = type; part && (part = strchr(part, ';'));) {
         part += strspn(part, "; \t");
         if (strncasecmp(part, "charset=", strlen("charset=")) != 0)
@@ -42,11 +42,11 @@ static void take_charset(struct br_body *body, const char *type) {
         const char *name = part + strlen("charset=");
         name += strspn(name, "\"'");
         int length = (int)strcspn(name, "\"';,/ \t");
-        snprintf(body->charset, sizeof body->charset, "%.*s", length, name);
+        snprintf(charset, size, "%.*s", length, name);
     }
     /* Servers that ask file(1) for the type say this of whatever is packed. */
-    if (strcasecmp(body->charset, "binary") == 0)
-        body->charset[0] = '\0';
+    if (strcasecmp(charset, "binary") == 0)
+        charset[0] = '\0';
 }
 
 struct br_error *br__web_open_body(const struct br_web_settings *web, struct br_body_store *store,
@@ -63,7 +63,7 @@ struct br_error *br__web_open_body(const struct br_web_settings *web, struct br_
     body->largest = web->largest_body;
     const char *type = br__exchange_header(exchange, "Content-Type", 0);
     body->format = br__format_of_type(type);
-    take_charset(body, type);
+    br__web_read_charset(type, body->charset, sizeof body->charset);
     /* We ask for none, but an object store sends what was uploaded. */
     body->packing = br__packing_named(br__exchange_header(exchange, "Content-Encoding", 0));
     *out = body;

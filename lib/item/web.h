@@ -10,6 +10,9 @@
 struct br_error *br__web_fill_headers(const struct br_web_settings *web, const struct br_item *item,
                                       struct br_headers *headers);
 
+/** Writes what a Content-Type, which may be NULL, declares into `charset`, which starts empty. */
+void br__web_read_charset(const char *type, char *charset, size_t size);
+
 /**
  * From on_head. Sets *out to a body for the reply, which takes `name`.
  * A reply that announces more than `largest_body`, or whose content is still to come, is an error.

@@ -36,6 +36,8 @@ static void add_own_code(struct br_route *route, const struct br_config *config)
 static void add_action(struct br_route *route, const struct br_config *config) {
     switch (config->action) {
     case BR_ACTION_CHECK:
+        if (config->post.url)
+            add(route, &br__get_step, &config->post);
         break;
     case BR_ACTION_SAVE:
         add(route, &br__save_step, &config->save);
@@ -45,6 +47,8 @@ static void add_action(struct br_route *route, const struct br_config *config) {
             add(route, &br__command_step, &config->command);
         break;
     case BR_ACTION_POST:
+        if (config->reshape.body || config->reshape.form.count)
+            add(route, &br__reshape_step, &config->reshape);
         /* What a PUT or DELETE without a key may have done does not matter to the next run. */
         if ((!config->journal.policy.overwrites || config->journal.key_fields) && !config->dry_run)
             add(route, &br__reserve_step, &config->groups);

@@ -1,4 +1,6 @@
 /* CSV: a row for each outcome, always under the same header. */
+#include "report/csv.h"
+
 #include "report/rows.h"
 
 /* A spreadsheet would run such a cell. The last four are the first four at full width. */
@@ -35,7 +37,7 @@ static void add_text(struct br_buf *out, const struct br_value *text) {
     br__buf_add_char(out, '"');
 }
 
-static void add_cell(struct br_buf *out, const struct br_value *value) {
+void br__csv_add_cell(struct br_buf *out, const struct br_value *value) {
     if (value->type == BR_BOOLEAN)
         br__buf_add_text(out, value->flags & BR_TRUE ? "true" : "false");
     else if (value->type == BR_NUMBER)
@@ -52,7 +54,7 @@ static void add_row(struct br_buf *out, const struct br_row *row, void *user) {
     (void)user;
     for (enum br_field field = 0; field < BR_FLAT_FIELD_COUNT; field++) {
         if (row->fields[field])
-            add_cell(out, row->fields[field]);
+            br__csv_add_cell(out, row->fields[field]);
         br__buf_add_char(out, after(field));
     }
 }

@@ -35,7 +35,10 @@ struct br_error *br__lists_init(struct br_lists *lists, const struct br_list_set
         struct br_list *list = &lists->lists[kind];
         list->path = settings->paths[kind].whole;
         list->partial_path = settings->paths[kind].partial;
-        if (list->path)
+        if (list->path && kind == BR_LIST_RESULTS)
+            err = br_error_wrap(br__results_init(&lists->results, list->path, settings),
+                                CANNOT_WRITE, list->path);
+        else if (list->path)
             err = br_error_wrap(check_name(list->path, settings), CANNOT_WRITE, list->path);
     }
     return err;
@@ -153,11 +156,22 @@ static void note_origin(struct br_lists *lists, struct br_origin *origin) {
     lists->last_origin = br__origin_ref(origin);
 }
 
+static struct br_error *add_result(struct br_lists *lists, const struct br_item *item) {
+    struct br_list *list = &lists->lists[BR_LIST_RESULTS];
+    if (!list->path)
+        return NULL;
+    return br_error_wrap(br__results_add(&lists->results, &list->spool, item), CANNOT_WRITE,
+                         list->path);
+}
+
 struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *item) {
     struct br_list *list = &lists->lists[kind_of(lists, item)];
     bool is_record = item->kind == BR_ITEM_RECORD;
     if (is_record && item->record.origin != lists->last_origin)
         note_origin(lists, item->record.origin);
+    struct br_error *err = add_result(lists, item);
+    if (err)
+        return err;
     /* With --records, any other item stands for a source that broke off. */
     if (!list->path || item->kind == BR_ITEM_PIPE || lists->settings->hold_records != is_record)
         return NULL;
@@ -175,8 +189,11 @@ static struct br_error *save_as(struct br_lists *lists, struct br_list *list, co
     /* Rejects are read again with the same options, and --footer must not take their last rows. */
     bool is_rejects = list != &lists->lists[BR_LIST_GOOD];
     uint64_t footer = is_rejects ? lists->settings->reader->options.footer : 0;
-    struct br_error *err = br__list_file_save(path, &list->spool, origin, footer, encoding,
-                                              &list->readers, lists->settings);
+    struct br_error *err =
+        list == &lists->lists[BR_LIST_RESULTS]
+            ? br__results_save(&lists->results, path, &list->spool, &list->readers)
+            : br__list_file_save(path, &list->spool, origin, footer, encoding, &list->readers,
+                                 lists->settings);
     if (err)
         return br_error_wrap(err, CANNOT_WRITE, path);
     list->went_to_partial = path == list->partial_path;
@@ -197,7 +214,7 @@ static bool is_partial(const struct br_lists *lists, enum br_list_kind kind, enu
         return access(list->path, F_OK) == 0;
     /* Whoever stops at a failure wants to see it, but an export is still cut short by that. */
     if (stopped == BR_STOPPED_BY_FAILURES)
-        return kind == BR_LIST_GOOD && lists->settings->hold_records;
+        return kind == BR_LIST_RESULTS || (kind == BR_LIST_GOOD && lists->settings->hold_records);
     return true;
 }
 
@@ -258,4 +275,5 @@ void br__lists_release(struct br_lists *lists) {
     br__origin_release(lists->first_origin);
     br__origin_release(lists->last_origin);
     br__buf_release(&lists->line);
+    br__results_release(&lists->results);
 }

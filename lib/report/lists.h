@@ -5,6 +5,7 @@
 #include "base/access.h"
 #include "config/settings.h"
 #include "item/item.h"
+#include "report/results.h"
 #include "report/spool.h"
 
 /** Zero it to start. */
@@ -19,6 +20,7 @@ struct br_lists {
         struct br_origin *origin; /* of its first record */
     } lists[BR_LIST_COUNT];
     struct br_origin *first_origin; /* for a list that stays empty */
+    struct br_results_file results;
     uint64_t left_out;
     struct br_buf line;
     struct br_origin *last_origin;

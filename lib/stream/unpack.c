@@ -229,6 +229,8 @@ const struct br_packing *br__packing_of_tar(const char *name) {
 }
 
 const struct br_packing *br__packing_named(const char *name) {
+    if (name && strcasecmp(name, "x-gzip") == 0) /* as old servers call it */
+        name = "gzip";
     for (size_t i = 0; name && i < BR_COUNT(packings); i++)
         if (strcasecmp(packings[i].name, name) == 0)
             return &packings[i];

@@ -13,13 +13,21 @@
 
 enum { PARKING_PERIOD_MS = 20, MOST_PROXY_REFUSALS = 20 };
 
-/* An item that this step holds, whether it waits or runs. */
+/* The items of one request, whether it waits or runs. Only one that is alone is ever parked. */
 struct queued_item {
     struct br_link link;
     struct br_request_step *step;
-    struct br_item *item;
     struct br_queue_place place;
+    struct repetition *repetition; /* NULL for the first request that holds them */
     bool parked, begun;
+    unsigned count;
+    struct br_item *items[];
+};
+
+struct repetition {
+    const char *url;
+    struct br_timer *timer;
+    unsigned attempts, waits; /* so far */
 };
 
 struct running_item {
@@ -38,7 +46,7 @@ static void park_all(struct br_request_step *step) {
         br__list_append(&step->parked, &queued->link);
         /* Set first, because parking may find that the pool has to stop, which frees it. */
         queued->parked = true;
-        if (br_pool_park(step->host->pool, queued->item->weight))
+        if (br_pool_park(step->host->pool, queued->items[0]->weight))
             continue;
         queued->parked = false;
         br__list_remove(&queued->link);
@@ -62,14 +70,20 @@ static void hand_back(struct queued_item *queued,
     struct br_request_step *step = queued->step;
     br__list_remove(&queued->link);
     if (queued->parked)
-        br_pool_unpark(step->host->pool, queued->item->weight);
-    hand_over(step->host, queued->item);
+        br_pool_unpark(step->host->pool, queued->items[0]->weight);
+    for (size_t i = 0; i < queued->count; i++)
+        hand_over(step->host, queued->items[i]);
     br__place_leave(&queued->place);
+    if (queued->repetition)
+        br_timer_free(queued->repetition->timer);
+    free(queued->repetition);
     free(queued);
 }
 
 static void fail_queued(struct queued_item *queued, struct br_error *error) {
-    br__item_fail(queued->item, error);
+    for (size_t i = 0; i < queued->count; i++)
+        br__item_fail(queued->items[i], br_error_ref(error));
+    br_error_free(error);
     hand_back(queued, queued->step->host->pass);
 }
 
@@ -108,14 +122,20 @@ static void watch_proxy(struct br_request_step *step, const struct br_http_reply
 static void on_settled(struct br_promise *settled, void *user) {
     struct running_item *running = user;
     struct br_request *request = &running->request;
-    struct br_outcome *outcome = &request->item->outcome;
-    outcome->attempts = BR_MAX(request->reply.attempts, 1);
-    outcome->elapsed_ns += uv_hrtime() - running->started_ns;
-    if (request->reply.status)
-        outcome->status = request->reply.status;
-    br__item_fail(request->item, br_error_ref(br_promise_error(settled)));
+    const struct repetition *repetition = running->queued->repetition;
+    unsigned attempts = (repetition ? repetition->attempts : 0) + request->reply.attempts;
+    uint64_t elapsed_ns = uv_hrtime() - running->started_ns;
+    for (size_t i = 0; i < request->count; i++) {
+        struct br_outcome *outcome = &request->items[i]->outcome;
+        outcome->attempts = BR_MAX(attempts, 1);
+        outcome->elapsed_ns += elapsed_ns;
+        if (request->reply.status)
+            outcome->status = request->reply.status;
+        br__item_fail(request->items[i], br_error_ref(br_promise_error(settled)));
+    }
     request->step->work->conclude(request);
     watch_proxy(request->step, &request->reply, br_promise_error(settled));
+    running->queued->count = (unsigned)request->count;
     hand_back(running->queued, request->step->host->pass);
     br__headers_release(&request->headers);
     free(running);
@@ -126,7 +146,10 @@ static void run_attempts(struct queued_item *queued, struct running_item *runnin
     struct br_signal *signal = br_pool_cancelling(step->host->pool);
     *running = (struct running_item){
         .request = {.step = step,
-                    .item = queued->item,
+                    .item = queued->items[0],
+                    .items = queued->items,
+                    .count = queued->count,
+                    .waits = queued->repetition ? queued->repetition->waits : 0,
                     .http = {.headers = &running->request.headers,
                              .accept = step->web->accept,
                              .secrets = br__http_secrets(step->host->http),
@@ -142,7 +165,7 @@ static void run_attempts(struct queued_item *queued, struct running_item *runnin
         .started_ns = uv_hrtime(),
     };
     struct br_request *request = &running->request;
-    struct br_error *err = br__web_fill_headers(step->web, queued->item, &request->headers);
+    struct br_error *err = br__web_fill_headers(step->web, request->item, &request->headers);
     err = br__error_first(err, step->work->prepare(request));
     br_promise_await(err ? br_promise_rejected(step->host->runtime, err)
                          : br__http_send_with_retries(&running->attempts, &step->web->retry),
@@ -156,7 +179,8 @@ static void on_first_slot(void *user) {
         return;
     }
     queued->begun = true;
-    br__item_begin(queued->item);
+    for (size_t i = 0; i < queued->count; i++)
+        br__item_begin(queued->items[i]);
     struct running_item *running = malloc(sizeof *running);
     if (running)
         run_attempts(queued, running);
@@ -164,20 +188,70 @@ static void on_first_slot(void *user) {
         fail_queued(queued, br_error_no_memory());
 }
 
-static void take_one(struct br_request_step *step, struct br_item *item) {
-    const char *url = step->work->admit(step, item);
-    struct queued_item *queued = url ? malloc(sizeof *queued) : NULL;
-    if (!queued) {
-        br__item_fail(item, url ? br_error_no_memory() : NULL);
-        step->host->pass(step->host, item);
-        return;
+/* Without the memory for it, or after a stop, it hands the items back and gives NULL. */
+static struct queued_item *hold(struct br_request_step *step, struct br_item *const *items,
+                                size_t count) {
+    size_t size = count * sizeof(struct br_item *);
+    bool may_begin = br__host_may_begin(step->host);
+    struct queued_item *queued = may_begin ? malloc(sizeof *queued + size) : NULL;
+    if (queued) {
+        *queued = (struct queued_item){.step = step, .count = (unsigned)count};
+        memcpy(queued->items, items, size);
+        br__list_append(&step->in_window, &queued->link);
+        return queued;
     }
-    *queued = (struct queued_item){.step = step, .item = item};
-    br__list_append(&step->in_window, &queued->link);
-    struct br_error *err =
-        br__http_queue(step->host->http, &queued->place, url, false, on_first_slot, queued);
+    for (size_t i = 0; i < count; i++) {
+        br__item_fail(items[i], br_error_no_memory());
+        (may_begin ? step->host->pass : step->host->drop)(step->host, items[i]);
+    }
+    return NULL;
+}
+
+static void wait_for_slot(struct queued_item *queued, const char *url) {
+    struct br_error *err = br__http_queue(queued->step->host->http, &queued->place, url,
+                                          queued->repetition, on_first_slot, queued);
     if (err)
         fail_queued(queued, err);
+}
+
+void br__request_step_queue(struct br_request_step *step, const char *url,
+                            struct br_item *const *items, size_t count) {
+    struct queued_item *queued = hold(step, items, count);
+    if (queued)
+        wait_for_slot(queued, url);
+}
+
+static void on_wait_over(void *user) {
+    struct queued_item *queued = user;
+    wait_for_slot(queued, queued->repetition->url);
+}
+
+void br__request_repeat(const struct br_request *request, const char *url,
+                        struct br_item *const *items, size_t count, uint64_t wait_ms) {
+    struct queued_item *queued = hold(request->step, items, count);
+    if (!queued)
+        return;
+    struct repetition *repetition = queued->repetition = malloc(sizeof *repetition);
+    if (repetition)
+        *repetition = (struct repetition){
+            .url = url,
+            .timer = br_timer_new(request->step->host->runtime, on_wait_over, queued),
+            .attempts = items[0]->outcome.attempts,
+            .waits = request->waits + (wait_ms > 0)};
+    if (!repetition || !repetition->timer)
+        fail_queued(queued, br_error_no_memory());
+    else if (wait_ms)
+        br_timer_start(repetition->timer, wait_ms, 0);
+    else
+        wait_for_slot(queued, url);
+}
+
+static void take_one(struct br_request_step *step, struct br_item *item) {
+    const char *url = step->work->admit(step, item);
+    if (url)
+        br__request_step_queue(step, url, &item, 1);
+    else
+        step->host->pass(step->host, item);
 }
 
 static void take(struct br_step *base, struct br_item **items, size_t count) {

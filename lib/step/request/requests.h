@@ -1,5 +1,5 @@
 /*
- * A step that makes a request for each item: the wait for a slot, the retries, parking and
+ * A step that makes a request for each item or batch: the wait for a slot, the retries, parking and
  * stopping. What is requested, and what becomes of the reply, is up to the step that embeds it.
  */
 #ifndef BR_STEP_REQUEST_REQUESTS_H
@@ -10,11 +10,14 @@
 
 struct br_request_step;
 
-/** An item from its first slot until it is passed on. */
+/** An item, or a batch of them, from its first slot until it is passed on. */
 struct br_request {
     struct br_request_step *step;
-    struct br_item *item;
-    struct br_headers headers;   /**< The user's, filled in. `prepare` may add to them. */
+    struct br_item *item; /**< The first of `items`, and outside a batch the only one. */
+    struct br_item **items;
+    size_t count;              /**< `conclude` lowers it for the items that it has queued again. */
+    unsigned waits;            /**< How often br__request_repeat() has made these items wait. */
+    struct br_headers headers; /**< The user's, filled in. `prepare` may add to them. */
     struct br_http_request http; /**< Its `user` is this struct. */
     struct br_http_reply reply;
     void *own; /**< For the step that embeds this one. */
@@ -50,6 +53,17 @@ struct br_request_step {
 struct br_error *br__request_step_open(struct br_request_step *step, struct br_step_host *host,
                                        const struct br_web_settings *web,
                                        const struct br_request_work *work);
+
+/** Takes the items, but not the array, for one request. Only for work that `has_one_host`. */
+void br__request_step_queue(struct br_request_step *step, const char *url,
+                            struct br_item *const *items, size_t count);
+
+/**
+ * From `conclude`, the same for items of `request`. The new request waits `wait_ms`, and then goes
+ * before all others. `url` is borrowed until then.
+ */
+void br__request_repeat(const struct br_request *request, const char *url,
+                        struct br_item *const *items, size_t count, uint64_t wait_ms);
 
 void br__request_step_release(struct br_request_step *step);
 

@@ -1,0 +1,25 @@
+/* What is sent for an item in place of its own content. */
+#ifndef BR_ITEM_PAYLOAD_H
+#define BR_ITEM_PAYLOAD_H
+
+#include "item/item.h"
+
+struct br_payload {
+    size_t length;
+    size_t file_at; /**< Where the content of the item's file goes in, if it `has_file`. */
+    bool has_file;
+    char bytes[]; /**< BR_PADDING zeros follow them. */
+};
+
+/** Gives `item` a copy of `bytes`. Out of memory, the item fails and has no payload. */
+void br__item_set_payload(struct br_item *item, const struct br_buf *bytes);
+
+/** The payload, or else the JSON of a record. */
+static inline const char *br__item_sent_text(const struct br_item *item, size_t *length) {
+    if (!item->payload)
+        return br__item_json(item, length);
+    *length = item->payload->length;
+    return item->payload->bytes;
+}
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef BR_REPORT_CSV_H
+#define BR_REPORT_CSV_H
+
+#include "base/buf.h"
+#include "format/value.h"
+
+/** A boolean, number or string as a cell that no spreadsheet runs as a formula. */
+void br__csv_add_cell(struct br_buf *out, const struct br_value *value);
+
+#endif
