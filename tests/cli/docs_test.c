@@ -85,8 +85,8 @@ END_TEST
 /* PAGE names one page to try against an installed command, which has no build folder around it. */
 void add_tests(TCase *tests) {
     const char *only = getenv("PAGE");
-    glob(only ? only : text_of("%s/../{README,docs/*}.md", getenv("FIXTURES")), GLOB_BRACE, NULL,
-         &pages);
+    glob(only ? only : text_of("%s/../{README,docs/*,docs/guides/*}.md", getenv("FIXTURES")),
+         GLOB_BRACE, NULL, &pages);
     tcase_add_loop_test(tests, the_commands_of_a_page_do_what_it_says, 0, (int)pages.gl_pathc);
     if (only)
         return;

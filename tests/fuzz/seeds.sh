@@ -102,6 +102,12 @@ done
 
 seed link <<<'</a?p=1>; rel="prev first"; title="a\"b", </a?p=3> ; REL = next'
 
+for options in '\x00' '\x0d' '\x0f'; do
+    seed worker "$options" <<<'{"id": 17, "record": [{"a": 1.50}], "a": "é"}'
+    seed worker "$options" <<<'{"error": "no", "retryable": true, "id": "17"}'
+    seed worker "$options" <<<"{'id': 17, 'error': None}"
+done
+
 seed placeholder <<<$'x/{.}?{/} {//} {/.} {#} {rel} {rel.} {{}} ${a}\f-a/../b.c.d'
 seed placeholder <<<$'echo "{a}" \'{/b/0}\' $(( {n} )) `x {}` # {a}\ncat <<E\n\fa.csv#1\f{"a": "x y", "b": [{}], "n": 1}'
 
