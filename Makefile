@@ -150,6 +150,11 @@ test-install: deps deps-deb
 	@+$(SUBMAKE) $(BUILD)/tests/cli/docs_test
 	@tests/support/installed.sh $(BUILD)/tests/cli/docs_test
 
+# Installs PouchDB and json-server with npm, below $(BUILD).
+test-servers: deps-servers
+	@+$(SUBMAKE) all
+	@tests/support/servers.sh $(BUILD)/batchrun $(BUILD)/servers
+
 test-slurm: deps-slurm
 	@+$(SUBMAKE) all
 	@tests/support/slurm.sh $(BUILD)/batchrun
@@ -190,7 +195,7 @@ clean:
 	rm -rf $(BUILD)
 
 .PHONY: all docs install uninstall deb deps demo test run-tests conformance run-conformance \
-	test-consumers test-upgrade test-install test-slurm sanitize run-asan run-tsan lint format fuzz bench clean
+	test-consumers test-upgrade test-install test-servers test-slurm sanitize run-asan run-tsan lint format fuzz bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 -include $(ALL_C:%.c=$(BUILD)/objects/%.d)

@@ -192,6 +192,30 @@ START_TEST(a_record_that_spans_lines_goes_on_one) {
 }
 END_TEST
 
+START_TEST(another_night_sends_only_what_is_new_however_it_is_batched) {
+    struct server *server = server_start();
+    const char *command = text_of("batchrun --records a.jsonl --post %s/", server->url);
+    write_file("a.jsonl", THREE);
+    assert_status(sh("%s --body '\"{id}\"' --batch 2", command), 0);
+    write_file("a.jsonl", "{\"id\": \"d\"}\n" THREE);
+    assert_status(sh("%s --body '\"{id}\"' --batch 9", command), 0);
+    ck_assert_str_eq(request_at(server, 2).body, "[\"d\"]");
+    assert_status(sh("%s --body '[\"{id}\"]' --batch 9", command), 1);
+    ck_assert_str_eq(verdicts(), "duplicate duplicate duplicate duplicate");
+    ck_assert_uint_eq(request_count(server), 3);
+}
+END_TEST
+
+START_TEST(batches_of_a_put_are_full_and_go_one_at_a_time) {
+    struct server *server = server_start();
+    script(server, "/", {.delay_ms = 10});
+    assert_status(
+        sh("seq 6 >a.jsonl; batchrun --records a.jsonl -X PUT --post %s/ -n 2", server->url), 0);
+    ck_assert_uint_eq(most_open(server), 1);
+    ck_assert_str_eq(request_at(server, 2).body, "[5,6]");
+}
+END_TEST
+
 enum { MOST_RECORDS = 10000 };
 
 /* A record is its own number. The server refuses those that end in 13, in one way or another. */
@@ -337,6 +361,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_batch_holds_at_most_5_mib);
     tcase_add_test(tests, a_slow_source_does_not_hold_a_part_batch);
     tcase_add_test(tests, a_record_that_spans_lines_goes_on_one);
+    tcase_add_test(tests, another_night_sends_only_what_is_new_however_it_is_batched);
+    tcase_add_test(tests, batches_of_a_put_are_full_and_go_one_at_a_time);
     tcase_add_test(tests, bisecting_lets_the_bad_records_fail_alone);
     tcase_add_test(tests, a_doubtful_batch_is_retried_only_with_its_members_and_key);
     add_table_test(tests, kills_and_a_moody_server_cause_no_duplicate_and_no_loss, manners);
