@@ -25,10 +25,17 @@
 /* It passes the sample schema, and also serves as a page of records and as a reply to a post. */
 #define ORDER "{\"id\": 1, \"qty\": 2, \"ok\": true, \"data\": [{\"id\": 2, \"qty\": 1}]}\n"
 
+#define BULK_RESULTS                                                                               \
+    "[{\"id\": \"order-2\", \"error\": \"conflict\", \"reason\": \"Document update conflict.\"},"  \
+    " {\"id\": \"order-1\", \"rev\": \"1-a1\"}, {\"id\": \"order-3\", \"rev\": \"1-c3\"}]"
+
 static glob_t pages;
 
 static struct run run_page(const char *path) {
     struct server *server = server_start();
+    script(server, "/shop/_bulk_docs", {.status = 201, .body = BULK_RESULTS});
+    script(server, "/places?name=Bad", {.body = "{\"places\": [{\"lat\": 50.33, \"lon\": 7.71}]}"});
+    script(server, "/places?name=Atlantis", {.status = 404});
     script(server, "/", {.headers = "Content-Type: application/json\r\n", .body = ORDER});
     return sh(ROOT "/tests/support/docs.sh '%s' %s '%s'", path, server->url, ORDER);
 }

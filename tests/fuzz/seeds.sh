@@ -108,6 +108,18 @@ for options in '\x00' '\x0d' '\x0f'; do
     seed worker "$options" <<<"{'id': 17, 'error': None}"
 done
 
+record='{"a": "x\"", "b": [{}], "n": 1.0, "z": null}'
+for template in '{"k{n}": "{a}", "c": ["{/b/0}", "{x|{\"y\": 1}}", "{} {{a}} {#}"], "d": "{x}"} "{z|1}"' \
+    '{"docs": ["{records}"]}' '@@{a} {x|"y"}'; do
+    seed body <<<"$template"$'\f'"$record"
+done
+
+results='[{"id": 2, "error": {"reason": "no"}, "status": 429}, {"id": "1", "ok": true}]'
+for options in '\x00' '\x01' '\x03' '\x0b'; do
+    seed results "$options" <<<"$results"$'\f{"id": 1}\f{"id": 2, "status": 429}'
+done
+seed results '\x05' <<<'{"errors": true, "items": [{"index": {"_id": "1", "status": 503}}]}'$'\f{"_id": 1}'
+
 seed placeholder <<<$'x/{.}?{/} {//} {/.} {#} {rel} {rel.} {{}} ${a}\f-a/../b.c.d'
 seed placeholder <<<$'echo "{a}" \'{/b/0}\' $(( {n} )) `x {}` # {a}\ncat <<E\n\fa.csv#1\f{"a": "x y", "b": [{}], "n": 1}'
 
