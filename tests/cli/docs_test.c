@@ -33,10 +33,10 @@ static glob_t pages;
 
 static struct run run_page(const char *path) {
     struct server *server = server_start();
+    script(server, "/", {.headers = "Content-Type: application/json\r\n", .body = ORDER});
     script(server, "/shop/_bulk_docs", {.status = 201, .body = BULK_RESULTS});
     script(server, "/places?name=Bad", {.body = "{\"places\": [{\"lat\": 50.33, \"lon\": 7.71}]}"});
     script(server, "/places?name=Atlantis", {.status = 404});
-    script(server, "/", {.headers = "Content-Type: application/json\r\n", .body = ORDER});
     return sh(ROOT "/tests/support/docs.sh '%s' %s '%s'", path, server->url, ORDER);
 }
 
