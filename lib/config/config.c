@@ -170,7 +170,6 @@ static struct br_error *load_sources(struct br_config *config,
         .cuts_records = options->records,
         .reader = &config->reader,
         .at = br__config_copy(config, options->at),
-        .next = br__config_copy(config, options->next),
         .web = &config->web,
         .header_origin = config->post.origin,
         .records_ahead =
@@ -319,6 +318,7 @@ void br__config_free(struct br_config *config) {
     br__formats_release(&config->reader.formats);
     br__schemas_release(&config->reader.schemas);
     br__headers_release(&config->web.headers);
+    br__headers_release(&config->web.page_headers);
     br__own_paths_release(&config->own);
     br__arena_release(&config->arena);
     free(config);

@@ -77,6 +77,11 @@ static bool may_have_urls(const struct br_job_options *options) {
     return options->lists.count;
 }
 
+bool br__options_sign_in(const struct br_job_options *options) {
+    return options->headers.count || options->source_headers.count || options->header_command ||
+           options->cert || options->netrc;
+}
+
 struct br_error *br__options_check(const struct br_job_options *options) {
     bool has_command = options->command.count || options->shell;
     bool runs = has_command || options->step.run;
@@ -86,7 +91,7 @@ struct br_error *br__options_check(const struct br_job_options *options) {
                  options->records;
     bool fetches = may_have_urls(options) && (!runs || options->records);
     bool shapes_requests =
-        options->headers.count || options->cacert || options->insecure || options->per_host;
+        br__options_sign_in(options) || options->cacert || options->insecure || options->per_host;
     const struct {
         bool is_wrong;
         const char *message;
@@ -169,11 +174,16 @@ struct br_error *br__options_check(const struct br_job_options *options) {
               options->journal || options->shard.count || options->lists.count),
          "--merge only joins reports: give it their names and the outputs"},
         {options->merge && !options->sources.count, "--merge needs the reports to join"},
+        {(options->page || options->source_headers.count) &&
+             (!options->records || !may_have_urls(options)),
+         "--page and --source-header go with --records from a URL"},
+        {options->page && options->next, "give either --next or --page, not both"},
+        {options->cert_key && !options->cert, "--cert-key goes with --cert"},
         {options->save && !fetches,
          "--save keeps downloads, but no source is a URL; for a file of URLs, use --from"},
         {shapes_requests && !fetches && !options->post && !options->get,
-         "-H, --cacert, --insecure and --per-host go with URLs that batchrun fetches, or with "
-         "--post"},
+         "-H, --header-command, --netrc, --cert, --cacert, --insecure and --per-host go with URLs "
+         "that batchrun fetches, or with --post"},
         {options->accept && (!fetches || options->records) && !options->post && !options->get,
          "--accept goes with URLs that batchrun fetches as items, or with --post"},
     };

@@ -5,6 +5,7 @@
 #include "base/draft.h"
 #include "base/path.h"
 #include "config/config.h"
+#include "config/conflicts.h"
 
 /* Puts `mark` before `extension`, which points into `path`. */
 static const char *marked(struct br_config *config, const char *path, const char *extension,
@@ -62,7 +63,7 @@ static struct br_error *name_list(struct br_config *config, enum br_list_kind ki
 static struct br_error *name_lists(struct br_config *config, const struct br_job_options *options) {
     config->lists = (struct br_list_settings){.hold_records = options->records,
                                               .null_separated = options->null_separated,
-                                              .urls_are_private = options->headers.count,
+                                              .urls_are_private = br__options_sign_in(options),
                                               .reader = &config->reader,
                                               .sources = config->sources.named,
                                               .callbacks = &config->callbacks};

@@ -38,6 +38,20 @@ struct br_reader_settings {
     const struct br_filter *filter; /**< For the members of archives. */
 };
 
+/** How a page of records leads to the next. */
+struct br_page_rule {
+    enum {
+        BR_PAGE_BY_LINK,
+        BR_PAGE_BY_ADDRESS,
+        BR_PAGE_BY_CURSOR,
+        BR_PAGE_BY_LAST_RECORD,
+        BR_PAGE_BY_NUMBER,
+        BR_PAGE_BY_OFFSET,
+    } kind;
+    const char *name;    /**< Of the parameter that it sets, or NULL. */
+    const char *pointer; /**< To the address or the value, or NULL. */
+};
+
 /** What holds for every request. */
 struct br_web_settings {
     struct br_headers headers;  /**< As given, so with their placeholders. */
@@ -45,6 +59,9 @@ struct br_web_settings {
     uint64_t largest_body;
     struct br_http_options http;   /**< Apart from `limit` and `spare`. */
     struct br_retry_options retry; /**< Only `retries` and `backoff`. */
+    const char *header_command;    /**< Or NULL. */
+    struct br_page_rule page_rule;
+    struct br_headers page_headers;
     bool is_traced;
 };
 
@@ -86,7 +103,7 @@ struct br_source_settings {
     bool cuts_records;
     bool keys_span_sources; /**< A key must be unique in the whole run. */
     const struct br_reader_settings *reader;
-    const char *at, *next;
+    const char *at;
     const struct br_web_settings *web;
     const char *header_origin; /**< Unless NULL, pages elsewhere do not get the headers. */
     size_t records_ahead;      /**< How many may be under way before the next page is fetched. */

@@ -1,6 +1,7 @@
 /* What the options say about requests. */
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -12,16 +13,17 @@ enum { DEFAULT_RETRIES = 3 };
 /* Without a limit, an endless body would fill the temporary folder. */
 #define LARGEST_UNSAVED (1 * BR_GIB)
 
-static struct br_error *read_headers(struct br_config *config, const struct br_strings *given) {
+static struct br_error *read_headers(struct br_config *config, const struct br_strings *given,
+                                     struct br_headers *headers) {
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < given->count; i++) {
         const char *text = given->items[i];
         if (*text != '@')
-            err = br__headers_add(&config->web.headers, text, strlen(text));
-        else if (!(err = br__headers_load(&config->web.headers, text + 1)))
+            err = br__headers_add(headers, text, strlen(text));
+        else if (!(err = br__headers_load(headers, text + 1)))
             err = br__own_paths_add(&config->own, text + 1, BR_OWN_SETTING);
     }
-    return br_error_wrap(err, "-H");
+    return err;
 }
 
 static struct br_error *read_accept(struct br_config *config, const char *text) {
@@ -31,13 +33,16 @@ static struct br_error *read_accept(struct br_config *config, const char *text) 
     return br_error_wrap(br__statuses_parse(config->web.accept, text), "--accept");
 }
 
-static struct br_error *check_cacert(struct br_config *config, const char *path) {
+static struct br_error *check_file(struct br_config *config, const char *path,
+                                   const char *content) {
+    if (!path)
+        return NULL;
     struct stat found;
     int status = stat(path, &found) < 0 || access(path, R_OK) < 0 ? -errno : 0;
     if (!status && S_ISDIR(found.st_mode))
         status = -EISDIR;
     if (status)
-        return br_error_wrap(br__error_reading(status), "cannot read certificates from '%s'", path);
+        return br_error_wrap(br__error_reading(status), "cannot read %s from '%s'", content, path);
     return br__own_paths_add(&config->own, path, BR_OWN_SETTING);
 }
 
@@ -61,6 +66,74 @@ static void set_post(struct br_config *config, const struct br_job_options *opti
     };
 }
 
+/* An empty variable counts as unset. */
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static const char *find_cacert(const struct br_job_options *options) {
+    if (options->cacert)
+        return options->cacert;
+    const char *bundle = variable("CURL_CA_BUNDLE");
+    return bundle ? bundle : variable("SSL_CERT_FILE");
+}
+
+static const char *find_netrc(struct br_config *config) {
+    const char *path = variable("NETRC"), *home = variable("HOME");
+    if (path)
+        return br__config_copy(config, path);
+    return br__config_printf(config, "%s/.netrc", home ? home : "~");
+}
+
+static struct br_error *read_credentials(struct br_config *config,
+                                         const struct br_job_options *options) {
+    struct br_http_options *http = &config->web.http;
+    config->web.header_command = br__config_copy(config, options->header_command);
+    http->cacert = br__config_copy(config, find_cacert(options));
+    http->cert = br__config_copy(config, options->cert);
+    http->cert_key = br__config_copy(config, options->cert_key);
+    http->netrc = options->netrc ? find_netrc(config) : NULL;
+    struct br_error *err = check_file(config, options->cacert, "certificates");
+    if (!err)
+        err = check_file(config, options->cert, "a certificate");
+    if (!err)
+        err = check_file(config, options->cert_key, "a key");
+    return err ? err : check_file(config, http->netrc, "passwords");
+}
+
+static bool parse_page_rule(struct br_config *config, const char *text) {
+    struct br_page_rule *rule = &config->web.page_rule;
+    size_t length = strcspn(text, "=&#? ");
+    if (!length || text[length] != '=')
+        return false;
+    const char *how = text + length + 1;
+    rule->name = br__config_printf(config, "%.*s", (int)length, text);
+    if (*how == '/')
+        rule->kind = BR_PAGE_BY_CURSOR;
+    else if (strncmp(how, "last:/", strlen("last:/")) == 0)
+        rule->kind = BR_PAGE_BY_LAST_RECORD;
+    else if (strcmp(how, "number") == 0)
+        rule->kind = BR_PAGE_BY_NUMBER;
+    else if (strcmp(how, "offset") == 0)
+        rule->kind = BR_PAGE_BY_OFFSET;
+    else
+        return false;
+    rule->pointer = br__config_copy(config, strchr(how, '/'));
+    return true;
+}
+
+static struct br_error *read_page_rule(struct br_config *config,
+                                       const struct br_job_options *options) {
+    if (options->next)
+        config->web.page_rule = (struct br_page_rule){
+            .kind = BR_PAGE_BY_ADDRESS, .pointer = br__config_copy(config, options->next)};
+    if (!options->page || parse_page_rule(config, options->page))
+        return NULL;
+    return br_error_new(
+        BR_USAGE, "--page takes NAME=/pointer, NAME=last:/pointer, NAME=number or NAME=offset");
+}
+
 struct br_error *br__config_load_web(struct br_config *config,
                                      const struct br_job_options *options) {
     struct br_web_settings *web = &config->web;
@@ -77,12 +150,17 @@ struct br_error *br__config_load_web(struct br_config *config,
     web->http.interval_ns = options->interval_ns;
     web->http.retry_delay_ms = web->retry.backoff.base_ms;
     web->http.timeout_ms = options->timeout_ms;
-    web->http.cacert = br__config_copy(config, options->cacert);
     web->http.insecure = options->insecure;
     if (options->post || options->get)
         set_post(config, options);
-    struct br_error *err = read_headers(config, &options->headers);
+    struct br_error *err =
+        br_error_wrap(read_headers(config, &options->headers, &web->headers), "-H");
+    if (!err)
+        err = br_error_wrap(read_headers(config, &options->source_headers, &web->page_headers),
+                            "--source-header");
+    if (!err)
+        err = read_page_rule(config, options);
     if (!err && options->accept)
         err = read_accept(config, options->accept);
-    return err || !options->cacert ? err : check_cacert(config, options->cacert);
+    return err ? err : read_credentials(config, options);
 }

@@ -13,6 +13,7 @@ struct br_job {
     const struct br_config *config;
     struct br_step_host host;
     struct br_feed *feed;
+    struct br_header_source *header_source; /* or NULL */
     struct br_pipeline pipeline;
     struct br_collector collector;
     struct br_source_ends source_ends;

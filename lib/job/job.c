@@ -21,6 +21,7 @@
 #include "job/precount.h"
 #include "journal/resume.h"
 #include "source/merge.h"
+#include "step/command/header_command.h"
 
 enum { BATCH_SIZE = 512, WINDOW_BATCHES = 8 };
 
@@ -114,6 +115,8 @@ static void stop_working(struct br_job *job) {
     br__pipeline_release(&job->pipeline);
     br__feed_free(job->feed);
     br__http_free(job->host.http);
+    br__header_command_free(job->header_source);
+    job->header_source = NULL;
     job->deadline = NULL;
     job->flush = NULL;
     job->feed = NULL;
@@ -210,6 +213,12 @@ static struct br_error *open_client(struct br_job *job) {
     struct br_http_options options = job->config->web.http;
     options.limit = job->pipeline.limits.requests;
     options.spare = job->pipeline.limits.spare_descriptors;
+    const char *script = job->config->web.header_command;
+    struct br_error *err =
+        script ? br__header_command_new(&job->host, script, &job->header_source) : NULL;
+    if (err)
+        return err;
+    options.header_source = job->header_source;
     job->host.http = br__http_new(job->host.runtime, &options);
     return job->host.http ? NULL : br_error_no_memory();
 }

@@ -13,13 +13,16 @@
 #include "http/url.h"
 #include "item/template.h"
 #include "item/web.h"
+#include "source/paging.h"
 #include "source/records.h"
 
 struct pages {
     struct br_whole_source whole;
     struct br_record_source source;
     const char *first;
-    struct br_buf url, reached, next; /* `next` is as the page gave it */
+    struct br_buf url, reached;
+    struct br_buf link, next; /* as the page gave them, so perhaps relative */
+    struct br_paging paging;
     struct br_hash_table seen;
     uint64_t number;
     struct br_buf held;          /* the bodies of a first reading, for the second */
@@ -29,6 +32,7 @@ struct pages {
     struct br_body_store *store;
     struct br_body *body;
     struct br_headers headers;
+    bool is_foreign; /* to the origin that -H and --header-command are for */
     struct br_queue_place place;
     struct br_http_request request;
     struct br_http_reply reply;
@@ -51,12 +55,12 @@ static struct br_error *open_body(const struct br_exchange *exchange, void *user
     /* After a redirect, a relative link counts from where the page really is. */
     br__buf_clear(&pages->reached);
     br__buf_add_text(&pages->reached, exchange->url);
-    br__buf_clear(&pages->next);
+    br__buf_clear(&pages->link);
     const char *line;
     for (size_t i = 0; (line = br__exchange_header(exchange, "Link", i)) &&
-                       !br__link_find_next(line, &pages->next);)
+                       !br__link_find_next(line, &pages->link);)
         i++;
-    return pages->next.failed ? br_error_no_memory() : br__buf_error(&pages->reached);
+    return pages->link.failed ? br_error_no_memory() : br__buf_error(&pages->reached);
 }
 
 static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
@@ -80,6 +84,7 @@ static struct br_promise *fetch_page(void *user) {
     pages->request = (struct br_http_request){.url = br__buf_text(&pages->url),
                                               .headers = &pages->headers,
                                               .sink = &sink,
+                                              .skips_sign_in = pages->is_foreign,
                                               .signal = intake->signal,
                                               .user = pages};
     pages->reply = (struct br_http_reply){0};
@@ -94,48 +99,55 @@ static struct br_promise *fetch_page(void *user) {
 
 static struct br_promise *tell_of_one_page(void *user) {
     struct br_intake *intake = ((struct pages *)user)->whole.intake;
-    br__notice(
-        intake->settings->callbacks,
-        "the first page has nothing at the pointer of --next, so it is taken as the only one");
+    br__notice(intake->settings->callbacks,
+               "the first page has nothing at the pointer of %s, so it is taken as the only one",
+               br__paging_option(&intake->settings->web->page_rule));
     return br_promise_resolved(intake->runtime, NULL, NULL);
 }
 
-static struct br_error *take_address(struct pages *pages, struct br_reading *reading,
-                                     const char *pointer) {
+static struct br_error *scan_envelope(const struct br_source_settings *settings,
+                                      struct br_content *content, struct br_envelope *envelope) {
+    const struct br_page_rule *rule = &settings->web->page_rule;
+    struct br_reading *reading = &content->reading;
+    bool needs_json = rule->kind == BR_PAGE_BY_ADDRESS || rule->kind == BR_PAGE_BY_CURSOR;
+    if (content->format != &br__json_format && !needs_json)
+        return rule->name ? br__envelope_hash(envelope, reading) : NULL;
+    struct br_error *err = br__format_begin(content->format, reading);
+    if (err)
+        return err;
     struct br_json_stream stream = {.reading = reading};
-    const struct br_value *value =
-        br__json_stream_seek(&stream, pointer) ? br__json_stream_value(&stream) : NULL;
-    if (stream.failed)
-        return br_error_ref(reading->findings.problems[0]);
-    br__buf_clear(&pages->next);
-    if (!value)
-        return pages->number == 1
-                   ? br__bridge_call(pages->whole.intake->bridge, tell_of_one_page, pages)
-                   : NULL;
-    if (value->type == BR_STRING)
-        br__buf_add(&pages->next, value->text, value->length);
-    else if (value->type != BR_NULL && (value->type != BR_BOOLEAN || value->flags & BR_TRUE))
-        return br_error_new(BR_SYNTAX, "what is at %s is neither an address nor null", pointer);
-    return br__buf_error(&pages->next);
+    if (rule->kind == BR_PAGE_BY_LINK && br__json_stream_peek(&stream) == '[')
+        return NULL; /* A bare array has nothing around its records. */
+    err = br__envelope_read(envelope, reading, settings->at ? settings->at : "");
+    if (!err || rule->pointer || err->code != BR_TOO_LARGE || err == br_error_no_memory())
+        return err;
+    br_error_free(err); /* A huge member beside the records is no reason to fail. */
+    return NULL;
 }
 
-/* With a `pointer`, finds the next address there; with none, adds the records. */
-static struct br_error *read_page(struct pages *pages, const char *pointer) {
+static struct br_error *read_envelope(struct pages *pages, struct br_envelope *envelope) {
     struct br_intake *intake = pages->whole.intake;
-    const struct br_body *body = pages->body;
-    struct br_content content = br__content_of_body(body);
+    struct br_content content = br__content_of_body(pages->body);
     struct br_file file;
-    struct br_error *err = br__body_open(body, &file, intake->worker);
-    if (!err && !pointer) {
-        err = br__records_add(&pages->source, &content, &file);
-    } else if (!err) {
-        if (!(err = br__content_open(&content, intake->settings->reader, &intake->run->budget,
-                                     &file, &file.stream)) &&
-            !(err = br__format_begin(content.format, &content.reading)))
-            err = take_address(pages, &content.reading, pointer);
+    struct br_error *err = br__body_open(pages->body, &file, intake->worker);
+    if (!err) {
+        err = br__content_open(&content, intake->settings->reader, &intake->run->budget, &file,
+                               &file.stream);
+        if (!err && !content.format->is_archive)
+            err = scan_envelope(intake->settings, &content, envelope);
         br__findings_release(&content.reading.findings);
         br__content_close(&content);
     }
+    br__file_close(&file);
+    return err;
+}
+
+static struct br_error *add_records(struct pages *pages) {
+    struct br_content content = br__content_of_body(pages->body);
+    struct br_file file;
+    struct br_error *err = br__body_open(pages->body, &file, pages->whole.intake->worker);
+    if (!err)
+        err = br__records_add(&pages->source, &content, &file);
     br__file_close(&file);
     return err;
 }
@@ -161,23 +173,62 @@ static struct br_error *hold_page(struct pages *pages) {
     return br__buf_error(&pages->held);
 }
 
+static struct br_error *find_next(struct pages *pages, const struct br_envelope *envelope,
+                                  uint64_t count) {
+    const struct br_page page = {.first_url = pages->first,
+                                 .number = pages->number,
+                                 .count = count,
+                                 .total = pages->source.count,
+                                 .link = br__buf_text(&pages->link),
+                                 .envelope = envelope};
+    struct br_error *err = br__paging_find_next(&pages->paging, &page, &pages->next);
+    if (err || !pages->paging.lacks_pointer)
+        return err;
+    return br__bridge_call(pages->whole.intake->bridge, tell_of_one_page, pages);
+}
+
+/* The records before a fault in the page are still added. */
+static struct br_error *take_page(struct pages *pages) {
+    struct br_envelope envelope = {0};
+    uint64_t earlier = pages->source.count;
+    struct br_error *fault = read_envelope(pages, &envelope);
+    struct br_error *err = br__paging_check_new(&pages->paging, &envelope);
+    bool is_null = envelope.records && envelope.records->type == BR_NULL;
+    if (!err && !is_null && !(err = hold_page(pages)))
+        err = add_records(pages);
+    err = br__error_first(err, fault);
+    if (!err)
+        err = find_next(pages, &envelope, pages->source.count - earlier);
+    br__envelope_release(&envelope);
+    return err;
+}
+
+/* Sets *is_new unless an earlier page had the same address. */
+static struct br_error *note_address(struct pages *pages, bool *is_new) {
+    const struct br_hash_key address = {.hash = br__hash_text(0, br__buf_text(&pages->url))};
+    const uint64_t *first_seen = br__hash_table_add(&pages->seen, address, pages->number);
+    if (!first_seen || pages->url.failed)
+        return br_error_no_memory();
+    *is_new = *first_seen == pages->number;
+    if (*is_new || pages->paging.empty_in_a_row)
+        return NULL;
+    return br_error_new(BR_HTTP,
+                        "it has the address of an earlier page, so the pages would never end");
+}
+
 static struct br_error *read_next_page(struct pages *pages) {
     struct br_intake *intake = pages->whole.intake;
-    const char *pointer = intake->settings->next;
+    bool is_new = false;
     struct br_error *err = pages->number++ ? go_to_next(pages) : NULL;
-    const struct br_hash_key address = {.hash = br__hash_text(0, br__buf_text(&pages->url))};
-    const uint64_t *first_seen =
-        err ? NULL : br__hash_table_add(&pages->seen, address, pages->number);
-    if (!first_seen || pages->url.failed)
-        return err ? err : br_error_no_memory();
-    if (*first_seen != pages->number)
-        return br_error_new(BR_HTTP,
-                            "it has the address of an earlier page, so the pages would never end");
-    if (!(err = br__intake_flush(intake)) &&
-        !(err = br__bridge_call(intake->bridge, fetch_page, pages)) && !(err = hold_page(pages)) &&
-        !(err = read_page(pages, NULL)) && pointer)
-        err = read_page(pages, pointer);
-    return err;
+    if (!err)
+        err = note_address(pages, &is_new);
+    if (!err && is_new && !(err = br__intake_flush(intake)))
+        err = br__bridge_call(intake->bridge, fetch_page, pages);
+    err = br__paging_explain(&pages->paging, br__buf_text(&pages->next), err);
+    br__buf_clear(&pages->next);
+    if (err || !is_new || pages->reply.status == 204)
+        return err;
+    return take_page(pages);
 }
 
 static struct br_error *fetch_pages(struct pages *pages) {
@@ -196,7 +247,7 @@ static struct br_error *release_held(struct pages *pages, bool reads) {
         br__body_release(pages->body);
         pages->body = held[i];
         if (reads && !err)
-            err = read_page(pages, NULL);
+            err = add_records(pages);
     }
     br__buf_release(&pages->held);
     return err;
@@ -224,11 +275,15 @@ static struct br_error *choose_headers(struct pages *pages) {
         br_error_free(br__address_follow(&same, settings->header_origin, settings->header_origin,
                                          pages->first, &same_origin));
     br__buf_release(&same);
+    pages->is_foreign = !same_origin;
+    if (!err)
+        err = br__headers_add_all(&pages->headers, &settings->web->page_headers, NULL);
     /* Writing to a server shifts its pages. */
     pages->whole.is_read_first = settings->sends && same_origin;
     for (const struct curl_slist *line = settings->web->headers.first; !err && same_origin && line;
          line = line->next)
-        if (!br__template_has_placeholder(line->data, true))
+        if (!br__template_has_placeholder(line->data, true) &&
+            !br__headers_has_like(&settings->web->page_headers, line->data))
             err = br__headers_add(&pages->headers, line->data, strlen(line->data));
     return err;
 }
@@ -242,6 +297,7 @@ struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
                    .name = br__buf_text(&shown),
                    .least_weight = BR_WINDOW_BYTES / intake->settings->records_ahead},
         .first = url,
+        .paging.rule = &intake->settings->web->page_rule,
         .store = br__body_store_new(NULL)};
     br__buf_add_text(&pages.url, url);
     struct br_error *err =
@@ -258,6 +314,7 @@ struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
     br__hash_table_release(&pages.seen);
     br__buf_release(&pages.url);
     br__buf_release(&pages.reached);
+    br__buf_release(&pages.link);
     br__buf_release(&pages.next);
     br__buf_release(&shown);
     return err;

@@ -25,6 +25,8 @@ struct br_job_options {
     bool allow_empty;
     bool records;
     const char *at, *next;
+    const char *page; /**< "NAME=/pointer", "NAME=last:/pointer", "NAME=number" or "NAME=offset". */
+    struct br_strings source_headers; /**< As `headers`, for the pages. */
     struct br_shard shard;
     bool merge; /**< The sources are the JSON reports of shards. */
 
@@ -38,9 +40,11 @@ struct br_job_options {
     uint64_t retry_delay_ms; /**< 0: 300 ms. */
     uint64_t interval_ns;    /**< Between the starts of requests or commands: one over the rate. */
 
-    struct br_strings headers; /**< Each "Name: value", or "@file" with one on each line. */
-    const char *accept;        /**< The good statuses, such as "200-299,404". */
-    const char *cacert;
+    struct br_strings headers;  /**< Each "Name: value", or "@file" with one on each line. */
+    const char *accept;         /**< The good statuses, such as "200-299,404". */
+    const char *header_command; /**< A script that prints more headers. */
+    const char *cacert, *cert, *cert_key;
+    bool netrc;
     bool insecure;
     unsigned per_host;
     const char *save;
