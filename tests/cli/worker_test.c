@@ -231,6 +231,21 @@ START_TEST(records_are_posted_in_order_as_the_worker_leaves_them) {
 }
 END_TEST
 
+START_TEST(its_records_are_reshaped_and_batched_like_any_others) {
+    struct server *server = server_start();
+    write_file("in.csv", "n\n1\n2\n3\n");
+    assert_status(sh("batchrun --records in.csv --worker --post %s --body '{\"w\": \"{v}\"}' "
+                     "--batch 9 --results-to out.csv -- jq -c --unbuffered "
+                     "'{id, record: {v: .record.n}, error: (.record.n == \"2\")}'",
+                     server->url),
+                  1);
+    ck_assert_uint_eq(request_count(server), 1);
+    ck_assert_str_eq(request_at(server, 0).body, "[{\"w\":\"1\"},{\"w\":\"3\"}]");
+    ck_assert_str_eq(sh("tail -n +2 out.csv | cut -d, -f1,2 | xargs").out,
+                     "1,true 2,false 3,true\n");
+}
+END_TEST
+
 static const struct {
     const char *members, *code;
 } answers[] = {
@@ -309,6 +324,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_resumed_run_asks_only_about_what_is_left);
     tcase_add_test(tests, each_request_is_one_line_whatever_the_item_holds);
     tcase_add_test(tests, records_are_posted_in_order_as_the_worker_leaves_them);
+    tcase_add_test(tests, its_records_are_reshaped_and_batched_like_any_others);
     add_table_test(tests, only_a_clear_answer_lets_a_record_be_sent, answers);
     tcase_add_test(tests, a_dry_run_starts_no_worker);
     add_table_test(tests, what_a_worker_cannot_honour_is_refused, misuses);

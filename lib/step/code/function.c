@@ -1,12 +1,11 @@
 /* The caller's C function, for each file or record. */
 #include <stdlib.h>
 
-#include "format/json/json.h"
+#include "format/json/json_buffer.h"
 #include "format/json/json_write.h"
 #include "item/pick.h"
 #include "step/code/attempts.h"
 #include "stream/whole_file.h"
-#include "stream/window.h"
 
 enum { KEPT_BETWEEN_FILES = 1024 * 1024 };
 
@@ -37,18 +36,14 @@ struct parsed {
 };
 
 static struct br_error *parse(struct parsed *parsed, const char *json, const char *what) {
-    size_t length = strlen(json);
-    br__buf_add(&parsed->text, json, length);
-    if (!br__buf_extend(&parsed->text, length + BR_PADDING))
+    br__buf_add_text(&parsed->text, json);
+    size_t end = 0;
+    enum br_json_fault fault = br__json_parse_buffer(&parsed->text, &parsed->tree, &end);
+    if (fault == BR_JSON_NO_MEMORY)
         return br_error_no_memory();
-    struct br_json_scan scan;
-    br__json_parse(&scan, parsed->text.data, parsed->text.data + length, &parsed->tree);
-    if (scan.fault == BR_JSON_NO_MEMORY)
-        return br_error_no_memory();
-    if (!scan.fault)
-        return NULL;
-    return br_error_new(BR_SYNTAX, "the step's %s stops being JSON after %td bytes", what,
-                        scan.at - parsed->text.data);
+    if (fault)
+        return br_error_new(BR_SYNTAX, "the step's %s stops being JSON after %zu bytes", what, end);
+    return NULL;
 }
 
 static void release_parsed(struct parsed *parsed) {

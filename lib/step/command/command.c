@@ -3,17 +3,18 @@
  * output is printed, so a slow reader slows the commands down. Only the last attempt's output is
  * printed.
  */
+#include <errno.h>
 #include <stdlib.h>
 
 #include <batchrun/limiter.h>
 
-#include "format/json/json.h"
+#include "base/error.h"
+#include "format/json/json_buffer.h"
 #include "item/pick.h"
 #include "step/command/failure.h"
 #include "step/command/launcher.h"
 #include "step/command/output_file.h"
 #include "step/group.h"
-#include "stream/window.h"
 
 struct command_step {
     struct br_step step;
@@ -51,17 +52,21 @@ static void pick(const struct br_command_settings *settings, const struct br_cap
     uint64_t length = br__capture_length(output);
     if (!length || length > settings->max_size)
         return;
-    char *text = calloc(1, (size_t)length + BR_PADDING);
+    struct br_buf text = {0};
     struct br_tree tree = {0};
-    struct br_json_scan scan = {.fault = BR_JSON_NO_MEMORY};
-    if (text && br__capture_read(output, 0, text, (size_t)length) == 0)
-        br__json_parse(&scan, text, text + length, &tree);
-    if (!scan.fault)
-        br__item_pick(item, &settings->picks, tree.values);
-    else if (scan.fault == BR_JSON_NO_MEMORY)
+    int status = -ENOMEM;
+    if (br__buf_extend(&text, (size_t)length))
+        status = br__capture_read(output, 0, text.data, text.length);
+    enum br_json_fault fault = status ? BR_JSON_FINE : br__json_parse_buffer(&text, &tree, NULL);
+    if (status)
+        br__item_fail(item,
+                      br_error_wrap(br__error_reading(status), "cannot pick from its output"));
+    else if (fault == BR_JSON_NO_MEMORY)
         br__item_fail(item, br_error_no_memory());
+    else if (!fault)
+        br__item_pick(item, &settings->picks, tree.values);
     br__tree_release(&tree);
-    free(text);
+    br__buf_release(&text);
 }
 
 static void run_command(struct task *task, struct br_command_run run) {

@@ -4,11 +4,10 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "format/json/json.h"
+#include "format/json/json_buffer.h"
 #include "format/json/json_write.h"
 #include "item/pick.h"
 #include "step/secrets.h"
-#include "stream/window.h"
 
 enum { LONGEST_MESSAGE = 1024 };
 
@@ -74,14 +73,10 @@ enum br_worker_line br__worker_line_read(struct br_worker_answer *answer, const 
         return names_an_id(line, length) ? BR_WORKER_NEAR_MISS : BR_WORKER_OUTPUT;
     br__buf_clear(&answer->text);
     br__buf_add(&answer->text, line, length);
-    if (!br__buf_extend(&answer->text, length + BR_PADDING))
+    enum br_json_fault fault = br__json_parse_buffer(&answer->text, &answer->tree, NULL);
+    if (fault == BR_JSON_NO_MEMORY)
         return BR_WORKER_NO_MEMORY;
-    struct br_json_scan scan;
-    br__tree_clear(&answer->tree);
-    br__json_parse(&scan, answer->text.data, answer->text.data + length, &answer->tree);
-    if (scan.fault == BR_JSON_NO_MEMORY)
-        return BR_WORKER_NO_MEMORY;
-    if (scan.fault)
+    if (fault)
         return names_an_id(line, length) ? BR_WORKER_NEAR_MISS : BR_WORKER_OUTPUT;
     const struct br_value *given = br__value_member(answer->tree.values, "id");
     return given && is_id(given, id) ? BR_WORKER_ANSWER : BR_WORKER_NEAR_MISS;
