@@ -9,7 +9,9 @@ struct br_error *br__form_compile(struct br_form *form, struct br_shape *shape,
                                   const struct br_reshape_settings *settings) {
     form->settings = settings;
     form->fields = br__arena_alloc(&shape->memory, settings->form.count * sizeof *form->fields);
-    struct br_error *err = form->fields ? NULL : br_error_no_memory();
+    if (!form->fields)
+        return br_error_no_memory();
+    struct br_error *err = NULL;
     unsigned attachments = 0;
     for (size_t i = 0; !err && i < settings->form.count; i++) {
         const char *name = settings->form.items[i], *value = strchr(name, '=') + 1;
