@@ -108,7 +108,7 @@ try_json_server() {
     local port url
     port=$(free_port)
     url=http://127.0.0.1:$port
-    echo '{"parts": []}' >db.json
+    echo '{"parts": [], "names": []}' >db.json
     serve "$url/parts" json-server --host 127.0.0.1 --port "$port" db.json
     head -n 121 parts.csv >few.csv
     run 0 --records few.csv --schema part.json --body '{"sku": "{Sku}", "qty": "{Qty}"}' \
@@ -123,9 +123,9 @@ try_json_server() {
     same "json-server: a lookup finds each row" \
         "$(jq -s 'map(select(.found == .Sku)) | length' found.jsonl)" 120
 
-    run 0 --records few.csv --form 'name={Name}' --post "$url/parts" --report form.json
+    run 0 --records few.csv --form 'name={Name}' --post "$url/names" --report form.json
     same "json-server: a form arrives as it was written" \
-        "$(curl -sf "$url/parts" | jq -r '.[].name // empty' | sort)" \
+        "$(curl -sf "$url/names" | jq -r '.[].name' | sort)" \
         "$(tail -n +2 few.csv | cut -d, -f2 | sort)"
 }
 

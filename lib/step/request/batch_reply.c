@@ -159,7 +159,7 @@ static void judge_each(struct br_item *const *items, size_t count, const struct 
     struct br_pairing pairing = {.items = items, .count = count};
     struct br_error *why = pair(&pairing, reply);
     bool all_pass = !why;
-    for (size_t i = 0; !why && i < count; i++) {
+    for (size_t i = 0; !why && pairing.results && i < count; i++) {
         apply_result(&pairing, items[i], reply, pairing.results[i]);
         all_pass = all_pass && !items[i]->outcome.error;
     }
