@@ -282,7 +282,8 @@ static unsigned compare_with_server(unsigned records) {
     unsigned unconfirmed = 0;
     BR_EACH_ELEMENT (entry, br__value_member(written, "good")) {
         const char *index = field(entry, "index"), *picked = field(entry, "picked.n");
-        if (api.stored[strtol(index, NULL, 10)] != 1 || (*picked != '-' && strcmp(picked, index)))
+        if (api.stored[strtol(index, NULL, 10)] != 1 ||
+            (*picked != '-' && strcmp(picked, index) != 0))
             ck_abort_msg("%s is good, but not stored once, or has another's answer", index);
     }
     BR_EACH_ELEMENT (entry, br__value_member(written, "failed")) {
