@@ -89,6 +89,7 @@ struct br_error *br__config_load_body(struct br_config *config,
         .form = br__config_copy_all(config, options->form),
         .makes_lines = options->batch_as && strcmp(options->batch_as, "lines") == 0,
         .has_fields = options->records,
+        .has_other_fields = options->worker || options->step.run,
         .reader = &config->reader,
         .callbacks = &config->callbacks,
     };

@@ -176,6 +176,7 @@ struct br_code_settings {
 
 /** One of `body` and `form` is set. */
 struct br_reshape_settings {
+    bool has_other_fields;  /**< The user's code may give a row fields that are no columns. */
     const char *body;       /**< The text of the template. */
     struct br_strings form; /**< Each "NAME=VALUE". */
     const char *boundary;   /**< Set if the form is multipart. */

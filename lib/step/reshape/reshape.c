@@ -31,7 +31,8 @@ static void compare_column(const struct br_value *name, const char *text, size_t
 /* A misspelt column would be left out of every record, and nobody would notice in time. */
 static struct br_error *check_columns(const struct reshaper *self, const struct br_record *record,
                                       struct br_scratch *scratch) {
-    if (!record->origin || record->origin->format->layout != BR_LAYOUT_ROWS)
+    bool is_row = record->origin && record->origin->format->layout == BR_LAYOUT_ROWS;
+    if (!is_row || self->settings->has_other_fields)
         return NULL;
     struct br_error *err = NULL;
     for (struct br_shape_node *node = self->shape.fields; node && !err; node = node->next_field) {
