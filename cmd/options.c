@@ -72,6 +72,8 @@ const struct option_row option_rows[] = {
      .choice = br_format_name, .help = "may repeat; read the items that match, or all, as"},
     {.name = "encoding", .argument = "[GLOB=]NAME", .set = add_text, JOB(encodings),
      .help = "may repeat; text is not UTF-8 but, say, windows-1252"},
+    {.name = "sheet", .argument = "NAME", .set = set_text, JOB(read.sheet),
+     .help = "read this sheet of a workbook; a number counts them from 1"},
     {.name = "delimiter", .argument = "CHAR", .set = set_delimiter, JOB(read.delimiter),
      .help = "cells are separated by CHAR, or by tab"},
     {.name = "header-line", .argument = "N", .set = set_line, JOB(read.header_line),

@@ -90,6 +90,7 @@ static struct br_error *load_reader(struct br_config *config,
     reader->options.format = reader->options.encoding = NULL; /* the rules say these */
     reader->filter = &config->sources.filter;
     reader->key = split_fields(config, options->key);
+    reader->options.sheet = br__config_copy(config, options->read.sheet);
     reader->options.missing = br__config_copy_all(config, options->read.missing);
     struct br_error *err = br__formats_load(&reader->formats, options);
     if (!err)

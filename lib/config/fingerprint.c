@@ -71,6 +71,8 @@ uint64_t br__fingerprint_content(uint64_t hash, const char *path) {
 
 /* These count only when they are given, so that older journals keep their fingerprint. */
 static uint64_t hash_table_options(uint64_t hash, const struct br_read_options *read) {
+    if (read->sheet)
+        hash = br__hash_text(hash, read->sheet);
     if (!read->quote && !read->date_order && !read->has_footer && !read->footer &&
         !read->strict_cells && !read->missing.count)
         return hash;
