@@ -22,8 +22,9 @@ LINKED := libuv libfyaml libxml-2.0 libpcre2-8 libzstd liblzma libcrypto libxxha
 PACKAGES := $(LINKED) $(LOADED)
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
+# New libxml2 marks members of its parser as deprecated, but Debian's has no calls in their place.
 # Expanded late, because `make demo` and `make test` may have to install pkg-config first.
-PUBLIC_FLAGS = -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Ilib/include \
+PUBLIC_FLAGS = -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXML_DEPRECATED_MEMBER= -pthread -Ilib/include \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBS = -pthread -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lm
 
@@ -71,7 +72,7 @@ docs: $(BUILD)/manual/options.md
 $(BUILD)/objects/lib/%.o: PRIVATE_FLAGS = -Ilib -fPIC -fno-semantic-interposition
 $(BUILD)/objects/lib/report/html.o: lib/report/page.html
 $(BUILD)/objects/tests/%.o: PRIVATE_FLAGS = -Ilib -Itests -Wno-conversion -Wno-pedantic -Wno-write-strings \
-	-Wno-missing-field-initializers
+	-Wno-missing-field-initializers $(if $(findstring clang,$(CC)),-Wno-string-concatenation)
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $<"
@@ -145,6 +146,9 @@ test-upgrade: deps
 	@+$(SUBMAKE) all $(BUILD)/tests/upgrade/upgrade_test
 	@+MAKE='$(MAKE)' tests/upgrade/run.sh $(BUILD) $(RELEASED)
 
+test-newest: deps deps-fuzz
+	@+MAKE='$(MAKE)' tests/support/newest.sh $(BUILD)/newest
+
 # Installs the package on this machine, and removes it again.
 test-install: deps deps-deb
 	@+$(SUBMAKE) $(BUILD)/tests/cli/docs_test
@@ -195,7 +199,7 @@ clean:
 	rm -rf $(BUILD)
 
 .PHONY: all docs install uninstall deb deps demo test run-tests conformance run-conformance \
-	test-consumers test-upgrade test-install test-servers test-slurm sanitize run-asan run-tsan lint format fuzz bench clean
+	test-consumers test-upgrade test-newest test-install test-servers test-slurm sanitize run-asan run-tsan lint format fuzz bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 -include $(ALL_C:%.c=$(BUILD)/objects/%.d)

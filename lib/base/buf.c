@@ -30,12 +30,15 @@ bool br__buf_extend(struct br_buf *buf, size_t length) {
 }
 
 void br__buf_add_number(struct br_buf *buf, uint64_t number) {
-    char digits[20];
-    size_t start = sizeof digits;
-    do
-        digits[--start] = (char)('0' + number % 10);
-    while (number /= 10);
-    br__buf_add(buf, digits + start, sizeof digits - start);
+    size_t length = 1;
+    for (uint64_t power = 10; length < 20 && number >= power; power *= 10)
+        length++;
+    if (!br__buf_reserve(buf, length))
+        return;
+    char *start = buf->data + buf->length;
+    buf->length += length;
+    for (char *digit = start + length; digit > start; number /= 10)
+        *--digit = (char)('0' + number % 10);
 }
 
 void br__buf_add_thousandths(struct br_buf *buf, uint64_t thousandths) {

@@ -47,7 +47,7 @@ static void add_string(struct br_buf *out, const char *key, const char *text) {
     br__text_add_json(out, text, strlen(text));
 }
 
-static void add_number(struct br_buf *out, const char *key, uint64_t number) {
+static inline void add_number(struct br_buf *out, const char *key, uint64_t number) {
     br__buf_add_text(out, key);
     br__buf_add_number(out, number);
 }
@@ -60,17 +60,22 @@ static void add_exact_name(struct br_buf *out, const struct member *member, cons
     br__buf_add_char(out, '"');
 }
 
+static bool is_present(const struct br_outcome *outcome, const struct member *member) {
+    const void *place = (const char *)outcome + member->offset;
+    if (member->type == NUMBER)
+        return *(const int64_t *)place != BR_ABSENT;
+    return member->type == CHARACTER ? *(const char *)place != '\0'
+                                     : *(const char *const *)place != NULL;
+}
+
 static void add_member(struct br_buf *out, const struct br_outcome *outcome,
                        const struct member *member) {
     const void *place = (const char *)outcome + member->offset;
     if (member->type == NUMBER) {
-        if (*(const int64_t *)place != BR_ABSENT)
-            add_number(out, member->key.text, *(const uint64_t *)place);
+        add_number(out, member->key.text, *(const uint64_t *)place);
         return;
     }
     const char *text = member->type == CHARACTER ? place : *(const char *const *)place;
-    if (!text || (member->type == CHARACTER && !*text))
-        return;
     br__buf_add(out, member->key.text, member->key.length);
     if (member->type == JSON)
         br__buf_add_text(out, text);
@@ -122,8 +127,11 @@ void br__entry_write(struct br_buf *out, const struct br_outcome *outcome) {
     br__buf_add_text(out, ", \"ms\": ");
     br__buf_add_thousandths(out, outcome->elapsed_ns / 1000);
 
+    /* Unrolled, each absent member costs one comparison. */
+#pragma GCC unroll 32
     for (size_t i = 0; i < BR_COUNT(members); i++)
-        add_member(out, outcome, &members[i]);
+        if (is_present(outcome, &members[i]))
+            add_member(out, outcome, &members[i]);
     if (outcome->error)
         add_problems(out, outcome);
     br__buf_add_char(out, '}');

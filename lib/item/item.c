@@ -23,7 +23,7 @@ static struct br_outcome blank_outcome(uint64_t index, const char *name) {
 }
 
 /* With `extra` bytes after the name. */
-static struct br_item *create(struct br_slab **slab, enum br_item_kind kind, const char *name,
+static struct br_item *create(struct br_slabs *slab, enum br_item_kind kind, const char *name,
                               size_t length, size_t extra) {
     size_t size = sizeof(struct br_item) + length + 1 + extra;
     struct br_slab *owner = NULL;
@@ -54,11 +54,11 @@ struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t le
     return item;
 }
 
-struct br_item *br__item_new_file(struct br_slab **slab, const char *path) {
+struct br_item *br__item_new_file(struct br_slabs *slab, const char *path) {
     return create(slab, BR_ITEM_FILE, path, strlen(path), 0);
 }
 
-struct br_item *br__item_new_record(struct br_slab **slab, const struct br_buf *name,
+struct br_item *br__item_new_record(struct br_slabs *slab, const struct br_buf *name,
                                     const struct br_record *record) {
     struct br_item *item =
         create(slab, BR_ITEM_RECORD, name->data, name->length, record->length + BR_PADDING);
@@ -68,7 +68,6 @@ struct br_item *br__item_new_record(struct br_slab **slab, const struct br_buf *
     memset(mempcpy(text, record->text, record->length), 0, BR_PADDING);
     item->record = *record;
     item->record.text = text;
-    br__origin_ref(record->origin);
     return item;
 }
 

@@ -85,10 +85,11 @@ struct br_item {
 struct br_item *br__item_new(enum br_item_kind kind, const char *name, size_t length);
 
 /** The same. `slab` is where br__slab_alloc() takes it from, or NULL for malloc(). */
-struct br_item *br__item_new_file(struct br_slab **slab, const char *path);
+struct br_item *br__item_new_file(struct br_slabs *slab, const char *path);
 
-/** The same. It copies the text of `record`, and refers to its origin. */
-struct br_item *br__item_new_record(struct br_slab **slab, const struct br_buf *name,
+/** The same. It copies the text of `record`, and takes over a reference to its origin, unless it
+ * fails. */
+struct br_item *br__item_new_record(struct br_slabs *slab, const struct br_buf *name,
                                     const struct br_record *record);
 
 struct br_item *br__item_copy(const struct br_item *item);

@@ -8,6 +8,8 @@
 
 struct br_origin {
     struct br_shared shared;
+    char gap[64]; /* the count changes with each record, and must not share a cache line with the
+                     rest */
     const struct br_format *format;
     const struct br_visitor *schema; /**< Or NULL. */
     struct br_frame frame;

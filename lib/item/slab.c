@@ -1,36 +1,46 @@
 #include "item/slab.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
-#include "base/common.h"
+#include "base/shared.h"
 
 #define SLAB_SIZE (32 * BR_KIB)
 
+/* Its maker holds this many references and hands them out, so that only freeing an item is atomic.
+ */
+#define MAKERS_REFS (SIZE_MAX / 2)
+
 struct br_slab {
-    atomic_size_t refs;
-    size_t used, size;
+    struct br_shared shared;
     char bytes[];
 };
 
-void *br__slab_alloc(struct br_slab **current, size_t size, struct br_slab **owner) {
+static void release(struct br_slab *slab, size_t refs) {
+    if (slab && br__shared_unref(&slab->shared, refs))
+        free(slab);
+}
+
+void *br__slab_alloc(struct br_slabs *slabs, size_t size, struct br_slab **owner) {
     size = (size + 7) & ~(size_t)7;
-    struct br_slab *slab = *current;
-    if (!slab || size > slab->size - slab->used) {
+    if (size > slabs->size - slabs->used) {
         size_t room = BR_MAX(size, SLAB_SIZE);
-        if (!(slab = malloc(sizeof *slab + room)))
+        struct br_slab *slab = malloc(sizeof *slab + room);
+        if (!slab)
             return NULL;
-        *slab = (struct br_slab){.refs = 1, .size = room};
-        br__slab_release(*current);
-        *current = slab;
+        *slab = (struct br_slab){.shared.refs = MAKERS_REFS};
+        br__slabs_release(slabs);
+        *slabs = (struct br_slabs){.current = slab, .size = room};
     }
-    atomic_fetch_add_explicit(&slab->refs, 1, memory_order_relaxed);
-    *owner = slab;
-    slab->used += size;
-    return slab->bytes + slab->used - size;
+    *owner = slabs->current;
+    slabs->handed_out++;
+    slabs->used += size;
+    return slabs->current->bytes + slabs->used - size;
 }
 
 void br__slab_release(struct br_slab *slab) {
-    if (slab && atomic_fetch_sub(&slab->refs, 1) == 1)
-        free(slab);
+    release(slab, 1);
+}
+
+void br__slabs_release(struct br_slabs *slabs) {
+    release(slabs->current, MAKERS_REFS - slabs->handed_out);
 }

@@ -10,11 +10,17 @@
 
 struct br_slab;
 
-/**
- * From *current, which is replaced when it is full and may start as NULL. Release *current when you
- * are done with it, and *owner to free the memory. NULL when out of memory.
- */
-void *br__slab_alloc(struct br_slab **current, size_t size, struct br_slab **owner);
+/** What one thread makes items from. Zero it to start. */
+struct br_slabs {
+    struct br_slab *current;
+    size_t size, used, handed_out;
+};
+
+/** Release *owner to free the memory. NULL when out of memory. */
+void *br__slab_alloc(struct br_slabs *slabs, size_t size, struct br_slab **owner);
+
+/** The items stay valid. */
+void br__slabs_release(struct br_slabs *slabs);
 
 /** Any thread. Accepts NULL. */
 void br__slab_release(struct br_slab *slab);

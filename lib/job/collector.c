@@ -5,7 +5,11 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "item/entry.h"
 #include "journal/resume.h"
+
+/* With fewer, a second thread for the lists costs more than it saves. */
+enum { FEW_ITEMS = 10000 };
 
 struct br_error *br__collector_open(struct br_collector *collector, struct br_run_state *run) {
     const struct br_config *config = collector->config = run->config;
@@ -69,11 +73,9 @@ static struct br_error *keep(struct br_collector *collector, const struct br_out
     return br_error_wrap(err, "cannot keep the outcomes");
 }
 
-struct br_error *br__collector_add(struct br_collector *collector, struct br_item *item) {
+static struct br_error *add_rendered(struct br_collector *collector, struct br_item *item) {
     const struct br_config *config = collector->config;
     const struct br_outcome *outcome = &item->outcome;
-    if (!br__item_render(item))
-        return br_error_no_memory();
     collector->has_moves = collector->has_moves || outcome->moved;
     if (config->sources.are_reports)
         collector->index_sum +=
@@ -92,7 +94,21 @@ struct br_error *br__collector_add(struct br_collector *collector, struct br_ite
     return err;
 }
 
-struct br_error *br__collector_save(struct br_collector *collector, bool *reported) {
+struct br_error *br__collector_add(struct br_collector *collector, struct br_item *item) {
+    struct br_outcome *outcome = &item->outcome;
+    if (outcome->json)
+        return add_rendered(collector, item);
+    br__buf_clear(&collector->entry);
+    br__entry_write(&collector->entry, outcome);
+    outcome->json = br__buf_text(&collector->entry);
+    outcome->json_length = collector->entry.length;
+    struct br_error *err =
+        collector->entry.failed ? br_error_no_memory() : add_rendered(collector, item);
+    outcome->json = NULL;
+    return err;
+}
+
+static struct br_error *save_reports(struct br_collector *collector) {
     const struct br_strings *reports = &collector->config->reports;
     struct br_error *err = NULL;
     /* Files go first, so that a reader of standard output that stalls holds up only itself. */
@@ -100,16 +116,42 @@ struct br_error *br__collector_save(struct br_collector *collector, bool *report
         for (size_t i = 0; i < reports->count; i++)
             if (br__draft_is_stream(reports->items[i]) == streams)
                 err = br__error_first(err, br__report_save(reports->items[i], &collector->record));
-    *reported = !err;
-    bool knows_all =
-        collector->record.summary.complete && !br__journal_has_unseen_doubt(collector->journal);
-    err = br__error_first(
-        err, br__lists_save(&collector->lists, collector->record.summary.stopped, knows_all));
-    return br__error_first(err,
-                           br__resume_close(collector->journal, &collector->record.summary, !err));
+    return err;
+}
+
+static struct br_error *save_lists(struct br_collector *collector) {
+    const struct br_summary *summary = &collector->record.summary;
+    bool knows_all = summary->complete && !br__journal_has_unseen_doubt(collector->journal);
+    return br__lists_save(&collector->lists, summary->stopped, knows_all);
+}
+
+enum { REPORTS, LISTS, PART_COUNT };
+
+struct saving {
+    struct br_collector *collector;
+    struct br_error *errors[PART_COUNT];
+};
+
+static void save_part(size_t part, struct br_worker *worker, void *user) {
+    (void)worker;
+    struct saving *saving = user;
+    saving->errors[part] =
+        part == REPORTS ? save_reports(saving->collector) : save_lists(saving->collector);
+}
+
+struct br_error *br__collector_save(struct br_collector *collector, struct br_worker *worker,
+                                    bool *reported) {
+    const struct br_summary *summary = &collector->record.summary;
+    struct saving saving = {.collector = collector};
+    br_worker_share(summary->good + summary->failed < FEW_ITEMS ? NULL : worker, PART_COUNT,
+                    save_part, &saving);
+    *reported = !saving.errors[REPORTS];
+    struct br_error *err = br__error_first(saving.errors[REPORTS], saving.errors[LISTS]);
+    return br__error_first(err, br__resume_close(collector->journal, summary, !err));
 }
 
 void br__collector_release(struct br_collector *collector) {
     br__spool_release(&collector->record.outcomes);
+    br__buf_release(&collector->entry);
     br__lists_release(&collector->lists);
 }

@@ -17,6 +17,7 @@ struct br_collector {
     uint64_t index_sum; /**< In a merge, 0 if each index below `count` came once. */
     const struct br_config *config;
     struct br_journal *journal;
+    struct br_buf entry; /* of an item that no worker has rendered */
     struct br_lists lists;
     struct br_extensions unchecked;
 };
@@ -31,7 +32,8 @@ struct br_error *br__collector_probe(struct br_collector *collector);
 struct br_error *br__collector_add(struct br_collector *collector, struct br_item *item);
 
 /** Blocks. Writes every output that it can, and returns the first failure. */
-struct br_error *br__collector_save(struct br_collector *collector, bool *reported);
+struct br_error *br__collector_save(struct br_collector *collector, struct br_worker *worker,
+                                    bool *reported);
 
 void br__collector_release(struct br_collector *collector);
 

@@ -134,11 +134,11 @@ static void finish(struct br_job *job, const struct br_error *err) {
 }
 
 static struct br_error *save(struct br_worker *worker, void *user, void **value) {
-    (void)worker, (void)value;
+    (void)value;
     struct br_job *job = user;
     if (job->fault && job->fault->code == BR_USAGE)
         return br__resume_close(&job->host.run->journal, &job->collector.record.summary, false);
-    struct br_error *err = br__collector_save(&job->collector, &job->reported);
+    struct br_error *err = br__collector_save(&job->collector, worker, &job->reported);
     return br__error_first(err, br__tracer_save(job->tracer));
 }
 
@@ -293,7 +293,8 @@ static struct br_error *open_parts(struct br_job *job) {
     if (!err)
         err = br__feed_new(host->runtime, &config->sources, host->run, host->http, &job->feed);
     if (!err)
-        err = br_workers_new(host->runtime, &(struct br_workers_options){0}, &job->saver);
+        err =
+            br_workers_new(host->runtime, &(struct br_workers_options){.threads = 2}, &job->saver);
     if (!err && config->sources.are_reports)
         err = survey_shards(job);
     if (!err && config->trace && !config->dry_run)

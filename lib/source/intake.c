@@ -78,7 +78,7 @@ struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item) 
     return br__intake_put_known(intake, item, NULL);
 }
 
-struct br_slab **br__intake_slab(struct br_intake *intake) {
+struct br_slabs *br__intake_slab(struct br_intake *intake) {
     return intake->settings->items_may_wait ? NULL : &intake->slab;
 }
 
@@ -155,7 +155,7 @@ struct br_error *br__intake_add_break(struct br_intake *intake, const char *name
 void br__intake_release(struct br_intake *intake) {
     br_batch_free(intake->batch);
     br_batch_free(intake->sent);
-    br__slab_release(intake->slab);
+    br__slabs_release(&intake->slab);
     br__known_items_release(&intake->filling);
     br__known_items_release(&intake->looking_up);
     br__locator_release(&intake->locator);

@@ -4,6 +4,8 @@
 #include "item/archive.h"
 #include "source/record_identity.h"
 
+enum { REFS_AT_ONCE = 1024 };
+
 struct cutting {
     struct br_cutter cutter;
     struct br_record_identity identity;
@@ -14,6 +16,8 @@ struct cutting {
     const struct br_format *format;
     const struct br_visitor *schema;
     struct br_origin *origin;
+    size_t spare_refs; /* to it; taking each by itself would contend with the thread that frees
+                          items */
     struct br_stream waiting_stream; /* passes `file` through */
     struct br_file *file;
     struct br_error *error; /* once set, no more records are added */
@@ -50,6 +54,9 @@ static struct br_item *make_item(struct cutting *cutting, const struct br_record
                      : br__item_new_record(br__intake_slab(source->whole->intake), name, record);
     if (!item)
         return NULL;
+    if (!cutting->spare_refs)
+        br__shared_ref(&cutting->origin->shared, cutting->spare_refs = REFS_AT_ONCE);
+    cutting->spare_refs--;
     item->weight = BR_MAX(item->weight, source->least_weight);
     item->outcome.format = cutting->format->name;
     return item;
@@ -106,6 +113,9 @@ static struct br_error *cut(struct cutting *cutting, struct br_content *content)
     struct br_findings *left_over = &reading->findings;
     struct br_error *err = left_over->problem_count ? br_error_ref(left_over->problems[0]) : NULL;
     br__findings_release(left_over);
+    if (cutting->spare_refs)
+        br__shared_unref(&cutting->origin->shared, cutting->spare_refs);
+    cutting->spare_refs = 0;
     br__origin_release(cutting->origin);
     cutting->origin = NULL;
     return err;

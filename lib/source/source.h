@@ -46,7 +46,7 @@ struct br_intake {
     size_t most, weight;
     br_bridge_fn *hand_over; /* settles when the next batch is wanted */
 
-    struct br_slab *slab;
+    struct br_slabs slab;
     struct br_locator locator;
     struct br_filenames names;
 };
@@ -55,7 +55,7 @@ struct br_intake {
 typedef struct br_error *br_source_fn(struct br_intake *intake, const struct br_named *named);
 
 /** For making files and records. */
-struct br_slab **br__intake_slab(struct br_intake *intake);
+struct br_slabs *br__intake_slab(struct br_intake *intake);
 
 /** Takes `item` as it is. */
 struct br_error *br__intake_put(struct br_intake *intake, struct br_item *item);

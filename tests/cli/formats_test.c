@@ -172,7 +172,7 @@ START_TEST(the_libraries_print_nothing) {
     write_file("in/a.yaml", "a: b: c\n");
     write_file("in/b.yaml", "%UNKNOWN directive\n--- 1\n");
     write_file("in/c.xml", "<a><b></a>");
-    write_file("in/d.xml", "<?xml version='1.1' encoding='windows-1252'?><a>\x81</a>");
+    write_file("in/d.xml", "<?xml version='1.1' encoding='windows-1253'?><a>\xd2</a>");
     assert_status(sh("batchrun -q in >out 2>&1; ! grep -v -e '^in/[acd]' -e ' 3 failed' out >&2"),
                   0);
     assert_field(report(), "failed.*.error.code", "syntax syntax encoding");

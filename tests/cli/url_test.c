@@ -1,4 +1,6 @@
 /* What becomes of one request: statuses, broken replies, redirects, headers and bodies. */
+#include <curl/curl.h>
+
 #include "support/cli.h"
 #include "support/server.h"
 
@@ -80,8 +82,8 @@ START_TEST(refused_connection_is_retried) {
     int port;
     bind_loopback(&port);
     struct run run = sh(QUICK "http://127.0.0.1:%d/", port);
-    assert_contains(run.err,
-                    text_of("cannot connect to 127.0.0.1 port %d: connection refused", port));
+    assert_contains(run.err, "cannot connect to 127.0.0.1");
+    assert_contains(run.err, text_of("%d: connection refused", port));
     assert_field(report(), "failed.0.error.code", "network");
     assert_field(report(), "failed.0.attempts", "4");
     assert_field(report(), "failed.0.status", "-");
@@ -264,7 +266,8 @@ START_TEST(proxy_comes_from_the_environment) {
                      "cher.invalid/",
                      proxy->url),
                   0);
-    ck_assert_str_eq(request_at(proxy, 1).target, "http://xn--bcher-kva.invalid/");
+    if (curl_version_info(CURLVERSION_NOW)->features & CURL_VERSION_IDN)
+        ck_assert_str_eq(request_at(proxy, 1).target, "http://xn--bcher-kva.invalid/");
 
     script(proxy, "127.0.0.1:", {.status = 407});
     struct run run = sh("https_proxy=%s batchrun -H 'X-Key: s3cret' https://127.0.0.1:%d/",

@@ -20,7 +20,7 @@ static void redirect(int fd, const char *path, int flags) {
     close(opened);
 }
 
-static struct run start(const char *format, va_list arguments) {
+BR_PRINTF(1, 0) static struct run start(const char *format, va_list arguments) {
     static unsigned runs;
     struct br_buf command = {0};
     char *folder = br__path_folder(getenv("BATCHRUN"));

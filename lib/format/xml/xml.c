@@ -77,12 +77,19 @@ static bool fail_if_unconverted(struct pass *pass) {
     return true;
 }
 
+static bool is_of_conversion(const struct pass *pass, const xmlError *fault) {
+    const xmlParserInput *input = file_input(pass);
+    if (fault->code == XML_ERR_INVALID_ENCODING)
+        return input && input->buf && input->buf->encoder;
+    return fault->code == XML_I18N_CONV_FAILED || fault->code == XML_IO_ENCODER;
+}
+
 /* Stopping the parser from here would free text that it still uses, so its input ends instead. */
 static void on_fault(void *user, BR_XML_FAULT *fault) {
     struct pass *pass = user;
     if (pass->failure)
         return;
-    if (fault->code == XML_I18N_CONV_FAILED || fault->code == XML_IO_ENCODER) {
+    if (is_of_conversion(pass, fault)) {
         pass->cannot_convert = true;
     } else if (fault->code == XML_WAR_UNDECLARED_ENTITY) { /* an external DTD may declare it */
         if (pass->check && fault->str1 && !pass->parser->inSubset)
@@ -149,7 +156,8 @@ static struct br_position tag_start(const struct pass *pass) {
         return (struct br_position){0};
     const char *base = (const char *)input->base, *end = (const char *)input->cur;
     struct br_position at = position_of(input);
-    const char *tag = pass->parser->depth ? NULL : memrchr(base, '<', (size_t)(end - base));
+    bool is_in_entity = pass->parser->depth || pass->parser->inputNr > 1;
+    const char *tag = is_in_entity ? NULL : memrchr(base, '<', (size_t)(end - base));
     if (!tag)
         return at;
     uint64_t lines = 0, characters = 0;

@@ -33,14 +33,22 @@ static const struct {
     const char *words;
 } causes[] = {
     {0, BR_ENCODING, "not proper UTF-8", "these bytes are not UTF-8" BR_XML_ENCODING_ADVICE},
+    {XML_ERR_INVALID_ENCODING, BR_ENCODING, "Invalid bytes",
+     "these bytes are not UTF-8" BR_XML_ENCODING_ADVICE},
     {XML_ERR_INVALID_ENCODING, BR_ENCODING, "", NULL},
     {XML_ERR_UNSUPPORTED_ENCODING, BR_ENCODING, "", NULL},
     {XML_ERR_ENTITY_LOOP, BR_TOO_LARGE, "", "entities expand without end, or beyond the limit"},
+    {0, BR_TOO_LARGE, "amplification", "entities expand without end, or beyond the limit"},
     {XML_ERR_NAME_TOO_LONG, BR_TOO_LARGE, "", "a name is longer than the limit of 50,000 bytes"},
     {0, BR_TOO_LARGE, "Huge input lookup", "markup is longer than the limit of 10 MB"},
     {0, BR_TOO_LARGE, "length too long", "an attribute is longer than the limit of 10 MB"},
     {0, BR_TOO_LARGE, "too big found",
      "a comment, instruction or CDATA is longer than the limit of 10 MB"},
+#if LIBXML_VERSION >= 21300
+    {XML_ERR_RESOURCE_LIMIT, BR_TOO_LARGE, "Buffer size",
+     "markup is longer than the limit of 10 MB"},
+    {XML_ERR_RESOURCE_LIMIT, BR_TOO_LARGE, "", NULL},
+#endif
     {XML_ERR_NAME_REQUIRED, BR_SYNTAX, "EntityRef", BARE_AMPERSAND},
     {XML_ERR_ENTITYREF_SEMICOL_MISSING, BR_SYNTAX, "", BARE_AMPERSAND},
     {XML_ERR_NAME_REQUIRED, BR_SYNTAX, "StartTag", "'<' starts no tag here; write &lt;"},
