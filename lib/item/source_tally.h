@@ -40,7 +40,7 @@ struct br_source_tally {
     bool source_failed, source_must_stay; /**< It broke off. */
 
     /* The loop's alone. */
-    uint64_t left;
+    uint64_t arrived, left;
     bool has_failed, must_stay;
     struct br_item *end; /**< While it waits for the records. */
     struct br_link link;

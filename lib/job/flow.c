@@ -84,6 +84,8 @@ static void begin_item(struct br_job *job, struct br_item *item) {
         br__source_ends_add(&job->source_ends, item);
         return;
     }
+    if (item->kind == BR_ITEM_RECORD && item->record.origin->tally)
+        item->record.origin->tally->arrived++;
     item->output_order = job->to_be_run;
     job->to_be_run += !item->carried;
     unsigned first = br__route_next(job->host.route, item);

@@ -11,8 +11,10 @@ static struct br_item *take_end(struct br_source_tally *tally) {
 
 static void conclude(struct br_step_host *host, struct br_item *end) {
     struct br_source_tally *tally = end->tally;
-    tally->has_failed |= tally->source_failed;
-    tally->must_stay |= tally->source_must_stay || !end->stamp.inode;
+    /* For lack of memory, some records may never have reached the run. */
+    bool has_lost_some = tally->arrived != tally->total;
+    tally->has_failed |= tally->source_failed || has_lost_some;
+    tally->must_stay |= tally->source_must_stay || has_lost_some || !end->stamp.inode;
     if (!tally->has_failed && tally->delivery.state == BR_DELIVERY_OPEN)
         br__journal_add_delivery(&host->run->journal, &tally->delivery, BR_DELIVERY_ALL_GOOD);
     if (tally->must_stay)
@@ -40,7 +42,7 @@ void br__source_ends_add(struct br_source_ends *ends, struct br_item *end) {
     struct br_source_tally *tally = end->tally;
     if (br_signal_reason(br_pool_stopping(ends->host->pool))) {
         ends->host->drop(ends->host, end);
-    } else if (tally->left == tally->total) {
+    } else if (tally->left == tally->arrived) {
         conclude(ends->host, end);
     } else {
         tally->end = end;
@@ -58,7 +60,7 @@ void br__source_ends_count(struct br_source_ends *ends, const struct br_item *it
     tally->has_failed |= !has_settled || item->outcome.error;
     tally->must_stay |=
         !has_settled || br__failure_is_open(item->outcome.error, item->outcome.status);
-    if (tally->end && tally->left == tally->total)
+    if (tally->end && tally->left == tally->arrived)
         conclude(ends->host, take_end(tally));
 }
 
