@@ -106,6 +106,8 @@ const struct option_row option_rows[] = {
     {.section = "URLs",
      .name = "save", .argument = "DIR", .set = set_text, JOB(save),
      .help = "download into DIR; a file is there whole or not at all"},
+    {.name = "save-as", .argument = "TEMPLATE", .set = set_text, JOB(save_as),
+     .help = "name each download with {path}, {host}, {name} or a record's fields"},
     {.name = "header", .letters = "H", .argument = "TEXT", .set = add_text, JOB(headers),
      .help = "send 'Name: value', or the lines of @FILE; may repeat"},
     {.name = "accept", .argument = "STATUSES", .set = set_text, JOB(accept),

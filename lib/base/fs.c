@@ -115,7 +115,7 @@ int br__fs_rename_new(const char *from, const char *to) {
     return status;
 }
 
-static char *unique_path(const char *folder) {
+char *br__fs_unique_path(const char *folder) {
     unsigned char random[8];
     arc4random_buf(random, sizeof random);
     struct br_buf name = {0};
@@ -127,7 +127,7 @@ static char *unique_path(const char *folder) {
 }
 
 int br__fs_replace_link(const char *path, const char *target) {
-    char *folder = br__path_folder(path), *temporary = folder ? unique_path(folder) : NULL;
+    char *folder = br__path_folder(path), *temporary = folder ? br__fs_unique_path(folder) : NULL;
     free(folder);
     if (!temporary)
         return -ENOMEM;
@@ -142,7 +142,7 @@ int br__fs_replace_link(const char *path, const char *target) {
 
 struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path) {
     *fd = -1;
-    if (!(*path = unique_path(folder)))
+    if (!(*path = br__fs_unique_path(folder)))
         return br_error_no_memory();
     /* Not mkstemp(), whose mode 0600 ignores the umask and default ACLs. */
     if ((*fd = open(*path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)) >= 0)

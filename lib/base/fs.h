@@ -43,6 +43,9 @@ int br__fs_rename_new(const char *from, const char *to);
 /** Points the link at `path` to `target`, in one step. */
 int br__fs_replace_link(const char *path, const char *target);
 
+/** A new hidden name in `folder`, as a path that you free(). NULL when out of memory. */
+char *br__fs_unique_path(const char *folder);
+
 /** Creates a file with a new hidden name in `folder`. You free() *path. */
 struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path);
 

@@ -157,11 +157,6 @@ static struct br_error *load_sources(struct br_config *config,
         .null_separated = options->null_separated,
         .shard = options->shard,
         .own = &config->own,
-        .naming = {.save_folder = br__config_copy(config, options->save),
-                   .checksum_list = config->check.checksum_list,
-                   .manifest = &config->manifest,
-                   .own = &config->own,
-                   .are_mirrors = br__config_has_one_winner(config)},
         .url_refusal = why_no_urls(config, options),
         .sends = config->action == BR_ACTION_POST,
         .moves = options->move_good || options->move_failed,
@@ -199,18 +194,11 @@ static int command_output(const struct br_config *config) {
 }
 
 static void set_steps(struct br_config *config, const struct br_job_options *options) {
-    const char *save_folder = config->sources.naming.save_folder;
+    br__config_set_saving(config, options);
     config->fetch = (struct br_fetch_settings){
         .web = &config->web,
-        .save_folder = save_folder,
-        .keeps_bodies = save_folder || reads_bodies_at_all(&config->check),
+        .keeps_bodies = reads_bodies_at_all(&config->check),
         .dry_run = options->dry_run,
-    };
-    config->save = (struct br_save_settings){
-        .folder = save_folder,
-        .saves_one = br__config_has_one_winner(config),
-        .dry_run = options->dry_run,
-        .timeout_ms = options->timeout_ms,
     };
     config->command = (struct br_command_settings){
         .groups = &config->groups,

@@ -65,6 +65,7 @@ BR_PRINTF(2, 3) const char *br__config_printf(struct br_config *config, const ch
 /** Sets `web`, and `post` if the job posts. */
 struct br_error *br__config_load_web(struct br_config *config,
                                      const struct br_job_options *options);
+void br__config_set_saving(struct br_config *config, const struct br_job_options *options);
 
 /** Completes the settings of the sources and the journal, for a job that posts. */
 struct br_error *br__config_set_sending(struct br_config *config,

@@ -105,6 +105,8 @@ static uint64_t hash_checks(struct br_config *config, const struct br_job_option
         hash = br__hash_text(hash, texts[i]);
     if (options->key)
         hash = br__hash_text(hash, options->key);
+    if (options->save_as)
+        hash = br__hash_text(hash, options->save_as);
     for (size_t i = 0; i < reader->schemas.rules.count; i++)
         hash = br__hash_text(hash, br__glob_text(&reader->schemas.rules.all[i].glob));
     if (options->get) {

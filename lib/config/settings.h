@@ -71,7 +71,10 @@ struct br_naming_settings {
     const char *checksum_list; /**< Or NULL. */
     const struct br_manifest *manifest;
     const struct br_own_paths *own;
-    bool are_mirrors; /**< Only one will be saved, so they may all have the same name. */
+    const char *save_as;      /**< NULL for the last segment of the address. */
+    const char *record_url;   /**< The template of a record's address, or NULL. */
+    const char *listed_in[3]; /**< The folders that a name in the list may have resolved to. */
+    bool are_copies; /**< Of one file. Only one will be saved, so they may all have one name. */
 };
 
 /** Where each item is posted to. */
@@ -112,7 +115,6 @@ struct br_source_settings {
 
 struct br_fetch_settings {
     const struct br_web_settings *web;
-    const char *save_folder; /**< Where large bodies wait, or NULL for the temporary folder. */
     bool keeps_bodies;
     bool dry_run;
 };
@@ -128,10 +130,8 @@ struct br_check_settings {
 };
 
 struct br_save_settings {
-    const char *folder;
-    bool saves_one; /**< The URLs are mirrors of one file. */
+    const struct br_naming_settings *naming;
     bool dry_run;
-    uint64_t timeout_ms;
 };
 
 /** The most bytes of records in one request. */

@@ -12,6 +12,7 @@
 #include "base/list.h"
 #include "base/temporary_file.h"
 #include "base/text.h"
+#include "mirror/parts.h"
 
 #define BLOCK_SIZE (128 * BR_KIB)
 #define STORE_MEMORY (16 * BR_MIB)
@@ -78,6 +79,19 @@ struct br_body *br__body_new(struct br_body_store *store) {
     return body;
 }
 
+struct br_body *br__body_new_like(const struct br_body *model) {
+    struct br_body *body = br__body_new(model->store);
+    if (!body || !(body->name = strdup(model->name))) {
+        br__body_release(body);
+        return NULL;
+    }
+    body->format = model->format;
+    body->packing = model->packing;
+    body->largest = model->largest;
+    memcpy(body->charset, model->charset, sizeof body->charset);
+    return body;
+}
+
 static struct br_error *write_failure(const struct br_body *body, int status) {
     return status ? br_error_wrap(br__error_system(BR_WRITE, status), "cannot write to '%s'",
                                   body->store->folder)
@@ -101,6 +115,18 @@ static void make_temporary(struct br_body *body) {
     unlink(body->path);
     body->fd = fd;
     body->is_unnamed = true;
+}
+
+/* Another download may have the part, and this one then does without. */
+static struct br_error *create_growing_file(struct br_body *body) {
+    if (body->part && (body->fd = br__part_file_open(body->part, true)) >= 0)
+        return (body->path = strdup(body->part)) ? NULL : br_error_no_memory();
+    free(body->part);
+    body->part = NULL;
+    struct br_error *err = create_file(body);
+    if (!err)
+        make_temporary(body);
+    return err;
 }
 
 static int write_bytes(struct br_body *body) {
@@ -132,12 +158,52 @@ struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t le
     br__buf_add(&body->bytes, bytes, length);
     if (body->bytes.failed || body->bytes.length < BLOCK_SIZE)
         return br__buf_error(&body->bytes);
-    if (!body->path) {
-        if ((err = create_file(body)))
-            return err;
-        make_temporary(body);
-    }
+    if (!body->path && (err = create_growing_file(body)))
+        return err;
     return write_failure(body, write_bytes(body));
+}
+
+static int write_and_name(struct br_body *body) {
+    int status = write_bytes(body);
+    if (!status && body->is_unnamed)
+        status = br__temporary_file_link(body->fd, body->path);
+    body->is_unnamed = false;
+    return status;
+}
+
+struct br_error *br__body_pause(struct br_body *body) {
+    struct br_error *err = body->path ? NULL : create_growing_file(body);
+    return err ? err : write_failure(body, close_file(body, write_and_name(body)));
+}
+
+bool br__body_resume(struct br_body *body, uint64_t offset) {
+    if (!body->path && !(body->path = strdup(body->part)))
+        return false;
+    body->fd =
+        body->part ? br__part_file_open(body->path, false) : open(body->path, O_WRONLY | O_CLOEXEC);
+    if (body->fd < 0)
+        return false;
+    body->length = offset;
+    if (lseek(body->fd, 0, SEEK_END) >= (off_t)offset &&
+        lseek(body->fd, (off_t)offset, SEEK_SET) >= 0)
+        return true;
+    close_file(body, 0);
+    return false;
+}
+
+/* It happens under the part's lock, so that no other download writes to a file that is checked. */
+static int take_part(struct br_body *body) {
+    char *path = br__fs_unique_path(body->store->folder);
+    if (!path)
+        return -ENOMEM;
+    if (ftruncate(body->fd, (off_t)body->length) < 0 || rename(body->path, path) < 0) {
+        int status = -errno;
+        free(path);
+        return status;
+    }
+    free(body->path);
+    body->path = path;
+    return list_file(body) ? 0 : -ECANCELED;
 }
 
 struct br_error *br__body_finish(struct br_body *body) {
@@ -145,48 +211,48 @@ struct br_error *br__body_finish(struct br_body *body) {
         body->store->held += body->held = body->bytes.capacity;
         return NULL;
     }
+    bool is_in_part = body->path && body->part;
     struct br_error *err = body->path ? NULL : create_file(body);
     if (err)
         return err;
-    int status = write_bytes(body);
-    if (!status && body->is_unnamed)
-        status = br__temporary_file_link(body->fd, body->path);
+    int status = write_and_name(body);
+    if (!status && is_in_part)
+        status = take_part(body);
     return write_failure(body, close_file(body, status));
 }
 
-struct br_error *br__body_sync(struct br_body *body) {
+static int take_over_access(const struct br_body *body, const char *model) {
+    struct stat old;
+    if (lstat(model, &old) < 0 || !S_ISREG(old.st_mode))
+        return 0;
+    return br__access_copy(model, body->fd);
+}
+
+struct br_error *br__body_write_out(struct br_body *body, const char *model, bool syncs,
+                                    struct br_stamp *stamp) {
     struct br_error *err = body->path ? NULL : create_file(body);
     if (err)
         return err;
     if (body->fd < 0 && (body->fd = open(body->path, O_RDONLY | O_CLOEXEC)) < 0)
         return write_failure(body, -errno);
     int status = write_bytes(body);
-    if (!status && fsync(body->fd) < 0)
+    if (!status)
+        status = take_over_access(body, model);
+    /* In this order, since a file server sets the time only when it gets the bytes. */
+    struct stat written = {0};
+    if (!status && ((syncs && fsync(body->fd) < 0) || fstat(body->fd, &written) < 0))
         status = -errno;
+    *stamp = br__stamp_of(&written);
+    body->store->held -= body->held;
+    body->held = 0;
     return write_failure(body, close_file(body, status));
 }
 
-static int take_over_access(const struct br_body *body, const char *path) {
-    struct stat old;
-    if (lstat(path, &old) < 0 || !S_ISREG(old.st_mode))
-        return 0;
-    int fd = open(body->path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    int status = br__access_copy(path, fd);
-    close(fd);
-    return status;
-}
-
-struct br_error *br__body_move(struct br_body *body, const char *path) {
-    int status = take_over_access(body, path);
-    if (status)
-        return br__error_system(BR_WRITE, status);
+int br__body_move(struct br_body *body, const char *path) {
     if (rename(body->path, path) < 0)
-        return br__error_system(BR_WRITE, -errno);
+        return -errno;
     unlist_file(body);
-    status = br__fs_sync_parent(path);
-    return status ? br__error_system(BR_WRITE, status) : NULL;
+    return 0;
 }
 
 struct br_body *br__body_ref(struct br_body *body) {
@@ -200,13 +266,14 @@ void br__body_release(struct br_body *body) {
         return;
     if (body->fd >= 0)
         close(body->fd);
-    if (body->path && unlist_file(body))
+    if (body->path && body->store && unlist_file(body))
         unlink(body->path);
     if (body->store) {
         body->store->held -= body->held;
         release_store(body->store);
     }
     free(body->path);
+    free(body->part);
     free(body->name);
     br__buf_release(&body->bytes);
     free(body);

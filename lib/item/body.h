@@ -11,12 +11,12 @@
 #include <stdatomic.h>
 
 #include "base/buf.h"
+#include "base/fs.h"
 
 /** What the bodies of one job share. It lives as long as any of them. */
 struct br_body_store {
     atomic_uint refs;
-    atomic_size_t held;  /* bytes of memory, in finished bodies */
-    atomic_bool has_won; /**< One body has been saved. */
+    atomic_size_t held; /* bytes of memory, in finished bodies */
     pthread_mutex_t mutex;
     struct br_link files; /* bodies that have one; guarded by the mutex, like `closed` */
     bool closed;
@@ -32,12 +32,13 @@ struct br_body {
     const struct br_format *format;   /**< For a name that tells none; may be NULL. */
     const struct br_packing *packing; /**< The same. */
     char charset[48];                 /**< As the reply declares it, or "". */
-    uint64_t largest;                 /**< Adding more than this fails as too large. */
+    char *part; /**< Owned, and optional. A file that outlives the body unless that is finished. */
+    uint64_t length;
+    uint64_t largest; /**< Adding more than this fails as too large. */
     struct br_body_store *store;
 
     /* Private. */
     struct br_link link;
-    uint64_t length;
     size_t held;
     int fd;
     bool is_unnamed; /* the file is not at `path` yet */
@@ -49,8 +50,11 @@ struct br_body_store *br__body_store_new(const char *folder);
 /** Deletes the files that are left, even those of a stuck thread, and lets go. Accepts NULL. */
 void br__body_store_close(struct br_body_store *store);
 
-/** NULL when out of memory. Without a store, you fill in `bytes` and it never has a file. */
+/** NULL when out of memory. Without a store, you fill in `bytes` or a `path` that stays. */
 struct br_body *br__body_new(struct br_body_store *store);
+
+/** An empty body with the name, the limit and the description of `model`. */
+struct br_body *br__body_new_like(const struct br_body *model);
 
 /** The error for a body of `length` bytes, if that is more than `largest`. */
 struct br_error *br__body_check_length(uint64_t length, uint64_t largest);
@@ -59,11 +63,21 @@ struct br_error *br__body_check_length(uint64_t length, uint64_t largest);
 struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t length);
 struct br_error *br__body_finish(struct br_body *body);
 
-/** Blocks until a finished body is on the disk, in the file at its `path`. */
-struct br_error *br__body_sync(struct br_body *body);
+/** Puts what has come of an unfinished body in its file, and lets go of memory and descriptor. */
+struct br_error *br__body_pause(struct br_body *body);
 
-/** Blocks. Renames the file of a synced body to `path`, in the store's folder, durably. */
-struct br_error *br__body_move(struct br_body *body, const char *path);
+/** Goes on from byte `offset` of a paused body, or of its `part`. False if those bytes are gone. */
+bool br__body_resume(struct br_body *body, uint64_t offset);
+
+/**
+ * Blocks. Puts a finished body in the file at its `path`, as open to others as the file at `model`
+ * is if there is one. With `syncs`, it waits for the disk.
+ */
+struct br_error *br__body_write_out(struct br_body *body, const char *model, bool syncs,
+                                    struct br_stamp *stamp);
+
+/** Blocks. Renames the file of a body that is written out. Returns 0 or a negative errno. */
+int br__body_move(struct br_body *body, const char *path);
 
 /** Any thread. Both accept NULL. */
 struct br_body *br__body_ref(struct br_body *body);

@@ -121,6 +121,8 @@ void br__entry_write(struct br_buf *out, const struct br_outcome *outcome) {
     add_member(out, outcome, &item_member);
     if (outcome->resumed)
         br__buf_add_text(out, ", \"resumed\": true");
+    if (outcome->unchanged)
+        br__buf_add_text(out, ", \"unchanged\": true");
     if (outcome->unchecked && !outcome->error)
         br__buf_add_text(out, ", \"checked\": false");
     add_number(out, ", \"attempts\": ", outcome->attempts);
@@ -275,6 +277,8 @@ void br__entry_read(struct br_item *item, const struct br_value *entry) {
             outcome->elapsed_ns = br__entry_amount(value, BR_NS_PER_MS);
         else if (IS_KEY(key, "resumed"))
             outcome->resumed = value->type == BR_BOOLEAN && value->flags & BR_TRUE;
+        else if (IS_KEY(key, "unchanged"))
+            outcome->unchanged = value->type == BR_BOOLEAN && value->flags & BR_TRUE;
         else if (IS_KEY(key, "checked"))
             outcome->unchecked = value->type == BR_BOOLEAN && !(value->flags & BR_TRUE);
         else if (IS_KEY(key, "error"))

@@ -1,41 +1,32 @@
 #include "item/filenames.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
+#include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
-
-#include "base/utf8.h"
 #include "http/url.h"
+#include "item/save_as.h"
+#include "item/template.h"
+#include "stream/unpack.h"
 
-enum { LONGEST_STEM = 200, LONGEST_EXTENSION = 32 };
+enum { LONGEST_EXTENSION = 32 };
+
+/* One download's search for a name, inside the mirror. */
+struct search {
+    struct br_mirror *mirror;
+    const struct br_naming_settings *naming;
+    struct br_download *download;
+    const char *url;
+    bool is_final; /* the file is about to be saved */
+    struct br_buf name, path;
+};
 
 void br__filename_add_segment(struct br_buf *out, const char *url) {
     const char *path = url + br__url_origin_length(url), *end = path + strcspn(path, "?#");
     const char *slash = memrchr(path, '/', (size_t)(end - path));
     if (slash)
         br__text_add_percent_decoded(out, slash + 1, (size_t)(end - slash - 1));
-}
-
-/* Replaces what a name cannot or should not hold. Returns whether it was usable as it was. */
-static bool clean(struct br_buf *name) {
-    bool usable = true;
-    for (size_t i = 0, width; i < name->length; i += width) {
-        unsigned char byte = (unsigned char)name->data[i];
-        width = byte >= 0x80 ? br__utf8_sequence(name->data + i, name->length - i)
-                             : byte >= ' ' && byte != 0x7f && byte != '/';
-        if (!width) {
-            name->data[i] = '_';
-            usable = false;
-            width = 1;
-        }
-    }
-    const char *text = br__buf_text(name);
-    return usable && name->length <= NAME_MAX && text[strspn(text, ".")] &&
-           !br__fs_is_unique_name(text);
 }
 
 size_t br__filename_stem_length(const char *path) {
@@ -48,34 +39,20 @@ size_t br__filename_stem_length(const char *path) {
     return strlen(extension) <= LONGEST_EXTENSION ? (size_t)(extension - path) : length;
 }
 
-static void add_suffixed(struct br_buf *out, const char *segment, uint64_t hash) {
-    /* Without leading dots, so that it is neither hidden nor taken for a temporary file. */
-    const char *text = segment + strspn(segment, ".");
-    size_t stem = br__filename_stem_length(text);
-    br__buf_add(out, text, br__utf8_clip(text, stem, LONGEST_STEM));
-    br__buf_printf(out, "%s-%012" PRIx64 "%s", stem ? "" : "index", hash >> 16, text + stem);
-}
-
-/* A name neither depends on a password nor hints at it. Out of memory, `name` fails. */
-static uint64_t hash_url(const struct br_item *item, unsigned seed, struct br_buf *name) {
-    struct br_buf identity = {0};
-    br__url_add_identity(&identity, item->name);
-    const char *text = br__buf_text(&identity);
-    uint64_t hash = XXH3_64bits_withSeed(text, strcspn(text, "#"), seed);
-    name->failed |= identity.failed;
-    br__buf_release(&identity);
-    return hash;
-}
-
 void br__filename_add(struct br_buf *out, const struct br_item *item) {
-    struct br_buf segment = {0};
-    br__filename_add_segment(&segment, item->outcome.item);
-    if (clean(&segment) && !item->suffix)
-        br__buf_add(out, segment.data, segment.length);
+    const struct br_download *download = item->download;
+    if (download) {
+        br__buf_add_text(out, *download->name ? download->name : download->wanted);
+        return;
+    }
+    struct br_wanted_name wanted = {0};
+    br_error_free(br__save_as_fill(&wanted, NULL, item, NULL));
+    if (wanted.is_altered)
+        br__filename_add_suffixed(out, br__buf_text(&wanted.text), br__item_url(item), 0);
     else
-        add_suffixed(out, br__buf_text(&segment), hash_url(item, item->suffix, out));
-    out->failed |= segment.failed;
-    br__buf_release(&segment);
+        br__buf_add_text(out, br__buf_text(&wanted.text));
+    out->failed |= wanted.text.failed;
+    br__buf_release(&wanted.text);
 }
 
 void br__filename_add_path(struct br_buf *out, const char *folder, const struct br_item *item) {
@@ -84,81 +61,292 @@ void br__filename_add_path(struct br_buf *out, const char *folder, const struct 
     br__filename_add(out, item);
 }
 
-bool br__filename_is_saved(const char *folder, const struct br_item *item) {
-    struct br_buf path = {0};
-    br__filename_add_path(&path, folder, item);
-    const char *now = br__buf_text(&path);
-    bool saved = strcmp(br__path_base(now), br__path_base(item->outcome.saved)) == 0 &&
-                 br__stamp_at(now).inode;
-    br__buf_release(&path);
-    return saved;
+static const char *join(struct br_buf *path, const char *folder, const char *name) {
+    path->length = 0;
+    br__buf_add_text(path, folder);
+    br__path_add(path, name);
+    return br__buf_text(path);
 }
 
-static const char *path_in(struct br_filenames *names, const char *folder) {
-    br__buf_clear(&names->path);
-    br__buf_add_text(&names->path, folder);
-    br__path_add(&names->path, br__buf_text(&names->name));
-    return br__buf_text(&names->path);
+static bool find_by_name(const struct br_mirror *mirror, const char *name,
+                         struct br_found_entry *found) {
+    return br__folder_index_find(&mirror->index, br__index_key_of_name(name), found);
 }
 
-/* Two names with one hash cost only a needless suffix. */
-static bool take(struct br_filenames *names, const struct br_naming_settings *naming,
-                 uint64_t url) {
-    /* Such as the report or the checksum list, when they are in the same folder. */
-    if (br__own_paths_role(naming->own, path_in(names, naming->save_folder), false) != BR_NOT_OWN)
-        return false;
-    if (naming->are_mirrors)
+bool br__filename_find_entry(const struct br_mirror *mirror, const struct br_download *download,
+                             struct br_found_entry *found) {
+    return find_by_name(mirror, download->name, found) &&
+           br__owner_equal(&found->entry.owner, &download->owner);
+}
+
+static bool is_on_disk(struct search *search, const char *name) {
+    return br__stamp_at(join(&search->path, search->mirror->folder, name)).inode;
+}
+
+static bool may_replace(struct search *search, const struct br_index_entry *entry) {
+    const struct br_owner *owner = &search->download->owner;
+    if (br__owner_equal(&entry->owner, owner) || !is_on_disk(search, entry->name))
         return true;
-    const struct br_hash_key key = {.hash = XXH3_64bits(names->name.data, names->name.length)};
-    const uint64_t *owner = br__hash_table_add(&names->owners, key, url);
-    names->name.failed |= !owner;
-    return !owner || *owner == url;
+    if (!search->naming->are_copies)
+        return false;
+    /* It may be from another of this run's addresses, which are all known only later. */
+    return !search->is_final ||
+           br__folder_index_is_reserved(&search->mirror->index,
+                                        br__index_key_of_address(&entry->owner), owner);
 }
 
-static void find_listed_folders(struct br_filenames *names,
-                                const struct br_naming_settings *naming) {
-    char *beside_list = br__path_folder(naming->checksum_list);
-    const char *const folders[BR_COUNT(names->listed_in)] = {
-        naming->save_folder ? naming->save_folder : ".", beside_list, "."};
-    for (size_t i = 0; i < BR_COUNT(folders); i++)
-        if (folders[i] && !names->listed_in[i])
-            names->listed_in[i] = br__path_resolve(folders[i]);
-    free(beside_list);
+static bool is_free(struct search *search, const char *name) {
+    const struct br_naming_settings *naming = search->naming;
+    if (!naming->are_copies &&
+        br__folder_index_is_reserved(&search->mirror->index, br__index_key_of_name(name),
+                                     &search->download->owner))
+        return false;
+    /* Such as the report or the checksum list, when they are in the same folder. */
+    const char *path = join(&search->path, search->mirror->folder, name);
+    if (br__own_paths_role(naming->own, path, false) != BR_NOT_OWN)
+        return false;
+    struct br_found_entry found;
+    return !find_by_name(search->mirror, name, &found) || may_replace(search, &found.entry);
 }
 
-static const struct br_checksum *find_checksum(struct br_filenames *names,
-                                               const struct br_naming_settings *naming) {
-    if (!names->listed_in[0])
-        find_listed_folders(names, naming);
+/* The name that this address got for the same wish before, whatever its credential was then. */
+static bool try_earlier_name(struct search *search, bool as_twin) {
+    const struct br_download *download = search->download;
+    struct br_owner owner = download->owner;
+    owner.is_twin = as_twin;
+    struct br_found_entry found;
+    if (!br__folder_index_find(&search->mirror->index,
+                               br__index_key_of_wish(&owner, download->wish), &found) ||
+        !br__owner_equal(&found.entry.owner, &download->owner))
+        return false;
+    const char *name = found.entry.name;
+    if (!download->is_name_open && !br__filename_is_suffixed(name, download->wanted))
+        return false;
+    if (!is_free(search, name))
+        return false;
+    br__buf_add_text(&search->name, name);
+    return true;
+}
+
+static const char *candidate(struct search *search, unsigned attempt) {
+    const struct br_download *download = search->download;
+    search->name.length = 0;
+    if (attempt || download->needs_suffix)
+        br__filename_add_suffixed(&search->name, download->wanted, search->url, attempt);
+    else
+        br__buf_add_text(&search->name, download->wanted);
+    return br__buf_text(&search->name);
+}
+
+/* Where the index knows nothing, a file with this address's suffix shows who had the plain name. */
+static unsigned first_attempt(struct search *search) {
+    const struct br_download *download = search->download;
+    if (download->needs_suffix ||
+        br__folder_index_has(&search->mirror->index, br__index_key_of_name(download->wanted)))
+        return 0;
+    return is_on_disk(search, candidate(search, 1)) ? 1 : 0;
+}
+
+static struct br_error *find_name(struct search *search) {
+    struct br_download *download = search->download;
+    bool is_found = (download->owner.is_twin && try_earlier_name(search, true)) ||
+                    try_earlier_name(search, false);
+    if (!is_found && !download->is_name_open) {
+        unsigned attempt = first_attempt(search);
+        while (!is_free(search, candidate(search, attempt)) && !search->name.failed)
+            attempt++;
+    }
+    char *name = search->path.failed ? NULL : strdup(br__buf_text(&search->name));
+    if (!name || search->name.failed) {
+        free(name);
+        return br_error_no_memory();
+    }
+    free(download->name);
+    download->name = name;
+    return br__folder_index_reserve(&search->mirror->index, br__index_key_of_name(name),
+                                    &download->owner)
+               ? NULL
+               : br_error_no_memory();
+}
+
+static struct search begin_search(struct br_mirror *mirror, const struct br_naming_settings *naming,
+                                  const struct br_item *item) {
+    return (struct search){
+        .mirror = mirror, .naming = naming, .download = item->download, .url = br__item_url(item)};
+}
+
+/* Passes `err` through. */
+static struct br_error *end_search(struct search *search, struct br_error *err) {
+    if (!err)
+        err = br__buf_error(&search->path);
+    br__buf_release(&search->name);
+    br__buf_release(&search->path);
+    return err;
+}
+
+static struct br_error *note_address(struct search *search) {
+    struct br_folder_index *index = &search->mirror->index;
+    struct br_owner *owner = &search->download->owner;
+    if (!owner->has_credential && !search->naming->are_copies)
+        return NULL;
+    uint64_t key = br__index_key_of_address(owner);
+    owner->is_twin =
+        br__folder_index_is_reserved(index, key, owner) || br__folder_index_has(index, key);
+    return br__folder_index_reserve(index, key, owner) ? NULL : br_error_no_memory();
+}
+
+static struct br_error *set_wanted(const struct br_naming_settings *naming,
+                                   const struct br_item *item, const char *offered) {
+    struct br_download *download = item->download;
+    struct br_wanted_name wanted = {0};
+    struct br_error *err = br__save_as_fill(&wanted, naming->save_as, item, offered);
+    char *text = err ? NULL : strdup(br__buf_text(&wanted.text));
+    br__buf_release(&wanted.text);
+    if (!text)
+        return err ? err : br_error_no_memory();
+    free(download->wanted);
+    download->wanted = text;
+    download->needs_suffix = wanted.is_altered;
+    download->is_name_open = wanted.is_open;
+    if (!offered)
+        download->wish = br__index_key_of_name(text);
+    return NULL;
+}
+
+static struct br_error *claim(struct br_mirror *mirror, const struct br_naming_settings *naming,
+                              const struct br_item *item, const char *offered) {
+    struct br_error *err = set_wanted(naming, item, offered);
+    if (err)
+        return err;
+    struct search search = begin_search(mirror, naming, item);
+    err = br__mirror_enter(mirror);
+    if (!err && !offered)
+        err = note_address(&search);
+    if (!err)
+        err = find_name(&search);
+    br__mirror_leave(mirror);
+    return end_search(&search, err);
+}
+
+static const struct br_checksum *find_listed(const struct br_naming_settings *naming,
+                                             const char *name, struct br_buf *path) {
     const struct br_listed_file *file = NULL;
-    for (size_t i = 0; !file && i < BR_COUNT(names->listed_in); i++)
-        if (names->listed_in[i])
-            file = br__manifest_find(naming->manifest, path_in(names, names->listed_in[i]));
+    for (size_t i = 0; !file && i < BR_COUNT(naming->listed_in); i++)
+        file = br__manifest_find(naming->manifest, join(path, naming->listed_in[i], name));
     return file ? file->checksum : NULL;
 }
 
-struct br_error *br__filenames_claim(struct br_filenames *names,
-                                     const struct br_naming_settings *naming,
-                                     struct br_item *item) {
-    if (!naming->save_folder && !naming->checksum_list)
-        return NULL;
-    for (;; item->suffix++) {
-        br__buf_clear(&names->name);
-        br__filename_add(&names->name, item);
-        if (names->name.failed || !naming->save_folder ||
-            take(names, naming, hash_url(item, 0, &names->name)))
-            break;
+/* A tree's own list names files from the top of the tree, which may lie anywhere in the address. */
+static struct br_error *find_checksum(const struct br_naming_settings *naming,
+                                      struct br_item *item) {
+    struct br_buf name = {0}, path = {0};
+    struct br_wanted_name in_tree = {0};
+    br__filename_add(&name, item);
+    item->checksum = find_listed(naming, br__buf_text(&name), &path);
+    if (!item->checksum)
+        br_error_free(br__save_as_fill(&in_tree, "{path}", item, NULL));
+    const char *tail = br__buf_text(&in_tree.text);
+    while (!item->checksum && *tail) {
+        item->checksum = find_listed(naming, tail, &path);
+        tail += strcspn(tail, "/");
+        tail += *tail == '/';
     }
-    if (naming->checksum_list && !names->path.failed)
-        item->checksum = find_checksum(names, naming);
-    return names->name.failed || names->path.failed ? br_error_no_memory() : NULL;
+    bool fits = !name.failed && !path.failed && !in_tree.text.failed;
+    br__buf_release(&name);
+    br__buf_release(&path);
+    br__buf_release(&in_tree.text);
+    return fits ? NULL : br_error_no_memory();
 }
 
-void br__filenames_release(struct br_filenames *names) {
-    br__hash_table_release(&names->owners);
-    for (size_t i = 0; i < BR_COUNT(names->listed_in); i++)
-        free(names->listed_in[i]);
-    br__buf_release(&names->name);
-    br__buf_release(&names->path);
-    *names = (struct br_filenames){0};
+static struct br_error *add_download_of_record(const char *template, struct br_item *item) {
+    struct br_subject subject = {.item = item};
+    struct br_buf url = {0};
+    struct br_error *err = br__template_fill(&url, template, &subject, BR_IN_URL_PATH);
+    br__subject_release(&subject);
+    if (!err && (item->download = br__download_new(br__buf_text(&url))))
+        item->download->url = br__buf_take(&url);
+    br__buf_release(&url);
+    if (!err && !br__item_url(item))
+        return br_error_no_memory();
+    return err;
+}
+
+static struct br_error *add_download(const struct br_naming_settings *naming,
+                                     struct br_item *item) {
+    if (item->kind == BR_ITEM_RECORD)
+        return add_download_of_record(naming->record_url, item);
+    /* A URL claims its name before the pool weighs it. */
+    item->weight += sizeof *item->download + 2 * item->length;
+    item->download = br__download_new(item->name);
+    return item->download ? NULL : br_error_no_memory();
+}
+
+struct br_error *br__filenames_claim(struct br_mirror *mirror,
+                                     const struct br_naming_settings *naming,
+                                     struct br_item *item) {
+    struct br_error *err = mirror ? add_download(naming, item) : NULL;
+    if (!err && item->download)
+        err = claim(mirror, naming, item, NULL);
+    if (!err)
+        return naming->checksum_list ? find_checksum(naming, item) : NULL;
+    br__download_release(item->download);
+    item->download = NULL;
+    return err;
+}
+
+struct br_error *br__filenames_claim_offered(struct br_mirror *mirror,
+                                             const struct br_naming_settings *naming,
+                                             struct br_item *item) {
+    const char *offered = item->download->labels[BR_LABEL_FILENAME];
+    struct br_error *err = claim(mirror, naming, item, offered ? offered : "");
+    return err || !naming->checksum_list ? err : find_checksum(naming, item);
+}
+
+struct br_error *br__filenames_confirm(struct br_mirror *mirror,
+                                       const struct br_naming_settings *naming,
+                                       const struct br_item *item) {
+    struct search search = begin_search(mirror, naming, item);
+    search.is_final = true;
+    return end_search(&search, is_free(&search, item->download->name) ? NULL : find_name(&search));
+}
+
+/* A file that the index does not know was saved before there was one, and has only its size. */
+static bool is_as_recorded(const struct br_mirror *mirror, const struct br_item *item,
+                           const char *name, const struct br_stamp *file) {
+    struct br_found_entry found;
+    if (!find_by_name(mirror, name, &found))
+        return file->inode && (int64_t)file->size == item->outcome.bytes;
+    return br__index_entry_describes(&found.entry, file) &&
+           (!item->download || br__owner_equal(&found.entry.owner, &item->download->owner));
+}
+
+/* NULL if `saved` spells the folder in another way. */
+static const char *name_below(const char *folder, const char *saved) {
+    size_t length = strlen(folder);
+    while (length && folder[length - 1] == '/')
+        length--;
+    if (strncmp(saved, folder, length) != 0 || saved[length] != '/')
+        return NULL;
+    return saved + length + strspn(saved + length, "/");
+}
+
+static bool ends_with_name(const char *saved, const char *name) {
+    size_t length = strlen(saved), tail = strlen(name);
+    return tail < length && saved[length - tail - 1] == '/' &&
+           strcmp(saved + length - tail, name) == 0;
+}
+
+bool br__filename_is_saved(struct br_mirror *mirror, const struct br_item *item) {
+    const char *saved = item->outcome.saved;
+    const char *name = item->download ? item->download->name : name_below(mirror->folder, saved);
+    if (!name || !ends_with_name(saved, name))
+        return false;
+    struct br_buf path = {0};
+    const struct br_stamp file = br__stamp_at(join(&path, mirror->folder, name));
+    br__buf_release(&path);
+    struct br_error *err = br__mirror_enter(mirror);
+    bool is_saved = !err && is_as_recorded(mirror, item, name, &file);
+    br__mirror_leave(mirror);
+    br_error_free(err);
+    return is_saved;
 }

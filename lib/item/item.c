@@ -103,6 +103,7 @@ struct br_item *br__item_copy(const struct br_item *item) {
     copy->slab = NULL;
     copy->payload = NULL;
     br__body_ref(copy->body);
+    br__download_ref(copy->download);
     br__source_tally_ref(copy->tally);
     struct br_outcome *outcome = &copy->outcome;
     outcome->item = copy->name + (item->outcome.item - item->name);
@@ -147,6 +148,7 @@ void br__item_free(void *item) {
         return;
     release_outcome(self);
     br__body_release(self->body);
+    br__download_release(self->download);
     if (self->tally)
         br__source_tally_release(self->tally);
     br__origin_release(self->record.origin);

@@ -12,6 +12,7 @@
 #include "base/fs.h"
 #include "format/checksums.h"
 #include "item/body.h"
+#include "item/download.h"
 #include "item/origin.h"
 #include "item/slab.h"
 
@@ -66,10 +67,10 @@ struct br_item {
     bool may_be_stored; /**< A server may have it, so it must not be sent again. */
     bool counted;       /**< In the pool's tally. */
     bool came_second;   /**< Another item has won the run, so nothing acts on this one. */
-    unsigned suffix;    /**< For a URL: how many file names it has found taken. */
     struct br_stamp stamp;              /**< Of the file as it was read; zero if it was not. */
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
     struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */
+    struct br_download *download;       /**< Owned. NULL unless it is to be saved. */
     struct br_source_tally *tally;      /**< Owned. Of the source that it ends. */
     struct br_payload *payload; /**< Owned, and left out of a copy. What is sent in its place. */
     struct br_record record;    /**< Its `origin` is NULL unless it is one. */
@@ -124,6 +125,13 @@ static inline const char *br__item_json(const struct br_item *item, size_t *leng
 
 /** Adds that JSON with no line break in it. */
 void br__item_add_json_line(struct br_buf *out, const struct br_item *item);
+
+/** The address that is fetched for `item`, or NULL. */
+static inline const char *br__item_url(const struct br_item *item) {
+    if (item->kind == BR_ITEM_URL)
+        return item->name;
+    return item->download ? item->download->url : NULL;
+}
 
 /** Gives a record a copy of `json` to be sent in place of its text. Out of memory, it fails. */
 void br__item_replace_json(struct br_item *item, const struct br_buf *json);

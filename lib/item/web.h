@@ -21,4 +21,13 @@ struct br_error *br__web_open_body(const struct br_web_settings *web, struct br_
                                    const struct br_exchange *exchange, struct br_buf *name,
                                    struct br_body **out);
 
+/** The same for the body of `item`. A part of the content that nobody asked for is an error. */
+struct br_error *br__web_open_item_body(const struct br_web_settings *web,
+                                        struct br_body_store *store,
+                                        const struct br_exchange *exchange, bool asked_for_range,
+                                        struct br_item *item);
+
+/** Notes in a named body what a Content-Type and an offered file name say. Both may be NULL. */
+void br__web_describe_body(struct br_body *body, const char *type, const char *filename);
+
 #endif

@@ -277,6 +277,8 @@ static struct br_error *configure(struct br_job *job, const struct br_job_option
     job->host.run = br__run_state_new(config);
     if (err || !job->host.run)
         return err ? err : br_error_no_memory();
+    if ((err = br__run_state_add_mirror(job->host.run)))
+        return err;
     job->config = config;
     job->host.hurry = config->hurry;
     job->pipeline.route = br__route_for(config);
@@ -308,6 +310,7 @@ static struct br_error *open_parts(struct br_job *job) {
     /* These come last, because they change what an earlier run left. */
     if (!err)
         err = br__resume_open(&host->run->journal, &config->journal);
+    host->run->journal.mirror = host->run->mirror;
     if (!err && config->sources.shard.count && !config->dry_run)
         err = remove_old_reports(config);
     return err;

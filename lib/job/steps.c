@@ -13,15 +13,26 @@ static bool may_have_urls(const struct br_source_settings *sources) {
     return sources->lists.count;
 }
 
+static void add_fetching(struct br_route *route, const struct br_config *config) {
+    bool saves = config->action == BR_ACTION_SAVE;
+    if (saves)
+        add(route, &br__look_up_step, &config->save);
+    add(route, &br__fetch_step, &config->fetch);
+    if (saves)
+        add(route, &br__receive_step, &config->save);
+}
+
 static void add_reading(struct br_route *route, const struct br_config *config) {
     const struct br_check_settings *check = &config->check;
     if (config->sources.cuts_records) {
         add(route, &br__record_check_step, check);
+        if (config->action == BR_ACTION_SAVE)
+            add_fetching(route, config);
         return;
     }
     bool takes_content = config->action == BR_ACTION_CHECK || config->action == BR_ACTION_SAVE;
     if (takes_content && may_have_urls(&config->sources))
-        add(route, &br__fetch_step, &config->fetch);
+        add_fetching(route, config);
     if (check->reads_files || check->checksum_list || check->shown_hash < BR_HASH_COUNT)
         add(route, &br__check_step, check);
 }

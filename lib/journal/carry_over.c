@@ -61,11 +61,12 @@ static bool was_only_read(const struct br_check_settings *check, const struct br
     return br__content_choose(&content, check->reader).format != &br__bytes_format;
 }
 
-static bool result_is_gone(const struct br_journal_settings *settings, const struct br_item *item) {
+static bool result_is_gone(const struct br_journal *journal, const struct br_item *item) {
     if (item->outcome.output)
         return !br__stamp_at(item->outcome.output).inode;
+    const struct br_journal_settings *settings = journal->settings;
     if (item->outcome.saved)
-        return !br__filename_is_saved(settings->sources->naming.save_folder, item);
+        return !journal->mirror || !br__filename_is_saved(journal->mirror, item);
     return settings->action == BR_ACTION_CHECK && settings->check->needs_reader &&
            was_only_read(settings->check, item);
 }
@@ -86,7 +87,7 @@ static struct br_past look_back(const struct br_journal *journal, struct br_item
     past.missed_expectation = error && error->code == BR_EXPECTATION;
     if (entry->move == BR_MOVING && item->outcome.moved && item->has_key)
         look_for_copy(&past, item, worker);
-    past.result_is_gone = result_is_gone(journal->settings, item);
+    past.result_is_gone = result_is_gone(journal, item);
     return past;
 }
 

@@ -28,6 +28,7 @@ struct br_journal_header {
 struct br_journal {
     const char *path; /**< NULL if the job has no journal. */
     const struct br_journal_settings *settings;
+    struct br_mirror *mirror; /**< Borrowed. Where its downloads are, if it has any. */
     int fd;
     bool is_open, is_read_only;
     bool exists;  /**< It was there before this run, whatever it holds. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "config/config.h"
 
 struct br_run_state *br__run_state_new(struct br_config *config) {
@@ -15,6 +16,16 @@ struct br_run_state *br__run_state_new(struct br_config *config) {
     return run;
 }
 
+struct br_error *br__run_state_add_mirror(struct br_run_state *run) {
+    const struct br_config *config = run->config;
+    const char *folder = config->sources.naming.save_folder;
+    if (!folder)
+        return NULL;
+    uint64_t job = br__hash_number(config->fingerprint, config->sources.shard.number);
+    run->mirror = br__mirror_new(folder, (uint32_t)job, config->dry_run);
+    return run->mirror ? NULL : br_error_no_memory();
+}
+
 struct br_run_state *br__run_state_ref(struct br_run_state *run) {
     br__shared_ref(&run->shared, 1);
     return run;
@@ -25,6 +36,7 @@ void br__run_state_release(void *run) {
     if (!self || !br__shared_unref(&self->shared, 1))
         return;
     br__journal_release(&self->journal);
+    br__mirror_free(self->mirror);
     br__config_free(self->config);
     free(self);
 }

@@ -38,7 +38,8 @@ struct br_error *br__found_url(struct br_intake *intake, const char *url) {
     if (item)
         br__item_fail(item, refuse_url(intake->settings, url));
     if (item && !item->outcome.error && !intake->only_counts)
-        br__item_fail(item, br__filenames_claim(&intake->names, &intake->settings->naming, item));
+        br__item_fail(item,
+                      br__filenames_claim(intake->run->mirror, &intake->settings->naming, item));
     return add_by_url(intake, item, url);
 }
 

@@ -159,7 +159,6 @@ void br__intake_release(struct br_intake *intake) {
     br__known_items_release(&intake->filling);
     br__known_items_release(&intake->looking_up);
     br__locator_release(&intake->locator);
-    br__filenames_release(&intake->names);
     br__sender_release(&intake->sender);
     br__buf_release(&intake->slow_files);
     br__places_release(&intake->places);

@@ -48,7 +48,6 @@ struct br_intake {
 
     struct br_slabs slab;
     struct br_locator locator;
-    struct br_filenames names;
 };
 
 /** An error means that the source broke off, or that the run is stopping. */

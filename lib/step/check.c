@@ -49,6 +49,13 @@ static struct br_error *check_content(struct check *check, struct br_stream *str
     return err;
 }
 
+/* A stored download was compared with its first line before the server was asked about it. */
+static const struct br_checksum *checksums_to_verify(const struct br_item *item) {
+    if (item->download && item->download->matches_checksum)
+        return item->checksum->also;
+    return item->checksum;
+}
+
 static struct br_error *compare_digest(const struct br_checksum *checksum,
                                        const unsigned char *digest) {
     size_t size = br__hash_size(checksum->hash);
@@ -78,7 +85,7 @@ static struct br_error *check_with_digests(struct check *check, unsigned hashes)
     /* A wrong digest goes before the content's problems, since it explains them. */
     struct br_findings content = check->findings;
     check->findings.problem_count = 0;
-    for (const struct br_checksum *line = item->checksum; line; line = line->also)
+    for (const struct br_checksum *line = checksums_to_verify(item); line; line = line->also)
         br__findings_add(&check->findings, compare_digest(line, digests[line->hash]));
     br__findings_join(&check->findings, &content, 0);
 
@@ -95,7 +102,7 @@ static struct br_error *check_file(struct check *check) {
     struct br_item *item = check->item;
     unsigned hashes =
         check->settings->shown_hash < BR_HASH_COUNT ? 1U << check->settings->shown_hash : 0;
-    for (const struct br_checksum *line = item->checksum; line; line = line->also)
+    for (const struct br_checksum *line = checksums_to_verify(item); line; line = line->also)
         hashes |= 1U << line->hash;
 
     struct br_error *err = NULL;

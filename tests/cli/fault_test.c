@@ -34,7 +34,7 @@ static const struct job {
      "grep -c '<testcase' all.xml"},
     {"printf '%s\\n' $URL/a.txt $URL/sub/a.txt $URL/b.json >list",
      "--from list --check --save out -H 'X-Item: {#}' --trace trace.json", "--resume",
-     "grep -r . out | sort"},
+     "grep -r --exclude=.batchrun-index . out | sort"},
     {"echo '[{\"id\": 1}, {\"id\": 2}]' | gzip >a.json.gz; mkdir out",
      "--records a.json.gz -k --good-to good.json --shell 'echo {id} | tee out/{id}'", "--resume",
      "grep -r . out good.json | sort"},

@@ -7,7 +7,7 @@
 #define SAVE "batchrun --retry-delay 1ms --save out "
 
 static char *saved_files(void) {
-    return sh("LC_ALL=C ls -A out | paste -sd' ' | tr -d '\\n'").out;
+    return sh("LC_ALL=C ls -A -I .batchrun-index out | paste -sd' ' | tr -d '\\n'").out;
 }
 
 START_TEST(small_empty_and_large_files_are_saved) {
@@ -141,7 +141,7 @@ START_TEST(long_repeated_and_mimicked_names) {
     assert_contains(field(report(), "good.3.saved"), ".txt");
 
     char *suffixed = field(report(), "good.2.saved");
-    assert_status(sh(SAVE "%s/{%s,1/a,2/a}", url, suffixed), 0);
+    assert_status(sh("rm -r out; " SAVE "%s/{%s,1/a,2/a}", url, suffixed), 0);
     ck_assert_str_eq(read_file(suffixed, NULL), text_of("/%s", suffixed));
     ck_assert_str_eq(read_file(field(report(), "good.2.saved"), NULL), "/2/a");
 }
@@ -173,11 +173,12 @@ END_TEST
 
 START_TEST(shards_agree_on_names) {
     struct server *server = server_start();
-    assert_status(sh("printf '%%s\\n' %s/{1..12}/a >list; for i in 0 1 2; do " SAVE
-                     "--from list --shard $i/3 || exit; done; mv out sharded; " SAVE
-                     "--from list && diff -r out sharded && test $(ls out | wc -l) = 12",
-                     server->url),
-                  0);
+    assert_status(
+        sh("printf '%%s\\n' %s/{1..12}/a >list; for i in 0 1 2; do " SAVE
+           "--from list --shard $i/3 || exit; done; mv out sharded; " SAVE
+           "--from list && diff -r -x .batchrun-index out sharded && test $(ls out | wc -l) = 12",
+           server->url),
+        0);
 }
 END_TEST
 
@@ -190,8 +191,9 @@ START_TEST(resume_keeps_each_file_with_its_url) {
     assert_field(report(), "good.*.resumed", "true -");
     ck_assert_str_eq(read_file("out/a", NULL), "/1/a");
 
-    /* A new first line takes the plain name, so the old first one is fetched again. */
+    /* A new first line leaves the plain name to its owner. */
     assert_status(sh(SAVE "--resume %s/{0,1,2}/a", url), 0);
+    assert_field(report(), "good.*.resumed", "- true true");
     for (int i = 0; i < 3; i++)
         ck_assert_str_eq(read_file(field(report(), text_of("good.%d.saved", i)), NULL),
                          text_of("/%d/a", i));

@@ -311,8 +311,8 @@ START_TEST(a_body_that_comes_packed_unasked_is_checked_unpacked) {
     assert_status(sh("batchrun --check %s/{a.json,a.json.gz}", server->url), 0);
     assert_status(sh("batchrun --records %s/a.json", server->url), 0);
     assert_field(report(), "summary.good", "2");
-    assert_status(sh("batchrun --check --save . %s/{a.json,a.json.gz}", server->url), 1);
-    assert_field(report(), "good.*.saved", "./a.json.gz");
+    assert_status(sh("batchrun --check --save . %s/{a.json,a.json.gz}", server->url), 0);
+    assert_field(report(), "good.*.saved", "./a.json ./a.json.gz");
 }
 END_TEST
 

@@ -100,6 +100,8 @@ for options in '\x00' '\x01' '\x03' '\x07' '\x1a'; do
     seed xlsx "$options" < <(printf '%s\f' "$sheet" "$strings" "$styles" "$book" "$link")
 done
 
+seed download <<<$'{host}/{path}.{name}\fu:p@h/a/../%2e%2e/b.tar.gz?q\fa; filename="b\\"c"; filename*=utf-8\'\'%C3%A9\f'"$(tail -n 1 fixtures/mirror-index-1/index)"
+
 seed link <<<'</a?p=1>; rel="prev first"; title="a\"b", </a?p=3> ; REL = next'
 
 for options in '\x00' '\x0d' '\x0f'; do

@@ -47,7 +47,7 @@ struct br_job_options {
     bool netrc;
     bool insecure;
     unsigned per_host;
-    const char *save;
+    const char *save, *save_as;
 
     bool check;
     struct br_read_options read;

@@ -30,6 +30,7 @@ struct br_outcome {
     const char *item;
     bool resumed;   /**< Carried over from an earlier run. */
     bool unchecked; /**< It was only read, since no reader knows its format. */
+    bool unchanged; /**< The server said that the saved file is still current. */
     unsigned attempts;
     uint64_t elapsed_ns;
 

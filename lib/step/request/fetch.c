@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "http/url.h"
 #include "item/filenames.h"
-#include "step/request/requests.h"
+#include "step/request/transfer.h"
 
 struct fetch {
     struct br_request_step requests;
@@ -16,29 +16,10 @@ static struct fetch *fetch_of(struct br_request_step *requests) {
     return BR_CONTAINER(requests, struct fetch, requests);
 }
 
-/* Not every 2xx reply holds the content, and one that does not must never stand in for it. */
-static struct br_error *refuse_status(const struct br_request *request, int status) {
-    if (status == 206 && !br__headers_has_like(&request->headers, "Range:"))
-        return br_error_new(BR_HTTP, "HTTP 206: the server sent only a part of the content");
-    if ((status == 204 || status == 205) && fetch_of(request->step)->settings->save_folder)
-        return br_error_new(BR_HTTP, "HTTP %d: the server sent no content to save", status);
-    return NULL;
-}
-
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
     struct br_request *request = user;
-    struct br_item *item = request->item;
-    const struct br_fetch_settings *settings = fetch_of(request->step)->settings;
-    struct br_error *err = refuse_status(request, exchange->status);
-    if (err)
-        return err;
-    struct br_buf name = {0};
-    br__filename_add(&name, item);
-    err = br__web_open_body(settings->web, fetch_of(request->step)->store, exchange, &name,
-                            &item->body);
-    if (!err && settings->save_folder)
-        item->body->packing = NULL; /* it is judged as the file that it becomes */
-    return err;
+    return br__web_open_item_body(request->step->web, fetch_of(request->step)->store, exchange,
+                                  br__headers_has_like(&request->headers, "Range:"), request->item);
 }
 
 static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
@@ -55,27 +36,28 @@ static struct br_error *close_body(bool whole, void *user) {
 }
 
 static void plan_fetch(struct br_request_step *requests, struct br_item *item) {
-    const struct br_fetch_settings *settings = fetch_of(requests)->settings;
-    struct br_buf line = {0}, path = {0};
+    struct br_buf line = {0}, shown = {0}, path = {0};
+    br__url_add_redacted(&shown, br__item_url(item));
     br__buf_add_text(&line, "GET ");
-    br__text_add_shell(&line, item->outcome.item);
-    if (settings->save_folder) {
-        br__filename_add_path(&path, settings->save_folder, item);
+    br__text_add_shell(&line, br__buf_text(&shown));
+    if (item->download) {
+        br__filename_add_path(&path, requests->host->run->mirror->folder, item);
         br__buf_add_text(&line, " > ");
         br__text_add_shell(&line, br__buf_text(&path));
     }
-    br__item_fail(item, line.failed || path.failed
+    br__item_fail(item, line.failed || shown.failed || path.failed
                             ? br_error_no_memory()
-                            : br__http_check_url(requests->host->http, item->name));
+                            : br__http_check_url(requests->host->http, br__item_url(item)));
     if (!item->outcome.error)
         br__item_plan(item, br__buf_text(&line));
     br__buf_release(&line);
+    br__buf_release(&shown);
     br__buf_release(&path);
 }
 
 static const char *admit(struct br_request_step *requests, struct br_item *item) {
     if (!fetch_of(requests)->settings->dry_run)
-        return item->name;
+        return br__item_url(item);
     plan_fetch(requests, item);
     return NULL;
 }
@@ -84,20 +66,30 @@ static struct br_error *prepare(struct br_request *request) {
     static const struct br_http_sink sink = {
         .open = open_body, .write = add_to_body, .close = close_body};
     const struct br_fetch_settings *settings = fetch_of(request->step)->settings;
-    request->http.url = request->item->name;
+    request->http.url = br__item_url(request->item);
+    if (request->item->download)
+        return br__transfer_begin(request, fetch_of(request->step)->store);
     if (settings->keeps_bodies)
         request->http.sink = &sink;
     return NULL;
 }
 
+static void on_retry(void *user) {
+    struct br_request *request = user;
+    if (request->item->download)
+        br__transfer_retry(request);
+}
+
 static void conclude(struct br_request *request) {
     if (!request->item->outcome.error && request->reply.bytes >= 0)
         request->item->outcome.bytes = request->reply.bytes;
+    if (request->item->download)
+        br__transfer_end(request);
 }
 
 static bool wants(const void *settings, const struct br_item *item) {
     (void)settings;
-    return item->kind == BR_ITEM_URL && !item->outcome.error;
+    return br__item_url(item) && !item->outcome.error;
 }
 
 static void free_step(struct br_step *step) {
@@ -111,7 +103,7 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
                                   struct br_step **out) {
     (void)limit; /* the client keeps it */
     static const struct br_request_work work = {
-        .admit = admit, .prepare = prepare, .conclude = conclude};
+        .admit = admit, .prepare = prepare, .on_retry = on_retry, .conclude = conclude};
     struct fetch *fetch = calloc(1, sizeof *fetch);
     if (!fetch)
         return br_error_no_memory();
@@ -119,7 +111,8 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
     fetch->requests.step.free = free_step;
     struct br_error *err =
         br__request_step_open(&fetch->requests, host, fetch->settings->web, &work);
-    if (!err && !(fetch->store = br__body_store_new(fetch->settings->save_folder)))
+    const struct br_mirror *mirror = host->run->mirror;
+    if (!err && !(fetch->store = br__body_store_new(mirror ? mirror->parts.folder : NULL)))
         err = br_error_no_memory();
     if (err)
         free_step(&fetch->requests.step);
