@@ -109,7 +109,7 @@ static const char *hash_name(size_t index) {
 
 static struct br_error *load_check(struct br_config *config, const struct br_job_options *options) {
     bool is_asked_for = options->check || config->reader.formats.rules.count ||
-                        options->schemas.count || options->records;
+                        options->schemas.count || options->records || options->key;
     struct br_check_settings *check = &config->check;
     *check = (struct br_check_settings){
         .reader = &config->reader,

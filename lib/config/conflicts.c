@@ -86,9 +86,10 @@ struct br_error *br__options_check(const struct br_job_options *options) {
     bool has_command = options->command.count || options->shell;
     bool runs = has_command || options->step.run;
     bool has_plain_command = has_command && !options->worker;
+    bool keys_files = options->key && !options->records;
     bool moves = options->move_good || options->move_failed;
     bool reads = options->check || options->schemas.count || options->checksums || options->hash ||
-                 options->records;
+                 options->records || options->key;
     bool fetches = may_have_urls(options) && (!runs || options->records);
     bool shapes_requests =
         br__options_sign_in(options) || options->cacert || options->insecure || options->per_host;
@@ -152,7 +153,14 @@ struct br_error *br__options_check(const struct br_job_options *options) {
          "--repeats and --stored go with --post"},
         {options->stored && (options->resend || options->restart),
          "--stored sends nothing, so it goes with neither --resend nor --restart"},
-        {options->key && !options->records, "--key goes with --records"},
+        {keys_files && (runs || options->post || options->save),
+         "with --post, --save or a command, --key needs --records; to compare the keys of whole "
+         "files, check them in a run of their own"},
+        {keys_files && options->shard.count, "a shard does not see the keys in other shards' "
+                                             "files; add --records, which shards by key"},
+        {keys_files && moves && options->resume,
+         "--resume cannot compare the --key of files that have been moved; leave it out to check "
+         "those that are left"},
         {options->key && !are_names(options->key),
          "--key takes the names of fields, such as id or shop,sku"},
         {!options->records && (options->at || options->next), "--at and --next go with --records"},

@@ -22,6 +22,8 @@ void br__findings_join(struct br_findings *findings, struct br_findings *part, u
     findings->problem_count += part->problem_count - kept;
     findings->records += part->records;
     findings->met_doubt |= part->met_doubt;
+    br__key_list_join(&findings->keys, part->keys, lines);
+    part->keys = NULL;
     part->problem_count = part->records = 0;
 }
 
@@ -29,4 +31,6 @@ void br__findings_release(struct br_findings *findings) {
     for (size_t i = 0; i < BR_MIN(findings->problem_count, BR_KEPT_PROBLEMS); i++)
         br_error_free(findings->problems[i]);
     findings->problem_count = 0;
+    br__key_list_free(findings->keys);
+    findings->keys = NULL;
 }

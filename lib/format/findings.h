@@ -4,6 +4,8 @@
 
 #include <batchrun/error.h>
 
+#include "format/key_list.h"
+
 enum {
     BR_KEPT_PROBLEMS = 20,
     BR_SHEET_NAME_SIZE = 96, /**< Excel allows 31 characters. */
@@ -19,11 +21,12 @@ struct br_table_style {
 
 /** Zero it to start. */
 struct br_findings {
-    uint64_t problem_count; /**< All of them; the first BR_KEPT_PROBLEMS are in `problems`. */
-    uint64_t records;       /**< Good and bad, in a format that has records. */
-    uint64_t header_line;   /**< Of a table, or 0. */
-    char delimiter;         /**< Of a table, or 0. */
-    bool met_doubt;         /**< A cell was refused that later rows of its table might settle. */
+    uint64_t problem_count;    /**< All of them; the first BR_KEPT_PROBLEMS are in `problems`. */
+    uint64_t records;          /**< Good and bad, in a format that has records. */
+    uint64_t header_line;      /**< Of a table, or 0. */
+    char delimiter;            /**< Of a table, or 0. */
+    bool met_doubt;            /**< A cell was refused that later rows of its table might settle. */
+    struct br_key_block *keys; /**< Owned. Of the records, where they were asked for. */
     struct br_table_style table;
     struct br_error *problems[BR_KEPT_PROBLEMS];
 };
@@ -36,10 +39,10 @@ static inline bool br__findings_full(const struct br_findings *findings) {
 /** Takes `problem`. NULL is no problem. */
 void br__findings_add(struct br_findings *findings, struct br_error *problem);
 
-/** Moves the records and problems of a later part into `findings`, `lines` further down. */
+/** Moves the records, keys and problems of a later part into `findings`, `lines` further down. */
 void br__findings_join(struct br_findings *findings, struct br_findings *part, uint64_t lines);
 
-/** Drops the problems and keeps the rest. */
+/** Drops the problems and the keys, and keeps the rest. */
 void br__findings_release(struct br_findings *findings);
 
 #endif

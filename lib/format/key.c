@@ -38,18 +38,50 @@ static bool is_empty(const struct br_value *value) {
     return value->type == BR_STRING && spaces == value->length;
 }
 
+/* NULL, with a problem, if it is empty. */
+static const struct br_value *find_filled(const struct br_value *record, const char *name,
+                                          struct br_reading *reading) {
+    const struct br_value *value = br__field_find(record, name, strlen(name));
+    if (!is_empty(value))
+        return value;
+    br__reading_problem(reading, value ? value->offset : record->offset, BR_SCHEMA, NULL,
+                        "the key field '%s' is empty or missing", name);
+    return NULL;
+}
+
 uint64_t br__key_take(const struct br_key_fields *fields, const struct br_value *record,
                       struct br_reading *reading) {
     uint64_t hash = 0;
     for (size_t i = 0; i < fields->count; i++) {
-        const char *name = fields->names[i];
-        const struct br_value *value = br__field_find(record, name, strlen(name));
-        if (is_empty(value)) {
-            br__reading_problem(reading, value ? value->offset : record->offset, BR_SCHEMA, NULL,
-                                "the key field '%s' is empty or missing", name);
+        const struct br_value *value = find_filled(record, fields->names[i], reading);
+        if (!value)
             return 0;
-        }
         hash = br__stable_hash_as_text(value, hash);
     }
     return hash ? hash : 1;
+}
+
+bool br__key_take_wide(const struct br_key_fields *fields, const struct br_value *record,
+                       struct br_reading *reading, struct br_key_hash *hash) {
+    /* Seeds that differ in only a few bits would give related hashes for short keys. */
+    uint64_t first = 0, second = 0x6a09e667f3bcc908;
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct br_value *value = find_filled(record, fields->names[i], reading);
+        if (!value)
+            return false;
+        first = br__stable_hash_as_text(value, first);
+        second = br__stable_hash_as_text(value, second);
+    }
+    *hash = (struct br_key_hash){{(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)second}};
+    return true;
+}
+
+bool br__key_may_use(const struct br_key_fields *fields, const struct br_value *name) {
+    for (size_t i = 0; i < fields->count; i++) {
+        const char *field = fields->names[i];
+        if (*field == '/' || br__value_is_text(name, field) ||
+            is_named_roughly(name, field, strlen(field)))
+            return true;
+    }
+    return false;
 }

@@ -18,4 +18,11 @@ const struct br_value *br__field_find(const struct br_value *record, const char 
 uint64_t br__key_take(const struct br_key_fields *fields, const struct br_value *record,
                       struct br_reading *reading);
 
+/** A longer hash, which no journal stores. If a field is empty: false, and a problem. */
+bool br__key_take_wide(const struct br_key_fields *fields, const struct br_value *record,
+                       struct br_reading *reading, struct br_key_hash *hash);
+
+/** False only if no field can be found in a member called `name`. */
+bool br__key_may_use(const struct br_key_fields *fields, const struct br_value *name);
+
 #endif

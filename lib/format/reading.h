@@ -13,6 +13,7 @@
 #include "stream/file.h"
 #include "stream/window.h"
 
+struct br_key_fields;
 struct br_reading;
 
 enum br_column_date { BR_COLUMN_NO_DATE, BR_COLUMN_DATE, BR_COLUMN_DATE_TIME };
@@ -49,6 +50,11 @@ struct br_visitor {
     /** Optional. Gets each cell's text before it is given a type. */
     void (*see_cell)(const struct br_visitor *visitor, const struct br_value *name,
                      const char *text, size_t length);
+    /**
+     * Optional. It wants only these fields of each record. So a row may lack the others, and a JSON
+     * document that is an array comes element by element.
+     */
+    const struct br_key_fields *only_fields;
 };
 
 struct br_reading {

@@ -102,6 +102,7 @@ struct br_item *br__item_copy(const struct br_item *item) {
     memcpy(copy, item, item->size);
     copy->slab = NULL;
     copy->payload = NULL;
+    copy->keys = NULL;
     br__body_ref(copy->body);
     br__download_ref(copy->download);
     br__source_tally_ref(copy->tally);
@@ -151,6 +152,8 @@ void br__item_free(void *item) {
     br__download_release(self->download);
     if (self->tally)
         br__source_tally_release(self->tally);
+    if (self->keys)
+        br__key_list_free(self->keys);
     br__origin_release(self->record.origin);
     free(self->record.json);
     free(self->payload);

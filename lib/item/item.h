@@ -71,6 +71,7 @@ struct br_item {
     const struct br_checksum *checksum; /**< Its line in the checksum list, if it has one. */
     struct br_body *body;               /**< Owned. What was fetched, if a later step needs it. */
     struct br_download *download;       /**< Owned. NULL unless it is to be saved. */
+    struct br_key_block *keys;          /**< Owned, and left out of a copy. Of a file's records. */
     struct br_source_tally *tally;      /**< Owned. Of the source that it ends. */
     struct br_payload *payload; /**< Owned, and left out of a copy. What is sent in its place. */
     struct br_record record;    /**< Its `origin` is NULL unless it is one. */

@@ -35,6 +35,8 @@ static void add_reading(struct br_route *route, const struct br_config *config) 
         add_fetching(route, config);
     if (check->reads_files || check->checksum_list || check->shown_hash < BR_HASH_COUNT)
         add(route, &br__check_step, check);
+    if (config->reader.key.count)
+        add(route, &br__key_step, NULL);
 }
 
 static void add_own_code(struct br_route *route, const struct br_config *config) {

@@ -62,9 +62,12 @@ static bool was_only_read(const struct br_check_settings *check, const struct br
 }
 
 static bool result_is_gone(const struct br_journal *journal, const struct br_item *item) {
+    const struct br_journal_settings *settings = journal->settings;
+    /* No journal holds a file's keys, and its verdict depends on the files before it too. */
+    if (settings->check->reader->key.count && !settings->sources->cuts_records)
+        return true;
     if (item->outcome.output)
         return !br__stamp_at(item->outcome.output).inode;
-    const struct br_journal_settings *settings = journal->settings;
     if (item->outcome.saved)
         return !journal->mirror || !br__filename_is_saved(journal->mirror, item);
     return settings->action == BR_ACTION_CHECK && settings->check->needs_reader &&

@@ -47,6 +47,10 @@ void br__record_identity_init(struct br_record_identity *self, struct br_whole_s
         self->visitor.see_cell = see_cell;
     if (self->visitor.see_cell || settings->reader->key.count)
         self->visitor.visit = see_value;
+    /* Under a schema, any cell may be in doubt and leave its row without a key. */
+    if (!self->visitor.see_cell && settings->reader->key.count &&
+        !settings->reader->schemas.rules.count)
+        self->visitor.only_fields = &settings->reader->key;
 }
 
 bool br__record_identity_is_enough(const struct br_record_identity *self) {

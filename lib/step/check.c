@@ -84,7 +84,7 @@ static struct br_error *check_with_digests(struct check *check, unsigned hashes)
 
     /* A wrong digest goes before the content's problems, since it explains them. */
     struct br_findings content = check->findings;
-    check->findings.problem_count = 0;
+    check->findings = (struct br_findings){0};
     for (const struct br_checksum *line = checksums_to_verify(item); line; line = line->also)
         br__findings_add(&check->findings, compare_digest(line, digests[line->hash]));
     br__findings_join(&check->findings, &content, 0);
@@ -152,6 +152,7 @@ static void work_on(const struct br_threaded_work *work, struct br_item *item,
         br__findings_release(&check.findings);
     br__item_fail(item, err);
     br__item_take_problems(item, &check.findings);
+    br__key_list_join(&item->keys, check.findings.keys, 0);
 }
 
 /* A reply that brought no content, such as an accepted 404, has no body. */

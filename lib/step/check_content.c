@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "format/key_reading.h"
 #include "item/archive.h"
 
 struct archive_check {
@@ -25,6 +26,8 @@ static bool check_member(struct br_member_visitor *visitor, struct br_content *m
     check->has_members = true;
     check->is_checked &= br__check_content(member, check->needs_reader);
     struct br_findings *found = &member->reading.findings;
+    if (!br__key_list_locate(found->keys, name, NULL))
+        br__findings_add(found, br_error_no_memory());
     for (size_t i = 0; i < BR_MIN(found->problem_count, BR_KEPT_PROBLEMS); i++)
         found->problems[i] = br__error_in_member(found->problems[i], name);
     br__findings_join(check->findings, found, 0);
@@ -55,6 +58,10 @@ static bool check_archive(struct br_content *content, bool needs_reader) {
 bool br__check_content(struct br_content *content, bool needs_reader) {
     if (content->format->is_archive)
         return check_archive(content, needs_reader);
+    if (content->reader->key.count) {
+        br__format_read_keys(content->format, &content->reading, &content->reader->key);
+        return content->has_reader;
+    }
     br__format_read(content->format, &content->reading);
     /* Only now, so that a file which is still being written fails as changed and stays. */
     if (!content->has_reader && needs_reader)

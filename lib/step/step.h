@@ -40,9 +40,9 @@ struct br_step_kind {
 };
 
 extern const struct br_step_kind br__fetch_step, br__check_step, br__record_check_step,
-    br__look_up_step, br__receive_step, br__save_step, br__command_step, br__output_names_step,
-    br__worker_step, br__function_step, br__reserve_step, br__reshape_step, br__post_step,
-    br__get_step, br__move_step;
+    br__key_step, br__look_up_step, br__receive_step, br__save_step, br__command_step,
+    br__output_names_step, br__worker_step, br__function_step, br__reserve_step, br__reshape_step,
+    br__post_step, br__get_step, br__move_step;
 
 enum { BR_MAX_STEPS = 8 };
 

@@ -21,6 +21,31 @@ static struct br_error *read_with_values(struct br_reading *reading, struct br_j
     return err;
 }
 
+static void take_value(const struct br_json_stream *stream, const struct br_value *record) {
+    struct br_reading *reading = stream->reading;
+    if (br__reading_wants_values(reading))
+        reading->visitor->visit(reading->visitor, reading, record);
+    br__reading_end_record(reading, stream->length);
+}
+
+/* Reads the array that is next, and then the rest of the document. */
+static void take_elements(struct br_json_stream *stream) {
+    br__json_stream_enter(stream);
+    for (const struct br_value *record; (record = br__json_stream_next(stream));)
+        take_value(stream, record);
+    br__json_stream_finish(stream);
+}
+
+/* An array streams, and anything else is one record. */
+static struct br_error *read_as_records(struct br_reading *reading) {
+    struct br_json_stream stream = {.reading = reading};
+    if (br__json_stream_peek(&stream) == '[')
+        take_elements(&stream);
+    else if (!stream.failed)
+        return read_with_values(reading, &stream.scan);
+    return NULL;
+}
+
 /* Lets go of everything before `place`, noting the lines of the brackets still open. */
 static void advance_to(struct br_reading *reading, struct br_json_scan *scan, const char *place) {
     const char *start = reading->origin;
@@ -57,6 +82,8 @@ static void advance_in_string(struct br_reading *reading, struct br_json_scan *s
 /* Without values to keep, a document of any size streams, and so does a string in it. */
 static struct br_error *read_document(struct br_reading *reading) {
     struct br_json_scan scan;
+    if (reading->visitor && reading->visitor->only_fields)
+        return read_as_records(reading);
     if (reading->visitor)
         return read_with_values(reading, &scan);
 
@@ -163,22 +190,12 @@ static struct br_error *refuse_non_array(const char *at) {
                                    "--at /its/key, or use --format json-stream");
 }
 
-static void take_value(const struct br_json_stream *stream, const struct br_value *record) {
-    struct br_reading *reading = stream->reading;
-    if (br__reading_wants_values(reading))
-        reading->visitor->visit(reading->visitor, reading, record);
-    br__reading_end_record(reading, stream->length);
-}
-
 static struct br_error *cut_array(struct br_reading *reading) {
     struct br_json_stream stream = {.reading = reading};
     const char *at = reading->cutter->at;
     if (!br__json_stream_seek(&stream, at ? at : "") || br__json_stream_peek(&stream) != '[')
         return stream.failed ? NULL : refuse_non_array(at);
-    br__json_stream_enter(&stream);
-    for (const struct br_value *record; (record = br__json_stream_next(&stream));)
-        take_value(&stream, record);
-    br__json_stream_finish(&stream);
+    take_elements(&stream);
     return NULL;
 }
 

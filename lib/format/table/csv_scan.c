@@ -27,8 +27,8 @@ struct scan {
 enum verdict { GO_ON, NEEDS_TEXT, REFUSED };
 
 BR_ALWAYS_INLINE void visit_cells(const struct br_header *header, const struct br_csv_row *row,
-                                  bool is_plain, struct br_reading *reading) {
-    size_t count = BR_MIN(row->width, header->count);
+                                  bool is_plain, bool has_unwanted, struct br_reading *reading) {
+    size_t count = BR_MIN(row->width, header->count - (has_unwanted ? header->unwanted_tail : 0));
     struct br_value *place = br__object_begin(reading, count);
     struct br_csv_cells cells = br__csv_cells(row);
     const char *origin = row->text;
@@ -37,6 +37,8 @@ BR_ALWAYS_INLINE void visit_cells(const struct br_header *header, const struct b
     for (const struct br_field *field = header->fields, *end = field + count; field < end;
          field++) {
         struct br_csv_cell raw = br__csv_cells_next(&cells);
+        if (has_unwanted && field->is_unwanted)
+            continue;
         struct br_cell cell =
             br__csv_cell_inside(raw, is_plain ? BR_QUOTE_DOUBLE : row->quote, origin);
         if (!is_plain && (cell.text != raw.text || row->quote == BR_QUOTE_BACKSLASH)) {
@@ -54,10 +56,13 @@ BR_ALWAYS_INLINE void visit_cells(const struct br_header *header, const struct b
 
 void br__csv_visit_row(const struct br_csv_table *table, const struct br_csv_row *row,
                        struct br_reading *reading) {
-    if (BR_LIKELY(!row->has_escapes && row->quote == BR_QUOTE_DOUBLE))
-        visit_cells(&table->header, row, true, reading);
+    bool has_unwanted = reading->visitor->only_fields;
+    if (BR_UNLIKELY(row->has_escapes || row->quote != BR_QUOTE_DOUBLE))
+        visit_cells(&table->header, row, false, has_unwanted, reading);
+    else if (has_unwanted)
+        visit_cells(&table->header, row, true, true, reading);
     else
-        visit_cells(&table->header, row, false, reading);
+        visit_cells(&table->header, row, true, false, reading);
 }
 
 /* The next row, if it is near. Otherwise *verdict says whether more text could bring one. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "format/key.h"
 #include "format/table/ending.h"
 
 /* What is known only while a header is being bound. */
@@ -262,6 +263,14 @@ static bool check_repeats(struct binder *binder) {
     return true;
 }
 
+static void mark_unwanted(struct br_header *header, const struct br_key_fields *wanted) {
+    for (uint32_t i = 0; wanted && i < header->count; i++) {
+        struct br_field *field = &header->fields[i];
+        field->is_unwanted = !field->must_be_empty && !br__key_may_use(wanted, &field->key);
+        header->unwanted_tail = field->is_unwanted ? header->unwanted_tail + 1 : 0;
+    }
+}
+
 bool br__header_bind(struct br_header *header, const struct br_outline *outline,
                      struct br_sample *sample, struct br_reading *reading) {
     struct binder binder = {header, outline, reading, reading->visitor, .sample = sample};
@@ -276,7 +285,10 @@ bool br__header_bind(struct br_header *header, const struct br_outline *outline,
         if (!bind_field(&binder, &header->fields[i]))
             return false;
     br__header_take_options(header, reading->options);
-    return check_columns(&binder) && check_repeats(&binder);
+    if (!check_columns(&binder) || !check_repeats(&binder))
+        return false;
+    mark_unwanted(header, binder.schema->only_fields);
+    return true;
 }
 
 void br__header_release(struct br_header *header) {

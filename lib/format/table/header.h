@@ -28,6 +28,7 @@ struct br_field {
     bool takes_text;    /**< Beside a number or boolean, so that "007" need not become one. */
     bool is_repeat;     /**< Another column has its name, or like it has none. */
     bool must_be_empty; /**< It has no name, or that of another column. */
+    bool is_unwanted;   /**< It is not among the `only_fields` of the visitor. */
     enum br_empty empty;
     enum br_date_order date_order;
     struct br_votes date_votes;
@@ -37,7 +38,8 @@ struct br_field {
 struct br_header {
     struct br_field *fields;
     uint32_t count;
-    char delimiter; /**< 0 for a table that has none. */
+    uint32_t unwanted_tail; /**< How many of the last fields are unwanted. */
+    char delimiter;         /**< 0 for a table that has none. */
 
     char decimal;          /**< Until it is known, the one that is usual with the delimiter. */
     bool decimal_is_known; /**< From an option or from the rows. */

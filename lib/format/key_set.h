@@ -1,0 +1,27 @@
+/* --key: the keys of all the files so far, and the record that had each first. */
+#ifndef BR_FORMAT_KEY_SET_H
+#define BR_FORMAT_KEY_SET_H
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "format/findings.h"
+
+/** Zero it to start. It takes 25 to 31 bytes for each record. */
+struct br_key_set {
+    struct br_buf parts; /* the blocks, in input order */
+    struct br_arena names;
+    uint32_t *slots;
+    size_t capacity; /* a power of two */
+    size_t count;    /* of records, with the duplicates */
+};
+
+/**
+ * Takes `keys`, which are those of `file`, and adds a `duplicate` problem for each that was there
+ * before. False when out of memory; the set can then only be released.
+ */
+bool br__key_set_add(struct br_key_set *set, struct br_key_block *keys, const char *file,
+                     struct br_findings *findings);
+
+void br__key_set_release(struct br_key_set *set);
+
+#endif
