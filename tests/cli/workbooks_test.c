@@ -1,0 +1,245 @@
+/* Workbooks as items and as sources of records. */
+#include "support/cli.h"
+#include "support/server.h"
+#include "support/workbook.h"
+
+#define CAP (SANITIZED ? "" : "ulimit -v 1000000;")
+#define REPACK "(cd parts; rm ../a.xlsx; zip -qr1 ../a.xlsx _rels xl)"
+#define MARCH_14 "<c s='1'><v>46095</v></c>"
+#define NOT_AVAILABLE "<c t='e'><v>#N/A</v></c>"
+#define AS_TEXT(text) "<c t='str'><v>" text "</v></c>"
+#define XLSX_TYPE "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+static void write_schema(void) {
+    write_file("s.json", "{\"required\": [\"id\"], \"properties\": {\"id\": {\"type\": \"string\"},"
+                         "\"n\": {\"type\": \"number\", \"maximum\": 5000}, \"ok\": {\"type\": "
+                         "\"boolean\"}, \"day\": {\"type\": \"string\", \"format\": \"date\"}}}");
+}
+
+/* Its `out` has the JSON of each good record, without quotes and on one line. */
+static struct run records_of(const char *arguments) {
+    write_schema();
+    return sh("set -o pipefail; batchrun --records %s --schema s.json --dry-run --post "
+              "http://127.0.0.1:9/ | cut -d \"'\" -f 2 | tr -d '\"\\n'",
+              arguments);
+}
+
+static const struct {
+    const char *grid, *options, *records, *problem;
+} tables[] = {
+    {"id|n|ok|day\n7|1.234|TRUE|" MARCH_14, "", "{id:7,n:1.234,ok:true,day:2026-03-14}"},
+    {"id|ok\na|TRUE", "--strict-cells", "{id:a,ok:true}"},
+    {"\n|Orders\n\n|ID|n|ok\n|a||FALSE\n\n\n|b|2", "", "{id:a,ok:false}{id:b,n:2}"},
+    {"|5\nb|6", "--no-header", "{id:b,n:6}", "a.xlsx#1:1:1: Orders!A1: "},
+    {"id|n\na|9999", "", "", "a.xlsx#1:2:2: /n: Orders!B2: "},
+    {"id|n\na|1.234\nb|2,5", "", "{id:a,n:1.234}{id:b,n:2.5}"},
+    {"id|n\na|1.234\nb|" AS_TEXT("1.234"), "--decimal ,", "{id:a,n:1.234}{id:b,n:1234}"},
+    {"id|n\na|1.5\nb|1,234", "", "", "Orders!B3: '1,234' may have a decimal mark"},
+    {"id|n\na|1.5\nb|" AS_TEXT("1.234"), "", "", "--decimal"},
+    {"id|day\na|" MARCH_14 "\nb|03/04/2026", "", "", "Orders!B3: the column of '03/04/2026'"},
+    {"id|n\na|" NOT_AVAILABLE "\nb|1", "", "{id:b,n:1}", "add --missing '#N/A'"},
+    {"id|n\na|" NOT_AVAILABLE, "--missing '#N/A'", "{id:a}"},
+    {"id|n\na|1\nTotal|1", "", "{id:a,n:1}", "Orders!A3: this row looks like a total"},
+    {"id|n\na|1\nTotal|<c><f>B2</f></c>", "--footer 1", "{id:a,n:1}"},
+    {"id|n\na|1", "--footer 2", "", "sheet 'Orders': the table has fewer rows than --footer 2"},
+    {"id|n\na|1\n\nid|n\nb|2", "", "", "Orders!A4: a second table starts here"},
+    {"id|n\na|1\n\nid|n\nb|2", "--header-line 4", "{id:b,n:2}"},
+    {"id|n\na|1\n\nid|n\nb|2", "--header-line 3", "", "row 3 holds no header"},
+    {"id|n\nid|n\nb|2", "", "{id:b,n:2}", "Orders!A2: this row repeats the header"},
+    {"id|||n\na||x|1", "", "", "Orders!C2: column 3 is filled, but has no name"},
+    {"name|n\na|1", "", "", "Orders!A1: required column 'id' is missing"},
+};
+
+START_TEST(a_sheet_is_read_as_a_table) {
+    write_grid("a.xlsx", tables[_i].grid);
+    struct run run = records_of(text_of("a.xlsx %s", tables[_i].options));
+    ck_assert_str_eq(run.out, tables[_i].records);
+    ck_assert_int_eq(run.status != 0, tables[_i].problem != NULL);
+    assert_contains(run.err, tables[_i].problem ? tables[_i].problem : "");
+}
+END_TEST
+
+START_TEST(later_rows_settle_the_order_of_dates) {
+    const char *grid = "id|day";
+    for (int i = 0; i < 150; i++)
+        grid = text_of("%s\na|03/04/2026", grid);
+    write_grid("a.xlsx", text_of("%s\nb|03/14/2026", grid));
+    struct run run = records_of("a.xlsx");
+    assert_status(run, 0);
+    assert_lacks(run.out, "04-03");
+    assert_status(sh("batchrun a.xlsx --schema s.json"), 0);
+    assert_field(report(), "good.0.records", "151");
+    assert_field(report(), "good.0.date_order", "mdy");
+}
+END_TEST
+
+START_TEST(rows_come_from_one_sheet_or_the_choice_is_asked_for) {
+    struct test_workbook workbook = {{{"Chart"},
+                                      {"Old", rows_of("id|n\nold|1"), "hidden"},
+                                      {"New orders", rows_of("Made today\nid|n\nnew|2")},
+                                      {"2", rows_of(" |\n")}}};
+    write_workbook("a.xlsx", workbook);
+    ck_assert_str_eq(records_of("a.xlsx").out, "{id:new,n:2}");
+    ck_assert_str_eq(records_of("a.xlsx --sheet old").out, "{id:old,n:1}");
+    ck_assert_str_eq(records_of("a.xlsx --sheet 3").out, "{id:new,n:2}");
+    assert_contains(records_of("a.xlsx --sheet 2").err, "sheet '2': it has no cells");
+    assert_contains(records_of("a.xlsx --sheet Chart").err,
+                    "has 'Old' (hidden), 'New orders', '2'");
+
+    workbook.sheets[3].rows = rows_of("Notes\n||free|text\nanywhere");
+    write_workbook("a.xlsx", workbook);
+    assert_status(sh("batchrun a.xlsx"), 0);
+    assert_status(sh("batchrun a.xlsx --schema s.json"), 0);
+    assert_field(report(), "good.0.header_line", "2");
+    assert_contains(sh("batchrun --records a.xlsx").err,
+                    "several sheets have cells; choose one with --sheet: 'New orders', '2'");
+
+    workbook.sheets[1].rows = rows_of("id|n\nold|" NOT_AVAILABLE);
+    workbook.sheets[3].rows = rows_of("id\nmore");
+    write_workbook("a.xlsx", workbook);
+    assert_contains(records_of("a.xlsx").err, "several sheets fit the schema");
+    assert_contains(sh("batchrun a.xlsx").err, "a.xlsx:2:2: Old!B2: the cell holds the error");
+    assert_status(sh("batchrun a.xlsx --sheet 3 --resume"), 0);
+    assert_status(sh("batchrun a.xlsx --sheet Old --resume"), 1);
+}
+END_TEST
+
+START_TEST(a_workbook_is_read_wherever_it_comes_from) {
+    write_grid("a.xlsx", "id|n\na|1.5\nb|2");
+    struct reply reply = {.headers = "Content-Type: " XLSX_TYPE "\r\n"};
+    reply.body = read_file("a.xlsx", &reply.length);
+    struct server *server = server_start();
+    script(server, "/export", reply);
+    assert_status(sh("mkdir in; cp a.xlsx in/A.XLSM; zip -q a.zip a.xlsx; gzip -k a.xlsx"), 0);
+    const char *const sources[] = {"in", "a.zip", "a.xlsx.gz", "- --format xlsx < <(cat a.xlsx)",
+                                   text_of("%s/export", server->url)};
+    for (size_t i = 0; i < BR_COUNT(sources); i++)
+        ck_assert_str_eq(records_of(sources[i]).out, "{id:a,n:1.5}{id:b,n:2}");
+    assert_status(sh("batchrun a.zip a.xlsx --hash sha256 --schema s.json"), 0);
+    assert_field(report(), "good.*.records", "2 2");
+    assert_field(report(), "good.1.digest", sh("sha256sum a.xlsx | head -c 64").out);
+    struct run shards =
+        sh("for i in 1 2; do batchrun --records a.xlsx --shard $i/2 -- echo {n}; done | sort");
+    ck_assert_str_eq(shards.out, "1.5\n2\n");
+
+    assert_status(sh("batchrun a.xlsx --post %s/upload", server->url), 0);
+    assert_contains(request_at(server, request_count(server) - 1).head, XLSX_TYPE);
+}
+END_TEST
+
+START_TEST(the_same_table_as_csv_is_not_sent_again) {
+    struct server *server = server_start();
+    write_schema();
+    write_grid("a.xlsx", "id|n|ok|day\na, b|0.30000000000000004|TRUE|" MARCH_14 "\nc|2");
+    write_file("a.csv", "id,n,ok,day\nc,2,,\n\"a, b\",0.3,TRUE,2026-03-14\nd,3,,\n");
+    const char *post = "batchrun --schema s.json --journal j --resume --repeats skip --records";
+    assert_status(sh("%s a.xlsx --post %s", post, server->url), 0);
+    assert_status(sh("%s a.xlsx --post %s", post, server->url), 0);
+    ck_assert_uint_eq(request_count(server), 2);
+    assert_status(sh("%s a.csv --post %s", post, server->url), 0);
+    ck_assert_uint_eq(request_count(server), 3);
+}
+END_TEST
+
+static const char *const list_options[] = {"", "--header-line 3 --footer 0 --decimal ,",
+                                           "--delimiter ';' --quote backslash"};
+
+START_TEST(lists_are_csv_that_reads_as_the_sheet_did) {
+    write_grid("a.xlsx", "|Title\n\n|id|n|day\n|" AS_TEXT(" a;\"b\"&#10;\\c") "|1.125|" MARCH_14
+                                                                              "\n|" NOT_AVAILABLE
+                                                                              "|1\n|d|0.5");
+    const char *options = list_options[_i];
+    const char *records = records_of(text_of("a.xlsx %s", options)).out;
+    assert_contains(records, "n:1.125,day:2026-03-14}{id:d,n:0.5}");
+    assert_status(
+        sh("batchrun --records a.xlsx --schema s.json %s --failed-to bad.csv -- false", options),
+        1);
+    assert_contains(read_file("bad.csv", NULL), "\"#N/A\" (fix this cell)");
+    struct run again = records_of(text_of("bad.csv %s", options));
+    assert_status(again, 1);
+    ck_assert_str_eq(again.out, records);
+
+    struct run misnamed = sh("batchrun --records a.xlsx --good-to good.xlsx");
+    assert_status(misnamed, 2);
+    assert_contains(misnamed.err, "end it in .csv");
+}
+END_TEST
+
+static const struct {
+    const char *change, *code, *message;
+} faults[] = {
+    {": >a.xlsx", "syntax", "file is empty"},
+    {"echo id,n >a.xlsx", "syntax", "is no Excel workbook; if it is text"},
+    {"printf '\\320\\317\\21\\340' >a.xlsx", "unsupported", "is an old .xls workbook"},
+    {"(printf '\\320\\317\\21\\340'; echo EncryptedPackage | iconv -t UTF-16LE) >a.xlsx",
+     "unsupported", "is encrypted"},
+    {"zip -qd a.xlsx _rels/.rels", "unsupported", "is a zip, but no Excel workbook"},
+    {"zip -qd a.xlsx xl/sheet1.xml", "syntax", "sheet 'Orders': the workbook is corrupt: it lacks"},
+    {"sed -i 's/<sheet [^>]*>//' parts/xl/workbook.xml; " REPACK, "syntax", "has no sheets"},
+    {"zip -qd a.xlsx xl/styles.xml", "syntax", "it lacks 'xl/styles.xml'"},
+    {"echo logo >p.png; zip -q0 a.xlsx p.png; sed -i s/logo/lego/ a.xlsx", "syntax", "'p.png'"},
+    {"sed -i 's/<.worksheet>//' parts/xl/sheet1.xml; " REPACK, "syntax", "corrupt"},
+    {"sed -i '1i<!DOCTYPE a [<!ENTITY b \"c\">]>' parts/xl/sheet1.xml; " REPACK, "syntax",
+     "there is a DOCTYPE"},
+};
+
+START_TEST(a_file_that_is_no_whole_workbook_says_why) {
+    write_grid("a.xlsx", "id|n\na|1");
+    struct run run = sh("%s; batchrun a.xlsx", faults[_i].change);
+    assert_contains(run.err, faults[_i].message);
+    assert_field(report(), "failed.0.error.code", faults[_i].code);
+    ck_assert_str_eq(records_of("a.xlsx").out, "");
+}
+END_TEST
+
+/* Puts what `command` prints in place of the "@" in a part. */
+static void fill_part(const char *part, const char *command) {
+    assert_status(
+        sh("p=parts/xl/%s.xml; (cut -d@ -f1 $p; %s; cut -d@ -f2 $p) >new; mv new $p; " REPACK, part,
+           command),
+        0);
+}
+
+static const struct {
+    const char *rows, *command, *message;
+} excesses[] = {
+    {"<row><c t='str'><v>@</v></c></row>", "seq 300000", "Orders!A1: a cell is longer"},
+    {"<row a='@'/>", "seq 300000", "a tag in 'xl/sheet1.xml' is longer"},
+    {"<row><c>@</c></row>", "yes '<a>' | head -n 300", "nesting is deeper"},
+    {"@", "yes '<row><c t=\"s\"><v>0</v></c></row>' | head -n 3000", "over 500 times its size"},
+};
+
+START_TEST(input_past_a_limit_is_refused) {
+    write_workbook("a.xlsx", (struct test_workbook){{{"Orders", excesses[_i].rows}},
+                                                    text_of("<si><t>%0999999d</t></si>", 0)});
+    fill_part("sheet1", excesses[_i].command);
+    assert_contains(sh("%s batchrun a.xlsx", CAP).err, excesses[_i].message);
+    assert_field(report(), "failed.0.error.code", "too-large");
+}
+END_TEST
+
+START_TEST(a_large_sheet_streams) {
+    write_schema();
+    write_workbook("a.xlsx",
+                   (struct test_workbook){
+                       {{"Orders", text_of("%s@%s", rows_of("id|n"), rows_of("z|9999\nTotal"))}}});
+    fill_part("sheet1", "seq -f \"<row>" AS_TEXT("%0900g") "<c><v>1</v></c></row>\" 40000");
+    struct run run = sh("batchrun a.xlsx --schema s.json --footer 1");
+    assert_contains(run.err, "Orders!B40002: ");
+    assert_field(report(), "failed.0.records", "40001");
+    assert_field(report(), "failed.0.problem_count", "1");
+    ck_assert(SANITIZED || run.peak_kib < 24L * 1024);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    add_table_test(tests, a_sheet_is_read_as_a_table, tables);
+    tcase_add_test(tests, later_rows_settle_the_order_of_dates);
+    tcase_add_test(tests, rows_come_from_one_sheet_or_the_choice_is_asked_for);
+    tcase_add_test(tests, a_workbook_is_read_wherever_it_comes_from);
+    tcase_add_test(tests, the_same_table_as_csv_is_not_sent_again);
+    add_table_test(tests, lists_are_csv_that_reads_as_the_sheet_did, list_options);
+    add_table_test(tests, a_file_that_is_no_whole_workbook_says_why, faults);
+    add_table_test(tests, input_past_a_limit_is_refused, excesses);
+    tcase_add_test(tests, a_large_sheet_streams);
+}
