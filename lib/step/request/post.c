@@ -248,6 +248,8 @@ static struct br_error *open_batches(struct br_post *self, unsigned limit) {
                                         .on_group = on_batch};
     br__grouper_open(&self->grouper);
     self->requests.step.take = take_for_batches;
+    /* Batches that go one at a time do so for their order, which no retry may upset. */
+    self->requests.keeps_order = self->settings->web->http.per_host == 1;
     return br_error_wrap(err, "--batch-as");
 }
 

@@ -19,6 +19,7 @@ struct queued_item {
     struct br_request_step *step;
     struct br_queue_place place;
     struct repetition *repetition; /* NULL for the first request that holds them */
+    const char *held_url;          /* set while it waits for those before it to end */
     bool parked, begun;
     unsigned count;
     struct br_item *items[];
@@ -64,6 +65,18 @@ static void look_for_idle_slots(void *user) {
         br_timer_stop(step->parking);
 }
 
+static void wait_for_slot(struct queued_item *queued, const char *url);
+
+static void release_next_in_order(struct br_request_step *step) {
+    if (br__list_empty(&step->in_window) || !br__host_may_begin(step->host))
+        return;
+    struct queued_item *next = BR_CONTAINER(step->in_window.next, struct queued_item, link);
+    const char *url = next->held_url;
+    next->held_url = NULL;
+    if (url)
+        wait_for_slot(next, url);
+}
+
 /* The slot is freed last, so that a failure that stops the run is known before another starts. */
 static void hand_back(struct queued_item *queued,
                       void (*hand_over)(struct br_step_host *, struct br_item *)) {
@@ -78,6 +91,8 @@ static void hand_back(struct queued_item *queued,
         br_timer_free(queued->repetition->timer);
     free(queued->repetition);
     free(queued);
+    if (step->keeps_order)
+        release_next_in_order(step);
 }
 
 static void fail_queued(struct queued_item *queued, struct br_error *error) {
@@ -208,6 +223,10 @@ static struct queued_item *hold(struct br_request_step *step, struct br_item *co
 }
 
 static void wait_for_slot(struct queued_item *queued, const char *url) {
+    if (queued->step->keeps_order && queued->step->in_window.next != &queued->link) {
+        queued->held_url = url;
+        return;
+    }
     struct br_error *err = br__http_queue(queued->step->host->http, &queued->place, url,
                                           queued->repetition, on_first_slot, queued);
     if (err)
@@ -231,6 +250,11 @@ void br__request_repeat(const struct br_request *request, const char *url,
     struct queued_item *queued = hold(request->step, items, count);
     if (!queued)
         return;
+    if (request->step->keeps_order) {
+        const struct running_item *running = BR_CONTAINER(request, struct running_item, request);
+        br__list_remove(&queued->link);
+        br__list_append(running->queued->link.next, &queued->link); /* so it goes next */
+    }
     struct repetition *repetition = queued->repetition = malloc(sizeof *repetition);
     if (repetition)
         *repetition = (struct repetition){

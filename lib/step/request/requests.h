@@ -40,6 +40,8 @@ struct br_request_step {
     struct br_step step;
     struct br_step_host *host;
     const struct br_web_settings *web;
+    /** A request begins only when those before it have ended, with their retries and repeats. */
+    bool keeps_order;
 
     /* Private. */
     const struct br_request_work *work;
