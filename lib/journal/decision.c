@@ -25,7 +25,8 @@ enum br_fate br__decide(const struct br_past *past, const struct br_policy *poli
         return BR_FATE_RUN;
     if (past->likeness != BR_SAME_ITEM && is_new_work(past, policy))
         return BR_FATE_RUN;
-    if (past->likeness != BR_SAME_ITEM && policy->repeats != BR_REPEATS_SKIP)
+    bool may_skip = policy->repeats == BR_REPEATS_SKIP && !past->has_other_values;
+    if (past->likeness != BR_SAME_ITEM && !may_skip)
         return BR_FATE_DUPLICATE;
     if (br__verdict_is_doubtful(past->verdict))
         return decide_doubtful(past, policy);

@@ -18,6 +18,7 @@ struct br_past {
     enum br_verdict verdict;
     enum br_likeness likeness;
     bool has_changed;        /**< It is not what was judged, or the server has had another since. */
+    bool has_other_values;   /**< Only the key is the same, so the server lacks what it says. */
     bool missed_expectation; /**< Of a doubtful one: the server did answer. */
     bool has_arrived;        /**< A move that was cut short has left a whole copy. */
     bool result_is_gone;     /**< What it made is missing, or it lacks a check that is now due. */

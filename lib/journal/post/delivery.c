@@ -46,6 +46,21 @@ static char state_of(const struct br_journal *journal, const struct br_known_del
     return (char)(state == BR_DELIVERY_OPEN ? BR_DELIVERY_ALL_GOOD : state);
 }
 
+static bool may_be_new_events(const struct br_journal *journal,
+                              const struct br_known_delivery *last,
+                              const struct br_delivery *source) {
+    const struct br_journal_settings *settings = journal->settings;
+    return settings->policy.repeats == BR_REPEATS_SEND && !settings->key_fields &&
+           !settings->policy.overwrites && state_of(journal, last) != BR_DELIVERY_OPEN &&
+           last->saved.stamp != source->stamp;
+}
+
+/* That all of one shard's records were good does not say that the whole file was. */
+static bool sees_part_of_file(const struct br_journal *journal, const struct br_delivery *source) {
+    return journal->settings->sources->shard.count > 1 && journal->shard_rule != BR_SHARD_BY_FILE &&
+           journal->settings->sources->cuts_records && source->exact_stamp;
+}
+
 static bool may_continue(const struct br_journal *journal, const struct br_known_delivery *last,
                          const struct br_delivery *source) {
     const struct br_journal_settings *settings = journal->settings;
@@ -59,8 +74,7 @@ static bool may_continue(const struct br_journal *journal, const struct br_known
         return true;
     if (settings->policy.overwrites)
         return settings->resume && state != BR_DELIVERY_RUN_ALL_GOOD;
-    bool is_rewritten = state != BR_DELIVERY_OPEN && last->saved.stamp != source->stamp;
-    return !is_rewritten || settings->policy.repeats != BR_REPEATS_SEND;
+    return !may_be_new_events(journal, last, source) || sees_part_of_file(journal, source);
 }
 
 /* Under a key or --repeats skip, a match counts the same in whatever delivery it is found. */
@@ -117,11 +131,28 @@ static bool needs_new_line(const struct br_delivery *last, const struct br_deliv
            last->state == BR_DELIVERY_RUN_ALL_GOOD;
 }
 
+/* It may have been mended for the sake of another shard, or hold the same events anew. */
+static struct br_error *check_rewritten_file(const struct br_sender *sender) {
+    const struct br_journal *journal = sender->search.journal;
+    if (!br__sender_has_seen_all(sender) || !sees_part_of_file(journal, &sender->delivery))
+        return NULL;
+    const struct br_known_delivery *last = br__delivery_at(&journal->sends, sender->last_delivery);
+    if (!last->last_send || !may_be_new_events(journal, last, &sender->delivery))
+        return NULL;
+    return br_error_new(BR_DUPLICATE,
+                        "it was rewritten but holds all that this shard sent from it, and other "
+                        "shards may not have finished it; run this shard without --repeats send "
+                        "if those are the same records, or on a renamed copy if they are new");
+}
+
 struct br_error *br__sender_begin(struct br_sender *sender) {
     struct br_journal *journal = sender->search.journal;
     struct br_delivery *delivery = &sender->delivery, *last = NULL;
     if (sender->search.is_out_of_memory)
         return br_error_no_memory();
+    struct br_error *err = check_rewritten_file(sender);
+    if (err)
+        return err;
     if (sender->last_delivery)
         last = &br__delivery_at(&journal->sends, sender->last_delivery)->saved;
     if (last && br__sender_has_seen_all(sender) && !needs_new_line(last, delivery)) {

@@ -15,7 +15,7 @@ struct match {
     uint32_t number;  /* of the entry that decides; 0 for none */
     uint32_t refused; /* of an entry to use again if the item is sent; 0 for none */
     enum br_likeness likeness;
-    bool is_overwritten;
+    bool is_overwritten, has_other_values;
     bool is_respelled; /* the entry must stay free for a record that is spelled as it was */
     bool is_foreign; /* the entry is another source's, and must not hear what becomes of this one */
 };
@@ -169,6 +169,15 @@ static struct br_error *find_without_key(struct br_sender *sender, const struct 
     return err;
 }
 
+/* Where all PATCHes go to one address, a later one may or may not have been about this key. */
+static void doubt_overwrite(const struct br_policy *policy, struct match *match) {
+    match->is_overwritten = false;
+    if (policy->repeats == BR_REPEATS_SKIP)
+        return;
+    match->likeness = BR_SAME_ELSEWHERE;
+    match->is_foreign = true;
+}
+
 /* So that adding --key resends nothing, a send that went without one gets it now. */
 static struct br_error *find_by_values(struct br_sender *sender, const struct br_item *item,
                                        const struct br_identity *identity, struct br_key old_key,
@@ -195,7 +204,9 @@ static struct br_error *find_by_values(struct br_sender *sender, const struct br
     match->is_foreign = false;
     match->is_overwritten =
         settings->policy.updates && is_overwritten_since(sender, number, settings->address_varies);
-    return match->is_overwritten ? NULL : describe(sender, number, identity);
+    if (match->is_overwritten && !settings->address_varies && !settings->policy.overwrites)
+        doubt_overwrite(&settings->policy, match);
+    return match->is_overwritten || match->is_foreign ? NULL : describe(sender, number, identity);
 }
 
 static bool has_values_of(const struct br_sender *sender, uint32_t number,
@@ -217,6 +228,9 @@ static struct br_error *find_with_key(struct br_sender *sender, const struct br_
     match->likeness =
         has_values_of(sender, match->number, identity) ? BR_SAME_ITEM : BR_KEY_CHANGED;
     match->is_foreign = match->likeness != BR_SAME_ITEM;
+    const struct br_send *send = br__send_at(&journal_of(sender)->sends, match->number);
+    match->has_other_values =
+        send->identity.loose != identity->loose && send->identity.values != identity->values;
     return NULL;
 }
 
@@ -240,7 +254,9 @@ static struct br_error *find(struct br_sender *sender, const struct br_item *ite
 }
 
 static struct br_past past_of(struct br_sender *sender, const struct match *match) {
-    struct br_past past = {.likeness = match->likeness, .has_changed = match->is_overwritten};
+    struct br_past past = {.likeness = match->likeness,
+                           .has_changed = match->is_overwritten,
+                           .has_other_values = match->has_other_values};
     if (!match->number)
         return past;
     const struct br_journal_entry *entry = entry_at(sender, match->number);
@@ -262,20 +278,21 @@ static struct br_past past_of(struct br_sender *sender, const struct match *matc
 static struct br_error *refuse_duplicate(const struct br_sender *sender,
                                          const struct match *match) {
     const struct br_delivery *first = delivery_of(sender, match->number);
-    const char *what = "the same";
-    if (first->manner != sender->delivery.manner)
-        what = "the same, under another method, body or headers,";
-    else if (match->likeness == BR_KEY_CHANGED)
+    const char *what = "the same", *advice = "add --repeats skip if it is the same thing";
+    if (match->has_other_values) {
         what = "the same key, with other values,";
-    else if (match->likeness == BR_ALIKE)
+        advice = "use PUT or PATCH to change it";
+    } else if (first->manner != sender->delivery.manner) {
+        what = "the same, under another method, body or headers,";
+    } else if (match->likeness != BR_SAME_ELSEWHERE) {
         what = "the same, but for how a number or truth value is spelled,";
+    }
     char when[32];
     time_t sent = br__send_at(&journal_of(sender)->sends, match->number)->time;
     strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S UTC", gmtime_r(&sent, &(struct tm){0}));
     return br_error_new(BR_DUPLICATE,
-                        "%s was sent on %s from '%s'; add --repeats skip if it is the same thing, "
-                        "or --repeats send if it is a new one",
-                        what, when, first->name);
+                        "%s was sent on %s from '%s'; %s, or --repeats send if it is a new one",
+                        what, when, first->name, advice);
 }
 
 static void bind_to_entry(struct br_sender *sender, struct br_item *item, uint32_t number) {

@@ -1,0 +1,86 @@
+/* Sequences of nights in which a record is easily lost or repeated, each cut down to its core. */
+#include "support/cli.h"
+#include "support/server.h"
+
+static struct server *server;
+
+static void start(void) {
+    server = server_start();
+    setenv("U", server->url, 1);
+}
+
+static char *bodies(void) {
+    char *all = text_of("%s", "");
+    for (size_t i = 0; i < request_count(server); i++)
+        all = text_of("%s%s", all, request_at(server, i).body);
+    return all;
+}
+
+#define ROWS "batchrun --post $U/o --retry-delay 1ms --records "
+
+START_TEST(new_values_for_a_key_are_not_skipped_as_a_repeat) {
+    const char *job = ROWS "a.csv --key k --repeats skip";
+    assert_status(sh("printf 'k,v\\na,1\\n' >a.csv; %s", job), 0);
+    assert_status(sh("%s -H 'X-Other: manner'", job), 0);
+    assert_status(sh("printf 'k,v\\na,2\\n' >a.csv; %s", job), 1);
+    assert_field(report(), "failed.0.error.code", "duplicate");
+    assert_lacks(field(report(), "failed.0.error.message"), "--repeats skip");
+    ck_assert_uint_eq(request_count(server), 1);
+}
+END_TEST
+
+START_TEST(a_retried_batch_of_puts_is_not_overtaken) {
+    script(server, "/o", {.status = 500}, {0});
+    assert_status(sh("seq 6 >a.jsonl; " ROWS "a.jsonl -X PUT --batch 2 --retry-delay 50ms"), 0);
+    ck_assert_str_eq(bodies(), "[1,2][1,2][3,4][5,6]");
+}
+END_TEST
+
+START_TEST(nor_are_the_halves_of_one_that_was_split) {
+    script(server, "/o", {.status = 413}, {.status = 413}, {0});
+    assert_status(sh("seq 6 >a.jsonl; " ROWS "a.jsonl -X PUT --batch 4"), 0);
+    ck_assert_str_eq(bodies(), "[1,2,3,4][1,2][1][2][3,4][5,6]");
+}
+END_TEST
+
+START_TEST(a_stop_ends_the_batches_that_wait_their_turn) {
+    script(server, "/o", {.status = 404});
+    assert_status(sh("seq 9 >a.jsonl; " ROWS "a.jsonl -X PUT --batch 2 --fail-fast"), 1);
+    ck_assert_str_eq(bodies(), "[1,2]");
+}
+END_TEST
+
+START_TEST(a_new_key_repeats_no_patch_to_a_shared_address) {
+    const char *job = ROWS "-X PATCH";
+    assert_status(sh("printf 'k\\na\\n' >a.csv; printf 'k\\nb\\n' >b.csv; %s a.csv", job), 0);
+    assert_status(sh("%s b.csv", job), 0);
+    assert_status(sh("%s a.csv --key k", job), 1);
+    assert_field(report(), "failed.0.error.code", "duplicate");
+    assert_status(sh("%s a.csv --key k --repeats skip && %s a.csv --key k", job, job), 0);
+    ck_assert_uint_eq(request_count(server), 2);
+}
+END_TEST
+
+START_TEST(mending_events_for_one_shard_repeats_none_of_another) {
+    const char *both = "for i in 1 2; do " ROWS "a.jsonl -q --shard $i/2 $0; echo $?; done | sort";
+    struct run run = sh("(seq 8; echo x) >a.jsonl; bash -c '%s' --repeats=send", both);
+    ck_assert_str_eq(run.out, "0\n1\n");
+    run = sh("seq 8 >a.jsonl; bash -c '%s' --repeats=send", both);
+    ck_assert_str_eq(run.out, "0\n3\n");
+    assert_contains(run.err, "without --repeats send");
+    ck_assert_str_eq(sh("bash -c '%s' --resume", both).out, "0\n0\n");
+    ck_assert_uint_eq(request_count(server), 8);
+    ck_assert_str_eq(sh("seq 11 18 >a.jsonl; bash -c '%s' --repeats=send", both).out, "0\n0\n");
+    ck_assert_uint_eq(request_count(server), 16);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, start, NULL);
+    tcase_add_test(tests, new_values_for_a_key_are_not_skipped_as_a_repeat);
+    tcase_add_test(tests, a_retried_batch_of_puts_is_not_overtaken);
+    tcase_add_test(tests, nor_are_the_halves_of_one_that_was_split);
+    tcase_add_test(tests, a_stop_ends_the_batches_that_wait_their_turn);
+    tcase_add_test(tests, a_new_key_repeats_no_patch_to_a_shared_address);
+    tcase_add_test(tests, mending_events_for_one_shard_repeats_none_of_another);
+}
