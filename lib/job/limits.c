@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include "base/cpus.h"
 #include "base/text.h"
 
 /* For the loop, the sources, the spools, a report's draft and what libraries open in passing. */
@@ -94,7 +95,7 @@ static void fit_threads(struct br_limits *limits, const struct br_route *route,
 }
 
 static unsigned default_limit(const struct br_step_kind *kind) {
-    unsigned cpus = kind->scales_with_cpus ? uv_available_parallelism() : 0;
+    unsigned cpus = kind->scales_with_cpus ? br__cpu_count() : 0;
     return BR_MAX(cpus, kind->least_limit);
 }
 

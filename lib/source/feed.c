@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "base/cpus.h"
 #include "source/choice.h"
 
 struct br_feed {
@@ -164,7 +165,7 @@ static struct br_error *open_feed(const struct br_intake *intake, struct br_feed
         return br_error_no_memory();
     err = br__bridge_new(intake->runtime, &feed->intake.bridge);
     /* One reads. The others start only if the journal has outcomes for them to carry over. */
-    const struct br_workers_options threads = {.threads = uv_available_parallelism(),
+    const struct br_workers_options threads = {.threads = br__cpu_count(),
                                                .free_local = br__scratch_free};
     return err ? err : br_workers_new(intake->runtime, &threads, &feed->threads);
 }

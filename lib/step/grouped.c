@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/cpus.h"
 #include "base/list.h"
 #include "format/scratch.h"
 
@@ -141,7 +142,7 @@ struct br_error *br__grouped_step_open(struct br_step_host *host, const struct b
                                   .work = *work};
     br__list_init(&self->tasks);
     *out = &self->step;
-    const struct br_workers_options options = {.threads = BR_MIN(limit, uv_available_parallelism()),
+    const struct br_workers_options options = {.threads = BR_MIN(limit, br__cpu_count()),
                                                .queue_limit = SIZE_MAX,
                                                .free_local = br__scratch_free};
     return br_workers_new(host->runtime, &options, &self->threads);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "async/runtime.h"
+#include "base/cpus.h"
 #include "base/text.h"
 
 enum { LEAST_THREADS = 4 };
@@ -90,8 +91,8 @@ static struct br_error *find_threads(struct br_runtime *runtime, struct br_worke
     struct br_service *service = &runtime->services[BR_SERVICE_FILES];
     if ((*out = service->state))
         return NULL;
-    const struct br_workers_options options = {
-        .threads = BR_MAX(uv_available_parallelism(), LEAST_THREADS), .queue_limit = SIZE_MAX};
+    const struct br_workers_options options = {.threads = BR_MAX(br__cpu_count(), LEAST_THREADS),
+                                               .queue_limit = SIZE_MAX};
     struct br_error *err = br_workers_new(runtime, &options, out);
     *service = (struct br_service){*out, free_threads};
     return err;
