@@ -2,6 +2,8 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "async/context.h"
 #include "async/share.h"
@@ -16,6 +18,7 @@ enum { DEFAULT_QUEUE_LIMIT = 65536, MOST_STUCK_THREADS = 64 };
 struct br_worker {
     struct br_thread_pool *pool;
     pthread_t thread;
+    pid_t id;
     void *local;
     unsigned number;
     struct br_link link;
@@ -38,7 +41,7 @@ struct br_thread_pool *br__thread_pool_new(const struct br_workers_options *opti
         .refs = 1,
         .finished_end = &pool->finished,
     };
-    pool->options.threads = BR_MAX(options->threads, 1);
+    pool->allowed = pool->options.threads = BR_MAX(options->threads, 1);
     if (!options->queue_limit)
         pool->options.queue_limit = DEFAULT_QUEUE_LIMIT;
     br__list_init(&pool->queue);
@@ -112,8 +115,9 @@ static void run_item(struct br_worker *worker, struct br_slot *slot) {
     struct br_work_batch *batch = slot->batch;
     const struct br_work *work = &batch->work;
     worker->slot = slot;
-    slot->span.started_ns =
-        pool->options.timeout_ms || work->signal || batch->is_watched ? uv_hrtime() : 0;
+    bool is_timed =
+        pool->options.timeout_ms || work->signal || pool->options.name || work->count == 1;
+    slot->span.started_ns = is_timed ? uv_hrtime() : 0;
     slot->span.thread = worker->number;
     pool->running++;
     pool->peak = BR_MAX(pool->peak, pool->running);
@@ -166,6 +170,7 @@ static void *thread_main(void *user) {
     struct br_worker *worker = user;
     struct br_thread_pool *pool = worker->pool;
     pthread_mutex_lock(&pool->mutex);
+    worker->id = gettid();
     while (!worker->abandoned && !pool->closing) {
         struct br_slot *slot = claim(pool);
         if (slot)
@@ -215,7 +220,7 @@ static bool start_thread(struct br_thread_pool *pool) {
 
 /* Starts enough threads for `waiting` more pieces of work, as far as the limits allow. */
 static void call_threads(struct br_thread_pool *pool, size_t waiting) {
-    size_t wanted = BR_MIN(pool->running + waiting, pool->options.threads);
+    size_t wanted = BR_MIN(pool->running + waiting, pool->allowed);
     while (pool->member_count < wanted && pool->stuck < MOST_STUCK_THREADS && start_thread(pool))
         continue;
     wake_another(pool);
@@ -235,6 +240,36 @@ bool br__thread_pool_add(struct br_thread_pool *pool, struct br_work_batch *batc
     }
     pthread_mutex_unlock(&pool->mutex);
     return fits;
+}
+
+void br__thread_pool_allow(struct br_thread_pool *pool, unsigned threads) {
+    pthread_mutex_lock(&pool->mutex);
+    pool->allowed = threads;
+    call_threads(pool, pool->queued);
+    pthread_mutex_unlock(&pool->mutex);
+}
+
+size_t br__thread_pool_list_running(struct br_thread_pool *pool, struct br_running_work *all,
+                                    size_t most) {
+    size_t count = 0;
+    pthread_mutex_lock(&pool->mutex);
+    BR_LIST_EACH (link, &pool->members) {
+        const struct br_worker *worker = BR_CONTAINER(link, struct br_worker, link);
+        const struct br_slot *slot = worker->slot;
+        if (!slot || slot->abandoned || !slot->span.started_ns)
+            continue;
+        size_t place = count;
+        while (place && all[place - 1].started_ns > slot->span.started_ns)
+            place--;
+        if (place == most)
+            continue;
+        count += count < most;
+        memmove(all + place + 1, all + place, (count - place - 1) * sizeof *all);
+        all[place] = (struct br_running_work){slot->end.item, &slot->batch->work,
+                                              slot->span.started_ns, worker->id};
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    return count;
 }
 
 static void mark_aborted(struct br_work_batch *batch, const struct br_error *reason) {

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "async/workers.h"
 #include "base/list.h"
 
 struct br_slot {
@@ -57,6 +58,7 @@ struct br_thread_pool {
     struct br_link members; /* threads, apart from abandoned ones */
     struct br_slot *finished, **finished_end;
     size_t queued;
+    unsigned allowed; /* threads at most; only the loop changes it */
     unsigned member_count, started_count, idle, stuck, running, peak;
     bool closing, is_waking;
     bool must_sweep; /* a stopped batch may lie behind one that can run */
@@ -77,6 +79,13 @@ void br__thread_pool_abort(struct br_thread_pool *pool, struct br_work_batch *ba
 
 /** Gives up on overdue items and abandons their threads. */
 void br__thread_pool_watch(struct br_thread_pool *pool);
+
+/** Raises the number of threads that it may have. */
+void br__thread_pool_allow(struct br_thread_pool *pool, unsigned threads);
+
+/** Lists up to `most` running items, the oldest first. Returns how many. */
+size_t br__thread_pool_list_running(struct br_thread_pool *pool, struct br_running_work *all,
+                                    size_t most);
 
 /** Takes every slot that has ended, those that will never start included. */
 struct br_slot *br__thread_pool_collect(struct br_thread_pool *pool);

@@ -1,6 +1,9 @@
+#include "async/workers.h"
+
 #include <stdlib.h>
 
 #include "async/context.h"
+#include "async/growth.h"
 #include "async/runtime.h"
 #include "async/thread_pool.h"
 #include "base/error.h"
@@ -14,6 +17,7 @@ struct br_workers {
     uv_async_t wake;
     uv_timer_t tick; /* runs, and keeps the loop alive, while any batch is open */
     size_t open_batches;
+    struct br_growth growth;
 };
 
 static void close_batch(struct br_work_batch *batch) {
@@ -36,6 +40,7 @@ static void deliver_run(void *user) {
         batch->work.done(&slot->end, batch->work.user);
         br_error_free((struct br_error *)slot->end.error);
         batch->delivered++;
+        batch->workers->growth.finished++;
     } while (*list && (*list)->batch == batch);
     if (batch->delivered < batch->work.count)
         return;
@@ -55,6 +60,7 @@ static void on_wake(uv_async_t *wake) {
 static void on_tick(uv_timer_t *tick) {
     struct br_workers *workers = BR_CONTAINER(tick, struct br_workers, tick);
     br__thread_pool_watch(workers->pool);
+    br__growth_look(&workers->growth, workers->pool);
     on_wake(&workers->wake);
 }
 
@@ -100,6 +106,16 @@ unsigned br_workers_peak(struct br_workers *workers) {
     unsigned peak = workers->pool->peak;
     pthread_mutex_unlock(&workers->pool->mutex);
     return peak;
+}
+
+void br__workers_let_grow(struct br_workers *workers, unsigned most) {
+    workers->growth.most = BR_MIN(most, BR_MOST_GROWN_THREADS);
+}
+
+struct br_running_work br__workers_longest(struct br_workers *workers) {
+    struct br_running_work longest = {0};
+    br__thread_pool_list_running(workers->pool, &longest, 1);
+    return longest;
 }
 
 static void on_abort(const struct br_error *reason, void *user) {
@@ -152,6 +168,10 @@ static void *run_call(void *item, struct br_worker *worker, void *user) {
     struct call *call = user;
     call->error = call->spec.run(worker, call->spec.user, &call->value);
     return item;
+}
+
+const struct br_call *br__workers_call_of(const struct br_work *work) {
+    return work && work->run == run_call ? &((const struct call *)work->user)->spec : NULL;
 }
 
 static void on_call_done(const struct br_work_end *end, void *user) {
