@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "format/json/json_write.h"
 #include "report/causes.h"
 #include "report/summary.h"
 #include "report/totals.h"
@@ -24,6 +25,7 @@ enum {
     SLOWEST = 10,
     EXAMPLES_OF_EACH = 5, /* a rare cause is listed however late it comes */
     EXAMPLE_BYTES = 512 * 1024,
+    MOST_LISTED = 200, /* of the unchecked items, and of the tables */
     LONGEST_NAME = 400,
     LONGEST_PROBLEMS = 2000,
 };
@@ -33,12 +35,19 @@ struct slow_item {
     struct br_buf json;
 };
 
+/* The first few items of a kind, and how many there are. */
+struct listing {
+    uint64_t count;
+    struct br_buf json;
+};
+
 struct digest {
     const struct br_run_record *run;
     struct br_totals totals;
     struct br_causes causes;
     struct slow_item slowest[SLOWEST]; /* in no order */
     struct slow_item *quickest;        /* of those */
+    struct listing only_read, tables;
     size_t example_bytes;
     struct br_buf text, json;
 };
@@ -109,13 +118,44 @@ static void note_duration(struct digest *digest, const struct br_row *row) {
             digest->quickest = slow;
 }
 
+/* False if there is no room for it. Otherwise its object is left open. */
+static bool list_item(struct listing *listing, const struct br_row *row) {
+    if (listing->count++ >= MOST_LISTED)
+        return false;
+    br__buf_add_text(&listing->json, listing->count > 1 ? ",\n" : "\n");
+    open_item(&listing->json, row);
+    return true;
+}
+
+static void note_table(struct listing *tables, const struct br_row *row) {
+    static const char *const members[] = {"format",  "sheet",       "delimiter",
+                                          "quote",   "decimal",     "date_order",
+                                          "records", "header_line", "footer_rows"};
+    bool is_table = row->fields[BR_FIELD_RECORDS] && (br__value_member(row->entry, "delimiter") ||
+                                                      br__value_member(row->entry, "header_line"));
+    if (!is_table || !list_item(tables, row))
+        return;
+    for (size_t i = 0; i < BR_COUNT(members); i++) {
+        const struct br_value *value = br__value_member(row->entry, members[i]);
+        if (!value)
+            continue;
+        br__buf_printf(&tables->json, ",\"%s\":", members[i]);
+        br__json_write(&tables->json, value);
+    }
+    br__buf_add_char(&tables->json, '}');
+}
+
 static void gather(struct br_buf *out, const struct br_row *row, void *user) {
     (void)out;
     struct digest *digest = user;
     br__totals_add(&digest->totals, row);
     note_duration(digest, row);
+    note_table(&digest->tables, row);
+    const struct br_value *checked = row->fields[BR_FIELD_CHECKED];
     if (row->failed)
         note_failure(digest, row);
+    else if (checked && !(checked->flags & BR_TRUE) && list_item(&digest->only_read, row))
+        br__buf_add_char(&digest->only_read.json, '}');
 }
 
 static void add_causes(struct br_buf *out, struct digest *digest) {
@@ -157,10 +197,18 @@ static void add_unchecked(struct br_buf *out, const struct br_summary *summary) 
     }
 }
 
+static void add_listing(struct br_buf *out, const char *name, const struct listing *listing) {
+    br__buf_printf(out, ",\n\"%s\":{\"count\":%" PRIu64 ",\"items\":[", name, listing->count);
+    br__buf_add_buf(out, &listing->json);
+    br__buf_add_text(out, "]}");
+}
+
 static void make_json(struct br_buf *out, struct digest *digest) {
     const struct br_timeline *timeline = &digest->run->timeline;
     br__buf_add_text(out, "{\"summary\":");
     br__summary_add_json(out, &digest->run->summary);
+    add_listing(out, "only_read", &digest->only_read);
+    add_listing(out, "tables", &digest->tables);
     br__buf_printf(out, ",\n\"retries\":%" PRIu64 ",\n\"timeline\":[", digest->totals.retries);
     for (size_t i = 0; i < BR_TIMELINE_SPANS; i++)
         add_bar(out, i, (uint64_t)(i + 1) << timeline->width_bits, timeline->ended[i]);
@@ -211,6 +259,8 @@ static void free_digest(struct digest *digest) {
     br__causes_release(&digest->causes);
     for (size_t i = 0; i < SLOWEST; i++)
         br__buf_release(&digest->slowest[i].json);
+    br__buf_release(&digest->only_read.json);
+    br__buf_release(&digest->tables.json);
     br__buf_release(&digest->text);
     br__buf_release(&digest->json);
     free(digest);

@@ -87,7 +87,8 @@ static bool take_apart(struct reader *reader, struct br_row *row) {
     if (reader->scan.fault)
         return false;
     row->fields[BR_FIELD_OK] = &booleans[!row->failed];
-    take_members(row, reader->tree.values);
+    row->entry = reader->tree.values;
+    take_members(row, row->entry);
     if (!row->fields[BR_FIELD_ERROR])
         return true;
     take_members(row, row->fields[BR_FIELD_ERROR]);

@@ -41,6 +41,7 @@ enum br_field {
 /** Valid until the next one is read. */
 struct br_row {
     bool failed;
+    const struct br_value *entry; /**< The whole of it, for members that are no field. */
     /** NULL where absent. Those of the error are among them; its message includes the causes. */
     const struct br_value *fields[BR_FIELD_COUNT];
 };

@@ -98,7 +98,7 @@ static const struct {
      "r.html",
      "This run is incomplete. A source broke off, or a shard is missing. Items that never began "
      "are "
-     "not counted here. Time per item Slowest items"},
+     "not counted here. What to do next Time per item Slowest items"},
 };
 
 START_TEST(a_page_shows_only_the_parts_that_apply) {
@@ -107,7 +107,25 @@ START_TEST(a_page_shows_only_the_parts_that_apply) {
 }
 END_TEST
 
+START_TEST(the_page_advises_and_lists_tables_and_unchecked_files) {
+    write_file("in/a.csv", "id;name\n1;x\n1;y\n");
+    write_file("in/b.bin", "");
+    assert_status(sh("batchrun in --report r.html"), 0);
+    const struct br_value *page = in_browser(
+        "{next: shown('#next b'), read: shown('#only-read .name'), tables: shown('#tables td')}");
+    assert_field(page, "next.*", "1 file only read.");
+    assert_field(page, "read.*", "in/b.bin");
+    assert_contains(field(page, "tables.*"),
+                    "in/a.csv csv, 2 rows, separated by \";\", header on line 1");
+    assert_status(sh("batchrun --records in/a.csv --key id --report r.html"), 1);
+    page = in_browser("{next: shown('#next li'), counts: shown('#counts div')}");
+    assert_contains(field(page, "next.0"), "--repeats");
+    assert_contains(field(page, "counts.*"), "duplicates");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_page_advises_and_lists_tables_and_unchecked_files);
     add_table_test(tests, promtool_has_no_complaint, textfiles);
     tcase_add_test(tests, users_text_stays_text_in_the_page);
     tcase_add_test(tests, the_filter_narrows_by_name_message_and_code);
