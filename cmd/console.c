@@ -29,6 +29,7 @@ void console_init(struct console *console, const struct settings *settings) {
         .settings = settings,
         .colour = terminal && !(no_colour && *no_colour),
         .has_progress = terminal && !settings->no_progress && !settings->quiet,
+        .next_line_ms = settings->progress_ms,
     };
 }
 
@@ -115,12 +116,24 @@ static void show_failures(struct console *console) {
     console->waiting_count = 0;
 }
 
-void console_tick(struct console *console, const struct br_summary *summary) {
+static void print_progress_if_due(struct console *console, struct br_job *job) {
+    uint64_t period = console->settings->progress_ms;
+    uint64_t now = br_job_summary(job)->elapsed_ns / 1000000;
+    if (now < console->next_line_ms)
+        return;
+    console->next_line_ms = now - now % period + period;
+    console_clear(console);
+    progress_print(job);
+}
+
+void console_tick(struct console *console, struct br_job *job) {
     show_failures(console);
     /* A run in the background must not draw over the prompt. */
     if (console->has_progress && tcgetpgrp(STDERR_FILENO) == getpgrp()) {
-        progress_draw(summary);
+        progress_draw(job);
         console->bar_is_up = true;
+    } else if (console->settings->progress_ms) {
+        print_progress_if_due(console, job);
     }
     fflush(stderr);
 }
@@ -150,11 +163,16 @@ static void print_unchecked(const struct br_summary *summary) {
     fputs(left ? "...)" : ")", stderr);
 }
 
-static void print_reports(const struct br_strings *reports) {
+static void print_reports(const struct br_strings *reports, const char *job_folder) {
     for (size_t i = 0; i < reports->count; i++) {
+        const char *path = reports->items[i];
+        bool is_printed = strcmp(path, "-") == 0;
         fputs(i ? ", " : "; report: ", stderr);
-        print_safely(stderr,
-                     strcmp(reports->items[i], "-") == 0 ? "standard output" : reports->items[i]);
+        if (job_folder && !is_printed && *path != '/') {
+            print_safely(stderr, job_folder);
+            fputc('/', stderr);
+        }
+        print_safely(stderr, is_printed ? "standard output" : path);
     }
 }
 
@@ -193,7 +211,7 @@ void console_finish(struct console *console, const struct br_summary *summary) {
     if (console->settings->job.dry_run)
         fputs("; dry run", stderr);
     if (summary->reported)
-        print_reports(&summary->reports);
+        print_reports(&summary->reports, console->settings->job_folder);
     fputc('\n', stderr);
     fflush(stderr);
 }

@@ -11,6 +11,7 @@ enum { SHOWN_FAILURES = 20 };
 struct console {
     const struct settings *settings;
     bool colour, has_progress, bar_is_up;
+    uint64_t next_line_ms; /* when --progress is due, from the start of the job */
     /* Failures wait here for the next tick, so that a short run shows them in input order. */
     struct waiting_failure {
         uint64_t index;
@@ -25,8 +26,8 @@ struct console {
 void console_init(struct console *console, const struct settings *settings);
 void console_add_failure(struct console *console, const struct br_outcome *outcome);
 
-/** Shows the waiting failures, and the progress bar on a terminal. */
-void console_tick(struct console *console, const struct br_summary *summary);
+/** Shows the waiting failures, and the progress bar on a terminal or the line of --progress. */
+void console_tick(struct console *console, struct br_job *job);
 
 /** Takes the bar away, before anything else is written to the terminal. */
 void console_clear(struct console *console);

@@ -3,7 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { HELP_COLUMN = 26, WIDTH = 80 };
+enum { HELP_COLUMN = 26, WIDTH = 80, COMMON_EXAMPLES = 5 };
+
+static const char *const common_options[] = {
+    "from", "include", "records", "limit",  "timeout",   "dry-run",     "job-file", "schema",
+    "save", "post",    "resume",  "report", "move-good", "move-failed", "quiet"};
 
 const char help_usage[] = "[OPTION]... [FOLDER | FILE | URL | -]... [-- COMMAND...]";
 
@@ -13,12 +17,12 @@ const char help_purpose[] =
 
 const char *const help_examples[] = {
     "batchrun --limit 4 inbox/",
-    "batchrun inbox/ --min-age 5m --move-good done/ --move-failed rejected/",
     "batchrun orders.csv --schema order.json",
-    "batchrun --checksums SHA256SUMS",
     "batchrun --limit 32 --from urls.txt --save downloads/",
     "batchrun photos/ --include '*.png' -- convert {} {.}.webp",
     "batchrun --records orders.csv --post https://api.example.org/orders",
+    "batchrun inbox/ --min-age 5m --move-good done/ --move-failed rejected/",
+    "batchrun --checksums SHA256SUMS",
     "find . -name '*.json' -print0 | batchrun -0 --report -",
     "zcat orders.jsonl.gz | batchrun --format jsonl -",
     NULL,
@@ -30,7 +34,7 @@ const char *const help_notes[] = {
     "TIME is such as 250ms, 30s, 5m or 2h, and SIZE such as 64K, 10M or 2G.",
     "With no source, items are read from standard input, one on each line.",
     "A report's extension picks its form: .json, .jsonl, .csv, .xml (JUnit), .prom (Prometheus) or "
-    ".html.",
+    ".html. Its name may hold {date} and {time}.",
     "Exit status: 0 all good, 1 some failed, 2 nothing ran, 3 the run could not finish, "
     "129 SIGHUP, 130 SIGINT, 141 closed standard output, 143 SIGTERM.",
     NULL,
@@ -80,8 +84,6 @@ static void print_wrapped(const char *text, int column, int indent) {
 }
 
 static void print_row(const struct option_row *row) {
-    if (row->section)
-        printf("\n%s:\n", row->section);
     struct spelling spellings[MOST_SPELLINGS];
     int column = 0;
     for (size_t i = 0, count = option_spellings(row, spellings); i < count; i++)
@@ -95,14 +97,37 @@ static void print_row(const struct option_row *row) {
     print_wrapped(option_help(row), column, HELP_COLUMN);
 }
 
-void print_help(void) {
+static void print_opening(size_t most_examples) {
     printf("Usage: batchrun %s\n\n", help_usage);
     print_wrapped(help_purpose, 0, 0);
     puts("\nExamples:");
-    for (const char *const *example = help_examples; *example; example++)
-        printf("  %s\n", *example);
+    for (size_t i = 0; i < most_examples && help_examples[i]; i++)
+        printf("  %s\n", help_examples[i]);
+}
+
+static bool is_common(const struct option_row *row) {
+    for (size_t i = 0; i < COUNT(common_options); i++)
+        if (strcmp(row->name, common_options[i]) == 0)
+            return true;
+    return false;
+}
+
+void print_short_help(void) {
+    print_opening(COMMON_EXAMPLES);
+    puts("\nCommon options:");
     for (size_t i = 0; i < option_row_count; i++)
+        if (is_common(&option_rows[i]))
+            print_row(&option_rows[i]);
+    puts("\nFor every option, see batchrun --help-all or man batchrun.");
+}
+
+void print_help(void) {
+    print_opening(SIZE_MAX);
+    for (size_t i = 0; i < option_row_count; i++) {
+        if (option_rows[i].section)
+            printf("\n%s:\n", option_rows[i].section);
         print_row(&option_rows[i]);
+    }
     for (const char *const *note = help_notes; *note; note++) {
         putchar('\n');
         print_wrapped(*note, 0, 0);

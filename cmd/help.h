@@ -22,6 +22,8 @@ size_t option_spellings(const struct option_row *row, struct spelling all[MOST_S
 const char *option_choices(const struct option_row *row);
 const char *option_help(const struct option_row *row);
 
+/** The common options, on about one screen. */
+void print_short_help(void);
 void print_help(void);
 
 #endif

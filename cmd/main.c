@@ -1,5 +1,6 @@
 /*
  * The command: options.c is the table of options, which parse.c, values.c and help.c work from.
+ * job_file.c adds the settings of a job file, with variables.c and job_folder.c.
  * console.c and progress.c talk to the user, and signals.c stops the job. This file runs it and
  * picks the exit status.
  */
@@ -52,7 +53,7 @@ static void on_tick(void *user) {
     struct run *run = user;
     fflush(stdout);
     if (!run->printing && poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) == 1)
-        console_tick(&run->console, br_job_summary(run->job));
+        console_tick(&run->console, run->job);
 }
 
 static int status_of(const struct run *run, const struct br_error *err) {
@@ -114,7 +115,7 @@ static struct br_error *run_job(struct run *run, struct br_job_options options, 
     options.signal = run->signals.stop = br_signal_new(run->runtime);
     options.hurry = run->signals.hurry = br_signal_new(run->runtime);
     options.on_printing = on_printing;
-    options.count_ahead = run->console.has_progress;
+    options.count_ahead = run->console.has_progress || run->console.settings->progress_ms;
     options.on_outcome = on_outcome;
     options.on_notice = on_notice;
     options.user = run;
@@ -162,8 +163,10 @@ int main(int argc, char **argv) {
     struct run run = {0};
     console_init(&run.console, &settings);
     int status = NOTHING_RAN;
-    if (!err && (settings.help || settings.version)) {
+    if (!err && (settings.help || settings.help_all || settings.version)) {
         if (settings.help)
+            print_short_help();
+        else if (settings.help_all)
             print_help();
         else
             puts("batchrun " BR_VERSION);

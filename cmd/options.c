@@ -1,8 +1,5 @@
 #include "values.h"
 
-#define JOB(name) .member = offsetof(struct settings, job.name)
-#define OWN(name) .member = offsetof(struct settings, name)
-
 /* clang-format off */
 const struct option_row option_rows[] = {
     {.section = "Sources",
@@ -36,7 +33,7 @@ const struct option_row option_rows[] = {
     {.section = "Running",
      .name = "limit", .alias = "jobs", .letters = "jP", .argument = "N", .set = set_limit, JOB(limit),
      .help = "work on up to N items at once in each step; by default the number of CPUs, at "
-             "least 4 for reads, and 8 for requests"},
+             "least 4 for reads (more while they wait on a disk), and 8 for requests"},
     {.name = "mode", .argument = "MODE", .set = set_mode, JOB(mode),
      .choices = "all-settled all any race",
      .help = "all-settled (the default) runs everything; all stops at the first failure, any at the "
@@ -58,6 +55,9 @@ const struct option_row option_rows[] = {
      .help = "start at most N requests or commands a second, evenly spaced; also N/m and N/h"},
     {.name = "dry-run", .set = set_flag, JOB(dry_run),
      .help = "print what would be done; change and write nothing"},
+    {.name = "job-file", .argument = "FILE", .set = set_text, JOB(job_file),
+     .is_only_for_command_line = true,
+     .help = "take options from a TOML file, and work in its folder"},
 
     {.section = "Checking",
      .name = "check", .set = set_flag, JOB(check),
@@ -206,12 +206,16 @@ const struct option_row option_rows[] = {
      .help = "write a Chrome trace of every attempt and wait"},
     {.name = "quiet", .letters = "q", .set = set_flag, OWN(quiet),
      .help = "print nothing when all is good"},
+    {.name = "progress", .argument = "TIME", .set = set_timeout, OWN(progress_ms),
+     .help = "where there is no terminal, print a line of progress every TIME"},
     {.name = "no-progress", .set = set_flag, OWN(no_progress),
      .help = "show no progress bar on a terminal"},
-    {.name = "version", .set = set_flag, OWN(version),
+    {.name = "version", .set = set_flag, OWN(version), .is_only_for_command_line = true,
      .help = "print the version"},
-    {.name = "help", .letters = "h", .set = set_flag, OWN(help),
-     .help = "print this help"},
+    {.name = "help", .letters = "h", .set = set_flag, OWN(help), .is_only_for_command_line = true,
+     .help = "print the common options"},
+    {.name = "help-all", .set = set_flag, OWN(help_all), .is_only_for_command_line = true,
+     .help = "print every option"},
 };
 /* clang-format on */
 

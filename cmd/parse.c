@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "job_file.h"
+#include "text.h"
 #include "values.h"
 
 enum { MOST_OPTIONS = 128, FIRST_ROW = 256, OPERAND = 1 };
@@ -11,6 +13,7 @@ enum { MOST_OPTIONS = 128, FIRST_ROW = 256, OPERAND = 1 };
 struct grammar {
     struct option longs[MOST_OPTIONS];
     char shorts[MOST_OPTIONS];
+    bool given[MOST_OPTIONS]; /* by row */
 };
 
 static void build_grammar(struct grammar *grammar) {
@@ -41,25 +44,14 @@ static const struct option_row *row_of(int code) {
     return NULL;
 }
 
-static struct br_error *refuse_unknown(const struct grammar *grammar, const char *word) {
+static struct br_error *refuse_unknown(const char *word) {
     int length = (int)strcspn(word, "=");
-    const char *typed = word + strspn(word, "-"), *closest = NULL;
-    size_t typed_length = (size_t)(word + length - typed), least = SIZE_MAX;
-    for (const struct option *option = grammar->longs; option->name; option++) {
-        size_t distance =
-            br_text_typo_distance(typed, typed_length, option->name, strlen(option->name));
-        if (distance == SIZE_MAX && typed_length > 2 &&
-            strncmp(typed, option->name, typed_length) == 0)
-            distance--;
-        if (distance < least) {
-            least = distance;
-            closest = option->name;
-        }
-    }
+    const char *typed = word + strspn(word, "-");
+    const char *closest = closest_option(typed, (size_t)(word + length - typed));
     if (closest)
         return br_error_new(BR_USAGE, "unknown option '%.*s'; did you mean '--%s'?", length, word,
                             closest);
-    return br_error_new(BR_USAGE, "unknown option '%.*s'; --help lists them", length, word);
+    return br_error_new(BR_USAGE, "unknown option '%.*s'; --help-all lists them", length, word);
 }
 
 /* getopt_long() takes any unique prefix, which would stop being unique when an option is added. */
@@ -76,14 +68,14 @@ static bool is_next_option(const char *value, const char *next_word) {
            (value[1] == '-' || row_of((unsigned char)value[1]));
 }
 
-static struct br_error *apply(struct settings *settings, const struct grammar *grammar, int code,
+static struct br_error *apply(struct settings *settings, struct grammar *grammar, int code,
                               char *const *words) {
     const char *word = words[0];
     if (code == OPERAND)
         return br_error_wrap(add_text(&settings->job.sources, optarg), "a source");
     const struct option_row *row = row_of(code == '?' || code == ':' ? optopt : code);
     if (!row || is_abbreviated(row, word))
-        return refuse_unknown(grammar, word);
+        return refuse_unknown(word);
     if (code == '?')
         return br_error_new(BR_USAGE, "--%s takes no value", row->name);
     if (code == ':')
@@ -92,15 +84,24 @@ static struct br_error *apply(struct settings *settings, const struct grammar *g
     if (row->argument && is_next_option(optarg, words[1]))
         return br_error_new(BR_USAGE, "--%s needs a value; if '%s' is one, write --%s=%s",
                             row->name, optarg, row->name, optarg);
+    grammar->given[row - option_rows] = true;
     return br_error_wrap(row->set((char *)settings + row->member, optarg), "--%s", row->name);
+}
+
+static struct br_error *fall_back_on_input(struct br_job_options *job) {
+    /* Under cron the input is empty, and a job that forgot its sources would look idle for ever. */
+    if (job->job_file)
+        return br_error_new(BR_USAGE, "the job file has no 'sources', and none are given; "
+                                      "from = \"-\" takes items from standard input");
+    if (isatty(STDIN_FILENO))
+        return br_error_new(BR_USAGE, "name a folder or file to check; --help shows examples");
+    return add_text(&job->lists, "-");
 }
 
 static struct br_error *fill_defaults(struct br_job_options *job) {
     struct br_error *err = NULL;
     if (!job->sources.count && !job->lists.count && !job->checksums && !job->merge && !job->stored)
-        err = isatty(STDIN_FILENO)
-                  ? br_error_new(BR_USAGE, "name a folder or file to check; --help shows examples")
-                  : add_text(&job->lists, "-");
+        err = fall_back_on_input(job);
     job->reports_are_default = !job->reports.count;
     return err || job->reports.count ? err : add_text(&job->reports, BR_DEFAULT_REPORT);
 }
@@ -116,18 +117,26 @@ struct br_error *settings_parse(struct settings *settings, int argc, char **argv
         if (code == -1)
             break;
         struct br_error *err = apply(settings, &grammar, code, words);
-        if (err || settings->help || settings->version)
+        if (err || settings->help || settings->help_all || settings->version)
             return err;
     }
-    settings->job.command =
-        (struct br_strings){(const char *const *)argv + optind, (size_t)(argc - optind)};
     if (optind == argc && *words)
         return br_error_new(BR_USAGE, "no command follows '--'");
-    return fill_defaults(&settings->job);
+    struct br_error *err = NULL;
+    for (int i = optind; !err && i < argc; i++)
+        err = append_text(&settings->job.command, argv[i]);
+    if (!err && settings->job.job_file)
+        err = job_file_apply(settings, grammar.given);
+    if (!err && settings->progress_ms && settings->no_progress)
+        err = br_error_new(BR_USAGE, "--progress and --no-progress contradict each other");
+    return err ? err : fill_defaults(&settings->job);
 }
 
 void settings_release(struct settings *settings) {
+    release_texts(settings);
     free((void *)settings->job.sources.items);
+    free((void *)settings->job.command.items);
+    free((void *)settings->job.secrets.items);
     for (size_t i = 0; i < option_row_count; i++)
         if (option_rows[i].set == add_text)
             free((void *)((struct br_strings *)(void *)((char *)settings + option_rows[i].member))

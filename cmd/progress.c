@@ -2,14 +2,19 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <wchar.h>
 
-enum { NARROWEST_BAR = 6, WIDEST_BAR = 30, TEXT_WIDTH = 43, PART_SIZE = 48 };
+enum { NARROWEST_BAR = 6, WIDEST_BAR = 30, TEXT_WIDTH = 43, PART_SIZE = 48, NARROWEST_NAME = 8 };
+
+/* The bar names no younger item, which would only flicker. */
+#define SLOW_NS 1000000000
 
 struct line {
-    char text[4 * PART_SIZE];
+    char text[5 * PART_SIZE];
     int length, width;
     bool is_full;
 };
@@ -31,10 +36,7 @@ static void format_time(char *part, uint64_t whole, const char *what) {
         snprintf(part, PART_SIZE, "%" PRIu64 ":%02" PRIu64 " %s", whole / 60, whole % 60, what);
 }
 
-void progress_draw(const struct br_summary *summary) {
-    struct winsize size;
-    bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col;
-    struct line line = {.width = (sized ? size.ws_col : 80) - 1};
+static void add_counts(struct line *line, const struct br_summary *summary) {
     uint64_t done = summary->good + summary->failed, expected = summary->expected;
     /* Items carried over from the journal take no time, so the rate leaves them out. */
     uint64_t fresh = done - summary->resumed;
@@ -52,21 +54,43 @@ void progress_draw(const struct br_summary *summary) {
     else
         format_time(left, summary->elapsed_ns / 1000000000, "so far");
     snprintf(speed, sizeof speed, "%.*f/s", rate < 10, rate);
-    /* The bar's width follows the terminal's alone, so that it stays still as the text changes. */
-    int bar = line.width - TEXT_WIDTH < WIDEST_BAR ? line.width - TEXT_WIDTH : WIDEST_BAR;
-    bar = expected && bar >= NARROWEST_BAR ? bar : 0;
-    line.width -= bar ? bar + 3 : 0;
-    add_part(&line, counts);
-    add_part(&line, failed);
-    add_part(&line, left);
-    add_part(&line, speed);
+    add_part(line, counts);
+    add_part(line, failed);
+    add_part(line, left);
+    add_part(line, speed);
+}
 
+static void print_bar(const struct br_summary *summary, int width) {
+    uint64_t done = summary->good + summary->failed;
+    fputc('[', stderr);
+    for (int i = 0; i < width; i++)
+        fputc((uint64_t)(i + 1) * summary->expected <= done * (uint64_t)width ? '#' : '-', stderr);
+    fputs("] ", stderr);
+}
+
+void progress_draw(struct br_job *job) {
+    const struct br_summary *summary = br_job_summary(job);
+    struct winsize size;
+    bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col;
+    struct line line = {.width = (sized ? size.ws_col : 80) - 1};
+    /* The bar's width follows the terminal's alone, so that it stays still as the text changes. */
+    int room = line.width - TEXT_WIDTH;
+    if (room >= 2 * NARROWEST_BAR)
+        room /= 2; /* the rest is for an item's name */
+    int bar = room < WIDEST_BAR ? room : WIDEST_BAR;
     fputc('\r', stderr);
-    if (bar) {
-        fputc('[', stderr);
-        for (int i = 0; i < bar; i++)
-            fputc((uint64_t)(i + 1) * expected <= done * (uint64_t)bar ? '#' : '-', stderr);
-        fputs("] ", stderr);
+    if (summary->expected && bar >= NARROWEST_BAR) {
+        print_bar(summary, bar);
+        line.width -= bar + (int)strlen("[] ");
     }
-    fprintf(stderr, "%s\033[K", line.text);
+    add_counts(&line, summary);
+    fputs(line.text, stderr);
+    fputs("\033[K", stderr);
+}
+
+void progress_print(struct br_job *job) {
+    struct line line = {.width = sizeof line.text - 1};
+    add_counts(&line, br_job_summary(job));
+    fprintf(stderr, "batchrun: %s", line.text);
+    fputc('\n', stderr);
 }

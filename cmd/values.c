@@ -65,9 +65,10 @@ struct br_error *set_text(void *member, const char *text) {
 }
 
 struct br_error *add_text(void *member, const char *text) {
-    struct br_strings *list = member;
-    if (!*text)
-        return expected("some text", text);
+    return *text ? append_text(member, text) : expected("some text", text);
+}
+
+struct br_error *append_text(struct br_strings *list, const char *text) {
     const char **items = realloc((void *)list->items, (list->count + 1) * sizeof *items);
     if (!items)
         return br_error_no_memory();

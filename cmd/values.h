@@ -26,4 +26,7 @@ setter set_footer;            /* struct br_read_options */
 setter set_quote;             /* enum br_quote */
 setter set_date_order;        /* enum br_date_order */
 
+/** Unlike add_text(), it takes an empty one. */
+struct br_error *append_text(struct br_strings *list, const char *text);
+
 #endif

@@ -17,6 +17,7 @@ struct br_config {
     struct br_callbacks callbacks;
     uint64_t fingerprint; /**< The same for every run and shard of the job. */
 
+    time_t started; /**< For {date} and {time} in the names of outputs. */
     struct br_strings reports;
     const char *trace;
     const char *spool_folder; /**< For temporary files; NULL is the temporary folder. */

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "config/config.h"
 #include "config/conflicts.h"
+#include "config/dated.h"
 
 /* Puts `mark` before `extension`, which points into `path`. */
 static const char *marked(struct br_config *config, const char *path, const char *extension,
@@ -37,6 +38,21 @@ static struct br_error *own_output(struct br_config *config, const char *path,
     return br__own_paths_add(&config->own, path, role);
 }
 
+/* Fills in {date} and {time}. What the name gives at other times gets the role `earlier`. */
+static struct br_error *own_dated_output(struct br_config *config, const char **path,
+                                         enum br_own_role role, enum br_own_role earlier) {
+    const char *pattern = *path;
+    if (!pattern || !br__dated_has_stamp(pattern))
+        return own_output(config, pattern, role);
+    struct br_buf dated = {0};
+    br__dated_add(&dated, pattern, config->started);
+    *path = br__config_copy(config, br__buf_text(&dated));
+    config->is_out_of_memory |= dated.failed;
+    br__buf_release(&dated);
+    struct br_error *err = own_output(config, *path, role);
+    return err ? err : br__own_paths_add(&config->own, pattern, earlier);
+}
+
 static struct br_error *name_reports(struct br_config *config,
                                      const struct br_job_options *options) {
     enum br_own_role role = options->reports_are_default ? BR_OWN_DEFAULT_OUTPUT : BR_OWN_OUTPUT;
@@ -45,7 +61,7 @@ static struct br_error *name_reports(struct br_config *config,
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < config->reports.count; i++) {
         paths[i] = output_name(config, paths[i]);
-        err = own_output(config, paths[i], role);
+        err = own_dated_output(config, &paths[i], role, BR_OWN_EARLIER_REPORT);
     }
     return err;
 }
@@ -56,8 +72,10 @@ static struct br_error *name_list(struct br_config *config, enum br_list_kind ki
     paths->whole = path;
     if (path && !br__draft_is_stream(path))
         paths->partial = marked(config, path, br__output_extension(path), ".partial");
-    struct br_error *err = own_output(config, paths->whole, BR_OWN_OUTPUT);
-    return err ? err : own_output(config, paths->partial, BR_OWN_OUTPUT);
+    struct br_error *err =
+        own_dated_output(config, &paths->whole, BR_OWN_OUTPUT, BR_OWN_EARLIER_LIST);
+    return err ? err
+               : own_dated_output(config, &paths->partial, BR_OWN_OUTPUT, BR_OWN_EARLIER_LIST);
 }
 
 static struct br_error *name_lists(struct br_config *config, const struct br_job_options *options) {
@@ -102,13 +120,14 @@ static bool has_journal(const struct br_config *config, const struct br_job_opti
     return options->journal || (acts && options->reports.count);
 }
 
-static const char *default_journal(struct br_config *config, enum br_action action) {
+/* It is named after the report with {date} and {time} left as they are, so that it stays put. */
+static const char *default_journal(struct br_config *config, const struct br_strings *reports,
+                                   enum br_action action) {
     const char *report = NULL;
-    for (size_t i = 0; !report && i < config->reports.count; i++)
-        if (!br__draft_is_stream(config->reports.items[i]))
-            report = config->reports.items[i];
-    if (!report)
-        report = output_name(config, BR_DEFAULT_REPORT);
+    for (size_t i = 0; !report && i < reports->count; i++)
+        if (!br__draft_is_stream(reports->items[i]))
+            report = reports->items[i];
+    report = output_name(config, report ? report : BR_DEFAULT_REPORT);
     return br__config_printf(config, "%.*s.%s.journal",
                              (int)(br__output_extension(report) - report), report,
                              br__action_name(action));
@@ -128,7 +147,7 @@ static struct br_error *name_journal(struct br_config *config,
     const char *path = output_name(config, options->journal);
     struct br_error *err = path ? br__own_paths_add(&config->own, path, BR_OWN_OUTPUT) : NULL;
     for (enum br_action action = 0; !err && action <= BR_ACTION_POST; action++) {
-        const char *usual = default_journal(config, action);
+        const char *usual = default_journal(config, &options->reports, action);
         br_error_free(br__own_paths_add(&config->own, usual, BR_OWN_DEFAULT_OUTPUT));
         if (action == config->action && !path)
             path = usual;
@@ -150,11 +169,16 @@ static struct br_error *own_folders(struct br_config *config,
 struct br_error *br__config_name_outputs(struct br_config *config,
                                          const struct br_job_options *options) {
     config->trace = output_name(config, options->trace);
-    struct br_error *err = name_reports(config, options);
+    config->started = time(NULL);
+    struct br_error *err = NULL;
+    if (options->job_file)
+        err = br__own_paths_add(&config->own, options->job_file, BR_OWN_SETTING);
+    if (!err)
+        err = name_reports(config, options);
     if (!err)
         err = name_lists(config, options);
     if (!err)
-        err = own_output(config, config->trace, BR_OWN_OUTPUT);
+        err = own_dated_output(config, &config->trace, BR_OWN_OUTPUT, BR_OWN_EARLIER_REPORT);
     own_redirections(config);
     if (!err)
         err = name_journal(config, options);

@@ -5,6 +5,7 @@
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "config/dated.h"
 
 struct br_own_path {
     struct br_own_path *next;
@@ -16,12 +17,21 @@ static const char *copy(struct br_own_paths *paths, const char *text) {
     return br__arena_copy(&paths->arena, text, strlen(text));
 }
 
+static bool is_earlier(enum br_own_role role) {
+    return role == BR_OWN_EARLIER_REPORT || role == BR_OWN_EARLIER_LIST;
+}
+
+static bool is_same(const struct br_own_path *own, const char *known, const char *path) {
+    return is_earlier(own->role) ? br__dated_matches(known, path) : strcmp(known, path) == 0;
+}
+
 struct br_error *br__own_paths_add(struct br_own_paths *paths, const char *path,
                                    enum br_own_role role) {
     if (strcmp(path, "-") == 0)
         return NULL;
     enum br_own_role taken = br__own_paths_role(paths, path, true);
-    if (taken != BR_NOT_OWN && (taken != BR_OWN_SETTING || role != BR_OWN_SETTING))
+    if (taken != BR_NOT_OWN && !is_earlier(taken) &&
+        (taken != BR_OWN_SETTING || role != BR_OWN_SETTING))
         return br_error_new(BR_USAGE, "'%s' is named for two purposes, and would be overwritten",
                             path);
 
@@ -79,12 +89,13 @@ enum br_own_role br__own_paths_role(const struct br_own_paths *paths, const char
         return BR_OWN_DEFAULT_OUTPUT;
     char *resolved = NULL;
     enum br_own_role role = BR_NOT_OWN;
-    for (const struct br_own_path *own = paths->first; own && !role; own = own->next) {
-        if (!may_be_link && strcmp(base, own->base) != 0 && strcmp(base, own->given_base) != 0)
+    for (const struct br_own_path *own = paths->first; own && (!role || is_earlier(role));
+         own = own->next) {
+        if (!may_be_link && !is_same(own, own->base, base) && !is_same(own, own->given_base, base))
             continue;
         if (!resolved)
             resolved = br__path_resolve(path);
-        if (resolved && strcmp(resolved, own->resolved) == 0)
+        if (resolved && is_same(own, own->resolved, resolved))
             role = own->role;
     }
     free(resolved);

@@ -8,7 +8,14 @@
 
 #define BR_SHARD_MARK ".shard-"
 
-enum br_own_role { BR_NOT_OWN, BR_OWN_SETTING, BR_OWN_DEFAULT_OUTPUT, BR_OWN_OUTPUT };
+enum br_own_role {
+    BR_NOT_OWN,
+    BR_OWN_SETTING,
+    BR_OWN_DEFAULT_OUTPUT,
+    BR_OWN_OUTPUT,
+    BR_OWN_EARLIER_REPORT, /**< What a run at another date or time wrote. */
+    BR_OWN_EARLIER_LIST,   /**< The same, but it is an item where it is named. */
+};
 
 /** Set `shard`, and zero the rest. */
 struct br_own_paths {
@@ -17,7 +24,7 @@ struct br_own_paths {
     struct br_arena arena;
 };
 
-/** Refuses an output that has another role already. */
+/** Refuses an output that has another role already. An earlier one is given with its stamps. */
 struct br_error *br__own_paths_add(struct br_own_paths *paths, const char *path,
                                    enum br_own_role role);
 

@@ -46,6 +46,16 @@ static struct br_error *check_file(struct br_config *config, const char *path,
     return br__own_paths_add(&config->own, path, BR_OWN_SETTING);
 }
 
+static struct br_secrets copy_secrets(struct br_config *config, struct br_secrets given) {
+    struct br_secret *items = br__arena_alloc(&config->arena, given.count * sizeof *items);
+    config->is_out_of_memory |= !items;
+    for (size_t i = 0; items && i < given.count; i++)
+        items[i] = (struct br_secret){.stand_in = br__config_copy(config, given.items[i].stand_in),
+                                      .value = br__config_copy(config, given.items[i].value),
+                                      .within = br__config_copy(config, given.items[i].within)};
+    return (struct br_secrets){items, items ? given.count : 0};
+}
+
 static void set_post(struct br_config *config, const struct br_job_options *options) {
     const char *url = options->get ? options->get : options->post;
     char method[sizeof "DELETE"] = "POST";
@@ -151,6 +161,7 @@ struct br_error *br__config_load_web(struct br_config *config,
     web->http.retry_delay_ms = web->retry.backoff.base_ms;
     web->http.timeout_ms = options->timeout_ms;
     web->http.insecure = options->insecure;
+    web->http.stand_ins = copy_secrets(config, options->secrets);
     if (options->post || options->get)
         set_post(config, options);
     struct br_error *err =

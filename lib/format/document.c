@@ -22,10 +22,14 @@ static void keep(const struct br_visitor *visitor, struct br_reading *reading,
 }
 
 struct br_error *br__document_load(struct br_document *document, const char *path) {
-    *document = (struct br_document){0};
     const struct br_format *format = br__format_of(path, strlen(path));
-    if (!format->is_document)
-        format = br__format_named("json");
+    return br__document_load_as(document, path,
+                                format->is_document ? format : br__format_named("json"));
+}
+
+struct br_error *br__document_load_as(struct br_document *document, const char *path,
+                                      const struct br_format *format) {
+    *document = (struct br_document){0};
     struct br_file file;
     struct br_error *err = br__file_open_any(&file, path, NULL);
     if (!err) {

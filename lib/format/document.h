@@ -8,6 +8,8 @@
 #include "base/position.h"
 #include "format/value.h"
 
+struct br_format;
+
 struct br_document {
     const struct br_value *root;
     const char *text;
@@ -20,6 +22,10 @@ struct br_document {
  * An error carries its line and column. Release `document` either way.
  */
 struct br_error *br__document_load(struct br_document *document, const char *path);
+
+/** The same, whatever the extension. `format` has documents. */
+struct br_error *br__document_load_as(struct br_document *document, const char *path,
+                                      const struct br_format *format);
 
 struct br_position br__document_position(const struct br_document *document,
                                          const struct br_value *value);

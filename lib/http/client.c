@@ -9,6 +9,7 @@
 #include "http/exchange.h"
 #include "http/fault.h"
 #include "http/sign_in.h"
+#include "http/stand_ins.h"
 
 enum { MOST_REDIRECTS = 10, MOST_SIGN_INS = 3, LONGEST_WAIT_MS = 5 * 60 * 1000 };
 
@@ -32,6 +33,7 @@ struct attempt {
     struct br_listener listener;
     struct br_scope scope;       /* open while it is under way, which is how a trace sees it */
     struct br_buf url, next_url; /* `url` is empty while the request's own is used as it is */
+    struct br_buf first_url;     /* the request's own with its secrets, if the job has any */
     struct br_error *verdict;    /* on the reply's head */
     struct br_headers headers;   /* the request's own, and those of the header source */
     struct br_waiter waiter;
@@ -48,8 +50,11 @@ struct br_http *br__http_new(struct br_runtime *runtime, const struct br_http_op
         return NULL;
     *http = (struct br_http){
         .runtime = runtime, .options = *options, .sign_in.source = options->header_source};
-    if ((http->gate = br__gate_new(runtime, &http->options)))
+    struct br_error *err = br__stand_ins_list_secrets(&http->secrets, &options->stand_ins);
+    if (!err && (http->gate = br__gate_new(runtime, &http->options)))
         return http;
+    br_error_free(err);
+    br__headers_release(&http->secrets);
     free(http);
     return NULL;
 }
@@ -104,11 +109,20 @@ static bool is_transient(const struct br_error *error) {
            (error->code == BR_NETWORK || error->code == BR_TIMEOUT || error->code == BR_HTTP);
 }
 
+static const char *first_url(const struct attempt *attempt) {
+    return attempt->first_url.length ? attempt->first_url.data : attempt->request->url;
+}
+
+static void show_address(struct br_buf *shown, const struct attempt *attempt, const char *url) {
+    br__address_add_shown(shown, url);
+    br__stand_ins_restore(shown, &attempt->http->options.stand_ins);
+}
+
 static struct br_error *name_target(const struct attempt *attempt, struct br_error *error) {
     if (!attempt->redirects || error->code == BR_CANCELLED || error->code == BR_WRITE)
         return error;
     struct br_buf shown = {0};
-    br__address_add_shown(&shown, attempt->exchange.url);
+    show_address(&shown, attempt, attempt->exchange.url);
     error = br_error_wrap(error, "redirected to %s", br__buf_text(&shown));
     br__buf_release(&shown);
     return error;
@@ -149,6 +163,7 @@ static void finish(struct attempt *attempt, struct br_error *error) {
     br_promise_release(attempt->promise);
     br__buf_release(&attempt->url);
     br__buf_release(&attempt->next_url);
+    br__buf_release(&attempt->first_url);
     br__headers_release(&attempt->headers);
     if (attempt->exchange.cookies)
         br__curl.slist_free_all(attempt->exchange.cookies);
@@ -189,6 +204,16 @@ static struct br_error *add_signed_headers(struct attempt *attempt,
     return err;
 }
 
+static struct br_error *fill_in_headers(struct attempt *attempt) {
+    struct br_headers filled = {0};
+    struct br_error *err = br__stand_ins_fill_headers(&filled, &attempt->http->options.stand_ins,
+                                                      attempt->exchange.headers);
+    br__headers_release(&attempt->headers);
+    attempt->headers = filled;
+    attempt->exchange.headers = &attempt->headers;
+    return err;
+}
+
 static bool has_conditions(const struct br_http_request *request) {
     return request->conditions && request->conditions->first;
 }
@@ -222,6 +247,8 @@ static void start_exchange(void *user) {
         }
         err = add_signed_headers(attempt, br_promise_value(headers));
     }
+    if (!err && http->options.stand_ins.count && attempt->exchange.headers)
+        err = fill_in_headers(attempt);
     if (!attempt->begun)
         br_scope_open(&attempt->scope, http->runtime, "request");
     attempt->reply->attempts += !attempt->begun;
@@ -249,7 +276,7 @@ static bool is_redirect(int status) {
 static struct br_error *plan_redirect(struct attempt *attempt, const char *location) {
     if (attempt->redirects == MOST_REDIRECTS)
         return br_error_new(BR_HTTP, "more than %d redirects, which may be a loop", MOST_REDIRECTS);
-    return br_error_wrap(br__address_follow(&attempt->next_url, attempt->request->url,
+    return br_error_wrap(br__address_follow(&attempt->next_url, first_url(attempt),
                                             attempt->exchange.url, location,
                                             &attempt->exchange.is_at_home),
                          "cannot follow the redirect");
@@ -261,7 +288,7 @@ static struct br_error *plan_resending(struct attempt *attempt, const char *loca
     if (err || (attempt->exchange.is_at_home && status >= 307))
         return err;
     struct br_buf shown = {0};
-    br__address_add_shown(&shown, br__buf_text(&attempt->next_url));
+    show_address(&shown, attempt, br__buf_text(&attempt->next_url));
     br__buf_clear(&attempt->next_url);
     err = br_error_new(BR_HTTP, "HTTP %d points to %s, where it was not sent", status,
                        br__buf_text(&shown));
@@ -458,6 +485,18 @@ static void on_abort(const struct br_error *reason, void *user) {
     finish(attempt, br_error_ref(reason));
 }
 
+static struct br_error *set_first_url(struct attempt *attempt) {
+    const struct br_secrets *stand_ins = &attempt->http->options.stand_ins;
+    const char *url = attempt->request->url;
+    if (stand_ins->count) {
+        br__stand_ins_fill_url(&attempt->first_url, stand_ins, url);
+        url = br__buf_text(&attempt->first_url);
+    }
+    struct br_error *err = br__address_encode(&attempt->url, url);
+    attempt->exchange.url = attempt->url.length ? br__buf_text(&attempt->url) : url;
+    return err ? err : br__buf_error(&attempt->first_url);
+}
+
 static void begin(struct attempt *attempt) {
     const struct br_http_request *request = attempt->request;
     bool turned_away = attempt->reply->turned_away;
@@ -466,8 +505,7 @@ static void begin(struct attempt *attempt) {
     br_signal_listen(request->signal, &attempt->listener, on_abort, attempt);
     struct br_error *err = br_error_ref(br_signal_reason(request->signal));
     if (!err && !(err = br__curl_load()))
-        err = br__address_encode(&attempt->url, request->url);
-    attempt->exchange.url = attempt->url.length ? br__buf_text(&attempt->url) : request->url;
+        err = set_first_url(attempt);
     if (err)
         finish(attempt, err);
     else if (attempt->place->state == BR_PLACE_RUNNING)

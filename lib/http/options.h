@@ -1,6 +1,8 @@
 #ifndef BR_HTTP_OPTIONS_H
 #define BR_HTTP_OPTIONS_H
 
+#include <batchrun/secret.h>
+
 #include "base/common.h"
 
 enum {
@@ -30,6 +32,7 @@ struct br_http_options {
 
     const char *cacert; /**< Borrowed. Replaces the system's certificates; may be NULL. */
     bool insecure;
+    struct br_secrets stand_ins; /**< Borrowed. */
 
     /* Each is borrowed, may be NULL, and is used only for a request's own origin. */
     const char *cert, *cert_key;

@@ -14,6 +14,8 @@
 #include <batchrun/read.h>
 #include <batchrun/retry.h>
 #include <batchrun/runtime.h>
+#include <batchrun/secret.h>
+#include <batchrun/settings_file.h>
 #include <batchrun/signal.h>
 #include <batchrun/step.h>
 #include <batchrun/text.h>

@@ -89,7 +89,9 @@ struct br_error *br__found_file(struct br_intake *intake, struct br_found_file f
         if (file.found_by == BR_FOUND_IN_FOLDER)
             file.found_by = BR_FOUND_BY_NAME;
     }
-    bool is_own = br__own_paths_role(settings->own, file.path, file.may_be_link) != BR_NOT_OWN;
+    enum br_own_role role = br__own_paths_role(settings->own, file.path, file.may_be_link);
+    bool is_fed_back = role == BR_OWN_EARLIER_LIST && file.found_by == BR_FOUND_BY_NAME;
+    bool is_own = role != BR_NOT_OWN && !is_fed_back;
     const struct br_glob_path path = {.given = file.path, .below = file.path + file.relative};
     if (!is_own && br__filter_takes_file(&settings->filter, path, file.found_by))
         return add_file(intake, &file);

@@ -7,7 +7,7 @@ START_TEST(the_man_page_is_sound_and_says_all_that_the_help_does) {
     ck_assert_str_eq(
         sh("mandoc -Tlint -Wwarning " MANUAL "/batchrun.1 2>&1 | grep -v 'missing date'").out, "");
     struct run run = sh("words() { tr -s ' \\n' '\\n' | sed 's/.\\x08//g' | sort -u; }; comm -23 "
-                        "<(batchrun --help | grep -v '^[A-Z].*:$' | words) "
+                        "<(batchrun --help-all | grep -v '^[A-Z].*:$' | words) "
                         "<(mandoc -Tascii -Owidth=500 " MANUAL "/batchrun.1 | words)");
     ck_assert_str_eq(run.out, "Usage:\n");
 }

@@ -139,7 +139,7 @@ static const struct {
     {"in --limt 4", "unknown option '--limt'; did you mean '--limit'?"},
     {"in --dead 4", "did you mean '--deadline'?"},
     {"in -limit 4", "did you mean '--limit'?"},
-    {"in --frobnicate", "--help lists them"},
+    {"in --frobnicate", "--help-all lists them"},
     {"in --limit 0", "--limit: expected a whole number from 1, found '0'"},
     {"in --limit", "--limit needs a value"},
     {"in --move-good --hidden", "--move-good needs a value"},
@@ -179,13 +179,16 @@ START_TEST(a_wrong_call_runs_nothing) {
 END_TEST
 
 START_TEST(help_fits_the_screen_and_names_every_format) {
-    struct run run = sh("batchrun --help");
+    assert_contains(sh("batchrun --help").out, "--limit N");
+    assert_contains(sh("batchrun --help | tail -n 1").out, "--help-all");
+    ck_assert_int_le(strtol(sh("batchrun --help | wc -l").out, NULL, 10), 42);
+    struct run run = sh("batchrun --help-all");
     assert_status(run, 0);
     assert_contains(run.out, "Examples:\n  batchrun --limit 4 inbox/");
     assert_contains(run.out, "-j, -P, --jobs, --limit N");
     for (size_t i = 0; br_format_name(i); i++)
         assert_contains(run.out, br_format_name(i));
-    ck_assert_int_le(strtol(sh("batchrun -h | wc -L").out, NULL, 10), 80);
+    ck_assert_int_le(strtol(sh("{ batchrun -h; batchrun --help-all; } | wc -L").out, NULL, 10), 80);
 }
 END_TEST
 

@@ -4,6 +4,7 @@
 
 #include <batchrun/outcome.h>
 #include <batchrun/read.h>
+#include <batchrun/secret.h>
 #include <batchrun/signal.h>
 #include <batchrun/step.h>
 
@@ -41,6 +42,7 @@ struct br_job_options {
     uint64_t interval_ns;    /**< Between the starts of requests or commands: one over the rate. */
 
     struct br_strings headers;  /**< Each "Name: value", or "@file" with one on each line. */
+    struct br_secrets secrets;  /**< For the stand-ins in addresses and headers. */
     const char *accept;         /**< The good statuses, such as "200-299,404". */
     const char *header_command; /**< A script that prints more headers. */
     const char *cacert, *cert, *cert_key;
@@ -83,6 +85,8 @@ struct br_job_options {
     bool bisect;             /**< A batch that fails has no effect, so it may be halved. */
     struct br_strings picks; /**< Each "NAME=POINTER". */
     const char *results_to;
+
+    const char *job_file; /**< Where the options came from. It is not read, and is never an item. */
 
     bool resume, restart;
     const char *journal;
