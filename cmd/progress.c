@@ -60,6 +60,35 @@ static void add_counts(struct line *line, const struct br_summary *summary) {
     add_part(line, speed);
 }
 
+/* The longest end of `text`, which is valid UTF-8, that takes at most `columns`. */
+static const char *end_that_fits(const char *text, int columns) {
+    const char *fits = text + strlen(text);
+    for (const char *at = fits; at > text; fits = at) {
+        do
+            at--;
+        while (at > text && (*at & 0xc0) == 0x80);
+        wchar_t character;
+        int width = mbtowc(&character, at, (size_t)(fits - at)) > 0 ? wcwidth(character) : -1;
+        columns -= width < 0 ? 2 : width;
+        if (columns < 0)
+            break;
+    }
+    return fits;
+}
+
+/* A name that is too long loses its start, since its end tells it from its neighbours. */
+static void print_longest(const char *item, uint64_t elapsed_ns, int columns) {
+    char time[PART_SIZE], *name = br_text_printable(item);
+    format_time(time, elapsed_ns / 1000000000, "on ");
+    columns -= (int)(strlen("  ") + strlen(time));
+    if (name && columns >= NARROWEST_NAME) {
+        bool fits = end_that_fits(name, columns) == name;
+        fprintf(stderr, "  %s%s%s", time, fits ? "" : "...",
+                fits ? name : end_that_fits(name, columns - (int)strlen("...")));
+    }
+    free(name);
+}
+
 static void print_bar(const struct br_summary *summary, int width) {
     uint64_t done = summary->good + summary->failed;
     fputc('[', stderr);
@@ -85,6 +114,10 @@ void progress_draw(struct br_job *job) {
     }
     add_counts(&line, summary);
     fputs(line.text, stderr);
+    uint64_t elapsed_ns;
+    const char *item = br_job_longest_running(job, &elapsed_ns);
+    if (item && elapsed_ns >= SLOW_NS)
+        print_longest(item, elapsed_ns, line.width - line.length);
     fputs("\033[K", stderr);
 }
 
@@ -92,5 +125,9 @@ void progress_print(struct br_job *job) {
     struct line line = {.width = sizeof line.text - 1};
     add_counts(&line, br_job_summary(job));
     fprintf(stderr, "batchrun: %s", line.text);
+    uint64_t elapsed_ns;
+    const char *item = br_job_longest_running(job, &elapsed_ns);
+    if (item)
+        print_longest(item, elapsed_ns, BUFSIZ);
     fputc('\n', stderr);
 }

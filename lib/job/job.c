@@ -62,6 +62,12 @@ const struct br_summary *br_job_summary(struct br_job *job) {
     return summary;
 }
 
+const char *br_job_longest_running(struct br_job *job, uint64_t *elapsed_ns) {
+    struct br_running longest = br__pipeline_longest(&job->pipeline);
+    *elapsed_ns = longest.item ? uv_hrtime() - longest.started_ns : 0;
+    return longest.item ? longest.item->outcome.item : NULL;
+}
+
 static enum br_stop why_stopped(const struct br_job *job, const struct br_summary *summary) {
     if (job->interrupted)
         return job->interrupted;

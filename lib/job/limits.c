@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include "async/growth.h"
 #include "base/cpus.h"
 #include "base/text.h"
 
@@ -94,6 +95,14 @@ static void fit_threads(struct br_limits *limits, const struct br_route *route,
                    wanted, (unsigned)most, br__text_size(allowed).text);
 }
 
+/* Only with what is to spare, so that nothing else has to be lowered for it. */
+static void let_readers_grow(struct br_limits *limits) {
+    if (limits->spare_descriptors < 2 * BR_MOST_GROWN_THREADS || memory_limit() != RLIM_INFINITY)
+        return;
+    limits->most_readers = BR_MOST_GROWN_THREADS;
+    limits->spare_descriptors -= BR_MOST_GROWN_THREADS;
+}
+
 static unsigned default_limit(const struct br_step_kind *kind) {
     unsigned cpus = kind->scales_with_cpus ? br__cpu_count() : 0;
     return BR_MAX(cpus, kind->least_limit);
@@ -107,6 +116,8 @@ struct br_limits br__limits_choose(const struct br_route *route, const struct br
     }
     fit_descriptors(&limits, route, &config->callbacks);
     fit_threads(&limits, route, &config->callbacks);
+    if (!config->limit)
+        let_readers_grow(&limits);
     for (size_t i = 0; i < route->count; i++)
         if (route->steps[i].kind->makes_requests)
             limits.requests = limits.of_step[i];

@@ -8,6 +8,7 @@
 struct br_limits {
     unsigned of_step[BR_MAX_STEPS];
     unsigned highest;
+    unsigned most_readers;      /**< What the check may grow to while it waits on storage, or 0. */
     unsigned requests;          /**< At least 1, for pages. */
     unsigned spare_descriptors; /**< That no slot of any step needs. */
 };

@@ -12,6 +12,9 @@ struct br_error *br__pipeline_open(struct br_pipeline *pipeline, struct br_step_
         pipeline->stages[i].pipeline = pipeline;
         err = step->kind->open(host, step->settings, pipeline->limits.of_step[i],
                                &pipeline->stages[i].step);
+        struct br_step *opened = pipeline->stages[i].step;
+        if (!err && step->kind == &br__check_step && opened->let_grow)
+            opened->let_grow(opened, pipeline->limits.most_readers);
     }
     return err;
 }
@@ -68,10 +71,21 @@ void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summar
         unsigned peak = step->peak ? step->peak(step) : 0;
         summary->peak = BR_MAX(summary->peak, peak);
         if (peak)
-            summary->limit = BR_MAX(summary->limit, pipeline->limits.of_step[i]);
+            summary->limit = BR_MAX(summary->limit, BR_MAX(pipeline->limits.of_step[i], peak));
     }
     if (!summary->limit)
         summary->limit = pipeline->limits.highest;
+}
+
+struct br_running br__pipeline_longest(const struct br_pipeline *pipeline) {
+    struct br_running longest = {0};
+    for (size_t i = 0; i < pipeline->route.count; i++) {
+        struct br_step *step = pipeline->stages[i].step;
+        struct br_running own = step->longest ? step->longest(step) : (struct br_running){0};
+        if (own.item && (!longest.item || own.started_ns < longest.started_ns))
+            longest = own;
+    }
+    return longest;
 }
 
 void br__pipeline_release(struct br_pipeline *pipeline) {

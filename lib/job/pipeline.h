@@ -38,6 +38,8 @@ struct br_promise *br__pipeline_drain_next(struct br_pipeline *pipeline);
 /** Sets `peak`, and `limit` from the steps that have had work. */
 void br__pipeline_summarise(const struct br_pipeline *pipeline, struct br_summary *summary);
 
+struct br_running br__pipeline_longest(const struct br_pipeline *pipeline);
+
 void br__pipeline_release(struct br_pipeline *pipeline);
 
 #endif

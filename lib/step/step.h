@@ -13,6 +13,12 @@
 
 struct br_step_host;
 
+/** An item that is being worked on. All zero for none. */
+struct br_running {
+    const struct br_item *item;
+    uint64_t started_ns;
+};
+
 struct br_step {
     /** Takes the items, but not the array, and later passes or drops each. */
     void (*take)(struct br_step *step, struct br_item **items, size_t count);
@@ -20,6 +26,10 @@ struct br_step {
     struct br_promise *(*drain)(struct br_step *step);
     /** Optional. The most items that it has worked on at once. */
     unsigned (*peak)(struct br_step *step);
+    /** Optional. The item that it has been working on for longest. */
+    struct br_running (*longest)(struct br_step *step);
+    /** Optional. Lets it work on up to `most` items at once while it waits on storage. */
+    void (*let_grow)(struct br_step *step, unsigned most);
     /** Once it holds no items. */
     void (*free)(struct br_step *step);
 };

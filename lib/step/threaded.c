@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "async/workers.h"
 #include "step/group.h"
 
 /* An abandoned thread may use `work` and `route` after the job has freed the step. */
@@ -127,6 +128,16 @@ static unsigned peak(struct br_step *step) {
     return br_workers_peak(BR_CONTAINER(step, struct threaded_step, step)->workers);
 }
 
+static struct br_running longest(struct br_step *step) {
+    struct br_running_work found =
+        br__workers_longest(BR_CONTAINER(step, struct threaded_step, step)->workers);
+    return (struct br_running){found.item, found.started_ns};
+}
+
+static void let_grow(struct br_step *step, unsigned most) {
+    br__workers_let_grow(BR_CONTAINER(step, struct threaded_step, step)->workers, most);
+}
+
 static void free_step(struct br_step *step) {
     struct threaded_step *self = BR_CONTAINER(step, struct threaded_step, step);
     br_workers_free(self->workers);
@@ -141,7 +152,11 @@ struct br_error *br__threaded_step_open(struct br_step_host *host, unsigned limi
             work->free_state(work->state);
         return br_error_no_memory();
     }
-    *self = (struct threaded_step){.step = {.take = take, .peak = peak, .free = free_step},
+    *self = (struct threaded_step){.step = {.take = take,
+                                            .peak = peak,
+                                            .longest = longest,
+                                            .let_grow = let_grow,
+                                            .free = free_step},
                                    .shared.refs = 1,
                                    .work = *work,
                                    .route = *host->route,

@@ -126,6 +126,12 @@ struct br_promise *br_job_done(struct br_job *job);
 /** The counts so far, or the final ones. Borrowed from the job. */
 const struct br_summary *br_job_summary(struct br_job *job);
 
+/**
+ * The item that has been worked on for longest, or NULL if there is none now. Sets *elapsed_ns.
+ * The name is borrowed until you return to the loop.
+ */
+const char *br_job_longest_running(struct br_job *job, uint64_t *elapsed_ns);
+
 /** Only once br_job_done() has settled. Accepts NULL. */
 void br_job_free(struct br_job *job);
 

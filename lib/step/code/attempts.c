@@ -8,6 +8,7 @@
 
 #include <batchrun/limiter.h>
 
+#include "async/workers.h"
 #include "base/list.h"
 
 enum { TASKS_PER_SUBMIT = 512 };
@@ -349,6 +350,13 @@ void br__attempts_take(struct br_attempts *attempts, struct br_item **items, siz
 
 struct br_workers *br__attempts_threads(const struct br_attempts *attempts) {
     return attempts->threads;
+}
+
+struct br_running br__attempts_longest(const struct br_attempts *attempts) {
+    struct br_running_work found = br__workers_longest(attempts->threads);
+    if (!found.work || found.work->run != run)
+        return (struct br_running){0};
+    return (struct br_running){((struct task *)found.item)->item, found.started_ns};
 }
 
 struct br_error *br__attempts_new(struct br_step_host *host, unsigned limit,

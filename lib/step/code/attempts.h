@@ -51,6 +51,7 @@ struct br_error *br__attempts_new(struct br_step_host *host, unsigned limit,
 /** Takes the items, but not the array. One that has failed already is only concluded. */
 void br__attempts_take(struct br_attempts *attempts, struct br_item **items, size_t count);
 
+struct br_running br__attempts_longest(const struct br_attempts *attempts);
 struct br_workers *br__attempts_threads(const struct br_attempts *attempts);
 
 /** Once it holds no items. Accepts NULL. */

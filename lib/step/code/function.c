@@ -180,6 +180,10 @@ static struct br_promise *drain(struct br_step *step) {
     return NULL;
 }
 
+static struct br_running longest(struct br_step *step) {
+    return br__attempts_longest(BR_CONTAINER(step, struct function_step, step)->attempts);
+}
+
 static unsigned peak(struct br_step *step) {
     struct function_step *self = BR_CONTAINER(step, struct function_step, step);
     return br_workers_peak(br__attempts_threads(self->attempts));
@@ -209,7 +213,7 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
     }
     *function = (struct function){.settings = settings, .budget = &host->run->budget};
     *self = (struct function_step){
-        .step = {.take = take, .drain = drain, .peak = peak, .free = free_step},
+        .step = {.take = take, .drain = drain, .peak = peak, .longest = longest, .free = free_step},
         .host = host,
         .function = function};
     *out = &self->step;

@@ -8,6 +8,7 @@
 
 #include <batchrun/limiter.h>
 
+#include "async/workers.h"
 #include "base/error.h"
 #include "format/json/json_buffer.h"
 #include "item/pick.h"
@@ -384,6 +385,15 @@ static unsigned peak(struct br_step *step) {
     return br_workers_peak(BR_CONTAINER(step, struct command_step, step)->threads);
 }
 
+static struct br_running longest(struct br_step *step) {
+    struct br_running_work found =
+        br__workers_longest(BR_CONTAINER(step, struct command_step, step)->threads);
+    const struct br_call *call = br__workers_call_of(found.work);
+    if (!call || call->run != run_process)
+        return (struct br_running){0};
+    return (struct br_running){((struct task *)call->user)->group->items[0], found.started_ns};
+}
+
 static void free_step(struct br_step *step) {
     struct command_step *self = BR_CONTAINER(step, struct command_step, step);
     br__grouper_release(&self->grouper);
@@ -401,7 +411,7 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
     if (!self)
         return br_error_no_memory();
     *self = (struct command_step){
-        .step = {.take = take, .drain = drain, .peak = peak, .free = free_step},
+        .step = {.take = take, .drain = drain, .peak = peak, .longest = longest, .free = free_step},
         .host = host,
         .settings = command,
         .grouper = {.host = host,

@@ -34,6 +34,7 @@ struct repetition {
 struct running_item {
     struct br_request request;
     struct br_http_attempts attempts;
+    struct br_link link;
     struct queued_item *queued;
     struct br_waiter waiter;
     uint64_t started_ns;
@@ -136,6 +137,7 @@ static void watch_proxy(struct br_request_step *step, const struct br_http_reply
 
 static void on_settled(struct br_promise *settled, void *user) {
     struct running_item *running = user;
+    br__list_remove(&running->link);
     struct br_request *request = &running->request;
     const struct repetition *repetition = running->queued->repetition;
     unsigned attempts = (repetition ? repetition->attempts : 0) + request->reply.attempts;
@@ -179,6 +181,7 @@ static void run_attempts(struct queued_item *queued, struct running_item *runnin
         .queued = queued,
         .started_ns = uv_hrtime(),
     };
+    br__list_append(&step->running, &running->link);
     struct br_request *request = &running->request;
     struct br_error *err = br__web_fill_headers(step->web, request->item, &request->headers);
     err = br__error_first(err, step->work->prepare(request));
@@ -310,16 +313,26 @@ static unsigned peak(struct br_step *base) {
         br__http_gate(BR_CONTAINER(base, struct br_request_step, step)->host->http));
 }
 
+static struct br_running longest(struct br_step *base) {
+    struct br_link *all = &BR_CONTAINER(base, struct br_request_step, step)->running;
+    if (br__list_empty(all))
+        return (struct br_running){0};
+    const struct running_item *first = BR_CONTAINER(all->next, struct running_item, link);
+    return (struct br_running){first->request.item, first->started_ns};
+}
+
 struct br_error *br__request_step_open(struct br_request_step *step, struct br_step_host *host,
                                        const struct br_web_settings *web,
                                        const struct br_request_work *work) {
     step->step.take = take;
     step->step.peak = peak;
+    step->step.longest = longest;
     step->host = host;
     step->web = web;
     step->work = work;
     br__list_init(&step->in_window);
     br__list_init(&step->parked);
+    br__list_init(&step->running);
     br_signal_listen(br_pool_stopping(host->pool), &step->stopping, on_stopping, step);
     step->parking = br_timer_new(host->runtime, look_for_idle_slots, step);
     return step->parking ? NULL : br_error_no_memory();

@@ -46,6 +46,7 @@ struct br_request_step {
     /* Private. */
     const struct br_request_work *work;
     struct br_link in_window, parked; /* every item that it holds */
+    struct br_link running;           /* the requests that have begun, the oldest first */
     struct br_timer *parking;
     unsigned proxy_refusals; /* in a row */
     struct br_listener stopping;

@@ -227,6 +227,10 @@ static struct br_promise *drain(struct br_step *step) {
     return br_promise_ref(self->drained);
 }
 
+static struct br_running longest(struct br_step *step) {
+    return br__attempts_longest(BR_CONTAINER(step, struct worker_step, step)->attempts);
+}
+
 static unsigned peak(struct br_step *step) {
     return BR_CONTAINER(step, struct worker_step, step)->seats_taken;
 }
@@ -253,7 +257,8 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
     struct worker_step *self = calloc(1, sizeof *self + limit * sizeof *self->seats);
     if (!self)
         return br_error_no_memory();
-    self->step = (struct br_step){.take = take, .drain = drain, .peak = peak, .free = free_step};
+    self->step = (struct br_step){
+        .take = take, .drain = drain, .peak = peak, .longest = longest, .free = free_step};
     self->settings = code;
     self->silence = br_timer_new(host->runtime, on_silence, self);
     self->drained = br_promise_new(host->runtime);
