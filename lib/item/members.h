@@ -11,6 +11,7 @@
     FORMAT(format) \
     NUMBER(bytes) \
     NUMBER(records) \
+    TEXT(sheet) \
     CHARACTER(delimiter) \
     NUMBER(header_line) \
     TEXT(quote) \

@@ -23,6 +23,8 @@ static void note_table(struct br_item *item, const struct br_findings *findings)
     outcome->decimal = style->decimal;
     outcome->header_line = findings->header_line ? (int64_t)findings->header_line : BR_ABSENT;
     outcome->footer_rows = style->footer_rows ? (int64_t)style->footer_rows : BR_ABSENT;
+    if (*style->sheet)
+        br__item_set_text(item, &outcome->sheet, strdup(style->sheet));
     if (style->quote)
         br__item_set_text(item, &outcome->quote, strdup(style->quote));
     if (style->date_order)

@@ -90,6 +90,7 @@ START_TEST(rows_come_from_one_sheet_or_the_choice_is_asked_for) {
     write_workbook("a.xlsx", workbook);
     assert_status(sh("batchrun a.xlsx"), 0);
     assert_status(sh("batchrun a.xlsx --schema s.json"), 0);
+    assert_field(report(), "good.0.sheet", "New orders");
     assert_field(report(), "good.0.header_line", "2");
     assert_contains(sh("batchrun --records a.xlsx").err,
                     "several sheets have cells; choose one with --sheet: 'New orders', '2'");

@@ -43,7 +43,7 @@ struct br_outcome {
     int64_t bytes, records, header_line;
     char delimiter; /**< 0 unless it is a table. */
     char decimal;   /**< This and the next three say how a table was read, where they applied. */
-    const char *quote, *date_order;
+    const char *sheet, *quote, *date_order;
     int64_t footer_rows;
     const char *digest;
     int64_t status;     /**< Of the last HTTP reply. */
