@@ -85,7 +85,7 @@ START_TEST(kills_and_a_moody_server_cause_no_duplicate_and_no_loss) {
     struct server *server;
     const char *arguments = text_of("%s --retries 20 %s", prepare(moody, MOST_RECORDS, &server),
                                     _i ? "--idempotency-key" : "");
-    struct crashes crashes = {{_i}, JOURNAL, _i ? 50000 : 100000, 0};
+    struct crashes crashes = {{_i}, JOURNAL, _i ? 35000 : 70000, 0};
     assert_status(run_through_crashes(&crashes, arguments), !_i);
     ck_assert_uint_ge(crashes.kills, 50);
     unsigned unconfirmed = judge(MOST_RECORDS);
