@@ -83,18 +83,19 @@ static struct br_error *hand_on(struct br_record_identity *self, struct br_item 
     return br__intake_put_by_key(intake, item);
 }
 
+static void look(struct br_record_identity *self, struct br_item *item) {
+    struct br_intake *intake = self->source->intake;
+    br__filled_address_add(&self->identity, intake->settings, self->address_fields, item);
+    br__sender_look(&intake->sender, &self->identity);
+    br__item_free(item);
+}
+
 static struct br_error *add(struct br_record_identity *self, struct br_item *item,
                             uint64_t number) {
     struct br_intake *intake = self->source->intake;
-    const struct br_source_settings *settings = intake->settings;
     uint64_t loose = self->identity.loose;
     if (self->needs_identity)
-        br__filled_address_add(&self->identity, settings, self->address_fields, item);
-    if (self->source->is_looking) {
-        br__sender_look(&intake->sender, &self->identity);
-        br__item_free(item);
-        return NULL;
-    }
+        br__filled_address_add(&self->identity, intake->settings, self->address_fields, item);
     if (intake->is_confirming)
         return br__sending_confirm(intake, item, &self->identity, self->old_key);
     if (self->needs_old_key && !self->has_value)
@@ -114,8 +115,13 @@ struct br_error *br__record_identity_add(struct br_record_identity *self, struct
     struct br_whole_source *source = self->source;
     if (item)
         item->outcome.index = source->intake->next_index++;
-    struct br_error *err = item || br__record_identity_is_enough(self) ? add(self, item, number)
-                                                                       : br_error_no_memory();
+    struct br_error *err = NULL;
+    if (!item && !br__record_identity_is_enough(self))
+        err = br_error_no_memory();
+    else if (!item || source->is_looking)
+        look(self, item);
+    else
+        err = add(self, item, number);
     self->identity = (struct br_identity){0};
     self->old_key = (struct br_key){0};
     self->address_fields = 0;
