@@ -13,27 +13,31 @@ static uint64_t hash_lower_case(uint64_t hash, const char *text, size_t length) 
     return hash;
 }
 
-/* The scheme and the host are the same in any letter case. */
-static uint64_t hash_destination(struct br_config *config) {
-    struct br_buf url = {0};
-    br__url_add_without_credentials(&url, config->post.url);
-    const char *text = br__buf_text(&url);
-    size_t origin = br__url_origin_length(text);
-    uint64_t hash =
-        br__hash_text(hash_lower_case(0, text, origin), text + origin + (text[origin] == '/'));
-    config->is_out_of_memory |= url.failed;
-    br__buf_release(&url);
+/* A secret that is not named like a credential may as well pick a tenant or a channel. */
+static uint64_t hash_secrets_in(const struct br_config *config, const char *text) {
+    const struct br_secrets *secrets = &config->web.http.stand_ins;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < secrets->count; i++)
+        if (strstr(text, secrets->items[i].stand_in))
+            hash = br__hash_text(hash, secrets->items[i].value);
     return hash;
 }
 
+/* The scheme and the host are the same in any letter case. */
+static uint64_t hash_destination(const char *url) {
+    size_t origin = br__url_origin_length(url);
+    return br__hash_text(hash_lower_case(0, url, origin), url + origin + (url[origin] == '/'));
+}
+
 /* What makes two sends of one item different requests. The order of the headers does not. */
-static uint64_t hash_manner(const struct br_config *config) {
-    uint64_t headers = 0;
+static uint64_t hash_manner(const struct br_config *config, const char *url) {
+    uint64_t headers = hash_secrets_in(config, url);
     for (const struct curl_slist *line = config->web.headers.first; line; line = line->next) {
         size_t name = strcspn(line->data, ":;");
         const char *value = line->data + name + strspn(line->data + name, ":; \t");
         if (!br__url_is_credential_name(line->data, name))
-            headers += br__hash_text(hash_lower_case(0, line->data, name), value);
+            headers += br__hash_text(hash_lower_case(0, line->data, name), value) +
+                       hash_secrets_in(config, value);
     }
     uint64_t hash =
         br__hash_number(br__hash_text(headers, config->post.method), config->post.sends_key);
@@ -86,8 +90,12 @@ struct br_error *br__config_set_sending(struct br_config *config,
                                          .overwrites = strcmp(method, "PUT") == 0 ||
                                                        strcmp(method, "DELETE") == 0};
     set_address(config);
-    journal->destination = hash_destination(config);
-    journal->manner = hash_manner(config);
+    struct br_buf url = {0};
+    br__url_add_without_credentials(&url, config->post.url);
+    journal->destination = hash_destination(br__buf_text(&url));
+    journal->manner = hash_manner(config, br__buf_text(&url));
+    config->is_out_of_memory |= url.failed;
+    br__buf_release(&url);
     journal->key_fields = hash_key_fields(&config->reader.key);
     journal->address_varies =
         config->sources.address.has_fields || config->sources.address.has_names;

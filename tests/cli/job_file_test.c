@@ -118,7 +118,7 @@ START_TEST(secrets_are_sent_and_never_kept_and_may_change) {
     ck_assert_str_eq(request_at(server, 0).target, "/old-hidden/a/1?code=old-hidden%26%7Bb%7D");
     assert_contains(request_at(server, 0).head, "X-Code: old-hidden&{b} ${B}\r");
     assert_contains(request_at(server, 0).head, "Basic b2xkLWhpZGRlbkBjOng=");
-    assert_status(sh(SECRETS("new") RUN " --resume >>log 2>&1"), 1);
+    assert_status(sh(SECRETS("new") RUN " --repeats skip >>log 2>&1"), 1);
     ck_assert_uint_eq(request_count(server), 3);
     assert_contains(request_at(server, 2).target, "/new-hidden/a/bad");
     assert_field(job_report(), "summary.resumed", "1");
@@ -131,7 +131,8 @@ START_TEST(another_host_in_a_variable_is_another_destination) {
     write_file("job/rows.csv", "id\n1\n");
     write_file("job/j.toml", "sources = 'rows.csv'\nrecords = true\npost = '${HOOK}'\n");
     assert_status(sh("HOOK=%s/hook/hidden1 " RUN, staging->url), 0);
-    assert_status(sh("HOOK=%s/hook/hidden2 " RUN, staging->url), 0);
+    assert_status(sh("HOOK=%s/hook/hidden2 " RUN, staging->url), 1);
+    assert_field(job_report(), "failed.0.error.code", "duplicate");
     assert_status(sh("HOOK=%s/hook/hidden2 " RUN, live->url), 0);
     ck_assert_str_eq(targets(staging), "/hook/hidden1");
     ck_assert_str_eq(targets(live), "/hook/hidden2");

@@ -1,4 +1,4 @@
-/* Secrets in addresses and headers, which a job sends but never shows, stores or hashes. */
+/* Secrets in addresses and headers, which a job sends but never shows or stores. */
 #ifndef BATCHRUN_SECRET_H
 #define BATCHRUN_SECRET_H
 
