@@ -34,18 +34,22 @@ static void choose_options(void) {
     week->bisect = one_in(week, 2);
 }
 
+/* It has sent nothing yet, and its server is empty. */
+static void start_job(struct job *job) {
+    memset(job, 0, sizeof *job);
+    job->name = (char)('a' + (job - week->jobs));
+    job->keyed = week->key == KEY;
+    for (int id = 0; id < MOST_IDS; id++)
+        job->held[id] = job->last_offered[id] = NO_VALUE;
+}
+
 static void start_week(unsigned seed) {
     week = test_alloc(sizeof *week);
     week->seed = seed;
     week->random.state = seed;
     choose_options();
-    for (int j = 0; j < JOBS; j++) {
-        struct job *job = &week->jobs[j];
-        job->name = (char)('a' + j);
-        job->keyed = week->key == KEY;
-        for (int id = 0; id < MOST_IDS; id++)
-            job->held[id] = job->last_offered[id] = NO_VALUE;
-    }
+    for (int j = 0; j < JOBS; j++)
+        start_job(&week->jobs[j]);
     week->files[week->file_count++].path = text_of("in/.fed-back.%s", week_extension(week));
     write_file("else/schema.json", "{\"properties\": {\"v\": {\"type\": \"integer\"}}}");
     url = api_start(week);
@@ -293,6 +297,10 @@ static void live_day(void) {
         night.files[0] = night.files[pick(week, night.file_count)];
         night.file_count = 1;
         night.whole_folder = false;
+    }
+    if (job != week->jobs && one_in(week, 3)) {
+        start_job(job);
+        night.options = "--restart";
     }
     add_trouble(&night);
     run_night(&night);
