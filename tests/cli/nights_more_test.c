@@ -75,6 +75,17 @@ START_TEST(mending_events_for_one_shard_repeats_none_of_another) {
 }
 END_TEST
 
+START_TEST(resend_leaves_alone_what_this_run_has_put_in_doubt) {
+    script(server, "/o", {.status = 422}, {.status = 422}, {.status = 504});
+    assert_status(sh("echo 1 | tee a.jsonl >b.jsonl; " ROWS "a.jsonl b.jsonl"), 1);
+    for (size_t requests = 3; requests <= 4; requests++) {
+        assert_status(sh(ROWS "a.jsonl b.jsonl --resend"), 1);
+        assert_field(report(), "failed.*.error.code", "unconfirmed unconfirmed");
+        ck_assert_uint_eq(request_count(server), requests);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_test(tests, new_values_for_a_key_are_not_skipped_as_a_repeat);
@@ -83,4 +94,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_stop_ends_the_batches_that_wait_their_turn);
     tcase_add_test(tests, a_new_key_repeats_no_patch_to_a_shared_address);
     tcase_add_test(tests, mending_events_for_one_shard_repeats_none_of_another);
+    tcase_add_test(tests, resend_leaves_alone_what_this_run_has_put_in_doubt);
 }

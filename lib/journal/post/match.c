@@ -379,7 +379,11 @@ struct br_error *br__sender_match(struct br_sender *sender, struct br_item *item
     if (match.number && !match.is_respelled)
         br__search_claim(&sender->search, match.number);
     const struct br_past past = past_of(sender, &match);
-    enum br_fate fate = br__decide(&past, &settings->policy);
+    /* --resend is for the doubts that the user has seen, and not for those of this very run. */
+    struct br_policy policy = settings->policy;
+    if (policy.resend && match.number && entry_at(sender, match.number)->is_met)
+        policy.resend = false;
+    enum br_fate fate = br__decide(&past, &policy);
     if (fate == BR_FATE_DUPLICATE) {
         br__item_fail(item, refuse_duplicate(sender, &match));
     } else if (fate == BR_FATE_RUN && settings->sends_nothing) {
