@@ -1,5 +1,6 @@
 #include "support/test.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "base/arena.h"
@@ -7,7 +8,11 @@
 static struct br_arena memory;
 
 void *test_alloc(size_t size) {
+    /* A server's threads allocate too. */
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
     void *bytes = br__arena_alloc(&memory, size);
+    pthread_mutex_unlock(&mutex);
     if (!bytes)
         abort();
     return memset(bytes, 0, size);
