@@ -65,7 +65,7 @@ START_TEST(the_filter_narrows_by_name_message_and_code) {
     assert_status(sh("{ seq -f gone-%%g 30; ls *.json; } | batchrun --report r.html"), 1);
     const struct br_value *page = in_browser(
         "{headline: shown('h1'), counts: shown('.count'), charts: shown('#charts h2').length,"
-        " expanded: (all('button')[0].click(), shown('li').length),"
+        " expanded: (all('button')[0].click(), shown('li:not(#next li)').length),"
         " found: ['comma.JSON', 'trailing', 'not-found gone-30', 'good', ''].map(text =>"
         " (type(text), shown('li .name').join())), note: (type('gone-1'), shown('#listed'))}");
     assert_field(page, "headline.0", "31 of 32 items failed");
@@ -81,7 +81,7 @@ END_TEST
 START_TEST(a_large_page_says_what_it_left_out) {
     assert_status(sh("seq -f gone-%%.0f 50000 | batchrun --report r.html"), 1);
     const struct br_value *page =
-        in_browser("{notes: shown('#listed, .unlisted'), rows: all('li').length}");
+        in_browser("{notes: shown('#listed, .unlisted'), rows: all('li:not(#next li)').length}");
     assert_contains(field(page, "notes.0"), " of 50,000 are listed and searched");
     assert_contains(field(page, "notes.1"), " more with this cause are not on this page");
     assert_field(page, "rows", "5");

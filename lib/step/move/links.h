@@ -28,6 +28,6 @@ void br__links_wait(struct br_links *links);
 
 /** NULL when out of memory. Free is shaped to be a destructor. */
 struct br_links *br__links_new(const struct br_move_settings *settings);
-void br__links_free(void *links);
+void br__links_free(void *user);
 
 #endif
