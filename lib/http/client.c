@@ -1,5 +1,6 @@
 #include "http/client.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "async/runtime.h"
@@ -86,9 +87,12 @@ static struct br_error *find_origin(struct br_http *http, const char *url, const
     struct br_error *err = http->transport ? NULL : br__curl_load();
     if (err)
         return err;
+    /* libcurl 8 takes descriptors as it starts, and does not say why it cannot. */
+    errno = 0;
     if (!http->transport &&
         !(http->transport = br__transport_new(http->runtime, &http->options, &http->secrets)))
-        return br_error_no_memory();
+        return errno == EMFILE ? br_error_retryable(br__error_system(BR_NETWORK, -EMFILE))
+                               : br_error_no_memory();
     return br__origins_find(&http->origins, url, origin);
 }
 

@@ -58,7 +58,11 @@ static uint64_t recall_all(const struct br_journal *journal) {
     uint64_t sum = 0;
     for (size_t i = 0; i < journal->index.count; i++) {
         const struct br_journal_entry *entry = br__index_at(&journal->index, i);
-        if (!entry->verdict)
+        const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, i + 1);
+        /* A send that was refused, or that a later one may have replaced, need not be kept. */
+        bool may_go = delivery && (!br__entry_was_sent(entry) || delivery->saved.key_fields ||
+                                   delivery->saved.overwrites);
+        if (!entry->verdict || may_go)
             continue;
         require((size_t)entry->offset + entry->length < file.length);
         check_entry((struct bytes){file.text + entry->offset, entry->length});
@@ -72,11 +76,10 @@ static uint64_t recall_all(const struct br_journal *journal) {
 static bool resume(uint64_t *recalled) {
     struct br_journal journal = {0};
     struct br_error *err = br__journal_open(&journal, PATH, false);
-    journal.keeps_sent = strcmp(journal.header.kind, "post") == 0;
-    bool is_usable = !err && journal.has_content && !(err = br__journal_load(&journal));
+    bool is_usable = !err && journal.exists && !(err = br__journal_load(&journal));
     if (is_usable) {
+        require(!br__journal_compact(&journal, BR_FORGET_NOTHING));
         require(!br__journal_begin(&journal, false));
-        require(!br__journal_compact(&journal, false));
         *recalled = recall_all(&journal);
     }
     br_error_free(err);

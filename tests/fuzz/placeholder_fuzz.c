@@ -43,10 +43,9 @@ static void check_script(const char *source, struct br_subject *subject) {
 
 /* A record if `json` is one, else a file. */
 static struct br_item *new_item(char *name, const char *json) {
-    struct br_record record = {.json = json, .json_length = strlen(json), .text = ""};
+    struct br_record record = {.text = json, .length = strlen(json)};
     if (*json == '\xef' || /* a byte order mark never gets into a record */
-        read_content((struct bytes){json, record.json_length}, &(struct way){.format = "json"},
-                     NULL))
+        read_content((struct bytes){json, record.length}, &(struct way){.format = "json"}, NULL))
         return br__item_new(BR_ITEM_FILE, name, strlen(name));
     return br__item_new_record(NULL, &(struct br_buf){.data = name, .length = strlen(name)},
                                &record);

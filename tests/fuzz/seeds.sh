@@ -128,6 +128,8 @@ seed placeholder <<<$'echo "{a}" \'{/b/0}\' $(( {n} )) `x {}` # {a}\ncat <<E\n\f
 entry='{"index": 1, "item": "a", "item_base64": "/w==", "ms": 0.5, "format": "csv", "delimiter": ";", "moved": "b", "error": {"code": "syntax", "message": "m", "line": 1, "pointer": "/a", "cause": {}}, "problems": [{}, {}]}'
 header=$(head -n 1 fixtures/format-1/command.journal)
 seed journal <fixtures/format-1/command.journal
+seed journal <fixtures/format-1/post.journal
+seed journal <fixtures/format-2/post.journal
 seed journal <<<"${header/command/post}"$'\n+B-1\n+R-a\n+R-b\n+S-a\n+F-c'"$entry"$'\n+Es1\n+B-2\n+R-d'
 seed journal < <(echo "$header" && printf '+G-a\n%.0s' {1..120} && echo "+Gmb$entry")
 

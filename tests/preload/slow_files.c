@@ -30,12 +30,12 @@ static void delay(int fd) {
         continue;
 }
 
-ssize_t read(int fd, void *bytes, size_t length) {
+ssize_t read(int fd, void *buf, size_t nbytes) {
     delay(fd);
-    return syscall(SYS_read, fd, bytes, length);
+    return syscall(SYS_read, fd, buf, nbytes);
 }
 
-ssize_t pread64(int fd, void *bytes, size_t length, off64_t offset) {
+ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset) {
     delay(fd);
-    return syscall(SYS_pread64, fd, bytes, length, offset);
+    return syscall(SYS_pread64, fd, buf, nbytes, offset);
 }

@@ -17,9 +17,9 @@ if [[ ! -e $libraries.made ]]; then
     touch "$libraries.made"
 fi
 
-export PKG_CONFIG_PATH=$libraries/lib/pkgconfig
+export PKG_CONFIG_PATH=$libraries/lib/pkgconfig LD_RUN_PATH=$libraries/lib
 for name in libcurl libxml-2.0 libuv libfyaml libarchive; do
     echo "$name $(pkg-config --modversion $name)"
 done
 "${MAKE:-make}" --no-print-directory -j"$(nproc)" run-tests BUILD="$1" CC=clang \
-    CFLAGS='-O1 -Werror' LDFLAGS="-Wl,-rpath,$libraries/lib"
+    CFLAGS='-O1 -Werror'
