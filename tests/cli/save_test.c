@@ -109,7 +109,7 @@ static const struct {
     {"/?q=a/b", "index-#"},
     {"/x/%2e%2E", "index-#"},
     {"/..%2F..%2Fup.txt", "_.._up-#.txt"},
-    {"/nul%00%0A%ff.txt", "nul___-#.txt"},
+    {"/nul%00%0A%FF.txt", "nul___-#.txt"},
     {"/caf%C3%A9%zz", "caf\xc3\xa9%zz"},
     {"/.batchrun-0.tmp", "batchrun-0-#.tmp"},
     {"/report.json", "report-#.json"},
