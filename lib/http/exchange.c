@@ -34,6 +34,7 @@ struct br_transport {
 
 /* A handle keeps its options from one exchange to the next, so only those that differ are set. */
 struct br_transfer {
+    struct br_multi_owner owner;
     struct br_link link;
     struct br_transport *transport;
     CURL *easy;
@@ -196,8 +197,9 @@ static void on_timer(void *user) {
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's */
 static int on_connected(void *user, char *peer, char *local, int peer_port, int local_port) {
-    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    (void)peer, (void)local, (void)peer_port;
     struct br_transfer *transfer = user;
+    transfer->owner.local_port = local_port;
     transfer->heard_ms = now_ms(transfer);
     struct br_exchange *exchange = transfer->exchange;
     if ((exchange->dropped = transfer->sends++ && exchange->sent_once))
@@ -276,7 +278,7 @@ static int on_debug(CURL *easy, curl_infotype type, char *text, size_t length, v
 
 static bool set_lasting_options(struct br_transfer *transfer) {
     CURL *easy = transfer->easy;
-    br__multi_adopt(easy);
+    br__multi_adopt(transfer->transport->multi, easy);
     br__curl.easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     br__curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     br__curl.easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
@@ -376,6 +378,7 @@ static bool set_request(struct br_transfer *transfer, const struct br_exchange *
 
 static struct br_error *hand_to_libcurl(struct br_transfer *transfer) {
     const struct br_exchange *exchange = transfer->exchange;
+    transfer->owner.local_port = 0;
     if (!br__multi_add(transfer->transport->multi, transfer->easy))
         return br_error_no_memory();
     transfer->is_added = true;

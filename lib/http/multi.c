@@ -1,3 +1,9 @@
+/*
+ * libcurl asks to stop watching a connection after each reply, and to watch it again for the next
+ * request. Obeying would cost two system calls a request, so a watch stays on until its socket
+ * closes or wakes the loop unasked. That is safe only where we see the close, which is for a socket
+ * that has carried a request. libcurl closes others without a word.
+ */
 #include "http/multi.h"
 
 #include <netinet/in.h>
@@ -14,6 +20,7 @@ struct watch {
     struct br_multi *multi;
     curl_socket_t fd;
     int events; /* that `poll` is started for */
+    bool wanted, is_connection;
 };
 
 struct br_multi {
@@ -76,8 +83,12 @@ static int set_timer(CURLM *handle, long ms, void *user) {
 
 static void on_poll(uv_poll_t *poll, int status, int events) {
     struct watch *watch = BR_CONTAINER(poll, struct watch, poll);
-    if (status < 0)
-        watch->events = 0; /* libuv has stopped the watch. */
+    if (status < 0 || !watch->wanted) {
+        uv_poll_stop(poll);
+        watch->events = 0;
+    }
+    if (!watch->wanted)
+        return;
     struct action action = {.multi = watch->multi,
                             .fd = watch->fd,
                             .events = (status < 0 ? CURL_CSELECT_ERR : 0) |
@@ -133,12 +144,24 @@ static struct watch *add_watch(struct br_multi *multi, curl_socket_t fd) {
     return multi->watches[fd] = watch;
 }
 
+static bool has_carried_request(CURL *easy, curl_socket_t fd) {
+    char *owner = NULL;
+    br__curl.easy_getinfo(easy, CURLINFO_PRIVATE, &owner);
+    int port = owner ? ((struct br_multi_owner *)(void *)owner)->local_port : 0;
+    struct sockaddr_in6 local = {0}; /* whose port lies where that of an IPv4 address does */
+    return port && getsockname(fd, (struct sockaddr *)&local, &(socklen_t){sizeof local}) == 0 &&
+           local.sin6_family != AF_UNIX && ntohs(local.sin6_port) == port;
+}
+
 static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *assigned) {
-    (void)easy, (void)assigned;
+    (void)assigned;
     struct br_multi *multi = user;
     struct watch *watch = find_watch(multi, fd);
     if (what == CURL_POLL_REMOVE) {
-        remove_watch(multi, fd);
+        if (watch && watch->is_connection)
+            watch->wanted = false;
+        else
+            remove_watch(multi, fd);
         return 0;
     }
     /* Failing here would end every transfer. Without its watch, this one only times out. */
@@ -148,12 +171,19 @@ static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *a
     if (events != watch->events)
         uv_poll_start(&watch->poll, events, on_poll);
     watch->events = events;
+    watch->wanted = true;
+    watch->is_connection = watch->is_connection || has_carried_request(easy, fd);
     return 0;
 }
 
 static curl_socket_t open_socket(void *user, curlsocktype purpose, struct curl_sockaddr *address) {
     (void)user, (void)purpose;
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+}
+
+static int close_socket(void *user, curl_socket_t fd) {
+    remove_watch(user, fd);
+    return close(fd);
 }
 
 struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
@@ -192,7 +222,9 @@ void br__multi_free(struct br_multi *multi) {
     free(multi);
 }
 
-void br__multi_adopt(CURL *easy) {
+void br__multi_adopt(struct br_multi *multi, CURL *easy) {
+    br__curl.easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
+    br__curl.easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, multi);
     br__curl.easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
 }
 

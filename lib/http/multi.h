@@ -8,6 +8,11 @@
 
 struct br_multi;
 
+/** The first member of whatever is the handle's CURLOPT_PRIVATE. */
+struct br_multi_owner {
+    int local_port; /**< Of the connection that its request has gone out on; 0 before that. */
+};
+
 /** Gets the CURLOPT_PRIVATE of a handle that has finished, which you must then remove. */
 typedef void br_multi_done_fn(void *owner, CURLcode result);
 
@@ -19,7 +24,7 @@ struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
 void br__multi_free(struct br_multi *multi);
 
 /** Call it once for each new handle, before it is added. */
-void br__multi_adopt(CURL *easy);
+void br__multi_adopt(struct br_multi *multi, CURL *easy);
 
 /** Neither may be called from inside a callback of libcurl. False when out of memory. */
 bool br__multi_add(struct br_multi *multi, CURL *easy);

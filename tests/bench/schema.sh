@@ -9,7 +9,7 @@ sourcemeta() {
     if package=$(node -p 'require.resolve("@sourcemeta/jsonschema")' 2>/dev/null); then
         realpath -m "$package/../../build/github-releases/jsonschema-linux-$(uname -m | sed s/aarch64/arm64/)"
     else
-        echo jsonschema
+        echo sourcemeta-jsonschema # another program of its name comes with Python
     fi
 }
 

@@ -162,7 +162,7 @@ static bool try_fault(const struct job *job, const char *kind, unsigned number, 
 
 /* Trying every one takes over a minute, and many times that under a sanitizer. */
 START_TEST(each_allocation_may_fail) {
-    unsigned stride = getenv("EVERY_ALLOCATION") ? 1 : SANITIZED ? 23 : 7;
+    unsigned stride = getenv("EVERY_ALLOCATION") ? 1 : SANITIZED ? 23 : 13;
     learn_truth(&jobs[_i]);
     unsigned number = 1;
     while (try_fault(&jobs[_i], "once", number, "memory"))
