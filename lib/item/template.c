@@ -41,6 +41,10 @@ const struct br_value *br__subject_root(struct br_subject *subject) {
 
 bool br__template_find_field(struct br_subject *subject, const struct br_piece *piece,
                              const struct br_value **found) {
+    if (!subject->item->record.text) {
+        *found = NULL; /* only a record has fields */
+        return true;
+    }
     const struct br_value *root = br__subject_root(subject);
     *found = NULL;
     if (!root)
