@@ -66,7 +66,7 @@ $(MANUALS): $(BUILD)/make-manual
 	@mkdir -p $(@D)
 	@$(LAUNCHER) $< $(@F) >$@
 docs: $(BUILD)/manual/options.md
-	cp $< docs/options.md
+	cp $< docs/reference/options.md
 
 # The command sees only the public headers.
 $(BUILD)/objects/lib/%.o: PRIVATE_FLAGS = -Ilib -fPIC -fno-semantic-interposition

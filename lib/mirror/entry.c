@@ -1,4 +1,6 @@
-/* A line is fields with a tab after each, and then a hash of them all. docs/downloads.md has them.
+/*
+ * A line is fields with a tab after each, and then a hash of them all. docs/reference/downloads.md
+ * lists them.
  */
 #include "mirror/entry.h"
 

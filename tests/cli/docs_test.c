@@ -65,8 +65,35 @@ START_TEST(a_page_that_is_untrue_fails) {
 }
 END_TEST
 
+START_TEST(every_link_leads_somewhere) {
+    struct run run = sh("cd " ROOT " && tests/support/docs_links.sh *.md docs/*.md docs/*/*.md");
+    ck_assert_msg(run.status == 0, "%.3000s", run.err);
+}
+END_TEST
+
+START_TEST(a_dead_link_fails) {
+    write_file("other.md", "## Before `--post`\n```sh\n# comment\n```\n");
+    write_file("page.md", "# Top\n[a](#top) [b](other.md#before---post) [c](https://example.org/)\n"
+                          "[d](gone.md) [e](other.md#comment)\n[f](#to)\n");
+    struct run run = sh(ROOT "/tests/support/docs_links.sh page.md");
+    assert_status(run, 1);
+    ck_assert_str_eq(run.err, "page.md:3: no file gone.md\n"
+                              "page.md:3: no heading for other.md#comment\n"
+                              "page.md:4: no heading for #to\n");
+}
+END_TEST
+
+START_TEST(the_readme_lists_every_page) {
+    struct run run = sh("cd " ROOT " && for page in docs/*.md docs/*/*.md; do"
+                        "  grep -qF \"]($page)\" README.md || echo \"$page\"; done");
+    assert_status(run, 0);
+    ck_assert_str_eq(run.out, "");
+}
+END_TEST
+
 START_TEST(the_option_reference_is_up_to_date) {
-    struct run run = sh("diff " ROOT "/docs/options.md \"${BATCHRUN%%/*}/manual/options.md\"");
+    struct run run =
+        sh("diff " ROOT "/docs/reference/options.md \"${BATCHRUN%%/*}/manual/options.md\"");
     ck_assert_msg(run.status == 0, "run `make docs`: %.1500s%s", run.out, run.err);
 }
 END_TEST
@@ -79,25 +106,28 @@ END_TEST
 START_TEST(the_report_page_names_every_code_column_and_metric) {
     assert_status(sh("echo a | batchrun --report r.csv --report r.prom --report r.json -- true"),
                   0);
-    const char *page = read_file(fixture("../docs/report.md"), NULL);
+    const char *page = read_file(fixture("../docs/reference/report.md"), NULL);
     char *names = sh("head -n 1 r.csv | tr , '\\n'; jq -r '.summary | keys[]' r.json;"
                      "grep -oP '(TYPE |code=\"|reason=\")\\K[\\w-]+' r.prom")
                       .out;
     assert_contains(names, "\nnot-found\n");
     for (char *name; (name = strsep(&names, "\n")) && *name;)
-        ck_assert_msg(strstr(page, text_of("`%s`", name)), "docs/report.md lacks `%s`", name);
+        ck_assert_msg(strstr(page, text_of("`%s`", name)), "report.md lacks `%s`", name);
 }
 END_TEST
 
 /* PAGE names one page to try against an installed command, which has no build folder around it. */
 void add_tests(TCase *tests) {
     const char *only = getenv("PAGE");
-    glob(only ? only : text_of("%s/../{README,docs/*,docs/guides/*}.md", getenv("FIXTURES")),
-         GLOB_BRACE, NULL, &pages);
+    glob(only ? only : text_of("%s/../{README,docs/*,docs/*/*}.md", getenv("FIXTURES")), GLOB_BRACE,
+         NULL, &pages);
     tcase_add_loop_test(tests, the_commands_of_a_page_do_what_it_says, 0, (int)pages.gl_pathc);
     if (only)
         return;
     add_table_test(tests, a_page_that_is_untrue_fails, untrue);
+    tcase_add_test(tests, every_link_leads_somewhere);
+    tcase_add_test(tests, a_dead_link_fails);
+    tcase_add_test(tests, the_readme_lists_every_page);
     tcase_add_test(tests, the_option_reference_is_up_to_date);
     tcase_add_test(tests, help_that_cannot_be_written_is_no_success);
     tcase_add_test(tests, the_report_page_names_every_code_column_and_metric);
