@@ -140,19 +140,21 @@ test-consumers: deps-consumers
 	@+$(SUBMAKE) all $(CONSUMERS)
 	@tests/support/run.sh $(BUILD)/batchrun $(call chosen,$(CONSUMERS))
 
-# Builds the first release from the history, and resumes the journals that it writes.
+# Builds the first release from the history, resumes its journals and runs its manual's commands.
 RELEASED := a6dc24f
+UPGRADE_TESTS := $(call programs,tests/upgrade/*.c)
 test-upgrade: deps
-	@+$(SUBMAKE) all $(BUILD)/tests/upgrade/upgrade_test
-	@+MAKE='$(MAKE)' tests/upgrade/run.sh $(BUILD) $(RELEASED)
+	@+$(SUBMAKE) all $(UPGRADE_TESTS)
+	@+MAKE='$(MAKE)' tests/upgrade/run.sh $(BUILD) $(RELEASED) $(call chosen,$(UPGRADE_TESTS))
 
 test-newest: deps deps-fuzz
 	@+MAKE='$(MAKE)' tests/support/newest.sh $(BUILD)/newest
 
 # Installs the package on this machine, and removes it again.
+INSTALL_TESTS := $(call programs,tests/cli/docs_test.c tests/cli/everyday_test.c)
 test-install: deps deps-deb
-	@+$(SUBMAKE) $(BUILD)/tests/cli/docs_test
-	@tests/support/installed.sh $(BUILD)/tests/cli/docs_test
+	@+$(SUBMAKE) $(INSTALL_TESTS)
+	@tests/support/installed.sh $(INSTALL_TESTS)
 
 # Installs PouchDB and json-server with npm, below $(BUILD).
 test-servers: deps-servers

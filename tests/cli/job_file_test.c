@@ -1,10 +1,7 @@
 /* --job-file: its keys, its folder, its secrets and dated names. */
-#include <stdio.h>
-
 #include "support/cli.h"
 #include "support/server.h"
 
-#define EXAMPLES "\"$FIXTURES\"/../docs/examples"
 #define RUN "batchrun --job-file job/j.toml"
 
 static const struct br_value *job_report(void) {
@@ -186,33 +183,6 @@ START_TEST(dated_names_move_no_journal_and_make_no_items) {
 }
 END_TEST
 
-START_TEST(the_example_job_imports_an_inbox) {
-    struct server *server = server_start();
-    write_file("job/inbox/a.csv", "id\n1\n");
-    write_file("job/order.json", "{}");
-    sh("touch -d yesterday job/inbox/a.csv; sed 's#https://api.example.org#%s#' " EXAMPLES
-       "/nightly.toml >job/j.toml",
-       server->url);
-    for (int night = 0; night < 2; night++)
-        assert_status(sh("ORDERS_TOKEN=abcd " RUN), 0);
-    ck_assert_str_eq(targets(server), "/orders");
-    ck_assert_str_eq(sh("ls job/done").out, "a.csv\n");
-}
-END_TEST
-
-START_TEST(systemd_accepts_the_example_units) {
-    if (sh("command -v systemd-analyze").status) {
-        fputs("skipped: the example units need systemd-analyze to be checked\n", stderr);
-        return;
-    }
-    struct run run =
-        sh("cp " EXAMPLES "/nightly.* . && sed -i \"s#=batchrun #=$BATCHRUN #\" nightly.service && "
-           "systemd-analyze verify --man=no ./nightly.service ./nightly.timer");
-    assert_status(run, 0);
-    assert_lacks(run.err, "nightly");
-}
-END_TEST
-
 void add_tests(TCase *tests) {
     tcase_add_test(tests, paths_are_relative_to_the_file_from_any_folder);
     tcase_add_test(tests, the_command_line_overrides_and_keeps_its_own_folder);
@@ -224,6 +194,4 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_secret_in_a_source_stays_with_its_origin);
     tcase_add_test(tests, a_secret_in_the_address_of_pages_is_not_kept);
     tcase_add_test(tests, dated_names_move_no_journal_and_make_no_items);
-    tcase_add_test(tests, the_example_job_imports_an_inbox);
-    tcase_add_test(tests, systemd_accepts_the_example_units);
 }

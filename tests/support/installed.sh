@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Usage: installed.sh DOCS_TEST  Installs the last commit from a clone, with `make install` and as a
-# Debian package. Once the clone is gone, each must run the README's commands and build an example.
+# Usage: installed.sh TEST_PROGRAM...  Installs the last commit from a clone, with `make install` and
+# as a Debian package. Once the clone is gone, each must pass the test programs and build an example.
 set -euo pipefail
 
-docs_test=$(realpath "$1") work=$(mktemp -d)
+programs=("$@") work=$(mktemp -d)
 export PAGE=${PAGE:-$PWD/README.md}
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
@@ -15,7 +15,7 @@ fail() {
 
 # try PREFIX
 try() {
-    tests/support/run.sh "$1/bin/batchrun" "$docs_test"
+    tests/support/run.sh "$1/bin/batchrun" "${programs[@]}"
     # shellcheck disable=SC2046
     cc tests/examples/limited_map.c -o "$work/example" $(pkg-config --cflags --libs batchrun)
     [[ $("$work/example") == *"at most 2 at once" ]] || fail "the example does not run against $1"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Usage: run.sh BUILD COMMIT  Builds COMMIT below BUILD, and runs the upgrade test against it.
+# Usage: run.sh BUILD COMMIT TEST_PROGRAM...  Builds COMMIT below BUILD, and runs the test programs
+# with its command in $RELEASED and its manual in $RELEASED_DOCS.
 set -euo pipefail
 
 build=$1 commit=$2
@@ -13,4 +14,15 @@ if [[ ! -x $old/build/batchrun ]]; then
     git archive "$commit" | tar -x -C "$old"
     MAKEFLAGS='' "${MAKE:-make}" -s -C "$old" -j"$(nproc)" CFLAGS=-O0 build/batchrun >/dev/null
 fi
-RELEASED=$old/build/batchrun tests/support/run.sh "$build/batchrun" "$build/tests/upgrade/upgrade_test"
+
+# The old pages, samples and script, but today's make targets and library.
+docs=$old-docs
+rm -rf "$docs"
+mkdir "$docs"
+git archive "$commit" README.md docs fixtures tests/examples 'tests/support/docs*.sh' |
+    tar -x -C "$docs"
+cp Makefile "$docs"
+printf '#!/usr/bin/env bash\nexec %q "$@"\n' "$PWD/tests/support/make.sh" >"$docs/tests/support/make.sh"
+chmod +x "$docs/tests/support/make.sh"
+
+RELEASED=$old/build/batchrun RELEASED_DOCS=$docs tests/support/run.sh "$build/batchrun" "${@:3}"
