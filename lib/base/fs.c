@@ -153,12 +153,16 @@ struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, 
     return br_error_wrap(err, "cannot create a file in '%s'", folder);
 }
 
+const char *br__fs_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 struct br_error *br__fs_create_unlinked(const char *folder, int *fd) {
-    if (!folder)
-        folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = br__fs_temporary_folder();
     char *path;
-    struct br_error *err =
-        br__fs_create_unique(folder && *folder ? folder : "/tmp", 0600, fd, &path);
+    struct br_error *err = br__fs_create_unique(folder, 0600, fd, &path);
     if (path)
         unlink(path);
     free(path);

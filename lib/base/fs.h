@@ -49,6 +49,9 @@ char *br__fs_unique_path(const char *folder);
 /** Creates a file with a new hidden name in `folder`. You free() *path. */
 struct br_error *br__fs_create_unique(const char *folder, mode_t mode, int *fd, char **path);
 
+/** $TMPDIR, or /tmp. */
+const char *br__fs_temporary_folder(void);
+
 /** A private file with no name in `folder`, or in the temporary folder when that is NULL. */
 struct br_error *br__fs_create_unlinked(const char *folder, int *fd);
 

@@ -40,7 +40,8 @@ struct attempt {
     struct br_waiter waiter;
     unsigned sign_in_round; /* of those; 0 if the exchange has none */
     unsigned redirects, refusals;
-    bool awaits_headers;
+    struct br_error *end_error; /* of the exchange, while the sink is awaited */
+    bool awaits_headers, awaits_sink;
     bool begun, sink_is_open, was_dropped;
     bool is_taken_in_part; /* the server answered 2xx to an upload that it did not get whole */
 };
@@ -378,10 +379,32 @@ static bool on_head(struct br_exchange *exchange) {
     return !err;
 }
 
+static void close_sink(struct attempt *attempt);
+
+/* If the sink has failed meanwhile, its next call says so. */
+static void on_room(struct br_promise *settled, void *user) {
+    (void)settled;
+    struct attempt *attempt = user;
+    attempt->awaits_sink = false;
+    if (attempt->exchange.transfer)
+        br__exchange_resume(&attempt->exchange);
+    else
+        close_sink(attempt);
+}
+
 static struct br_error *on_body(struct br_exchange *exchange, const char *bytes, size_t length) {
-    const struct br_http_request *request =
-        BR_CONTAINER(exchange, struct attempt, exchange)->request;
-    return request->sink->write(bytes, length, request->user);
+    struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
+    const struct br_http_request *request = attempt->request;
+    struct br_error *err = request->sink->write(bytes, length, request->user);
+    if (err || !request->sink->room)
+        return err;
+    struct br_promise *room = request->sink->room(request->user);
+    if (room) {
+        attempt->awaits_sink = true;
+        br__exchange_pause(exchange);
+        br_promise_await(room, &attempt->waiter, on_room, attempt);
+    }
+    return NULL;
 }
 
 static void follow_redirect(struct attempt *attempt) {
@@ -440,14 +463,12 @@ static bool must_sign_in_again(struct attempt *attempt) {
                              now_ms(attempt));
 }
 
-static void on_end(struct br_exchange *exchange, struct br_error *error) {
-    struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
+/* Takes `error`, and goes on with another exchange or ends the attempt. */
+static void conclude_exchange(struct attempt *attempt, struct br_error *error) {
+    struct br_exchange *exchange = &attempt->exchange;
     const struct br_http_request *request = attempt->request;
     const struct br_error *stop_reason = br_signal_reason(request->signal);
     bool is_redirected = attempt->next_url.length;
-    if (attempt->sink_is_open)
-        error = br__error_first(error, request->sink->close(!error, request->user));
-
     if (must_sign_in_again(attempt) && !stop_reason) {
         br_error_free(br__error_first(attempt->verdict, error));
         attempt->verdict = NULL;
@@ -470,6 +491,32 @@ static void on_end(struct br_exchange *exchange, struct br_error *error) {
     }
 }
 
+static void on_sink_closed(struct br_promise *settled, void *user) {
+    struct attempt *attempt = user;
+    attempt->awaits_sink = false;
+    conclude_exchange(attempt,
+                      br__error_first(attempt->end_error, br_error_ref(br_promise_error(settled))));
+}
+
+static void close_sink(struct attempt *attempt) {
+    const struct br_http_request *request = attempt->request;
+    struct br_promise *closed =
+        attempt->sink_is_open ? request->sink->close(!attempt->end_error, request->user) : NULL;
+    attempt->sink_is_open = false;
+    attempt->awaits_sink = closed;
+    if (closed)
+        br_promise_await(closed, &attempt->waiter, on_sink_closed, attempt);
+    else
+        conclude_exchange(attempt, attempt->end_error);
+}
+
+static void on_end(struct br_exchange *exchange, struct br_error *error) {
+    struct attempt *attempt = BR_CONTAINER(exchange, struct attempt, exchange);
+    attempt->end_error = error;
+    if (!attempt->awaits_sink)
+        close_sink(attempt);
+}
+
 static void on_abort(const struct br_error *reason, void *user) {
     struct attempt *attempt = user;
     const struct br_http_upload *upload = attempt->request->upload;
@@ -485,6 +532,8 @@ static void on_abort(const struct br_error *reason, void *user) {
         br__exchange_abort(&attempt->exchange, br_error_ref(reason));
         return;
     }
+    if (attempt->awaits_sink)
+        return; /* conclude_exchange() will see the signal. */
     br__place_leave(attempt->place);
     finish(attempt, br_error_ref(reason));
 }

@@ -21,7 +21,10 @@ struct br_http_sink {
     /** The reply's headers can be read now. After an error, nothing else is called. */
     struct br_error *(*open)(const struct br_exchange *exchange, void *user);
     struct br_error *(*write)(const char *bytes, size_t length, void *user);
-    struct br_error *(*close)(bool whole, void *user); /**< Optional. */
+    /** Optional. After each write: NULL, or a promise that the rest of the body must wait for. */
+    struct br_promise *(*room)(void *user);
+    /** Optional. NULL, or a promise that the attempt waits for, and fails with. */
+    struct br_promise *(*close)(bool whole, void *user);
 };
 
 struct br_http_request {

@@ -48,7 +48,7 @@ struct br_transfer {
     struct br_connection_history history;
     struct br_upload_file *file;
     uint64_t uploaded;
-    bool is_added, is_ending, wants_body, is_connected, is_announced, has_cookies;
+    bool is_added, is_ending, wants_body, is_connected, is_announced, has_cookies, is_paused;
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -145,6 +145,8 @@ static uint64_t overdue_at(const struct br_transfer *transfer) {
     uint64_t spent_ms = BR_MIN(transfer->exchange->spent_ms, options->timeout_ms);
     if (options->timeout_ms)
         return transfer->started_ms + options->timeout_ms - spent_ms;
+    if (transfer->is_paused)
+        return UINT64_MAX;
     bool is_connecting = transfer->is_added && !transfer->sends;
     return transfer->heard_ms + (is_connecting ? options->connect_ms : options->silence_ms);
 }
@@ -244,6 +246,8 @@ static size_t on_data(const char *bytes, size_t one, size_t length, void *user) 
     (void)one;
     struct br_transfer *transfer = user;
     struct br_exchange *exchange = transfer->exchange;
+    if (transfer->is_paused)
+        return CURL_WRITEFUNC_PAUSE;
     transfer->heard_ms = now_ms(transfer);
     exchange->bytes += length;
     if (!transfer->wants_body)
@@ -430,7 +434,7 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
         return br_error_no_memory();
     transfer->exchange = exchange;
     transfer->sends = 0;
-    transfer->wants_body = transfer->is_added = transfer->is_ending = false;
+    transfer->wants_body = transfer->is_added = transfer->is_ending = transfer->is_paused = false;
     transfer->started_ms = transfer->heard_ms = now_ms(transfer);
     restart_timer(transfer);
     struct br_error *err = br_error_no_memory();
@@ -468,6 +472,21 @@ void br__exchange_add_headers(const struct br_exchange *exchange, struct br_buf 
         br__buf_add(out, header->name, strlen(header->name) + 1);
         br__buf_add(out, header->value, strlen(header->value) + 1);
     }
+}
+
+void br__exchange_pause(struct br_exchange *exchange) {
+    exchange->transfer->is_paused = true;
+}
+
+/* libcurl hands over what it has kept inside the call, and may lose an error that occurs there. */
+void br__exchange_resume(struct br_exchange *exchange) {
+    struct br_transfer *transfer = exchange->transfer;
+    transfer->is_paused = false;
+    transfer->heard_ms = now_ms(transfer);
+    set_timer(transfer);
+    CURLcode result = br__curl.easy_pause(transfer->easy, CURLPAUSE_CONT);
+    if (result != CURLE_OK || transfer->error)
+        end(transfer, explain(transfer, result));
 }
 
 void br__exchange_leave(struct br_exchange *exchange) {

@@ -59,6 +59,12 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
 /** Hangs up. on_end gets `reason`, now or soon. Not from on_head or on_body. */
 void br__exchange_abort(struct br_exchange *exchange, struct br_error *reason);
 
+/** From on_body. No more of the body comes until it is resumed, and the wait is no silence. */
+void br__exchange_pause(struct br_exchange *exchange);
+
+/** While it is under way. on_body and on_end may fire inside. */
+void br__exchange_resume(struct br_exchange *exchange);
+
 /** From on_head. Ends the exchange at once, as `left`, without waiting for any of the body. */
 void br__exchange_leave(struct br_exchange *exchange);
 

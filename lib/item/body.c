@@ -18,8 +18,7 @@
 #define STORE_MEMORY (16 * BR_MIB)
 
 struct br_body_store *br__body_store_new(const char *folder) {
-    const char *temporary = getenv("TMPDIR");
-    const char *chosen = folder ? folder : temporary && *temporary ? temporary : "/tmp";
+    const char *chosen = folder ? folder : br__fs_temporary_folder();
     size_t size = strlen(chosen) + 1;
     struct br_body_store *store = calloc(1, sizeof *store + size);
     if (!store)
@@ -32,11 +31,27 @@ struct br_body_store *br__body_store_new(const char *folder) {
     return store;
 }
 
-static void release_store(struct br_body_store *store) {
+struct br_body_store *br__body_store_ref(struct br_body_store *store) {
+    atomic_fetch_add(&store->refs, 1);
+    return store;
+}
+
+void br__body_store_release(struct br_body_store *store) {
     if (atomic_fetch_sub(&store->refs, 1) != 1)
         return;
     pthread_mutex_destroy(&store->mutex);
     free(store);
+}
+
+void br__body_store_sweep(struct br_body_store *store) {
+    pthread_mutex_lock(&store->mutex);
+    struct br_buf paths = store->unwanted_files;
+    store->unwanted_files = (struct br_buf){0};
+    store->has_unwanted_files = false;
+    pthread_mutex_unlock(&store->mutex);
+    for (size_t at = 0; at < paths.length; at += strlen(paths.data + at) + 1)
+        unlink(paths.data + at);
+    br__buf_release(&paths);
 }
 
 void br__body_store_close(struct br_body_store *store) {
@@ -47,7 +62,8 @@ void br__body_store_close(struct br_body_store *store) {
     for (struct br_link *link; (link = br__list_shift(&store->files));)
         unlink(BR_CONTAINER(link, struct br_body, link)->path);
     pthread_mutex_unlock(&store->mutex);
-    release_store(store);
+    br__body_store_sweep(store);
+    br__body_store_release(store);
 }
 
 /* False if the store has closed, and so would never delete the file. */
@@ -60,13 +76,24 @@ static bool list_file(struct br_body *body) {
     return open;
 }
 
-/* False if the file has been moved or deleted already. */
-static bool unlist_file(struct br_body *body) {
+static void unlist_file(struct br_body *body) {
     pthread_mutex_lock(&body->store->mutex);
-    bool listed = body->link.next;
     br__list_remove(&body->link);
     pthread_mutex_unlock(&body->store->mutex);
-    return listed;
+}
+
+/* A file that is not listed is a part, or has been moved or deleted already. */
+static void leave_file_to_sweep(struct br_body *body) {
+    struct br_body_store *store = body->store;
+    pthread_mutex_lock(&store->mutex);
+    if (body->link.next) {
+        br__list_remove(&body->link);
+        br__buf_add(&store->unwanted_files, body->path, strlen(body->path) + 1);
+        store->has_unwanted_files = true;
+        if (store->unwanted_files.failed)
+            unlink(body->path);
+    }
+    pthread_mutex_unlock(&store->mutex);
 }
 
 struct br_body *br__body_new(struct br_body_store *store) {
@@ -75,7 +102,7 @@ struct br_body *br__body_new(struct br_body_store *store) {
         return NULL;
     *body = (struct br_body){.refs = 1, .largest = UINT64_MAX, .store = store, .fd = -1};
     if (store)
-        atomic_fetch_add(&store->refs, 1);
+        br__body_store_ref(store);
     return body;
 }
 
@@ -93,9 +120,10 @@ struct br_body *br__body_new_like(const struct br_body *model) {
 }
 
 static struct br_error *write_failure(const struct br_body *body, int status) {
-    return status ? br_error_wrap(br__error_system(BR_WRITE, status), "cannot write to '%s'",
-                                  body->store->folder)
-                  : NULL;
+    if (!status)
+        return NULL;
+    return br_error_wrap(br__error_system(BR_WRITE, status), "cannot write to '%s'",
+                         body->store->folder);
 }
 
 static struct br_error *create_file(struct br_body *body) {
@@ -129,9 +157,21 @@ static struct br_error *create_growing_file(struct br_body *body) {
     return err;
 }
 
-static int write_bytes(struct br_body *body) {
-    int status = br__fs_write(body->fd, body->bytes.data, body->bytes.length);
-    br__buf_clear(&body->bytes);
+static struct br_error *reopen_file(struct br_body *body) {
+    if (!body->path && !(body->path = strdup(body->part)))
+        return br_error_no_memory();
+    body->fd =
+        body->part ? br__part_file_open(body->path, false) : open(body->path, O_WRONLY | O_CLOEXEC);
+    off_t offset = (off_t)body->resumed_at;
+    if (body->fd >= 0 && lseek(body->fd, 0, SEEK_END) >= offset &&
+        lseek(body->fd, offset, SEEK_SET) >= 0)
+        return NULL;
+    return br_error_new(BR_CHANGED, "the start of the download is gone");
+}
+
+static int write_buffer(const struct br_body *body, struct br_buf *buffer) {
+    int status = br__fs_write(body->fd, buffer->data, buffer->length);
+    br__buf_clear(buffer);
     return status;
 }
 
@@ -139,6 +179,7 @@ static int close_file(struct br_body *body, int status) {
     if (close(body->fd) < 0 && !status)
         status = -errno;
     body->fd = -1;
+    br__buf_release(&body->block);
     br__buf_release(&body->bytes);
     return status;
 }
@@ -156,42 +197,52 @@ struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t le
     if (err)
         return err;
     br__buf_add(&body->bytes, bytes, length);
-    if (body->bytes.failed || body->bytes.length < BLOCK_SIZE)
-        return br__buf_error(&body->bytes);
-    if (!body->path && (err = create_growing_file(body)))
-        return err;
-    return write_failure(body, write_bytes(body));
+    return br__buf_error(&body->bytes);
 }
 
-static int write_and_name(struct br_body *body) {
-    int status = write_bytes(body);
+bool br__body_take_block(struct br_body *body) {
+    if (body->bytes.length < BLOCK_SIZE)
+        return false;
+    struct br_buf empty = body->block;
+    body->block = body->bytes;
+    body->bytes = empty;
+    return true;
+}
+
+struct br_error *br__body_write_block(struct br_body *body) {
+    if (!body->failure && body->fd < 0)
+        body->failure = body->is_resumed ? reopen_file(body) : create_growing_file(body);
+    if (!body->failure)
+        body->failure = write_failure(body, write_buffer(body, &body->block));
+    return br_error_ref(body->failure);
+}
+
+static struct br_error *write_rest(struct br_body *body) {
+    struct br_error *err = br__body_write_block(body);
+    if (err)
+        return err;
+    int status = write_buffer(body, &body->bytes);
     if (!status && body->is_unnamed)
         status = br__temporary_file_link(body->fd, body->path);
     body->is_unnamed = false;
-    return status;
+    return write_failure(body, status);
+}
+
+struct br_error *br__body_close(struct br_body *body) {
+    return body->fd < 0 ? NULL : write_failure(body, close_file(body, 0));
 }
 
 struct br_error *br__body_pause(struct br_body *body) {
-    struct br_error *err = body->path ? NULL : create_growing_file(body);
-    return err ? err : write_failure(body, close_file(body, write_and_name(body)));
+    struct br_error *err = write_rest(body);
+    return br__error_first(err, br__body_close(body));
 }
 
-bool br__body_resume(struct br_body *body, uint64_t offset) {
-    if (!body->path && !(body->path = strdup(body->part)))
-        return false;
-    body->fd =
-        body->part ? br__part_file_open(body->path, false) : open(body->path, O_WRONLY | O_CLOEXEC);
-    if (body->fd < 0)
-        return false;
-    body->length = offset;
-    if (lseek(body->fd, 0, SEEK_END) >= (off_t)offset &&
-        lseek(body->fd, (off_t)offset, SEEK_SET) >= 0)
-        return true;
-    close_file(body, 0);
-    return false;
+void br__body_resume(struct br_body *body, uint64_t offset) {
+    body->is_resumed = true;
+    body->length = body->resumed_at = offset;
 }
 
-/* It happens under the part's lock, so that no other download writes to a file that is checked. */
+/* The part is renamed while it is still locked, so no other download can write to it afterwards. */
 static int take_part(struct br_body *body) {
     char *path = br__fs_unique_path(body->store->folder);
     if (!path)
@@ -206,19 +257,28 @@ static int take_part(struct br_body *body) {
     return list_file(body) ? 0 : -ECANCELED;
 }
 
+static bool is_all_in_memory(const struct br_body *body) {
+    return !body->is_resumed && body->bytes.length == body->length;
+}
+
+bool br__body_finish_in_memory(struct br_body *body) {
+    if (!is_all_in_memory(body) || body->store->held + body->bytes.capacity > STORE_MEMORY)
+        return false;
+    body->held = body->bytes.capacity;
+    body->store->held += body->held;
+    return true;
+}
+
 struct br_error *br__body_finish(struct br_body *body) {
-    if (!body->path && body->store->held + body->bytes.capacity <= STORE_MEMORY) {
-        body->store->held += body->held = body->bytes.capacity;
+    if (br__body_finish_in_memory(body))
         return NULL;
-    }
-    bool is_in_part = body->path && body->part;
-    struct br_error *err = body->path ? NULL : create_file(body);
-    if (err)
-        return err;
-    int status = write_and_name(body);
-    if (!status && is_in_part)
-        status = take_part(body);
-    return write_failure(body, close_file(body, status));
+    bool is_small = is_all_in_memory(body);
+    struct br_error *err = is_small ? create_file(body) : NULL;
+    if (!err)
+        err = write_rest(body);
+    if (!err && body->part && !is_small)
+        err = write_failure(body, take_part(body));
+    return br__error_first(err, br__body_close(body));
 }
 
 static int take_over_access(const struct br_body *body, const char *model) {
@@ -235,7 +295,7 @@ struct br_error *br__body_write_out(struct br_body *body, const char *model, boo
         return err;
     if (body->fd < 0 && (body->fd = open(body->path, O_RDONLY | O_CLOEXEC)) < 0)
         return write_failure(body, -errno);
-    int status = write_bytes(body);
+    int status = write_buffer(body, &body->bytes);
     if (!status)
         status = take_over_access(body, model);
     /* In this order, since a file server sets the time only when it gets the bytes. */
@@ -266,15 +326,17 @@ void br__body_release(struct br_body *body) {
         return;
     if (body->fd >= 0)
         close(body->fd);
-    if (body->path && body->store && unlist_file(body))
-        unlink(body->path);
+    if (body->path && body->store)
+        leave_file_to_sweep(body);
     if (body->store) {
         body->store->held -= body->held;
-        release_store(body->store);
+        br__body_store_release(body->store);
     }
     free(body->path);
     free(body->part);
     free(body->name);
+    br_error_free(body->failure);
+    br__buf_release(&body->block);
     br__buf_release(&body->bytes);
     free(body);
 }

@@ -18,8 +18,10 @@ struct br_body_store {
     atomic_uint refs;
     atomic_size_t held; /* bytes of memory, in finished bodies */
     pthread_mutex_t mutex;
-    struct br_link files; /* bodies that have one; guarded by the mutex, like `closed` */
+    struct br_link files; /* bodies that have one; guarded by the mutex, like the next two */
+    struct br_buf unwanted_files; /* the paths of released bodies, each with its terminator */
     bool closed;
+    atomic_bool has_unwanted_files; /**< For br__body_store_sweep(). */
     unsigned mode;
     char folder[];
 };
@@ -40,6 +42,13 @@ struct br_body {
     /* Private. */
     struct br_link link;
     size_t held;
+    bool is_resumed;
+    uint64_t resumed_at;
+    struct br_promise *writing; /* the last block that a br_body_writer has given to its thread */
+
+    /* Private to whichever thread writes it. */
+    struct br_buf block;      /* the bytes between those in the file and `bytes` */
+    struct br_error *failure; /* of a write, after which the file is of no use */
     int fd;
     bool is_unnamed; /* the file is not at `path` yet */
 };
@@ -50,6 +59,12 @@ struct br_body_store *br__body_store_new(const char *folder);
 /** Deletes the files that are left, even those of a stuck thread, and lets go. Accepts NULL. */
 void br__body_store_close(struct br_body_store *store);
 
+/** Blocks. Deletes the files of released bodies. Releasing must not, since the loop does that. */
+void br__body_store_sweep(struct br_body_store *store);
+
+struct br_body_store *br__body_store_ref(struct br_body_store *store);
+void br__body_store_release(struct br_body_store *store);
+
 /** NULL when out of memory. Without a store, you fill in `bytes` or a `path` that stays. */
 struct br_body *br__body_new(struct br_body_store *store);
 
@@ -59,15 +74,32 @@ struct br_body *br__body_new_like(const struct br_body *model);
 /** The error for a body of `length` bytes, if that is more than `largest`. */
 struct br_error *br__body_check_length(uint64_t length, uint64_t largest);
 
-/** These two may write to the disk, but never wait for it. A finished body holds no descriptor. */
+/** Adds to the bytes in memory. */
 struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t length);
+
+/** If enough has been added, sets it aside. Then write that block before you take another. */
+bool br__body_take_block(struct br_body *body);
+
+/** Blocks. Another thread may add bytes meanwhile. */
+struct br_error *br__body_write_block(struct br_body *body);
+
+/** Blocks. A finished body holds no descriptor. */
 struct br_error *br__body_finish(struct br_body *body);
 
-/** Puts what has come of an unfinished body in its file, and lets go of memory and descriptor. */
+/** The same if it needs no file, and else false. */
+bool br__body_finish_in_memory(struct br_body *body);
+
+/** Blocks. Puts an unfinished body in its file, and lets go of its memory and descriptor. */
 struct br_error *br__body_pause(struct br_body *body);
 
-/** Goes on from byte `offset` of a paused body, or of its `part`. False if those bytes are gone. */
-bool br__body_resume(struct br_body *body, uint64_t offset);
+/** Blocks. Lets go of the descriptor of a body that is given up. */
+struct br_error *br__body_close(struct br_body *body);
+
+/**
+ * Goes on from byte `offset` of a paused body, or of its `part`. If those bytes are gone, the next
+ * write fails as `changed`.
+ */
+void br__body_resume(struct br_body *body, uint64_t offset);
 
 /**
  * Blocks. Puts a finished body in the file at its `path`, as open to others as the file at `model`

@@ -58,8 +58,9 @@ void br__pipeline_forward(struct br_pipeline *pipeline, unsigned next, struct br
 struct br_promise *br__pipeline_drain_next(struct br_pipeline *pipeline) {
     while (pipeline->drained < pipeline->route.count) {
         struct br_step *step = pipeline->stages[pipeline->drained++].step;
-        if (step->drain)
-            return step->drain(step);
+        struct br_promise *draining = step->drain ? step->drain(step) : NULL;
+        if (draining)
+            return draining;
     }
     return NULL;
 }

@@ -11,6 +11,7 @@
 #include "http/library.h"
 #include "http/link.h"
 #include "http/url.h"
+#include "item/body_writer.h"
 #include "item/template.h"
 #include "item/web.h"
 #include "source/paging.h"
@@ -29,7 +30,7 @@ struct pages {
     struct br_error *held_error; /* what ended the first */
 
     /* The loop has these while a page is being fetched. */
-    struct br_body_store *store;
+    struct br_body_writer writer;
     struct br_body *body;
     struct br_headers headers;
     bool is_foreign; /* to the origin that -H and --header-command are for */
@@ -45,8 +46,8 @@ static struct br_error *open_body(const struct br_exchange *exchange, void *user
     pages->body = NULL;
     struct br_buf name = {0};
     br__filename_add_segment(&name, pages->first);
-    struct br_error *err = br__web_open_body(pages->whole.intake->settings->web, pages->store,
-                                             exchange, &name, &pages->body);
+    struct br_error *err = br__web_open_body(pages->whole.intake->settings->web,
+                                             pages->writer.store, exchange, &name, &pages->body);
     if (err)
         return err;
     if (!pages->body->format)
@@ -64,21 +65,33 @@ static struct br_error *open_body(const struct br_exchange *exchange, void *user
 }
 
 static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
-    return br__body_add(((struct pages *)user)->body, bytes, length);
+    struct pages *pages = user;
+    return br__body_writer_add(&pages->writer, pages->body, bytes, length);
 }
 
-static struct br_error *close_body(bool whole, void *user) {
-    return whole ? br__body_finish(((struct pages *)user)->body) : NULL;
+static struct br_promise *wait_for_room(void *user) {
+    return br__body_writer_room(((struct pages *)user)->body);
+}
+
+static struct br_promise *close_body(bool whole, void *user) {
+    struct pages *pages = user;
+    if (whole)
+        return br__body_writer_finish(&pages->writer, pages->body);
+    br__body_writer_discard(&pages->writer, pages->body, NULL);
+    pages->body = NULL;
+    return br__body_writer_drain(&pages->writer);
 }
 
 static struct br_promise *leave_place(void *user) {
-    br__place_leave(&((struct pages *)user)->place);
+    struct pages *pages = user;
+    br__place_leave(&pages->place);
+    br__body_writer_release(&pages->writer);
     return NULL;
 }
 
 static struct br_promise *fetch_page(void *user) {
     static const struct br_http_sink sink = {
-        .open = open_body, .write = add_to_body, .close = close_body};
+        .open = open_body, .write = add_to_body, .room = wait_for_room, .close = close_body};
     struct pages *pages = user;
     struct br_intake *intake = pages->whole.intake;
     pages->request = (struct br_http_request){.url = br__buf_text(&pages->url),
@@ -298,10 +311,12 @@ struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
                    .least_weight = BR_WINDOW_BYTES / intake->settings->records_ahead},
         .first = url,
         .paging.rule = &intake->settings->web->page_rule,
-        .store = br__body_store_new(NULL)};
+        .writer = {.runtime = intake->runtime,
+                   .store = br__body_store_new(NULL),
+                   .give_up = intake->signal}};
     br__buf_add_text(&pages.url, url);
     struct br_error *err =
-        pages.store && !shown.failed ? br__url_refuse_other(url) : br_error_no_memory();
+        pages.writer.store && !shown.failed ? br__url_refuse_other(url) : br_error_no_memory();
     if (!err)
         err = choose_headers(&pages);
     if (!err)
@@ -309,7 +324,7 @@ struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
     release_held(&pages, false);
     br_error_free(pages.held_error);
     br__body_release(pages.body);
-    br__body_store_close(pages.store);
+    br__body_store_close(pages.writer.store);
     br__headers_release(&pages.headers);
     br__hash_table_release(&pages.seen);
     br__buf_release(&pages.url);

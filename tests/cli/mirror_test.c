@@ -89,6 +89,26 @@ START_TEST(nginx_goes_on_with_an_interrupted_download) {
 }
 END_TEST
 
+START_TEST(a_write_that_hangs_holds_up_only_its_own_download) {
+    struct nginx nginx = nginx_start();
+    const char *url = _i ? nginx.https : nginx.http;
+    assert_status(sh("cc -D_GNU_SOURCE -shared -fPIC -o hung.so "
+                     "\"$FIXTURES/../tests/preload/hung_write.c\" && seq 3000000 >nginx/www/big"),
+                  0);
+    setenv("ASAN_OPTIONS", text_of("%s:verify_asan_link_order=0", getenv("ASAN_OPTIONS")), 1);
+    struct run run =
+        sh_start("(echo %s/big; until [ -e hung ]; do sleep 0.01; done; echo %s/small) | "
+                 "LD_PRELOAD=$PWD/hung.so " SAVE "--cacert nginx/cert.pem --from -",
+                 url, url);
+    wait_until(file_exists("out/small"));
+    assert_status(sh("rm hung"), 0);
+    run = sh_wait(run);
+    assert_status(run, 0);
+    assert_field(report(), "good.*.attempts", "1 1");
+    assert_status(sh("cmp out/big nginx/www/big"), 0);
+}
+END_TEST
+
 START_TEST(stored_file_that_fails_its_check_is_fetched_next_time) {
     struct server *server = server_start();
     script(server, "/", tagged, unchanged, tagged);
@@ -461,6 +481,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, nginx_sends_only_what_changed_or_was_damaged, 0, 2);
     tcase_add_loop_test(tests, the_trees_own_checksums_find_and_mend_decay, 0, 2);
+    tcase_add_loop_test(tests, a_write_that_hangs_holds_up_only_its_own_download, 0, 2);
     tcase_add_loop_test(tests, nginx_goes_on_with_an_interrupted_download, 0, 2);
     tcase_add_test(tests, stored_file_that_fails_its_check_is_fetched_next_time);
     add_table_test(tests, validators_are_echoed_also_to_another_host, validators);

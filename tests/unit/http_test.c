@@ -21,7 +21,7 @@ static struct br_error *accept_bytes(const char *bytes, size_t length, void *use
     return NULL;
 }
 
-static struct br_error *note_close(bool whole, void *user) {
+static struct br_promise *note_close(bool whole, void *user) {
     *(const char **)user = whole ? "whole" : "cut";
     return NULL;
 }
@@ -70,7 +70,8 @@ static const struct {
 };
 
 START_TEST(silence_ends_as_it_should) {
-    static const struct br_http_sink sink = {accept_open, accept_bytes, note_close};
+    static const struct br_http_sink sink = {
+        .open = accept_open, .write = accept_bytes, .close = note_close};
     struct server *server = server_start();
     script(server, "/", waits[_i].reply);
     struct br_http_options options = BR_HTTP_OPTIONS_DEFAULT;
@@ -83,6 +84,36 @@ START_TEST(silence_ends_as_it_should) {
     ck_assert_str_eq(send_one(options, &request), waits[_i].result);
     ck_assert_str_eq(body, waits[_i].body);
     wait_until(open_requests(server) == 0);
+}
+END_TEST
+
+static struct br_error *count_bytes(const char *bytes, size_t length, void *user) {
+    (void)bytes;
+    *(uint64_t *)user += length;
+    return NULL;
+}
+
+static struct br_promise *wait_after_first_bytes(void *user) {
+    static bool has_waited;
+    if (has_waited)
+        return NULL;
+    has_waited = true;
+    ck_assert_uint_lt(*(uint64_t *)user, BR_MIB);
+    return br_sleep(runtime, 700, NULL);
+}
+
+START_TEST(a_wait_for_the_sink_counts_for_the_timeout_but_is_no_silence) {
+    static const struct br_http_sink sink = {
+        .open = accept_open, .write = count_bytes, .room = wait_after_first_bytes};
+    struct server *server = server_start();
+    script(server, "/", {.size = 4 * BR_MIB});
+    struct br_http_options options = BR_HTTP_OPTIONS_DEFAULT;
+    options.silence_ms = 500;
+    options.timeout_ms = _i ? 500 : 0;
+    uint64_t count = 0;
+    const struct br_http_request request = {.url = server->url, .sink = &sink, .user = &count};
+    assert_contains(send_one(options, &request), _i ? "timeout" : "good");
+    ck_assert(_i ? count < BR_MIB : count == 4 * BR_MIB);
 }
 END_TEST
 
@@ -214,6 +245,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     add_table_test(tests, silence_ends_as_it_should, waits);
+    tcase_add_loop_test(tests, a_wait_for_the_sink_counts_for_the_timeout_but_is_no_silence, 0, 2);
     tcase_add_test(tests, unanswered_handshake_is_a_failure_to_connect);
     add_table_test(tests, retry_after_is_read_and_clamped, retry_afters);
     tcase_add_test(tests, concurrency_halves_once_a_round_and_grows_back);

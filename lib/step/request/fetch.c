@@ -9,28 +9,34 @@
 struct fetch {
     struct br_request_step requests;
     const struct br_fetch_settings *settings;
-    struct br_body_store *store;
+    struct br_body_writer writer;
 };
 
 static struct fetch *fetch_of(struct br_request_step *requests) {
     return BR_CONTAINER(requests, struct fetch, requests);
 }
 
+static struct br_body_writer *writer_of(const struct br_request *request) {
+    return &fetch_of(request->step)->writer;
+}
+
 static struct br_error *open_body(const struct br_exchange *exchange, void *user) {
     struct br_request *request = user;
-    return br__web_open_item_body(request->step->web, fetch_of(request->step)->store, exchange,
+    return br__web_open_item_body(request->step->web, writer_of(request)->store, exchange,
                                   br__headers_has_like(&request->headers, "Range:"), request->item);
 }
 
 static struct br_error *add_to_body(const char *bytes, size_t length, void *user) {
-    return br__body_add(((struct br_request *)user)->item->body, bytes, length);
+    struct br_request *request = user;
+    return br__body_writer_add(writer_of(request), request->item->body, bytes, length);
 }
 
-static struct br_error *close_body(bool whole, void *user) {
-    struct br_item *item = ((struct br_request *)user)->item;
+static struct br_promise *close_body(bool whole, void *user) {
+    struct br_request *request = user;
+    struct br_item *item = request->item;
     if (whole)
-        return br__body_finish(item->body);
-    br__body_release(item->body);
+        return br__body_writer_finish(writer_of(request), item->body);
+    br__body_writer_discard(writer_of(request), item->body, NULL);
     item->body = NULL;
     return NULL;
 }
@@ -64,11 +70,11 @@ static const char *admit(struct br_request_step *requests, struct br_item *item)
 
 static struct br_error *prepare(struct br_request *request) {
     static const struct br_http_sink sink = {
-        .open = open_body, .write = add_to_body, .close = close_body};
+        .open = open_body, .write = add_to_body, .room = br__transfer_room, .close = close_body};
     const struct br_fetch_settings *settings = fetch_of(request->step)->settings;
     request->http.url = br__item_url(request->item);
     if (request->item->download)
-        return br__transfer_begin(request, fetch_of(request->step)->store);
+        return br__transfer_begin(request, writer_of(request));
     if (settings->keeps_bodies)
         request->http.sink = &sink;
     return NULL;
@@ -92,10 +98,15 @@ static bool wants(const void *settings, const struct br_item *item) {
     return br__item_url(item) && !item->outcome.error;
 }
 
+static struct br_promise *drain(struct br_step *step) {
+    return br__body_writer_drain(&BR_CONTAINER(step, struct fetch, requests.step)->writer);
+}
+
 static void free_step(struct br_step *step) {
     struct fetch *fetch = BR_CONTAINER(step, struct fetch, requests.step);
     br__request_step_release(&fetch->requests);
-    br__body_store_close(fetch->store);
+    br__body_writer_release(&fetch->writer);
+    br__body_store_close(fetch->writer.store);
     free(fetch);
 }
 
@@ -108,11 +119,16 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
     if (!fetch)
         return br_error_no_memory();
     fetch->settings = settings;
+    fetch->requests.step.drain = drain;
     fetch->requests.step.free = free_step;
     struct br_error *err =
         br__request_step_open(&fetch->requests, host, fetch->settings->web, &work);
     const struct br_mirror *mirror = host->run->mirror;
-    if (!err && !(fetch->store = br__body_store_new(mirror ? mirror->parts.folder : NULL)))
+    fetch->writer =
+        (struct br_body_writer){.runtime = host->runtime,
+                                .store = br__body_store_new(mirror ? mirror->parts.folder : NULL),
+                                .give_up = host->hurry};
+    if (!err && !fetch->writer.store)
         err = br_error_no_memory();
     if (err)
         free_step(&fetch->requests.step);

@@ -15,7 +15,7 @@
 struct download_transfer {
     struct br_request *request;
     struct br_download *download;
-    struct br_body_store *store;
+    struct br_body_writer *writer;
     struct br_headers conditions;
     struct br_part_file
         part;        /* what the bytes so far are of; without a validator they cannot go on */
@@ -39,19 +39,16 @@ static struct br_mirror *mirror_of(const struct download_transfer *transfer) {
 /* Forgets the bytes so far. */
 static void start_over(struct download_transfer *transfer) {
     struct br_item *item = transfer->request->item;
-    br__body_release(item->body);
+    char *part = NULL;
+    if (*transfer->part.validator)
+        part = br__parts_path(&mirror_of(transfer)->parts, &transfer->part);
+    br__body_writer_discard(transfer->writer, item->body, part);
     item->body = NULL;
-    char *path = *transfer->part.validator
-                     ? br__parts_path(&mirror_of(transfer)->parts, &transfer->part)
-                     : NULL;
-    if (path)
-        br__part_file_delete(path);
-    free(path);
     free(transfer->validator);
     transfer->validator = NULL;
     transfer->part = (struct br_part_file){0};
     transfer->total = transfer->held = transfer->range_end = 0;
-    transfer->is_spoiled = false;
+    transfer->is_spoiled = transfer->is_whole = false;
 }
 
 static bool add_condition(struct download_transfer *transfer, const char *name, const char *value) {
@@ -117,8 +114,8 @@ static struct br_error *open_body(struct download_transfer *transfer,
     struct br_item *item = request->item;
     bool asked_for_range =
         transfer->asks_range || br__headers_has_like(&request->headers, "Range:");
-    struct br_error *err = br__web_open_item_body(request->step->web, transfer->store, exchange,
-                                                  asked_for_range, item);
+    struct br_error *err = br__web_open_item_body(request->step->web, transfer->writer->store,
+                                                  exchange, asked_for_range, item);
     if (!err && !br__headers_has_like(&request->headers, "Accept-Encoding:"))
         err = br__labels_take_encoding(transfer->download, exchange);
     return err ? err : br__labels_take(transfer->download, exchange, !has_own_conditions(request));
@@ -204,8 +201,8 @@ static struct br_error *open_rest(struct download_transfer *transfer,
         br__body_check_length(transfer->total, transfer->request->step->web->largest_body);
     if (!err && !item->body && !(err = open_body(transfer, exchange)))
         err = give_body_its_part(transfer);
-    if (!err && !br__body_resume(item->body, transfer->range_start))
-        return refuse_range(transfer);
+    if (!err)
+        br__body_resume(item->body, transfer->range_start);
     return err;
 }
 
@@ -244,6 +241,15 @@ static struct br_error *on_open(const struct br_exchange *exchange, void *reques
     return open_whole(transfer, exchange);
 }
 
+/* Takes an error of the writer, and gives the one that the attempt ends with. */
+static struct br_error *spoil(struct download_transfer *transfer, struct br_error *err) {
+    transfer->is_spoiled = true;
+    if (err->code != BR_CHANGED)
+        return err;
+    br_error_free(err);
+    return refuse_range(transfer);
+}
+
 static struct br_error *on_bytes(const char *bytes, size_t length, void *request) {
     struct download_transfer *transfer = transfer_of(request);
     struct br_item *item = transfer->request->item;
@@ -251,45 +257,64 @@ static struct br_error *on_bytes(const char *bytes, size_t length, void *request
         return NULL;
     if (transfer->range_end && item->body->length + length > transfer->range_end)
         return refuse_range(transfer);
-    struct br_error *err = br__body_add(item->body, bytes, length);
-    transfer->is_spoiled = err;
-    return err;
+    struct br_error *err = br__body_writer_add(transfer->writer, item->body, bytes, length);
+    return err ? spoil(transfer, err) : NULL;
+}
+
+struct br_promise *br__transfer_room(void *request) {
+    return br__body_writer_room(((struct br_request *)request)->item->body);
+}
+
+static struct br_promise *on_write_error(const struct br_error *error, void *user) {
+    struct download_transfer *transfer = user;
+    return br_promise_rejected(transfer->writer->runtime, spoil(transfer, br_error_ref(error)));
 }
 
 /* Starting again is no gain until it gets further than before, or a server could hold us for ever.
  */
-static struct br_error *keep_for_later(struct download_transfer *transfer) {
+static struct br_promise *keep_for_later(struct download_transfer *transfer) {
     struct br_body *body = transfer->request->item->body;
     uint64_t to_beat = transfer->range_end ? transfer->held : transfer->most_held;
     transfer->request->reply.repeat.uncounted = body->length > to_beat;
     transfer->held = body->length;
     transfer->most_held = BR_MAX(transfer->most_held, body->length);
-    struct br_error *err = br__body_pause(body);
-    transfer->is_spoiled = err;
-    return err;
+    return br_promise_catch(br__body_writer_pause(transfer->writer, body), on_write_error,
+                            transfer);
 }
 
-static struct br_error *on_close(bool is_whole, void *request) {
+/* A server may send less than it was asked for, and is then asked for more at once. */
+static struct br_promise *ask_for_more(void *value, void *user) {
+    (void)value;
+    struct download_transfer *transfer = user;
+    transfer->request->reply.repeat.wait_ms = transfer->request->reply.repeat.uncounted;
+    struct br_error *err =
+        br_error_new(BR_NETWORK, "the body broke off after %" PRIu64 " of %" PRIu64 " bytes",
+                     transfer->held, transfer->total);
+    return br_promise_rejected(transfer->writer->runtime, br_error_retryable(err));
+}
+
+static struct br_promise *finish_body(struct download_transfer *transfer) {
+    struct br_item *item = transfer->request->item;
+    transfer->is_whole = true;
+    if (item->outcome.unchanged)
+        return NULL;
+    struct br_promise *finished = br__body_writer_finish(transfer->writer, item->body);
+    return finished ? br_promise_catch(finished, on_write_error, transfer) : NULL;
+}
+
+static struct br_promise *on_close(bool is_whole, void *request) {
     struct download_transfer *transfer = transfer_of(request);
     struct br_item *item = transfer->request->item;
     bool is_short = transfer->range_end && item->body->length < transfer->total;
-    if (is_whole && !is_short) {
-        transfer->is_whole = true;
-        return item->outcome.unchanged ? NULL : br__body_finish(item->body);
-    }
+    if (is_whole && !is_short)
+        return finish_body(transfer);
     item->outcome.unchanged = false;
     if (transfer->is_spoiled || !transfer->validator || !item->body->length) {
         start_over(transfer);
         return NULL;
     }
-    struct br_error *err = keep_for_later(transfer);
-    if (err || !is_whole)
-        return err;
-    /* A server may send less than it was asked for, and is then asked for more at once. */
-    transfer->request->reply.repeat.wait_ms = transfer->request->reply.repeat.uncounted;
-    return br_error_retryable(
-        br_error_new(BR_NETWORK, "the body broke off after %" PRIu64 " of %" PRIu64 " bytes",
-                     transfer->held, transfer->total));
+    struct br_promise *kept = keep_for_later(transfer);
+    return is_whole ? br_promise_then(kept, ask_for_more, transfer) : kept;
 }
 
 static struct br_error *take_earlier_part(struct download_transfer *transfer) {
@@ -304,13 +329,14 @@ static struct br_error *take_earlier_part(struct download_transfer *transfer) {
     return transfer->validator ? NULL : br_error_no_memory();
 }
 
-struct br_error *br__transfer_begin(struct br_request *request, struct br_body_store *store) {
-    static const struct br_http_sink sink = {.open = on_open, .write = on_bytes, .close = on_close};
+struct br_error *br__transfer_begin(struct br_request *request, struct br_body_writer *writer) {
+    static const struct br_http_sink sink = {
+        .open = on_open, .write = on_bytes, .room = br__transfer_room, .close = on_close};
     struct download_transfer *transfer = request->own = malloc(sizeof *transfer);
     if (!transfer)
         return br_error_no_memory();
     *transfer = (struct download_transfer){
-        .request = request, .download = request->item->download, .store = store};
+        .request = request, .download = request->item->download, .writer = writer};
     request->http.sink = &sink;
     request->http.conditions = &transfer->conditions;
     struct br_error *err = take_earlier_part(transfer);

@@ -5,10 +5,14 @@
 #ifndef BR_STEP_REQUEST_TRANSFER_H
 #define BR_STEP_REQUEST_TRANSFER_H
 
+#include "item/body_writer.h"
 #include "step/request/requests.h"
 
-/** In `prepare`. Sets the request's `sink`, `conditions` and `own`. Bodies go to `store`. */
-struct br_error *br__transfer_begin(struct br_request *request, struct br_body_store *store);
+/** In `prepare`. Sets the request's `sink`, `conditions` and `own`. Bodies go to `writer`. */
+struct br_error *br__transfer_begin(struct br_request *request, struct br_body_writer *writer);
+
+/** The `room` of a sink that writes to the body of the request's item. */
+struct br_promise *br__transfer_room(void *request);
 
 /** In `on_retry`. */
 void br__transfer_retry(struct br_request *request);

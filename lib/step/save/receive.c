@@ -29,9 +29,13 @@ static bool is_meant_packed(const struct br_item *item) {
 static struct br_error *copy_stream(struct br_stream *stream, struct br_body *to) {
     char block[BLOCK_SIZE];
     struct br_error *err = NULL;
-    for (size_t got = 1; !err && got;)
-        if (!(err = stream->read(stream, block, sizeof block, &got)))
+    for (size_t got = 1; !err && got;) {
+        err = stream->read(stream, block, sizeof block, &got);
+        if (!err)
             err = br__body_add(to, block, got);
+        if (!err && br__body_take_block(to))
+            err = br__body_write_block(to);
+    }
     return err ? err : br__body_finish(to);
 }
 
