@@ -88,8 +88,9 @@ void console_add_failure(struct console *console, const struct br_outcome *outco
     while (place && console->waiting[place - 1].index > outcome->index)
         place--;
     /* An item that the run cut short has no fault to show. */
-    char *lines =
-        place < room && outcome->error->code != BR_CANCELLED ? describe(console, outcome) : NULL;
+    if (place >= room || outcome->error->code == BR_CANCELLED)
+        return;
+    char *lines = describe(console, outcome);
     if (!lines)
         return;
     if (console->waiting_count == room)
@@ -186,10 +187,7 @@ static void release_notices(struct console *console, bool shows) {
     free(console->held_text);
 }
 
-void console_finish(struct console *console, const struct br_summary *summary) {
-    console_clear(console);
-    release_notices(console, true);
-    show_failures(console);
+static void print_counts(const struct console *console, const struct br_summary *summary) {
     uint64_t checked = summary->good - summary->unchecked;
     fprintf(stderr, "%s%" PRIu64 " good%s", paint(console, checked ? GREEN : ""), checked,
             paint(console, PLAIN));
@@ -204,6 +202,13 @@ void console_finish(struct console *console, const struct br_summary *summary) {
     if (summary->moved_files)
         fprintf(stderr, ", %" PRIu64 " %s moved", summary->moved_files,
                 summary->moved_files == 1 ? "file" : "files");
+}
+
+void console_finish(struct console *console, const struct br_summary *summary) {
+    console_clear(console);
+    release_notices(console, true);
+    show_failures(console);
+    print_counts(console, summary);
     print_formats(summary);
     fprintf(stderr, " in %.2f s", (double)summary->elapsed_ns / 1e9);
     if (summary->stopped)

@@ -16,10 +16,10 @@
 
 struct job_file {
     struct settings *settings;
-    const bool *given;
+    const enum mention *mentions;
     bool has_sources, has_command; /* on the command line */
-    struct settings overridden;    /* takes what is only checked */
-    const char *secret_source;     /* the stand-in of one, if any */
+    struct settings overridden; /* gets the values that the command line replaces, to check them */
+    const char *secret_source;  /* the stand-in of a secret in a source, or NULL */
 };
 
 static const struct option_row command_row = {
@@ -48,8 +48,9 @@ static struct br_error *refuse_key(const char *key) {
 
 static bool are_rivals(const struct option_row *a, const struct option_row *b) {
     for (size_t i = 0; i < COUNT(rivals); i++)
-        if (strcmp(a->name, rivals[i][0]) == 0 && strcmp(b->name, rivals[i][1]) == 0)
-            return true;
+        for (size_t side = 0; side < 2; side++)
+            if (strcmp(a->name, rivals[i][side]) == 0 && strcmp(b->name, rivals[i][!side]) == 0)
+                return true;
     return false;
 }
 
@@ -60,8 +61,9 @@ static bool is_overridden(const struct job_file *file, const struct option_row *
         return file->has_command;
     for (size_t i = 0; i < option_row_count; i++) {
         const struct option_row *other = &option_rows[i];
-        if (file->given[i] &&
-            (other->member == row->member || are_rivals(row, other) || are_rivals(other, row)))
+        if (file->mentions[i] == TURNED_OFF && other == row)
+            return true;
+        if (file->mentions[i] == GIVEN && (other->member == row->member || are_rivals(row, other)))
             return true;
     }
     return false;
@@ -70,8 +72,7 @@ static bool is_overridden(const struct job_file *file, const struct option_row *
 /* No message quotes the value, which may be a secret. */
 static struct br_error *check_type(const struct option_row *row, const struct br_setting *setting) {
     bool is_list = setting->is_in_list || setting->type == BR_SETTING_EMPTY_LIST;
-    bool takes_number = row->argument && row->set != add_text && !option_takes_path(row) &&
-                        !option_takes_address(row);
+    bool takes_number = row->argument && row->set != add_text && row->holds == PLAIN_VALUE;
     if (row == &command_row && !is_list)
         return br_error_new(BR_USAGE, "expected a list of words, such as [\"gzip\", \"{}\"]; "
                                       "a script goes under the key 'shell'");
@@ -94,11 +95,11 @@ static bool is_address_source(const char *text) {
 
 static struct br_error *fill_in(struct settings *settings, const struct option_row *row,
                                 const char **text) {
-    if (row == &sources_row ? is_address_source(*text) : option_takes_address(row))
+    if (row->holds == AN_ADDRESS || (row == &sources_row && is_address_source(*text)))
         return fill_variables(settings, text, IN_ADDRESS);
     const char *path = option_path_in(row, *text);
     if (!path)
-        return option_takes_header(row) ? fill_variables(settings, text, IN_HEADER) : NULL;
+        return row->holds == A_HEADER ? fill_variables(settings, text, IN_HEADER) : NULL;
     if (strncmp(path, "~/", 2) == 0)
         *text = keep_text(settings, "%.*s${HOME}%s", (int)(path - *text), *text, path + 1);
     return *text ? fill_variables(settings, text, IN_PATH) : br_error_no_memory();
@@ -115,9 +116,11 @@ static struct br_error *set_value(struct job_file *file, const struct option_row
     if (row == &command_row) /* whose words may be empty */
         return append_text(&settings->job.command, text);
     struct br_error *err = settings == file->settings ? fill_in(settings, row, &text) : NULL;
+    if (err)
+        return err;
     if (row == &sources_row && secrets->count > known_secrets)
         file->secret_source = secrets->items[known_secrets].stand_in;
-    return err ? err : row->set((char *)settings + row->member, row->argument ? text : NULL);
+    return row->set(option_member(settings, row), text);
 }
 
 static struct br_error *take_setting(const struct br_setting *setting, void *user) {
@@ -144,10 +147,10 @@ static struct br_error *refuse_secret_for_command(const struct job_file *file) {
                         file->secret_source);
 }
 
-struct br_error *job_file_apply(struct settings *settings, const bool *given) {
+struct br_error *job_file_apply(struct settings *settings, const enum mention *mentions) {
     const struct br_job_options *job = &settings->job;
     struct job_file file = {.settings = settings,
-                            .given = given,
+                            .mentions = mentions,
                             .has_sources = job->sources.count || job->lists.count,
                             .has_command = job->command.count || job->shell};
     const char *path = job->job_file;

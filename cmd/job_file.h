@@ -5,8 +5,8 @@
 
 /**
  * Adds what the job file says to the settings from the command line, and makes the file's folder
- * the working one. `given` has a flag for each of option_rows that the command line has set.
+ * the working one. `mentions` says what the command line did with each of option_rows.
  */
-struct br_error *job_file_apply(struct settings *settings, const bool *given);
+struct br_error *job_file_apply(struct settings *settings, const enum mention *mentions);
 
 #endif

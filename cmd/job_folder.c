@@ -23,23 +23,25 @@ static const char *seen_from_job(struct settings *settings, const char *start, c
     return *below && *below != '-' ? below : keep_text(settings, "./%s", below);
 }
 
-static bool rebase(struct settings *settings, const char *start, const struct option_row *row,
+/* Makes a path that starts from the folder `start` lead to the same file from the job's folder. */
+static bool reroot(struct settings *settings, const char *start, const struct option_row *row,
                    const char **text) {
     const char *path = *text ? option_path_in(row, *text) : NULL;
-    if (!path || *path == '/' || strcmp(path, "-") == 0)
+    if (!path || row->holds == PATH_TEMPLATE || *path == '/' || strcmp(path, "-") == 0)
         return true;
     const char *moved = seen_from_job(settings, start, path);
     *text = moved ? keep_text(settings, "%.*s%s", (int)(path - *text), *text, moved) : NULL;
     return *text;
 }
 
-static bool rebase_row(struct settings *settings, const char *start, const struct option_row *row) {
-    void *member = (char *)settings + row->member;
+static bool reroot_option(struct settings *settings, const char *start,
+                          const struct option_row *row) {
+    void *member = option_member(settings, row);
     if (row->set == set_text)
-        return rebase(settings, start, row, member);
+        return reroot(settings, start, row, member);
     const struct br_strings *list = member;
     for (size_t i = 0; row->set == add_text && i < list->count; i++)
-        if (!rebase(settings, start, row, (const char **)&list->items[i]))
+        if (!reroot(settings, start, row, (const char **)&list->items[i]))
             return false;
     return true;
 }
@@ -52,7 +54,8 @@ struct br_error *job_folder_find(struct settings *settings) {
     const char *path = settings->job.job_file;
     struct stat status;
     /* A pipe lies in no folder, and the reader will say why a missing file cannot be read. */
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || strncmp(path, "/dev/std", 8) == 0)
+    bool is_standard_stream = strncmp(path, "/dev/std", strlen("/dev/std")) == 0;
+    if (is_standard_stream || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return NULL;
     char start[PATH_MAX], folder[PATH_MAX], *copy = (char *)keep_text(settings, "%s", path);
     if (!copy)
@@ -64,9 +67,9 @@ struct br_error *job_folder_find(struct settings *settings) {
     if (strcmp(start, folder) == 0)
         return NULL;
     settings->job_folder = keep_text(settings, "%s", folder);
-    bool fits = settings->job_folder && rebase_row(settings, start, &sources_row);
+    bool fits = settings->job_folder && reroot_option(settings, start, &sources_row);
     for (size_t i = 0; fits && i < option_row_count; i++)
-        fits = rebase_row(settings, start, &option_rows[i]);
+        fits = reroot_option(settings, start, &option_rows[i]);
     return fits ? NULL : br_error_no_memory();
 }
 

@@ -1,11 +1,11 @@
-/* Questions about the option table. What kind of value a row takes shows in its argument's name. */
+/* Questions about the option table. */
 #include <string.h>
 #include <unistd.h>
 
 #include "values.h"
 
 const struct option_row sources_row = {
-    .name = "sources", .argument = "PATH", .set = add_text, JOB(sources)};
+    .name = "sources", .argument = "PATH", .set = add_text, JOB(sources), .holds = A_PATH};
 
 const struct option_row *option_named(const char *name) {
     for (size_t i = 0; i < option_row_count; i++) {
@@ -38,28 +38,24 @@ const char *closest_option(const char *typed, size_t length) {
     return closest;
 }
 
-bool option_takes_path(const struct option_row *row) {
-    return strstr(row->argument, "FILE") || strstr(row->argument, "DIR") ||
-           strstr(row->argument, "PATH");
-}
-
-bool option_takes_address(const struct option_row *row) {
-    return row->argument && strcmp(row->argument, "URL") == 0;
-}
-
-bool option_takes_header(const struct option_row *row) {
-    const char *last_word = strrchr(row->name, '-');
-    return row->argument && strcmp(last_word ? last_word + 1 : row->name, "header") == 0;
+static const char *path_in_pair(const char *text) {
+    const char *equals = strchr(text, '=');
+    bool is_file_name = equals && access(text, F_OK) == 0;
+    return equals && !is_file_name ? equals + 1 : text;
 }
 
 const char *option_path_in(const struct option_row *row, const char *text) {
-    if (!row->argument || (row == &sources_row && strstr(text, "://")))
+    switch (row->holds) {
+    case A_PATH:
+        return row == &sources_row && strstr(text, "://") ? NULL : text;
+    case PATH_TEMPLATE:
+        return text;
+    case PAIR_WITH_PATH:
+        return path_in_pair(text);
+    case A_HEADER:
+    case TEXT_OR_FILE:
+        return *text == '@' ? text + 1 : NULL;
+    default:
         return NULL;
-    if (!option_takes_path(row)) {
-        bool reads_file = option_takes_header(row) || (row->help && strstr(row->help, "@FILE"));
-        return reads_file && *text == '@' ? text + 1 : NULL;
     }
-    const char *equals = strchr(text, '=');
-    bool has_two_parts = equals && strchr(row->argument, '=') && access(text, F_OK) < 0;
-    return has_two_parts ? equals + 1 : text;
 }

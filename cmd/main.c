@@ -52,8 +52,15 @@ static void on_printing(bool printing, void *user) {
 static void on_tick(void *user) {
     struct run *run = user;
     fflush(stdout);
-    if (!run->printing && poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) == 1)
+    /* A write to a full pipe or a stopped terminal would block the loop. */
+    struct pollfd errors = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (!run->printing && poll(&errors, 1, 0) == 1)
         console_tick(&run->console, run->job);
+}
+
+/* A run that stops because its outcome is decided has done what was asked. */
+static bool was_cut_short(const struct br_summary *summary) {
+    return summary->stopped > BR_STOPPED_BY_WINNER;
 }
 
 static int status_of(const struct run *run, const struct br_error *err) {
@@ -67,21 +74,20 @@ static int status_of(const struct run *run, const struct br_error *err) {
         return UNFINISHED;
     if (mode == BR_ANY && summary->good)
         return ALL_GOOD;
-    if (mode == BR_RACE && summary->decision != BR_UNDECIDED &&
-        summary->stopped <= BR_STOPPED_BY_WINNER)
+    if (mode == BR_RACE && summary->decision != BR_UNDECIDED && !was_cut_short(summary))
         return summary->decision == BR_DECIDED_GOOD ? ALL_GOOD : SOME_FAILED;
-    if (summary->stopped > BR_STOPPED_BY_WINNER)
+    if (was_cut_short(summary))
         return UNFINISHED;
     return summary->failed ? SOME_FAILED : ALL_GOOD;
 }
 
 static struct br_error *flush_output(void) {
-    return fflush(stdout) != 0 || ferror(stdout)
-               ? br_error_new(BR_WRITE, "cannot write to standard output")
-               : NULL;
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return br_error_new(BR_WRITE, "cannot write to standard output");
+    return NULL;
 }
 
-static int see_through(struct run *run) {
+static struct br_error *wait_for_job(struct run *run) {
     struct br_timer *tick = br_timer_new(run->runtime, on_tick, run);
     if (tick)
         br_timer_start(tick, FIRST_TICK_MS, TICK_MS);
@@ -89,15 +95,18 @@ static int see_through(struct run *run) {
     struct br_error *err = br_promise_wait(done);
     br_promise_release(done);
     br_timer_free(tick);
+    return err ? err : flush_output();
+}
 
-    if (!err)
-        err = flush_output();
+/* Prints how the job ended, and returns the exit status. Takes `err`. */
+static int finish(struct run *run, struct br_error *err) {
     enum br_stop stopped = br_job_summary(run->job)->stopped;
-    if (!run->signals.first &&
-        (stopped == BR_STOPPED_BY_SIGNAL || (err && err->code == BR_WRITE && output_is_closed())))
+    /* The job may notice that the reader of its output is gone before the signal comes. */
+    bool lost_reader = err && err->code == BR_WRITE && output_is_closed();
+    if (!run->signals.first && (stopped == BR_STOPPED_BY_SIGNAL || lost_reader))
         run->signals.first = SIGPIPE;
     int status = status_of(run, err);
-    signals_limit_last_words(status, run->signals.first || stopped == BR_STOPPED_BY_DEADLINE);
+    signals_exit_on_stall(status, run->signals.first || stopped == BR_STOPPED_BY_DEADLINE);
     if (status == NOTHING_RAN || (status == ALL_GOOD && run->console.settings->quiet))
         console_discard(&run->console);
     else
@@ -123,7 +132,7 @@ static struct br_error *run_job(struct run *run, struct br_job_options options, 
                                                   : br_error_no_memory();
     if (!err) {
         signals_watch(&run->signals, run->runtime);
-        *status = see_through(run);
+        *status = finish(run, wait_for_job(run));
         signals_unwatch(&run->signals);
     }
     br_job_free(run->job);
@@ -156,6 +165,17 @@ static void fix_time_zone(const struct br_job_options *job) {
         setenv("TZ", ":/etc/localtime", 0);
 }
 
+static struct br_error *print_about(const struct settings *settings) {
+    if (settings->help)
+        print_short_help();
+    else if (settings->help_all)
+        print_help();
+    else
+        puts("batchrun " BR_VERSION);
+    /* It is no error if the user quit a pager before the end. */
+    return output_is_closed() ? NULL : flush_output();
+}
+
 int main(int argc, char **argv) {
     prepare_process();
     struct settings settings;
@@ -164,14 +184,7 @@ int main(int argc, char **argv) {
     console_init(&run.console, &settings);
     int status = NOTHING_RAN;
     if (!err && (settings.help || settings.help_all || settings.version)) {
-        if (settings.help)
-            print_short_help();
-        else if (settings.help_all)
-            print_help();
-        else
-            puts("batchrun " BR_VERSION);
-        /* It is no error if the user quit a pager before the end. */
-        err = output_is_closed() ? NULL : flush_output();
+        err = print_about(&settings);
         status = err ? UNFINISHED : ALL_GOOD;
     } else if (!err) {
         fix_time_zone(&settings.job);

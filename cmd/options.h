@@ -17,8 +17,19 @@ struct settings {
 #define JOB(name) .member = offsetof(struct settings, job.name)
 #define OWN(name) .member = offsetof(struct settings, name)
 
-/** Stores the option's argument, NULL for a flag, in `member`. An error says what was expected. */
+/** Stores the argument in `member`; a flag ignores it. An error says what was expected. */
 typedef struct br_error *setter(void *member, const char *text);
+
+/** What a value is, which decides how a job file fills it in and where its path starts. */
+enum argument_kind {
+    PLAIN_VALUE,
+    A_PATH,
+    PAIR_WITH_PATH, /**< As in "GLOB=FILE". */
+    PATH_TEMPLATE,  /**< It starts from the job's folder, like the items that fill it. */
+    AN_ADDRESS,
+    A_HEADER,     /**< Or "@FILE". */
+    TEXT_OR_FILE, /**< The text itself, or "@FILE". */
+};
 
 struct option_row {
     const char *section; /**< Starts a new part of the help. */
@@ -29,12 +40,16 @@ struct option_row {
     const char *(*choice)(size_t index); /**< Or the library's own, which then end the help. */
     setter *set;
     size_t member; /**< The offset in struct settings. */
+    enum argument_kind holds;
     const char *help;
     bool is_only_for_command_line; /**< It is no key of a job file. */
 };
 
 extern const struct option_row option_rows[];
 extern const size_t option_row_count;
+
+/** What the command line says of an option. "--flag=false" turns off a job file's flag. */
+enum mention { NOT_GIVEN, GIVEN, TURNED_OFF };
 
 /** The operands, as a job file names them. It is not in the table. */
 extern const struct option_row sources_row;
@@ -45,9 +60,10 @@ const struct option_row *option_named(const char *name);
 /** The name that `typed` may be a mistyping or the start of, or NULL. */
 const char *closest_option(const char *typed, size_t length);
 
-bool option_takes_path(const struct option_row *row);
-bool option_takes_address(const struct option_row *row);
-bool option_takes_header(const struct option_row *row);
+/** Where the settings keep the option's value. */
+static inline void *option_member(struct settings *settings, const struct option_row *row) {
+    return (char *)settings + row->member;
+}
 
 /** The end of `text` that is a path, as in "GLOB=FILE" and "@FILE". NULL if it holds none. */
 const char *option_path_in(const struct option_row *row, const char *text);

@@ -13,7 +13,7 @@ enum { MOST_OPTIONS = 128, FIRST_ROW = 256, OPERAND = 1 };
 struct grammar {
     struct option longs[MOST_OPTIONS];
     char shorts[MOST_OPTIONS];
-    bool given[MOST_OPTIONS]; /* by row */
+    enum mention mentions[MOST_OPTIONS]; /* by row */
 };
 
 static void build_grammar(struct grammar *grammar) {
@@ -23,10 +23,10 @@ static void build_grammar(struct grammar *grammar) {
     char *letters = grammar->shorts + 2;
     for (size_t i = 0; i < option_row_count; i++) {
         const struct option_row *row = &option_rows[i];
-        struct option option = {row->name, row->argument != NULL, NULL, FIRST_ROW + (int)i};
-        *next++ = option;
-        if ((option.name = row->alias))
-            *next++ = option;
+        int takes = row->argument ? required_argument : optional_argument;
+        *next++ = (struct option){row->name, takes, NULL, FIRST_ROW + (int)i};
+        if (row->alias)
+            *next++ = (struct option){row->alias, takes, NULL, FIRST_ROW + (int)i};
         for (const char *letter = row->letters; letter && *letter; letter++) {
             *letters++ = *letter;
             if (row->argument)
@@ -47,6 +47,12 @@ static const struct option_row *row_of(int code) {
 static struct br_error *refuse_unknown(const char *word) {
     int length = (int)strcspn(word, "=");
     const char *typed = word + strspn(word, "-");
+    const struct option_row *denied =
+        strncmp(word, "--no-", strlen("--no-")) == 0 ? option_named(word + strlen("--no-")) : NULL;
+    if (denied && !denied->argument)
+        return br_error_new(BR_USAGE,
+                            "unknown option '%s'; to turn off a job file's flag, write --%s=false",
+                            word, denied->name);
     const char *closest = closest_option(typed, (size_t)(word + length - typed));
     if (closest)
         return br_error_new(BR_USAGE, "unknown option '%.*s'; did you mean '--%s'?", length, word,
@@ -68,24 +74,38 @@ static bool is_next_option(const char *value, const char *next_word) {
            (value[1] == '-' || row_of((unsigned char)value[1]));
 }
 
+/* `value` is what follows "=", or NULL. */
+static struct br_error *apply_flag(struct settings *settings, const struct option_row *row,
+                                   enum mention *mention, const char *value) {
+    bool is_off = value && strcmp(value, "false") == 0;
+    if (value && !is_off && strcmp(value, "true") != 0)
+        return br_error_new(BR_USAGE, "--%s takes no value but true or false", row->name);
+    if (*mention == (is_off ? GIVEN : TURNED_OFF))
+        return br_error_new(BR_USAGE, "--%s is given as both true and false", row->name);
+    *mention = is_off ? TURNED_OFF : GIVEN;
+    return is_off ? NULL : row->set(option_member(settings, row), NULL);
+}
+
+/* `words` starts with the one that getopt_long() has made `code` of. */
 static struct br_error *apply(struct settings *settings, struct grammar *grammar, int code,
                               char *const *words) {
     const char *word = words[0];
     if (code == OPERAND)
         return br_error_wrap(add_text(&settings->job.sources, optarg), "a source");
-    const struct option_row *row = row_of(code == '?' || code == ':' ? optopt : code);
+    const struct option_row *row = row_of(code == ':' ? optopt : code);
     if (!row || is_abbreviated(row, word))
         return refuse_unknown(word);
-    if (code == '?')
-        return br_error_new(BR_USAGE, "--%s takes no value", row->name);
+    enum mention *mention = &grammar->mentions[row - option_rows];
+    if (!row->argument)
+        return apply_flag(settings, row, mention, code >= FIRST_ROW ? optarg : NULL);
     if (code == ':')
         return br_error_new(BR_USAGE, "--%s needs a value: --%s %s", row->name, row->name,
                             row->argument);
-    if (row->argument && is_next_option(optarg, words[1]))
+    if (is_next_option(optarg, words[1]))
         return br_error_new(BR_USAGE, "--%s needs a value; if '%s' is one, write --%s=%s",
                             row->name, optarg, row->name, optarg);
-    grammar->given[row - option_rows] = true;
-    return br_error_wrap(row->set((char *)settings + row->member, optarg), "--%s", row->name);
+    *mention = GIVEN;
+    return br_error_wrap(row->set(option_member(settings, row), optarg), "--%s", row->name);
 }
 
 static struct br_error *fall_back_on_input(struct br_job_options *job) {
@@ -126,7 +146,7 @@ struct br_error *settings_parse(struct settings *settings, int argc, char **argv
     for (int i = optind; !err && i < argc; i++)
         err = append_text(&settings->job.command, argv[i]);
     if (!err && settings->job.job_file)
-        err = job_file_apply(settings, grammar.given);
+        err = job_file_apply(settings, grammar.mentions);
     if (!err && settings->progress_ms && settings->no_progress)
         err = br_error_new(BR_USAGE, "--progress and --no-progress contradict each other");
     return err ? err : fill_defaults(&settings->job);
@@ -137,8 +157,10 @@ void settings_release(struct settings *settings) {
     free((void *)settings->job.sources.items);
     free((void *)settings->job.command.items);
     free((void *)settings->job.secrets.items);
-    for (size_t i = 0; i < option_row_count; i++)
-        if (option_rows[i].set == add_text)
-            free((void *)((struct br_strings *)(void *)((char *)settings + option_rows[i].member))
-                     ->items);
+    for (size_t i = 0; i < option_row_count; i++) {
+        if (option_rows[i].set != add_text)
+            continue;
+        const struct br_strings *list = option_member(settings, &option_rows[i]);
+        free((void *)list->items);
+    }
 }

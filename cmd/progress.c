@@ -82,9 +82,10 @@ static void print_longest(const char *item, uint64_t elapsed_ns, int columns) {
     format_time(time, elapsed_ns / 1000000000, "on ");
     columns -= (int)(strlen("  ") + strlen(time));
     if (name && columns >= NARROWEST_NAME) {
-        bool fits = end_that_fits(name, columns) == name;
-        fprintf(stderr, "  %s%s%s", time, fits ? "" : "...",
-                fits ? name : end_that_fits(name, columns - (int)strlen("...")));
+        if (end_that_fits(name, columns) == name)
+            fprintf(stderr, "  %s%s", time, name);
+        else
+            fprintf(stderr, "  %s...%s", time, end_that_fits(name, columns - (int)strlen("...")));
     }
     free(name);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LAST_WORDS_SECONDS = 3 };
+enum { SUMMARY_SECONDS = 3 };
 
 static const int stop_signals[STOP_SIGNAL_COUNT] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
@@ -14,12 +14,15 @@ bool output_is_closed(void) {
     return poll(&output, 1, 0) == 1 && output.revents & (POLLERR | POLLHUP);
 }
 
+static struct br_error *reason_for(int number) {
+    if (number == SIGPIPE)
+        return br_error_new(BR_CANCELLED, "standard output was closed");
+    return br_error_new(BR_CANCELLED, "stopped by SIG%s", sigabbrev_np(number));
+}
+
 static void stop_job(void *user) {
     struct signals *signals = user;
-    br_signal_abort(signals->stop, signals->first == SIGPIPE
-                                       ? br_error_new(BR_CANCELLED, "standard output was closed")
-                                       : br_error_new(BR_CANCELLED, "stopped by SIG%s",
-                                                      sigabbrev_np(signals->first)));
+    br_signal_abort(signals->stop, reason_for(signals->first));
     if (signals->count > 1)
         br_signal_abort(signals->hurry, NULL);
 }
@@ -59,14 +62,14 @@ static void leave(int number) {
     _exit(final_status);
 }
 
-void signals_limit_last_words(int status, bool is_stopped) {
+void signals_exit_on_stall(int status, bool is_stopped) {
     final_status = status;
     signal(SIGALRM, leave);
     for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
         if (stop_signals[i] != SIGPIPE)
             signal(stop_signals[i], leave);
     if (is_stopped)
-        alarm(LAST_WORDS_SECONDS);
+        alarm(SUMMARY_SECONDS);
 }
 
 void signals_unwatch(struct signals *signals) {

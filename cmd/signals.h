@@ -22,7 +22,7 @@ void signals_watch(struct signals *signals, struct br_runtime *runtime);
  * For when the reports are written: from now on a signal exits with `status`. A run that
  * `is_stopped` does so after a few seconds anyway, so that a stalled reader cannot keep it alive.
  */
-void signals_limit_last_words(int status, bool is_stopped);
+void signals_exit_on_stall(int status, bool is_stopped);
 
 void signals_unwatch(struct signals *signals);
 

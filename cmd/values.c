@@ -52,7 +52,7 @@ struct br_error *set_flag(void *member, const char *text) {
     return NULL;
 }
 
-struct br_error *set_pointer(void *member, const char *text) {
+struct br_error *set_text_or_empty(void *member, const char *text) {
     const char **string = member;
     if (*string && strcmp(*string, text) != 0)
         return br_error_new(BR_USAGE, "given twice, as '%s' and '%s'", *string, text);
@@ -61,7 +61,7 @@ struct br_error *set_pointer(void *member, const char *text) {
 }
 
 struct br_error *set_text(void *member, const char *text) {
-    return *text ? set_pointer(member, text) : expected("some text", text);
+    return *text ? set_text_or_empty(member, text) : expected("some text", text);
 }
 
 struct br_error *add_text(void *member, const char *text) {
@@ -111,16 +111,20 @@ struct br_error *set_rate(void *member, const char *text) {
     return NULL;
 }
 
-struct br_error *set_shard(void *member, const char *text) {
-    struct br_shard *shard = member;
+static bool parse_shard(const char *text, struct br_shard *shard) {
     char *slash;
     unsigned long number = strtoul(text, &slash, 10);
-    struct br_error *err =
-        isdigit((unsigned char)*text) && *slash == '/' ? set_limit(&shard->count, slash + 1) : NULL;
-    shard->number = (unsigned)number;
-    bool fits = !err && shard->count && number <= shard->count;
+    if (!isdigit((unsigned char)*text) || *slash != '/')
+        return false;
+    struct br_error *err = set_limit(&shard->count, slash + 1);
+    bool fits = !err && number <= shard->count;
     br_error_free(err);
-    return fits ? NULL : expected("I/N with I from 0 to N, such as 2/8", text);
+    shard->number = (unsigned)number;
+    return fits;
+}
+
+struct br_error *set_shard(void *member, const char *text) {
+    return parse_shard(text, member) ? NULL : expected("I/N with I from 0 to N, such as 2/8", text);
 }
 
 struct br_error *set_line(void *member, const char *text) {
@@ -156,23 +160,30 @@ struct br_error *set_size(void *member, const char *text) {
                : expected("a size such as 64K, 10M or 2G", text);
 }
 
+/* Sets *index to the place of `text` in `names`, which may have gaps. */
+static bool find_name(const char *text, const char *const *names, size_t count, unsigned *index) {
+    for (*index = 0; *index < count; ++*index)
+        if (names[*index] && strcmp(text, names[*index]) == 0)
+            return true;
+    return false;
+}
+
 struct br_error *set_mode(void *member, const char *text) {
     static const char *const names[] = {
         [BR_ALL_SETTLED] = "all-settled", [BR_ALL] = "all", [BR_ANY] = "any", [BR_RACE] = "race"};
-    for (enum br_mode mode = 0; mode < COUNT(names); mode++) {
-        if (strcmp(text, names[mode]) == 0) {
-            *(enum br_mode *)member = mode;
-            return NULL;
-        }
-    }
-    return expected("all-settled, all, any or race", text);
+    unsigned index;
+    if (!find_name(text, names, COUNT(names), &index))
+        return expected("all-settled, all, any or race", text);
+    *(enum br_mode *)member = (enum br_mode)index;
+    return NULL;
 }
 
 struct br_error *set_repeats(void *member, const char *text) {
-    bool skips = strcmp(text, "skip") == 0;
-    if (!skips && strcmp(text, "send") != 0)
+    static const char *const names[] = {[BR_REPEATS_SKIP] = "skip", [BR_REPEATS_SEND] = "send"};
+    unsigned index;
+    if (!find_name(text, names, COUNT(names), &index))
         return expected("skip or send", text);
-    *(enum br_repeats *)member = skips ? BR_REPEATS_SKIP : BR_REPEATS_SEND;
+    *(enum br_repeats *)member = (enum br_repeats)index;
     return NULL;
 }
 
@@ -197,23 +208,21 @@ struct br_error *set_footer(void *member, const char *text) {
 }
 
 struct br_error *set_quote(void *member, const char *text) {
-    enum br_quote *quote = member;
-    if (strcmp(text, "none") == 0)
-        *quote = BR_QUOTE_NONE;
-    else if (strcmp(text, "double") == 0)
-        *quote = BR_QUOTE_DOUBLE;
-    else if (strcmp(text, "backslash") == 0)
-        *quote = BR_QUOTE_BACKSLASH;
-    else
+    static const char *const names[] = {
+        [BR_QUOTE_NONE] = "none", [BR_QUOTE_DOUBLE] = "double", [BR_QUOTE_BACKSLASH] = "backslash"};
+    unsigned index;
+    if (!find_name(text, names, COUNT(names), &index))
         return expected("none, double or backslash", text);
+    *(enum br_quote *)member = (enum br_quote)index;
     return NULL;
 }
 
 struct br_error *set_date_order(void *member, const char *text) {
-    bool is_day_first = strcmp(text, "dmy") == 0;
-    if (!is_day_first && strcmp(text, "mdy") != 0)
+    static const char *const names[] = {[BR_DAY_FIRST] = "dmy", [BR_MONTH_FIRST] = "mdy"};
+    unsigned index;
+    if (!find_name(text, names, COUNT(names), &index))
         return expected("dmy or mdy", text);
-    *(enum br_date_order *)member = is_day_first ? BR_DAY_FIRST : BR_MONTH_FIRST;
+    *(enum br_date_order *)member = (enum br_date_order)index;
     return NULL;
 }
 

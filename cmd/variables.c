@@ -9,8 +9,8 @@
 struct filling {
     struct settings *settings;
     enum variable_place place;
-    const char *done; /* NULL once memory has run out */
-    const char *rest;
+    const char *done; /* the text so far; NULL once memory has run out */
+    const char *rest; /* of the job file's value */
 };
 
 static void add(struct filling *filling, const char *text, size_t length) {
@@ -45,17 +45,20 @@ static bool is_in_origin(const struct filling *filling) {
     return !is_in_login;
 }
 
-/* Another host is another job, so the origin stays in the open, and only the rest is a secret. */
+/*
+ * The origin is shown, and only what follows it is a secret. A dry run or an error must say which
+ * server is meant, and name lookups and TLS send a host in the clear anyway.
+ */
 static struct br_error *add_value(struct filling *filling, const char *name, const char *value) {
-    size_t open = 0;
+    size_t shown = 0;
     if (filling->place == IN_PATH) {
-        open = strlen(value);
+        shown = strlen(value);
     } else if (is_in_origin(filling)) {
         const char *end = end_of_origin(value);
-        open = (size_t)(end - value) + (*end != '\0');
+        shown = (size_t)(end - value) + (*end != '\0');
     }
-    add(filling, value, open);
-    return value[open] ? add_secret(filling, name, value + open) : NULL;
+    add(filling, value, shown);
+    return value[shown] ? add_secret(filling, name, value + shown) : NULL;
 }
 
 static struct br_error *check_value(const char *name, const char *value) {

@@ -43,6 +43,33 @@ START_TEST(the_command_line_overrides_and_keeps_its_own_folder) {
 }
 END_TEST
 
+START_TEST(the_command_line_turns_a_flag_off) {
+    write_file("job/in/a.txt", "");
+    write_file("job/j.toml", "sources = 'in'\ncommand = ['echo']\nresume = true\ndry-run = true\n"
+                             "quiet = true\n");
+    ck_assert_str_eq(sh(RUN " --dry-run=true").out, "echo in/a.txt\n");
+    ck_assert_str_eq(sh(RUN " --dry-run=false").out, "in/a.txt\n");
+    struct run run = sh(RUN " --dry-run=false --quiet=false --restart=false");
+    ck_assert_str_eq(run.out, "");
+    assert_contains(run.err, "1 resumed");
+    ck_assert_str_eq(sh(RUN " --dry-run=false --resume=false").out, "in/a.txt\n");
+    assert_contains(sh(RUN " --no-resume").err, "write --resume=false");
+    assert_status(sh(RUN " --dry-run=no"), 2);
+    assert_status(sh(RUN " --dry-run --dry-run=false"), 2);
+}
+END_TEST
+
+START_TEST(the_path_of_an_output_may_hold_a_variable) {
+    write_file("job/in/a.txt", "");
+    write_file("job/j.toml", "sources = 'in'\ncommand = ['cp', '{}', '{out}']\n"
+                             "output = '~/${KIND}/{/}'\n");
+    assert_status(sh("HOME=$PWD KIND=copies " RUN), 0);
+    ck_assert(file_exists("copies/a.txt"));
+    assert_status(sh(RUN " --output 'beside/{/}'"), 0);
+    ck_assert(file_exists("job/beside/a.txt"));
+}
+END_TEST
+
 START_TEST(a_command_runs_in_the_folder_and_the_file_is_no_item) {
     write_file("job/a.txt", "");
     write_file("job/j.toml", "sources = '.'\ncommand = ['printf', '%s|%s\\n', '', '{/}']\n");
@@ -186,6 +213,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, paths_are_relative_to_the_file_from_any_folder);
     tcase_add_test(tests, the_command_line_overrides_and_keeps_its_own_folder);
+    tcase_add_test(tests, the_command_line_turns_a_flag_off);
+    tcase_add_test(tests, the_path_of_an_output_may_hold_a_variable);
     tcase_add_test(tests, a_command_runs_in_the_folder_and_the_file_is_no_item);
     add_table_test(tests, a_mistake_is_refused_with_its_line, mistakes);
     tcase_add_test(tests, a_file_that_is_missing_or_names_no_source_is_refused);
