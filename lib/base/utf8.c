@@ -19,7 +19,7 @@ BR_ALWAYS_INLINE unsigned bad_leads(const char *p, unsigned leads) {
            (br__vector_equal(p, '\xf4') & ~before_lowest);
 }
 
-/* Where a character starts, shortly before the first fault or the end. */
+/* Stops shortly before the first fault or the end, and has not judged the last character. */
 static size_t skip_valid_vectors(const char *text, size_t length) {
     size_t at = 0;
     unsigned owed = 0; /* the continuation bytes that the leads so far call for */
@@ -34,13 +34,25 @@ static size_t skip_valid_vectors(const char *text, size_t length) {
         if ((uint16_t)owed != continuations || bad_leads(p, leads))
             break;
     }
-    while (at && br__utf8_continues(text[--at]))
-        continue;
     return at;
 }
 
+#if BR_HAS_WIDE_FORMS
+/* The same in wide blocks. */
+BR_WIDE static size_t skip_valid_blocks(const char *text, size_t length) {
+    const char *previous = br__empty_block;
+    size_t at = 0;
+    for (; length - at >= BR_BLOCK && br__wide_is_utf8(previous, text + at); at += BR_BLOCK)
+        previous = text + at;
+    return at;
+}
+#endif
+
 size_t br__utf8_valid_prefix(const char *text, size_t length) {
-    size_t at = skip_valid_vectors(text, length);
+    size_t at = BR_BY_WIDTH(br__vectors_are_wide, skip_valid_blocks(text, length),
+                            skip_valid_vectors(text, length));
+    while (at && br__utf8_continues(text[--at]))
+        continue;
     for (size_t size = 1; size && at < length; at += size)
         size = text[at] & 0x80 ? br__utf8_sequence(text + at, length - at) : 1;
     return at;

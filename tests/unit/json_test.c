@@ -1,4 +1,5 @@
 #include "base/utf8.h"
+#include "base/vector.h"
 #include "format/json/json.h"
 #include "support/content.h"
 
@@ -104,24 +105,106 @@ static size_t valid_by_character(const char *text, size_t length) {
     return at;
 }
 
-/* Any two bytes and up to two continuation bytes, at each place in a vector. */
+/* Any two bytes and up to two continuation bytes, across each kind of seam between vectors. */
 START_TEST(long_text_outside_ascii_is_checked_like_short) {
-    const char *filler = repeated("\xc3\xa9 ", 20);
+    static const size_t seams[] = {16, 32, 64, 256};
+    br__vectors_are_wide &= _i;
+    const char *filler = repeated("\xc3\xa9", 200);
     unsigned differences = 0;
+    char text[400 + BR_PADDING] = "\"";
     for (unsigned round = 0; round < 3 * 0x8000; round++) {
-        char text[128 + BR_PADDING] = "\"";
         unsigned second = round & 0xff;
-        for (size_t shift = 0; shift < 16; shift++) {
-            char *p = mempcpy(text + 1, filler, 3 * (2 + shift));
-            *p++ = (char)(0x80 | (round >> 8 & 0x7f));
-            *p++ = (char)(second < 0x7f ? 'a' : second);
-            p = mempcpy(mempcpy(p, "\x80\x80", round >> 15), filler, 45);
-            size_t length = (size_t)(stpcpy(p, "\"") - text);
-            size_t valid = valid_by_character(text, length);
-            struct br_json_scan scan;
-            br__json_scan(&scan, text, text + length, false);
-            differences += br__utf8_valid_prefix(text, length) != valid || scan.at != text + valid;
-        }
+        /* Only the high half of the second byte counts, so its low half picks the place. */
+        size_t before = seams[second / 4 % 4] - second % 4;
+        char *p = mempcpy(mempcpy(text + 1, filler, before / 2 * 2), " ", before % 2);
+        *p++ = (char)(0x80 | (round >> 8 & 0x7f));
+        *p++ = (char)(second < 0x7f ? 'a' : second);
+        p = mempcpy(mempcpy(p, "\x80\x80", round >> 15), filler, 70);
+        size_t length = (size_t)(stpcpy(p, "\"") - text);
+        memset(text + length, 0, BR_PADDING);
+        size_t valid = valid_by_character(text, length);
+        struct br_json_scan scan;
+        br__json_scan(&scan, text, text + length, false);
+        differences +=
+            br__utf8_valid_prefix(text + 1, length - 1) != valid - 1 || scan.at != text + valid;
+    }
+    ck_assert_uint_eq(differences, 0);
+}
+END_TEST
+
+/* Where a scan of the strings that stand in an array from `p` on must stop. */
+static const char *end_of_strings(const char *p) {
+    for (; *p; p++) {
+        size_t size = *p & 0x80 ? br__utf8_sequence(p, 4) : 1;
+        if (*p == '\\' && p[1] && strchr("\"\\n", p[1]))
+            size = 2;
+        else if (strncmp(p, "\\u00e9", 6) == 0)
+            size = 6;
+        else if (*p == '\\' || (unsigned char)*p < ' ' || !size)
+            return p;
+        else if (strncmp(p, "\",\"", 3) == 0)
+            size = 3;
+        else if (*p == '"')
+            return p + 1;
+        p += size - 1;
+    }
+    return p;
+}
+
+START_TEST(strings_end_at_the_right_byte_wherever_their_escapes_fall) {
+    static const char *const pieces[] = {"\\\\",
+                                         "\\\"",
+                                         "\\n",
+                                         "\\u00e9",
+                                         "a",
+                                         "\",\"",
+                                         "\xc3\xa9",
+                                         "\xf0\x9f\x98\x80",
+                                         "some plain words"};
+    static const char *const endings[] = {"\"x",      "\\x",  "\\u12x", "\t",
+                                          "\xe2\x82", "\x80", "\\",     ""};
+    br__vectors_are_wide &= _i;
+    struct random random = {7};
+    unsigned differences = 0;
+    for (int round = 0; round < 3000; round++) {
+        struct br_buf text = {0};
+        br__buf_add_text(&text, "[\"");
+        uint64_t kinds = 1 + random_below(&random, BR_COUNT(pieces));
+        for (uint64_t count = random_below(&random, round % 50 ? 300 : 9000); count; count--)
+            br__buf_add_text(&text, pieces[random_below(&random, kinds)]);
+        br__buf_add_text(&text, endings[random_below(&random, BR_COUNT(endings))]);
+        if (round % 2)
+            br__buf_add_text(&text, "z\", \"more\"]");
+        size_t length = text.length;
+        ck_assert(br__buf_extend(&text, length + BR_PADDING));
+        struct br_json_scan scan;
+        br__json_scan(&scan, text.data, text.data + length, false);
+        const char *want = end_of_strings(text.data + 2);
+        /* An ending that is empty leaves the array whole. */
+        differences += scan.at != (*want == ',' ? text.data + length : want);
+        br__buf_release(&text);
+    }
+    ck_assert_uint_eq(differences, 0);
+}
+END_TEST
+
+/* Each part of a number may end inside the first vector, or after it. */
+START_TEST(numbers_end_at_the_right_byte_whatever_their_length) {
+    static const char *const signs[] = {"", "+", "-"};
+    const char *digits = repeated("12", 20);
+    unsigned differences = 0;
+    for (int round = 0; round < 20 * 20 * 20 * 6; round++) {
+        int whole = 1 + round % 20, fraction = round / 20 % 20, exponent = round / 400 % 20;
+        char text[80 + BR_PADDING] = {0};
+        int length = sprintf(text, "%.*s%.*s", round / 8000 % 2, "-", whole, digits);
+        if (fraction)
+            length += sprintf(text + length, ".%.*s", fraction, digits);
+        if (exponent)
+            length += sprintf(text + length, "e%s%.*s", signs[round / 16000], exponent, digits);
+        strcpy(text + length, ",1.5");
+        struct br_json_scan scan;
+        br__json_scan(&scan, text, text + length + 4, false);
+        differences += scan.fault != BR_JSON_WANT_END || scan.at != text + length;
     }
     ck_assert_uint_eq(differences, 0);
 }
@@ -177,6 +260,7 @@ static void damage(struct br_buf *text, struct random *random) {
 }
 
 START_TEST(random_documents_read_the_same_streamed_and_whole) {
+    br__vectors_are_wide &= _i % 2;
     struct random random = {(uint64_t)_i};
     for (int round = 0; round < 60; round++) {
         struct br_buf text = {0}, compact = {0};
@@ -201,6 +285,7 @@ END_TEST
 
 START_TEST(random_lines_read_the_same_however_they_are_split) {
     static const char *const line_ends[] = {"\n", "\n", "\r\n", "\r", "\n\n"};
+    br__vectors_are_wide &= _i % 3 > 0;
     struct random random = {(uint64_t)_i};
     struct br_buf text = {0}, compact = {0};
     for (int line = 0; line < 300; line++) {
@@ -239,7 +324,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, nesting_stops_at_the_limit, 0, 2);
     tcase_add_loop_test(tests, a_size_limit_holds_streamed_and_whole, 0, 2);
     tcase_add_test(tests, lines_go_on_after_a_bad_record);
-    tcase_add_test(tests, long_text_outside_ascii_is_checked_like_short);
+    tcase_add_loop_test(tests, long_text_outside_ascii_is_checked_like_short, 0, 2);
+    tcase_add_loop_test(tests, strings_end_at_the_right_byte_wherever_their_escapes_fall, 0, 2);
+    tcase_add_test(tests, numbers_end_at_the_right_byte_whatever_their_length);
     tcase_add_test(tests, text_must_be_utf8);
     tcase_add_loop_test(tests, random_documents_read_the_same_streamed_and_whole, 0, 10);
     tcase_add_loop_test(tests, random_lines_read_the_same_however_they_are_split, 0, 24);

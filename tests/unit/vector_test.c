@@ -1,20 +1,39 @@
 #include "base/vector.h"
 #include "support/test.h"
 
-static bool forms_agree(const char *bytes, char one, char other) {
-    uint64_t equal = 0, either = 0;
-    for (int at = 0; at < 64; at += BR_VECTOR) {
-        equal |= (uint64_t)br__portable_equal(bytes + at, one) << at;
-        either |= (uint64_t)br__portable_either(bytes + at, one, other) << at;
+struct masks {
+    uint64_t equal, either, below, controls, string_stops;
+};
+
+static struct masks masks_by_byte(const char *bytes, char one, char other) {
+    struct masks masks = {0};
+    for (int i = 0; i < BR_BLOCK; i++) {
+        unsigned char byte = bytes[i];
+        masks.equal |= (uint64_t)(bytes[i] == one) << i;
+        masks.either |= (uint64_t)(bytes[i] == one || bytes[i] == other) << i;
+        masks.below |= (uint64_t)((signed char)byte < (signed char)one) << i;
+        masks.controls |= (uint64_t)(byte < ' ') << i;
+        masks.string_stops |= (uint64_t)(byte < ' ' || byte > 0x7f || byte == '"' || byte == '\\')
+                              << i;
     }
-    return br__vector_equal64(bytes, one) == equal &&
-           br__vector_either64(bytes, one, other) == either &&
-           br__vector_below(bytes, (signed char)one) ==
-               br__portable_below(bytes, (signed char)one) &&
-           br__vector_string_stops(bytes) == br__portable_string_stops(bytes);
+    return masks;
 }
 
-START_TEST(vector_and_portable_forms_agree_on_every_byte_in_every_place) {
+static bool forms_agree(const char *bytes, char one, char other) {
+    struct masks want = masks_by_byte(bytes, one, other);
+    return br__block_equal(br__vectors_are_wide, bytes, one) == want.equal &&
+           br__block_controls(br__vectors_are_wide, bytes) == want.controls &&
+           br__vector_either64(bytes, one, other) == want.either &&
+           br__vector_below(bytes, (signed char)one) == (uint16_t)want.below &&
+           br__vector_string_stops(bytes) == (uint16_t)want.string_stops &&
+           br__portable_either(bytes, one, other) == (uint16_t)want.either &&
+           br__portable_below(bytes, (signed char)one) == (uint16_t)want.below &&
+           br__portable_controls(bytes) == (uint16_t)want.controls &&
+           br__portable_string_stops(bytes) == (uint16_t)want.string_stops;
+}
+
+START_TEST(all_forms_agree_on_every_byte_in_every_place) {
+    br__vectors_are_wide &= _i;
     struct random random = {1};
     char bytes[64];
     unsigned differences = 0;
@@ -29,6 +48,7 @@ START_TEST(vector_and_portable_forms_agree_on_every_byte_in_every_place) {
 END_TEST
 
 START_TEST(bit_tricks_agree_with_counting) {
+    bool is_wide = br__vectors_are_wide && _i;
     struct random random = {2};
     unsigned differences = 0;
     for (int round = 0; round < 5000; round++) {
@@ -41,14 +61,15 @@ START_TEST(bit_tricks_agree_with_counting) {
             bits |= (uint64_t)is_set << i;
             parity |= (uint64_t)(count % 2) << i;
         }
-        differences += br__bits_count(bits) != count || br__bits_parity(bits) != parity ||
-                       (bits && br__bits_first(bits) != first);
+        differences += br__block_count(is_wide, bits) != count ||
+                       br__block_parity(is_wide, bits) != parity ||
+                       (bits && br__block_first(is_wide, bits) != first);
     }
     ck_assert_uint_eq(differences, 0);
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_test(tests, vector_and_portable_forms_agree_on_every_byte_in_every_place);
-    tcase_add_test(tests, bit_tricks_agree_with_counting);
+    tcase_add_loop_test(tests, all_forms_agree_on_every_byte_in_every_place, 0, 2);
+    tcase_add_loop_test(tests, bit_tricks_agree_with_counting, 0, 2);
 }

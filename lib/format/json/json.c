@@ -2,6 +2,7 @@
  * One state machine, with a label for each place in the grammar, so that each has its own branch
  * history. It is compiled four times: with and without a tree, for documents and for lines. It
  * never tests for the end of the text: the zero after it fits no rule, and stops it like any fault.
+ * It crosses strings by the list that json_stops.c makes.
  */
 #include "format/json/json.h"
 
@@ -28,37 +29,54 @@ BR_ALWAYS_INLINE unsigned non_digits(const char *p) {
     return br__vector_below(p, '0') | ~br__vector_below(p, '9' + 1);
 }
 
-/* `known` is what non_digits() gave for `base`, which often covers these digits as well. */
-BR_ALWAYS_INLINE const char *skip_digits(const char *p, const char *base, unsigned known) {
-    size_t at = (size_t)(p - base);
-    if (BR_LIKELY(at < BR_VECTOR && (at += br__bits_first(known >> at)) < BR_VECTOR))
-        return base + at;
-    for (p = base + at;; p += BR_VECTOR) {
-        unsigned count = br__bits_first(non_digits(p));
+/*
+ * The end of the digits at `p`. *ends starts as what non_digits() gave for `number`, which mostly
+ * covers all of its parts. It loses a bit for each sign, point or letter that has been passed.
+ */
+BR_ALWAYS_INLINE const char *skip_digits(const char *p, const char *number, unsigned *ends) {
+    unsigned count = br__bits_first(*ends);
+    *ends &= *ends - 1;
+    if (BR_LIKELY(count < BR_VECTOR))
+        return number + count;
+    for (p = BR_MAX(p, number + BR_VECTOR);; p += BR_VECTOR) {
+        count = br__bits_first(non_digits(p));
         if (count < BR_VECTOR)
             return p + count;
     }
 }
 
+/* One test for both bytes, since zeros come at random. */
+BR_ALWAYS_INLINE bool has_leading_zero(const char *p) {
+    return ((unsigned char)(p[0] ^ '0') << 8 | (unsigned char)(p[1] ^ '0')) < 10;
+}
+
 /* Moves *at past a number and gives its flags, or gives -1 with *at on the byte at fault. */
 BR_ALWAYS_INLINE int scan_number(const char **at) {
-    const char *p = *at + (**at == '-');
-    unsigned known = non_digits(*at);
+    unsigned has_minus = **at == '-';
+    const char *number = *at, *first = number + has_minus;
+    unsigned ends = non_digits(number) - has_minus;
     int flags = BR_DIGITS_ONLY;
-    if (BR_UNLIKELY(!is_digit(*p)))
+    const char *p = skip_digits(first, number, &ends);
+    if (BR_UNLIKELY(p == first))
         goto fault;
-    p = *p == '0' ? p + 1 : skip_digits(p, *at, known);
+    /* A leading zero is the whole number, and the caller stumbles on the next digit. */
+    if (BR_UNLIKELY(has_leading_zero(first))) {
+        *at = first + 1;
+        return flags;
+    }
     if (*p == '.') {
         if (BR_UNLIKELY(!is_digit(*++p)))
             goto fault;
-        p = skip_digits(p, *at, known);
+        p = skip_digits(p, number, &ends);
         flags = 0;
     }
     if (BR_UNLIKELY((*p | 0x20) == 'e')) {
-        p += 1 + (p[1] == '+' || p[1] == '-');
+        unsigned has_sign = p[1] == '+' || p[1] == '-';
+        ends &= ends - has_sign;
+        p += 1 + has_sign;
         if (!is_digit(*p))
             goto fault;
-        p = skip_digits(p, *at, known);
+        p = skip_digits(p, number, &ends);
         flags = 0;
     }
     *at = p;
@@ -83,66 +101,38 @@ static int32_t read_hex4(const char *p) {
 static const char unescaped[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
                                     ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
 
-/* Of the 16 bytes, those that end a run of plain text: quotes, backslashes and controls. */
-BR_ALWAYS_INLINE unsigned run_ends(const char *p) {
-    return br__vector_string_stops(p) & ~br__vector_below(p, 0);
-}
-
-/* Much text outside ASCII is quicker to check in one go than character by character. */
-__attribute__((noinline)) static const char *skip_run(const char *start) {
-    const char *p = start;
-    while (!run_ends(p))
-        p += BR_VECTOR;
-    return start + br__utf8_valid_prefix(start, (size_t)(p - start) + br__bits_first(run_ends(p)));
-}
-
-/* Gives the closing quote or, if that is not what it points at, the byte at fault. */
-BR_ALWAYS_INLINE const char *scan_string(const char *p, bool *has_escapes) {
-    for (;;) {
-        unsigned stops = br__vector_string_stops(p);
-        if (!stops) {
-            p += BR_VECTOR;
-            continue;
-        }
-        p += br__bits_first(stops);
-        if (BR_LIKELY(*p == '"'))
-            return p;
-        if (*p == '\\') {
-            *has_escapes = true;
-            if (unescaped[(unsigned char)p[1]])
-                p += 2;
-            else if (p[1] == 'u' && read_hex4(p + 2) >= 0)
-                p += 6;
-            else
-                return p;
-            continue;
-        }
-        do {
-            size_t size = br__utf8_sequence(p, 4);
-            if (!size)
-                return p;
-            p += size;
-        } while (*p & 0x80);
-        if (!(run_ends(p) | run_ends(p + BR_VECTOR)) && br__vector_below(p, 0))
-            p = skip_run(p);
-    }
+/* The length of the escape at `p`, or 0 if it is none. */
+BR_ALWAYS_INLINE size_t escape_length(const char *p) {
+    if (unescaped[(unsigned char)p[1]])
+        return 2;
+    return p[1] == 'u' && read_hex4(p + 2) >= 0 ? 6 : 0;
 }
 
 /*
- * Keys repeat, so a branch for each byte is predicted, and the scan runs ahead instead of waiting
- * for a vector's answer. Stops at any byte that is not plainly part of a name.
+ * Gives the closing quote or, if that is not what it points at, the byte at fault. *next is the
+ * place in the list of stops.
  */
-BR_ALWAYS_INLINE const char *skip_name(const char *p) {
-    /* '1' for the ASCII characters that stand for themselves in a string. */
-    static const char plain[256] = "00000000000000000000000000000000"
-                                   "11011111111111111111111111111111"
-                                   "11111111111111111111111111110111"
-                                   "11111111111111111111111111111111";
-#pragma GCC unroll 12
-    for (int i = 0; i < 12; i++)
-        if (plain[(unsigned char)p[i]] != '1')
-            return p + i;
-    return p + 12;
+BR_ALWAYS_INLINE const char *scan_string(const char *p, struct br_json_stops *stops,
+                                         const char *const **next, bool *has_escapes) {
+    for (;;) {
+        const char *stop = *(*next)++;
+        if (BR_LIKELY(*stop == '"'))
+            return stop;
+        if (*stop == '\\') {
+            size_t length = escape_length(stop);
+            if (!length)
+                return stop;
+            *has_escapes = true;
+            p = stop + length;
+        } else if (stop == br__json_no_more_stops) {
+            p = BR_MAX(p, stops->covered);
+            if (!br__json_stops_find(stops, p))
+                return p;
+            *next = stops->list;
+        } else {
+            return stop;
+        }
+    }
 }
 
 static bool decode_escapes(struct br_value *value, struct br_arena *strings) {
@@ -197,13 +187,11 @@ static bool decode_escapes(struct br_value *value, struct br_arena *strings) {
                                     .flags = (uint8_t)(node_flags)};                               \
     } while (0)
 
-#define STRING(is_key)                                                                             \
+#define STRING()                                                                                   \
     do {                                                                                           \
         bool has_escapes = false;                                                                  \
         token = p;                                                                                 \
-        p = (is_key) ? skip_name(p + 1) : p + 1;                                                   \
-        if (!(is_key) || *p != '"')                                                                \
-            p = scan_string(p, &has_escapes);                                                      \
+        p = scan_string(p + 1, &scan->stops, &next_stop, &has_escapes);                            \
         if (BR_UNLIKELY(*p != '"'))                                                                \
             FAIL(BR_JSON_IN_STRING);                                                               \
         ADD(BR_STRING, 0, token + 1, p - token - 1);                                               \
@@ -228,6 +216,9 @@ BR_ALWAYS_INLINE void run(struct br_json_scan *restrict scan, const char *text, 
     uint32_t members = 0;
     struct br_value *node = NULL, *nodes_end = NULL;
     char closer = 0;
+    if (!is_line || !resume)
+        br__json_stops_begin(&scan->stops, text, end);
+    const char *const *next_stop = scan->stops.next;
     scan->closers[0] = 0;
     if (tree) {
         br__tree_clear(tree);
@@ -236,7 +227,7 @@ BR_ALWAYS_INLINE void run(struct br_json_scan *restrict scan, const char *text, 
         node = tree->values;
         nodes_end = node + tree->capacity;
     }
-    if (resume) {
+    if (resume && !is_line) {
         depth = comma_depth = scan->comma_depth;
         closer = scan->closers[depth];
         if (*p == ',')
@@ -246,7 +237,7 @@ BR_ALWAYS_INLINE void run(struct br_json_scan *restrict scan, const char *text, 
 value:
     token = p = skip_space(p, is_line);
     if (*p == '"') {
-        STRING(false);
+        STRING();
     } else if (*p >= '-' && *p <= '9') { /* one test, since signs come at random */
         int flags = scan_number(&p);
         if (BR_UNLIKELY(flags < 0))
@@ -310,7 +301,7 @@ key:
     p = skip_space(p, is_line);
     if (BR_UNLIKELY(*p != '"'))
         FAIL(BR_JSON_WANT_KEY);
-    STRING(true);
+    STRING();
     if (BR_UNLIKELY(*p != ':') && *(p = skip_space(p, is_line)) != ':')
         FAIL(BR_JSON_WANT_COLON);
     p++;
@@ -319,6 +310,7 @@ key:
 out:
     if (tree)
         tree->count = scan->fault ? 0 : (size_t)(node - tree->values);
+    scan->stops.next = next_stop;
     scan->at = p;
     scan->token = token;
     scan->depth = depth;
@@ -335,11 +327,12 @@ __attribute__((nonnull)) void br__json_parse(struct br_json_scan *scan, const ch
     run(scan, text, end, tree, false, false);
 }
 
-void br__json_scan_line(struct br_json_scan *scan, const char *text, const char *end) {
-    run(scan, text, end, NULL, true, false);
+void br__json_scan_line(struct br_json_scan *scan, const char *text, const char *end, bool resume) {
+    run(scan, text, end, NULL, true, resume);
 }
 
 __attribute__((nonnull)) void br__json_parse_line(struct br_json_scan *scan, const char *text,
-                                                  const char *end, struct br_tree *tree) {
-    run(scan, text, end, tree, true, false);
+                                                  const char *end, struct br_tree *tree,
+                                                  bool resume) {
+    run(scan, text, end, tree, true, resume);
 }

@@ -2,6 +2,7 @@
 #ifndef BR_FORMAT_JSON_JSON_H
 #define BR_FORMAT_JSON_JSON_H
 
+#include "format/json/json_stops.h"
 #include "format/reading.h"
 
 enum br_json_fault {
@@ -37,6 +38,7 @@ struct br_json_scan {
         uint32_t offset, node;
         uint64_t line;
     } levels[BR_MAX_DEPTH + 1];
+    struct br_json_stops stops;
 };
 
 /* Each text is followed by BR_PADDING bytes that may be read; a document's are zero. */
@@ -48,10 +50,13 @@ void br__json_scan(struct br_json_scan *scan, const char *text, const char *end,
 void br__json_parse(struct br_json_scan *scan, const char *text, const char *end,
                     struct br_tree *tree);
 
-/** The same two for one line, which ends at an LF, a CR or `end`. */
-void br__json_scan_line(struct br_json_scan *scan, const char *text, const char *end);
+/**
+ * The same two for one line, which ends at an LF, a CR or `end`. With `resume`, it follows the line
+ * that `scan` has just found to be fine.
+ */
+void br__json_scan_line(struct br_json_scan *scan, const char *text, const char *end, bool resume);
 void br__json_parse_line(struct br_json_scan *scan, const char *text, const char *end,
-                         struct br_tree *tree);
+                         struct br_tree *tree, bool resume);
 
 /** Adds the problem for a failed scan of the text from the reading's `origin` to `end`. */
 void br__json_explain(const struct br_json_scan *scan, struct br_reading *reading, const char *end,

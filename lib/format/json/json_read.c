@@ -136,11 +136,11 @@ static void take_line(struct br_reading *reading, const struct br_json_scan *sca
 }
 
 BR_ALWAYS_INLINE void scan_line(struct br_reading *reading, struct br_json_scan *scan,
-                                const char *end) {
+                                const char *end, bool resume) {
     if (br__reading_wants_values(reading))
-        br__json_parse_line(scan, reading->origin, end, &reading->scratch->tree);
+        br__json_parse_line(scan, reading->origin, end, &reading->scratch->tree, resume);
     else
-        br__json_scan_line(scan, reading->origin, end);
+        br__json_scan_line(scan, reading->origin, end, resume);
 }
 
 /* Files that were joined leave their byte order marks at the starts of lines. */
@@ -150,7 +150,7 @@ BR_COLD static void scan_after_marks(struct br_reading *reading, struct br_json_
     while (br__utf8_bom_length(reading->origin, (size_t)(end - reading->origin)))
         reading->origin += strlen(BR_UTF8_BOM);
     if (reading->origin > line)
-        scan_line(reading, scan, end);
+        scan_line(reading, scan, end, false);
 }
 
 static size_t scan_lines(const struct br_record_format *format, struct br_reading *reading,
@@ -161,7 +161,7 @@ static size_t scan_lines(const struct br_record_format *format, struct br_readin
     size_t limit = br__reading_record_limit(reading);
     while (line < block->text + block->stop) {
         reading->origin = line;
-        scan_line(reading, &scan, end);
+        scan_line(reading, &scan, end, line > block->text && !scan.fault);
         const char *line_end = scan.at;
         line = BR_LIKELY(*line_end == '\n')
                    ? line_end + 1

@@ -39,7 +39,7 @@ static const struct br_value *parse(struct br_pairing *pairing, const char *text
     struct br_json_scan scan;
     br__tree_clear(&pairing->tree);
     if (is_line)
-        br__json_parse_line(&scan, text, end, &pairing->tree);
+        br__json_parse_line(&scan, text, end, &pairing->tree, false);
     else
         br__json_parse(&scan, text, end, &pairing->tree);
     pairing->failed |= scan.fault == BR_JSON_NO_MEMORY;
