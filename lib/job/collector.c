@@ -22,7 +22,8 @@ struct br_error *br__collector_open(struct br_collector *collector, struct br_ru
     summary->reports = config->reports;
     summary->moves_sources = config->sources.moves && config->sources.cuts_records;
     summary->started = time(NULL);
-    return br__lists_init(&collector->lists, &config->lists);
+    struct br_error *err = br__lists_init(&collector->lists, &config->lists);
+    return err ? err : br__unused_picks_init(&collector->unused_picks, config->lists.picks);
 }
 
 struct br_error *br__collector_probe(struct br_collector *collector) {
@@ -38,6 +39,8 @@ struct br_error *br__collector_probe(struct br_collector *collector) {
 static void count(struct br_collector *collector, const struct br_outcome *outcome) {
     struct br_summary *summary = &collector->record.summary;
     summary->resumed += outcome->resumed;
+    if (outcome->picked)
+        br__unused_picks_cross_off(&collector->unused_picks, outcome->picked);
     if (outcome->error) {
         summary->failed++;
         summary->codes[outcome->error->code]++;
@@ -154,4 +157,5 @@ void br__collector_release(struct br_collector *collector) {
     br__spool_release(&collector->record.outcomes);
     br__buf_release(&collector->entry);
     br__lists_release(&collector->lists);
+    br__unused_picks_release(&collector->unused_picks);
 }

@@ -3,6 +3,7 @@
 #define BR_JOB_COLLECTOR_H
 
 #include "config/config.h"
+#include "job/unused_picks.h"
 #include "report/extensions.h"
 #include "report/lists.h"
 #include "report/report.h"
@@ -20,6 +21,7 @@ struct br_collector {
     struct br_buf entry; /* of an item that no worker has rendered */
     struct br_lists lists;
     struct br_extensions unchecked;
+    struct br_unused_picks unused_picks;
 };
 
 /** `run` is borrowed. */

@@ -171,6 +171,8 @@ static void on_precount_over(struct br_promise *settled, void *user) {
         job->fault = refuse_empty(summary->skipped);
     else if (expects_items)
         br__filter_tell_of_unused_globs(&config->sources.filter, &config->callbacks);
+    if (summary->good && !config->dry_run)
+        br__unused_picks_tell(&job->collector.unused_picks, &config->callbacks);
     if (config->dry_run)
         finish(job, NULL);
     else

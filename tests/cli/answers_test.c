@@ -103,6 +103,22 @@ START_TEST(a_run_that_stops_leaves_the_old_results) {
 }
 END_TEST
 
+START_TEST(a_pick_that_no_item_has_gets_a_notice) {
+    write_file("in/a.json", "{\"all\": {\"id\": 1}}");
+    write_file("in/b.json", "{\"rare\": null}");
+    const char *picks = "--pick all=/all --pick id=/id --pick rare=/rare";
+    for (int night = 0; night < 2; night++) {
+        struct run run = sh("batchrun in --resume %s -- cat", picks);
+        assert_status(run, 0);
+        assert_contains(run.err, "no item has a value for --pick 'id=/id'");
+        assert_lacks(run.err, "all=");
+        assert_lacks(run.err, "rare=");
+    }
+    assert_lacks(sh("batchrun in --dry-run %s -- cat", picks).err, "--pick");
+    assert_lacks(sh("batchrun in %s -- false", picks).err, "--pick");
+}
+END_TEST
+
 START_TEST(picked_values_survive_a_merge) {
     struct server *server = server_start();
     script(server, "/", {.body = "{\"v\": {\"x\": 1}}"});
@@ -141,6 +157,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_results_are_whole_after_resuming_and_run_no_formula);
     tcase_add_test(tests, results_as_lines_keep_types_and_text);
     tcase_add_test(tests, a_run_that_stops_leaves_the_old_results);
+    tcase_add_test(tests, a_pick_that_no_item_has_gets_a_notice);
     tcase_add_test(tests, picked_values_survive_a_merge);
     tcase_add_test(tests, a_lookup_is_retried_resumed_and_repeated_like_a_fetch);
 }
