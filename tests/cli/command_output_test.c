@@ -104,6 +104,21 @@ START_TEST(outputs_below_the_source_are_not_tomorrows_items) {
 }
 END_TEST
 
+START_TEST(an_output_beside_its_source_is_not_converted_onto_itself) {
+    write_file("in/a.txt", "x");
+    const char *command = "batchrun in --output '{.}.b64' --resume --shell 'base64 {} >{out}'";
+    assert_status(sh("%s", command), 0);
+    write_file("in/a.txt", "new");
+    struct run run = sh("%s", command);
+    assert_field(report(), "failed.*.item", "in/a.b64");
+    assert_contains(run.err, "--exclude");
+    ck_assert_str_eq(read_file("in/a.b64", NULL), "bmV3\n");
+    assert_status(sh("%s --exclude '*.b64'", command), 0);
+    assert_status(sh("batchrun in/a.b64 --output {} --shell 'base64 -d {} >{out}'"), 0);
+    ck_assert_str_eq(read_file("in/a.b64", NULL), "new");
+}
+END_TEST
+
 START_TEST(a_file_that_is_replaced_stays_private) {
     write_file("in/a", "2\n1\n");
     assert_status(sh("chmod 600 in/a; batchrun in --output {} --shell 'sort {} >{out}'"), 0);
@@ -164,6 +179,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_resumed_run_makes_what_is_gone_or_out_of_date);
     tcase_add_loop_test(tests, records_and_words_depend_on_files_too, 0, 2);
     tcase_add_test(tests, outputs_below_the_source_are_not_tomorrows_items);
+    tcase_add_test(tests, an_output_beside_its_source_is_not_converted_onto_itself);
     tcase_add_test(tests, a_file_that_is_replaced_stays_private);
     tcase_add_test(tests, a_field_cannot_lead_the_output_elsewhere);
     tcase_add_test(tests, a_dry_run_makes_nothing_and_can_be_pasted);

@@ -38,6 +38,19 @@ static struct br_error *check_name(const char *path, const char *template, bool 
     return NULL;
 }
 
+/*
+ * Under "{.}.webp", last night's a.webp would be converted onto itself, and would take the name
+ * from a.png. A template that ends in a placeholder, such as "{}", does mean to replace its item.
+ */
+static struct br_error *refuse_earlier_output(const char *path, const char *template,
+                                              const char *name) {
+    if (template[strlen(template) - 1] == '}' || hash_path(path) != hash_path(name))
+        return NULL;
+    return br_error_new(BR_TEMPLATE,
+                        "it would be its own output, so an earlier run may have made it; leave it "
+                        "out with --exclude, or replace files in place with --output '{}'");
+}
+
 static void name_output(const char *template, struct br_item *item) {
     bool is_record = item->kind == BR_ITEM_RECORD;
     /* The name goes into reports, so it is made without the secrets of a URL. */
@@ -47,6 +60,8 @@ static void name_output(const char *template, struct br_item *item) {
         br__template_fill(&path, template, &subject, is_record ? BR_IN_PATH : BR_IN_WORD);
     if (!err)
         err = check_name(br__buf_text(&path), template, is_record);
+    if (!err && !is_record)
+        err = refuse_earlier_output(br__buf_text(&path), template, item->name);
     if (err)
         br__item_fail(item, err);
     else
