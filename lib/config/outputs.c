@@ -156,13 +156,24 @@ static struct br_error *name_journal(struct br_config *config,
     return err;
 }
 
+/* Two options may name the same folder. */
+static struct br_error *own_folder(struct br_config *config, const char *path) {
+    if (strstr(path, "{date}") || strstr(path, "{time}"))
+        return br_error_new(BR_USAGE,
+                            "{date} and {time} are filled in only in the name of a report, list or "
+                            "trace, not in the folder '%s'",
+                            path);
+    if (br__own_paths_role(&config->own, path, true) == BR_OWN_OUTPUT)
+        return NULL;
+    return br__own_paths_add(&config->own, path, BR_OWN_OUTPUT);
+}
+
 static struct br_error *own_folders(struct br_config *config,
                                     const struct br_job_options *options) {
     const char *const folders[] = {options->move_good, options->move_failed, options->save};
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < BR_COUNT(folders); i++)
-        if (folders[i] && br__own_paths_role(&config->own, folders[i], true) != BR_OWN_OUTPUT)
-            err = br__own_paths_add(&config->own, folders[i], BR_OWN_OUTPUT);
+        err = folders[i] ? own_folder(config, folders[i]) : NULL;
     return err;
 }
 

@@ -92,6 +92,7 @@ static const struct {
     {"move-good = 7", "expected text"},
     {"include = ['a',\n['b']]", "j.toml:3: include: expected text"},
     {"command = 'gzip {}'", "expected a list of words"},
+    {"move-good = 'done/{date}'", "not in the folder 'done/{date}'"},
     {"job-file = 'x'", "only on the command line"},
     {"timeout = 30s", "j.toml:2: "},
     {"key = \"a\\u0000\"", "NUL"},
