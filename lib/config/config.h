@@ -30,7 +30,7 @@ struct br_config {
     struct br_save_settings save;
     struct br_command_settings command;
     struct br_code_settings code;
-    uint64_t depends; /**< For the journal. */
+    uint64_t depends; /**< A hash of the --depends files, for the journal's settings. */
     struct br_group_settings groups;
     struct br_reshape_settings reshape;
     struct br_post_settings post;
@@ -63,6 +63,11 @@ const char *br__config_copy(struct br_config *config, const char *text);
 struct br_strings br__config_copy_all(struct br_config *config, struct br_strings texts);
 BR_PRINTF(2, 3) const char *br__config_printf(struct br_config *config, const char *format, ...);
 
+/** Whether a request with this method, in upper case, undoes the one before it. */
+static inline bool br__method_overwrites(const char *method) {
+    return strcmp(method, "PUT") == 0 || strcmp(method, "DELETE") == 0;
+}
+
 /** Sets `web`, and `post` if the job posts. */
 struct br_error *br__config_load_web(struct br_config *config,
                                      const struct br_job_options *options);
@@ -76,7 +81,7 @@ struct br_error *br__config_set_sending(struct br_config *config,
 struct br_error *br__config_load_code(struct br_config *config,
                                       const struct br_job_options *options);
 
-/** After that: sets `reshape`, and what `post` says of bodies and replies. */
+/** Once `web` is loaded: sets `reshape`, and what `post` says of bodies and replies. */
 struct br_error *br__config_load_body(struct br_config *config,
                                       const struct br_job_options *options);
 

@@ -57,7 +57,10 @@ static bool is_junk(const char *name) {
     return *name == '.' && (name[1] == '_' || br__fs_is_unique_name(name));
 }
 
-/* A ".*" or "*" must not lead into a repository's own files, so only the very name does. */
+/*
+ * A glob such as ".*" must not lead into a repository's own files. One that spells out ".git" is
+ * told from those by not matching a name that differs in one letter.
+ */
 static bool is_git_asked_for(const struct br_filter *filter, struct br_glob_path path) {
     return is_asked_for(filter, ".git", path) && !is_asked_for(filter, ".gi_", path);
 }
@@ -122,8 +125,8 @@ static bool is_too_young(const struct br_filter *filter, const char *path) {
     if (!filter->min_age_ms || stat(path, &status) < 0)
         return false;
     /*
-     * A copy that keeps old times shows its work only in the change time, but `touch -d` sets that
-     * too, so it only stands in for a time in the future, which would never grow old.
+     * The age is that of the last write. A time in the future would never grow old, so then the
+     * change time counts. It cannot count always, since chmod and `touch -d` set it too.
      */
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -164,8 +167,7 @@ static bool is_mac_metadata(const char *name) {
 
 bool br__filter_takes_member(const struct br_filter *filter, struct br_glob_path path,
                              struct br_glob_path item) {
-    /* --include has chosen the archive, and so all of it. So has a schema's glob that matches it.
-     */
+    /* An archive that --include or a schema's glob has chosen is taken with all its members. */
     static const struct br_rules none;
     struct br_filter for_members = *filter;
     for_members.include = none;

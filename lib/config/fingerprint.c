@@ -52,7 +52,8 @@ static uint64_t hash_action(const struct br_action_fingerprint *action, unsigned
 
 uint64_t br__fingerprint_action(const struct br_action_fingerprint *action, unsigned shards) {
     uint64_t hash = br__hash_text(hash_action(action, shards), action->save_folder);
-    /* Files of one folder are known in another way than others, and would be sent again. */
+    /* The files of a lone folder are known by their path below it, so a second source renames them.
+     */
     return action->posts_files ? br__hash_number(hash, action->from_one_folder) : hash;
 }
 

@@ -6,22 +6,28 @@
 
 #include "base/path.h"
 
+/* The folder is the first `length` bytes of `path`. */
+static bool resolve_folder(struct br_locator *locator, const char *path, size_t length) {
+    struct br_buf *folder = &locator->folder, *place = &locator->place;
+    br__buf_clear(folder);
+    br__buf_clear(place);
+    br__buf_add(folder, path, length);
+    char *resolved = br__path_resolve(length ? br__buf_text(folder) : ".");
+    if (resolved && !folder->failed)
+        br__buf_add_text(place, resolved);
+    free(resolved);
+    locator->resolved_length = place->length;
+    return place->length;
+}
+
 const char *br__locator_place(struct br_locator *locator, const char *path) {
     const char *base = br__path_base(path);
     size_t length = (size_t)(base - path);
-    struct br_buf *folder = &locator->folder, *place = &locator->place;
-    if (!locator->resolved_length || folder->length != length ||
-        (length && memcmp(folder->data, path, length) != 0)) {
-        br__buf_clear(folder);
-        br__buf_clear(place);
-        br__buf_add(folder, path, length);
-        char *resolved = br__path_resolve(length ? br__buf_text(folder) : ".");
-        if (resolved && !folder->failed)
-            br__buf_add_text(place, resolved);
-        free(resolved);
-        if (!(locator->resolved_length = place->length))
-            return NULL;
-    }
+    struct br_buf *place = &locator->place;
+    bool is_known = locator->resolved_length && locator->folder.length == length &&
+                    (!length || memcmp(locator->folder.data, path, length) == 0);
+    if (!is_known && !resolve_folder(locator, path, length))
+        return NULL;
     place->length = locator->resolved_length;
     br__path_add(place, base);
     return place->failed ? NULL : br__buf_text(place);

@@ -1,5 +1,4 @@
-/* What a name on the command line is. A shell glob can give a great many, so each is looked at
- * once. */
+/* What each name on the command line is. It is found out once, as a shell glob can give many. */
 #ifndef BR_CONFIG_NAMED_H
 #define BR_CONFIG_NAMED_H
 

@@ -30,8 +30,8 @@ struct br_error *br__own_paths_add(struct br_own_paths *paths, const char *path,
     if (strcmp(path, "-") == 0)
         return NULL;
     enum br_own_role taken = br__own_paths_role(paths, path, true);
-    if (taken != BR_NOT_OWN && !is_earlier(taken) &&
-        (taken != BR_OWN_SETTING || role != BR_OWN_SETTING))
+    bool is_only_read = taken == BR_OWN_SETTING && role == BR_OWN_SETTING;
+    if (taken != BR_NOT_OWN && !is_earlier(taken) && !is_only_read)
         return br_error_new(BR_USAGE, "'%s' is named for two purposes, and would be overwritten",
                             path);
 
@@ -89,6 +89,7 @@ enum br_own_role br__own_paths_role(const struct br_own_paths *paths, const char
         return BR_OWN_DEFAULT_OUTPUT;
     char *resolved = NULL;
     enum br_own_role role = BR_NOT_OWN;
+    /* Today's output also matches the pattern of earlier ones, and its own role wins. */
     for (const struct br_own_path *own = paths->first; own && (!role || is_earlier(role));
          own = own->next) {
         if (!may_be_link && !is_same(own, own->base, base) && !is_same(own, own->given_base, base))

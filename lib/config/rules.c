@@ -74,10 +74,11 @@ const char *br__rules_plain_value(const struct br_rules *rules) {
 }
 
 void br__rules_note_matches(const struct br_rules *rules, struct br_glob_path path) {
-    for (struct br_rule *rule = rules->all; rules->with_glob && rule < rules->all + rules->count;
-         rule++)
-        if (!rule->has_matched && br__rule_applies(rule, path))
-            rule->has_matched = true;
+    if (!rules->with_glob)
+        return;
+    for (size_t i = 0; i < rules->count; i++)
+        if (!rules->all[i].has_matched && br__rule_applies(&rules->all[i], path))
+            rules->all[i].has_matched = true;
 }
 
 void br__rules_release(struct br_rules *rules) {

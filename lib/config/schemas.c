@@ -43,8 +43,8 @@ static const char *file_of(const struct br_loaded_schema *loaded, size_t index) 
 
 const char *br__schemas_file(const struct br_schemas *schemas, size_t index) {
     for (size_t i = 0; i < schemas->rules.count; i++)
-        for (size_t file = 0; file_of(&schemas->loaded[i], file); file++)
-            if (!index--)
+        for (size_t file = 0; file_of(&schemas->loaded[i], file); file++, index--)
+            if (index == 0)
                 return file_of(&schemas->loaded[i], file);
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/hash.h"
+#include "base/placeholder.h"
 #include "config/config.h"
 #include "config/notes.h"
 #include "http/library.h"
@@ -55,13 +56,21 @@ static uint64_t hash_key_fields(const struct br_key_fields *key) {
     return hash;
 }
 
-/* These come from a record's name or place, and all others from its values. */
-static bool is_name_placeholder(const char *text) {
-    static const char *const names[] = {"{.}", "{/}", "{//}", "{/.}", "{#}"};
-    for (size_t i = 0; i < BR_COUNT(names); i++)
-        if (strncmp(text, names[i], strlen(names[i])) == 0)
-            return true;
-    return false;
+/* Whether the placeholder at `brace` comes from a record's name or place, not from its values. */
+static bool is_name_placeholder(const char *brace) {
+    size_t length = strcspn(brace + 1, "}");
+    if (!brace[1 + length])
+        return false;
+    switch (br__placeholder_kind(brace + 1, length)) {
+    case BR_PIECE_STEM:
+    case BR_PIECE_BASE:
+    case BR_PIECE_FOLDER:
+    case BR_PIECE_BASE_STEM:
+    case BR_PIECE_NUMBER:
+        return true;
+    default:
+        return false;
+    }
 }
 
 static void set_address(struct br_config *config) {
@@ -76,32 +85,44 @@ static void set_address(struct br_config *config) {
     }
 }
 
-struct br_error *br__config_set_sending(struct br_config *config,
-                                        const struct br_job_options *options) {
-    struct br_journal_settings *journal = &config->journal;
-    const char *method = config->post.method;
+static struct br_policy choose_policy(const struct br_post_settings *post,
+                                      const struct br_job_options *options) {
     /* A later run makes other batches, whose keys the server has not seen. */
-    bool repeats_safely =
-        config->post.repeats_safely && !(options->batch && options->idempotency_key);
-    journal->policy = (struct br_policy){.resend = options->resend,
-                                         .repeats_safely = repeats_safely,
-                                         .repeats = options->repeats,
-                                         .updates = strcmp(method, "POST") != 0,
-                                         .overwrites = strcmp(method, "PUT") == 0 ||
-                                                       strcmp(method, "DELETE") == 0};
-    set_address(config);
+    bool has_new_keys = options->batch && options->idempotency_key;
+    return (struct br_policy){.resend = options->resend,
+                              .repeats_safely = post->repeats_safely && !has_new_keys,
+                              .repeats = options->repeats,
+                              .updates = strcmp(post->method, "POST") != 0,
+                              .overwrites = br__method_overwrites(post->method)};
+}
+
+static void set_hashes(struct br_config *config) {
+    struct br_journal_settings *journal = &config->journal;
     struct br_buf url = {0};
     br__url_add_without_credentials(&url, config->post.url);
     journal->destination = hash_destination(br__buf_text(&url));
     journal->manner = hash_manner(config, br__buf_text(&url));
+    journal->key_fields = hash_key_fields(&config->reader.key);
     config->is_out_of_memory |= url.failed;
     br__buf_release(&url);
-    journal->key_fields = hash_key_fields(&config->reader.key);
+}
+
+/* Whether two requests to one address may be about the same thing, so that the later must win. */
+static bool needs_order(const struct br_journal_settings *journal) {
+    if (journal->address_varies)
+        return journal->policy.updates;
+    return journal->policy.overwrites && !journal->key_fields;
+}
+
+struct br_error *br__config_set_sending(struct br_config *config,
+                                        const struct br_job_options *options) {
+    struct br_journal_settings *journal = &config->journal;
+    journal->policy = choose_policy(&config->post, options);
+    set_address(config);
+    set_hashes(config);
     journal->address_varies =
         config->sources.address.has_fields || config->sources.address.has_names;
-    journal->keeps_order = journal->address_varies
-                               ? journal->policy.updates
-                               : journal->policy.overwrites && !journal->key_fields;
+    journal->keeps_order = needs_order(journal);
     journal->sends_nothing = options->stored;
     if (!options->records)
         journal->shard_rule = BR_SHARD_BY_FILE;

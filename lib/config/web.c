@@ -13,15 +13,21 @@ enum { DEFAULT_RETRIES = 3 };
 /* Without a limit, an endless body would fill the temporary folder. */
 #define LARGEST_UNSAVED (1 * BR_GIB)
 
+static struct br_error *read_header_file(struct br_config *config, const char *path,
+                                         struct br_headers *headers) {
+    struct br_error *err = br__headers_load(headers, path);
+    return err ? err : br__own_paths_add(&config->own, path, BR_OWN_SETTING);
+}
+
 static struct br_error *read_headers(struct br_config *config, const struct br_strings *given,
                                      struct br_headers *headers) {
     struct br_error *err = NULL;
     for (size_t i = 0; !err && i < given->count; i++) {
         const char *text = given->items[i];
-        if (*text != '@')
+        if (*text == '@')
+            err = read_header_file(config, text + 1, headers);
+        else
             err = br__headers_add(headers, text, strlen(text));
-        else if (!(err = br__headers_load(headers, text + 1)))
-            err = br__own_paths_add(&config->own, text + 1, BR_OWN_SETTING);
     }
     return err;
 }
@@ -70,8 +76,7 @@ static void set_post(struct br_config *config, const struct br_job_options *opti
         .expect = br__config_copy_all(config, options->expect),
         .has_fields = options->records,
         .sends_key = options->idempotency_key,
-        .repeats_safely =
-            options->idempotency_key || strcmp(method, "PUT") == 0 || strcmp(method, "DELETE") == 0,
+        .repeats_safely = options->idempotency_key || br__method_overwrites(method),
         .dry_run = options->dry_run,
     };
 }
@@ -144,10 +149,7 @@ static struct br_error *read_page_rule(struct br_config *config,
         BR_USAGE, "--page takes NAME=/pointer, NAME=last:/pointer, NAME=number or NAME=offset");
 }
 
-struct br_error *br__config_load_web(struct br_config *config,
-                                     const struct br_job_options *options) {
-    struct br_web_settings *web = &config->web;
-    web->is_traced = options->trace;
+static void set_limits(struct br_web_settings *web, const struct br_job_options *options) {
     web->retry.retries = options->has_retries ? options->retries : DEFAULT_RETRIES;
     web->retry.backoff = BR_BACKOFF_DEFAULT;
     if (options->retry_delay_ms)
@@ -160,6 +162,13 @@ struct br_error *br__config_load_web(struct br_config *config,
     web->http.interval_ns = options->interval_ns;
     web->http.retry_delay_ms = web->retry.backoff.base_ms;
     web->http.timeout_ms = options->timeout_ms;
+}
+
+struct br_error *br__config_load_web(struct br_config *config,
+                                     const struct br_job_options *options) {
+    struct br_web_settings *web = &config->web;
+    set_limits(web, options);
+    web->is_traced = options->trace;
     web->http.insecure = options->insecure;
     web->http.stand_ins = copy_secrets(config, options->secrets);
     if (options->post || options->get)

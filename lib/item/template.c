@@ -10,18 +10,6 @@
 
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 
-static const char *const spellings[] = {
-    [BR_PIECE_ITEM] = "",
-    [BR_PIECE_STEM] = ".",
-    [BR_PIECE_BASE] = "/",
-    [BR_PIECE_FOLDER] = "//",
-    [BR_PIECE_BASE_STEM] = "/.",
-    [BR_PIECE_RELATIVE] = "rel",
-    [BR_PIECE_RELATIVE_STEM] = "rel.",
-    [BR_PIECE_NUMBER] = "#",
-    [BR_PIECE_OUT] = "out",
-};
-
 static bool is_record(const struct br_subject *subject) {
     return subject->item ? subject->item->kind == BR_ITEM_RECORD : subject->is_record;
 }
@@ -111,10 +99,7 @@ static bool read_placeholder(const char *text, struct br_subject *subject, struc
     size_t length = *text == '{' ? strcspn(text + 1, "{}") : 0;
     if (*text != '{' || text[1 + length] != '}')
         return false;
-    *piece = (struct br_piece){BR_PIECE_ITEM, text + 1, length};
-    while (piece->kind < BR_PIECE_FIELD && (strlen(spellings[piece->kind]) != length ||
-                                            memcmp(spellings[piece->kind], text + 1, length) != 0))
-        piece->kind++;
+    *piece = (struct br_piece){br__placeholder_kind(text + 1, length), text + 1, length};
     if (is_relative(piece->kind) && is_record(subject))
         piece->kind = BR_PIECE_FIELD;
     if (piece->kind == BR_PIECE_OUT && !subject->out)

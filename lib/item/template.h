@@ -2,21 +2,8 @@
 #ifndef BR_ITEM_TEMPLATE_H
 #define BR_ITEM_TEMPLATE_H
 
+#include "base/placeholder.h"
 #include "item/item.h"
-
-enum br_piece_kind {
-    BR_PIECE_TEXT,
-    BR_PIECE_ITEM,
-    BR_PIECE_STEM,
-    BR_PIECE_BASE,
-    BR_PIECE_FOLDER,
-    BR_PIECE_BASE_STEM,
-    BR_PIECE_RELATIVE,
-    BR_PIECE_RELATIVE_STEM,
-    BR_PIECE_NUMBER,
-    BR_PIECE_OUT,
-    BR_PIECE_FIELD,
-};
 
 struct br_piece {
     enum br_piece_kind kind;
