@@ -20,7 +20,7 @@ static void add_escape(struct br_buf *out, uint32_t c) {
     static const char plain[] = "\n\r\t\"\\", letters[] = "nrt\"\\";
     const char *found = c && c < 0x80 ? strchr(plain, (int)c) : NULL;
     if (found)
-        br__buf_printf(out, "\\%c", letters[found - plain]);
+        br__buf_add(out, (char[]){'\\', letters[found - plain]}, 2);
     else
         br__buf_printf(out, "\\u%04" PRIx32, c);
 }
@@ -55,11 +55,54 @@ static bool add_escaped(struct br_buf *out, const char *text, size_t length, boo
     return exact;
 }
 
+/* Whether any of the eight bytes is a quote, a backslash or no printable ASCII character. */
+static bool has_special_byte(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t below_space = word - ones * ' ', above_tilde = (word + ones) | word;
+    uint64_t quotes = (word ^ ones * '"') - ones, backslashes = (word ^ ones * '\\') - ones;
+    return (below_space | above_tilde | quotes | backslashes) & ones * 0x80;
+}
+
+/* Nearly all strings are short and need no escape. False if this one may, and then `to` is junk. */
+static bool copy_if_plain(char *to, const char *text, size_t length) {
+    uint64_t word;
+    if (length >= sizeof word) {
+        /* The last word overlaps the one before it. */
+        for (size_t at = 0; at < length; at += sizeof word) {
+            size_t start = BR_MIN(at, length - sizeof word);
+            memcpy(&word, text + start, sizeof word);
+            memcpy(to + start, &word, sizeof word);
+            if (has_special_byte(word))
+                return false;
+        }
+        return true;
+    }
+    word = 0x0101010101010101 * 'a';
+    for (size_t at = 0; at < length; at++)
+        word = word << 8 | (unsigned char)(to[at] = text[at]);
+    return !has_special_byte(word);
+}
+
 bool br__text_add_json(struct br_buf *out, const char *text, size_t length) {
+    if (br__buf_reserve(out, length + 2) &&
+        copy_if_plain(out->data + out->length + 1, text, length)) {
+        out->data[out->length] = out->data[out->length + length + 1] = '"';
+        out->length += length + 2;
+        return true;
+    }
     br__buf_add_char(out, '"');
     bool exact = add_escaped(out, text, length, true);
     br__buf_add_char(out, '"');
     return exact;
+}
+
+void br__text_add_on_one_line(struct br_buf *out, const char *text, size_t length) {
+    size_t start = out->length;
+    br__buf_add(out, text, length);
+    for (const char *mark = "\n\r"; out->length > start && *mark; mark++)
+        for (char *at = out->data + start, *end = out->data + out->length;
+             (at = memchr(at, *mark, (size_t)(end - at)));)
+            *at = ' ';
 }
 
 char *br_text_printable(const char *text) {

@@ -9,6 +9,9 @@
 /** A quoted JSON string. Returns false if bytes that are not UTF-8 had to become U+FFFD. */
 bool br__text_add_json(struct br_buf *out, const char *text, size_t length);
 
+/** With a space for each line break. */
+void br__text_add_on_one_line(struct br_buf *out, const char *text, size_t length);
+
 void br__text_add_base64(struct br_buf *out, const char *bytes, size_t length);
 
 /** Undoes percent escapes. A "%" without two hexadecimal digits after it stays. */

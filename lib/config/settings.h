@@ -101,7 +101,7 @@ struct br_source_settings {
     uint64_t timeout_ms;      /**< For reading a file that is to be sent. */
     struct br_named stored;   /**< Its name is NULL without --stored. */
     const char *spool_folder; /**< Or NULL for the temporary folder. */
-    bool items_may_wait;      /**< For a slot, and so for long. */
+    bool items_may_wait;      /**< Each by itself, for a slot or a retry, and so for long. */
 
     bool cuts_records;
     bool keys_span_sources; /**< A key must be unique in the whole run. */
@@ -182,6 +182,7 @@ struct br_reshape_settings {
     const char *boundary;   /**< Set if the form is multipart. */
     bool makes_lines;       /**< So the body may hold two values. */
     bool has_fields;        /**< Its items are records. */
+    bool is_batched;        /**< So its payloads are freed together. */
     const struct br_reader_settings *reader;
     const struct br_callbacks *callbacks;
 };

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "http/url.h"
 #include "item/members.h"
+#include "item/payload.h"
 #include "stream/window.h"
 
 #define OFFSET(member) offsetof(struct br_outcome, member),
@@ -26,8 +28,8 @@ static struct br_outcome blank_outcome(uint64_t index, const char *name) {
 static struct br_item *create(struct br_slabs *slab, enum br_item_kind kind, const char *name,
                               size_t length, size_t extra) {
     size_t size = sizeof(struct br_item) + length + 1 + extra;
-    struct br_slab *owner = NULL;
-    struct br_item *item = slab ? br__slab_alloc(slab, size, &owner) : malloc(size);
+    struct br_slab *owner;
+    struct br_item *item = br__slab_alloc(slab, size, &owner);
     if (!item)
         return NULL;
     *item = (struct br_item){.outcome = blank_outcome(0, NULL),
@@ -81,13 +83,9 @@ static void set_json(struct br_item *item, const char *json, size_t length) {
 }
 
 void br__item_add_json_line(struct br_buf *out, const struct br_item *item) {
-    size_t length, start = out->length;
+    size_t length;
     const char *json = br__item_json(item, &length);
-    br__buf_add(out, json, length);
-    /* No string holds a raw line break, so each one is white space. */
-    for (size_t i = start; i < out->length; i++)
-        if (out->data[i] == '\n' || out->data[i] == '\r')
-            out->data[i] = ' ';
+    br__text_add_on_one_line(out, json, length);
 }
 
 void br__item_replace_json(struct br_item *item, const struct br_buf *json) {
@@ -156,11 +154,8 @@ void br__item_free(void *item) {
         br__key_list_free(self->keys);
     br__origin_release(self->record.origin);
     free(self->record.json);
-    free(self->payload);
-    if (self->slab)
-        br__slab_release(self->slab);
-    else
-        free(self);
+    br__payload_free(self->payload);
+    br__slab_free(self, self->slab);
 }
 
 void br__item_fail(struct br_item *item, struct br_error *problem) {

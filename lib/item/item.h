@@ -99,6 +99,18 @@ struct br_item *br__item_copy(const struct br_item *item);
 /** Shaped to be a destructor. Accepts NULL. */
 void br__item_free(void *item);
 
+/** For a walk over items that another core has written to: fetches one that will soon be next. */
+static inline void br__item_prefetch(struct br_item *const *items, size_t at, size_t count) {
+    enum { AHEAD = 6 };
+    if (at + AHEAD >= count)
+        return;
+    const struct br_item *item = items[at + AHEAD];
+    __builtin_prefetch(&item->outcome.error, 1);
+    __builtin_prefetch(&item->steps_passed, 1);
+    __builtin_prefetch(&item->carried, 1);
+    __builtin_prefetch(&item->record, 1);
+}
+
 /** Leaves only the index and the name. */
 void br__item_clear_outcome(struct br_item *item);
 
@@ -124,7 +136,7 @@ static inline const char *br__item_json(const struct br_item *item, size_t *leng
     return item->record.json ? item->record.json : item->record.text;
 }
 
-/** Adds that JSON with no line break in it. */
+/** Adds that JSON on one line. No string holds a raw line break, so it means the same. */
 void br__item_add_json_line(struct br_buf *out, const struct br_item *item);
 
 /** The address that is fetched for `item`, or NULL. */

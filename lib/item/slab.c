@@ -21,6 +21,10 @@ static void release(struct br_slab *slab, size_t refs) {
 }
 
 void *br__slab_alloc(struct br_slabs *slabs, size_t size, struct br_slab **owner) {
+    if (!slabs) {
+        *owner = NULL;
+        return malloc(size);
+    }
     size = (size + 7) & ~(size_t)7;
     if (size > slabs->size - slabs->used) {
         size_t room = BR_MAX(size, SLAB_SIZE);
@@ -37,8 +41,11 @@ void *br__slab_alloc(struct br_slabs *slabs, size_t size, struct br_slab **owner
     return slabs->current->bytes + slabs->used - size;
 }
 
-void br__slab_release(struct br_slab *slab) {
-    release(slab, 1);
+void br__slab_free(void *memory, struct br_slab *owner) {
+    if (owner)
+        release(owner, 1);
+    else
+        free(memory);
 }
 
 void br__slabs_release(struct br_slabs *slabs) {

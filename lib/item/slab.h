@@ -16,13 +16,13 @@ struct br_slabs {
     size_t size, used, handed_out;
 };
 
-/** Release *owner to free the memory. NULL when out of memory. */
+/** Without `slabs` it is malloc(). Keep *owner for br__slab_free(). NULL when out of memory. */
 void *br__slab_alloc(struct br_slabs *slabs, size_t size, struct br_slab **owner);
 
 /** The items stay valid. */
 void br__slabs_release(struct br_slabs *slabs);
 
-/** Any thread. Accepts NULL. */
-void br__slab_release(struct br_slab *slab);
+/** Any thread. */
+void br__slab_free(void *memory, struct br_slab *owner);
 
 #endif

@@ -76,6 +76,14 @@ static struct br_error *keep(struct br_collector *collector, const struct br_out
     return br_error_wrap(err, "cannot keep the outcomes");
 }
 
+/* The coarse clock lags by a few milliseconds, and takes a fraction of the time to read. */
+static uint64_t elapsed_us(const struct br_collector *collector) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    uint64_t now_ns = (uint64_t)now.tv_sec * 1000 * BR_NS_PER_MS + (uint64_t)now.tv_nsec;
+    return (now_ns - BR_MIN(now_ns, collector->started_ns)) / 1000;
+}
+
 static struct br_error *add_rendered(struct br_collector *collector, struct br_item *item) {
     const struct br_config *config = collector->config;
     const struct br_outcome *outcome = &item->outcome;
@@ -84,8 +92,7 @@ static struct br_error *add_rendered(struct br_collector *collector, struct br_i
         collector->index_sum +=
             br__hash_number(0, outcome->index) - br__hash_number(0, collector->count++);
     if (!item->carried)
-        br__timeline_add(&collector->record.timeline, (uv_hrtime() - collector->started_ns) / 1000,
-                         outcome->error);
+        br__timeline_add(&collector->record.timeline, elapsed_us(collector), outcome->error);
     struct br_error *err = keep(collector, outcome);
     if (!item->carried || outcome->moved)
         br__journal_add_outcome(collector->journal, item, outcome->moved ? BR_MOVED : BR_NOT_MOVED,

@@ -108,8 +108,10 @@ void br__flow_begin(struct br_pool *pool, struct br_batch *batch, void *user) {
     (void)pool;
     struct br_job *job = user;
     job->begun += batch->count;
-    for (size_t i = 0; i < batch->count; i++)
+    for (size_t i = 0; i < batch->count; i++) {
+        br__item_prefetch((struct br_item **)batch->items, i, batch->count);
         begin_item(job, batch->items[i]);
+    }
     batch->destroy = NULL;
 }
 

@@ -7,9 +7,20 @@
 enum { TYPE = 9, KEY = 12, VERSION = 45, ENTRY = 62 };
 enum { WORD_SIZE = 17 };
 
-static void put_hex(char *out, uint64_t number, int digits) {
-    for (; digits--; number >>= 4)
-        out[digits] = "0123456789abcdef"[number & 15];
+/* All eight digits are worked out at once, one in each byte of a word. */
+static void put_hex8(char *out, uint32_t number) {
+    uint64_t word = number;
+    word = (word | word << 16) & 0x0000ffff0000ffff;
+    word = (word | word << 8) & 0x00ff00ff00ff00ff;
+    word = (word | word << 4) & 0x0f0f0f0f0f0f0f0f;
+    uint64_t letters = (word + 0x0606060606060606) >> 4 & 0x0101010101010101;
+    word = htobe64(word + 0x3030303030303030 + letters * ('a' - '9' - 1));
+    memcpy(out, &word, sizeof word);
+}
+
+static void put_hex16(char *out, uint64_t number) {
+    put_hex8(out, (uint32_t)(number >> 32));
+    put_hex8(out + 8, (uint32_t)number);
 }
 
 /* The checksum has vouched for the digits, or is about to be compared. */
@@ -38,12 +49,12 @@ void br__journal_line_write(struct br_buf *out, const struct br_journal_line *li
     char *text = memset(out->data + out->length, ' ', ENTRY);
     text[TYPE] = line->type;
     text[TYPE + 1] = (char)(line->state ? line->state : '-');
-    put_hex(text + KEY, line->key.high, 16);
-    put_hex(text + KEY + 16, line->key.low, 16);
-    put_hex(text + VERSION, line->version, 16);
+    put_hex16(text + KEY, line->key.high);
+    put_hex16(text + KEY + 16, line->key.low);
+    put_hex16(text + VERSION, line->version);
     if (line->length)
         memcpy(text + ENTRY, line->text, line->length);
-    put_hex(text, checksum_of(text, length), 8);
+    put_hex8(text, checksum_of(text, length));
     text[length] = '\n';
     out->length += length + 1;
 }
@@ -64,7 +75,7 @@ void br__journal_words_write(struct br_buf *text, const uint64_t *words, size_t 
     if (!br__buf_reserve(text, count * WORD_SIZE))
         return;
     for (size_t i = 0; i < count; i++, text->length += WORD_SIZE) {
-        put_hex(text->data + text->length, words[i], 16);
+        put_hex16(text->data + text->length, words[i]);
         text->data[text->length + 16] = ' ';
     }
 }

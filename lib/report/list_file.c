@@ -5,6 +5,7 @@
 
 #include "base/draft.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "base/utf8.h"
 
 struct writer {
@@ -50,22 +51,17 @@ static void end_line(struct br_buf *text) {
         br__buf_add_char(text, '\n');
 }
 
-static void join_lines(struct br_buf *text) {
-    for (const char *mark = "\n\r"; text->length && *mark; mark++)
-        for (char *at = text->data, *end = at + text->length;
-             (at = memchr(at, *mark, (size_t)(end - at)));)
-            *at = ' ';
-}
-
 static void frame_entry(struct writer *writer, bool is_first) {
     struct br_buf *text = &writer->text, *entry = &writer->entry;
-    if (writer->layout == BR_LAYOUT_JSON_LINES)
-        join_lines(entry);
-    else if (writer->layout == BR_LAYOUT_JSON_ARRAY)
+    if (writer->layout == BR_LAYOUT_JSON_ARRAY)
         br__buf_add_text(text, is_first ? "\n" : ",\n");
     else if (writer->layout == BR_LAYOUT_DOCUMENTS)
         br__buf_add_text(text, writer->format->separator(br__buf_text(entry), is_first));
-    br__buf_add_buf(text, entry);
+    if (writer->layout == BR_LAYOUT_JSON_LINES)
+        br__text_add_on_one_line(text, entry->data, entry->length);
+    else
+        br__buf_add(text, entry->data, entry->length);
+    text->failed |= entry->failed;
     br__buf_clear(entry);
     if (writer->ends_with_nul)
         br__buf_add_char(text, '\0');

@@ -58,6 +58,7 @@ static void hand_back(struct task *task) {
     struct br_step_host *host = task->self->host;
     struct br_group *group = task->group;
     for (size_t i = 0; i < group->count; i++) {
+        br__item_prefetch(group->items, i, group->count);
         if (task->state == GIVEN_UP)
             br_pool_leave(host->pool, group->items[i]->weight);
         else if (br__host_may_begin(host))

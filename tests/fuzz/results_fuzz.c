@@ -15,7 +15,7 @@ static size_t take_records(struct bytes *input, unsigned options, struct br_item
         br__buf_add_text(&text, options & WITH_ACTIONS ? "{\"index\":{\"_id\":1}}\n" : "");
         br__buf_add(&text, record.text, record.length);
         items[count] = br__item_new(BR_ITEM_RECORD, "a", 1);
-        br__item_set_payload(items[count++], &text);
+        br__item_set_payload(items[count++], &text, NULL);
         br__buf_release(&text);
     } while (input->length && count < MOST_RECORDS);
     return count;

@@ -70,14 +70,12 @@ size_t br__envelope_size(const struct br_envelope *envelope) {
     return envelope->before_length + 1 + strlen(envelope->after);
 }
 
-/* In JSON, a line break can only be space between values. A payload's own ones are meant. */
+/* The line breaks of a payload are meant. */
 static void add_line(struct br_buf *out, const struct br_item *item) {
-    size_t length, start = out->length;
-    const char *text = br__item_sent_text(item, &length);
-    br__buf_add(out, text, length);
-    for (size_t i = start; !item->payload && i < out->length; i++)
-        if (out->data[i] == '\n' || out->data[i] == '\r')
-            out->data[i] = ' ';
+    if (item->payload)
+        br__buf_add(out, item->payload->bytes, item->payload->length);
+    else
+        br__item_add_json_line(out, item);
     br__buf_add_char(out, '\n');
 }
 

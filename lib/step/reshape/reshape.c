@@ -47,7 +47,7 @@ static struct br_error *check_columns(const struct reshaper *self, const struct 
 }
 
 static void reshape_item(struct reshaper *self, struct br_item *item, struct br_subject *subject,
-                         struct br_buf *out) {
+                         struct br_buf *out, struct br_slabs *slabs) {
     size_t file_at = SIZE_MAX;
     subject->item = item;
     br__tree_clear(&subject->tree);
@@ -56,7 +56,7 @@ static void reshape_item(struct reshaper *self, struct br_item *item, struct br_
                                    : br__form_add(out, &self->form, subject, &file_at));
     if (item->outcome.error)
         return;
-    br__item_set_payload(item, out);
+    br__item_set_payload(item, out, self->settings->is_batched ? slabs : NULL);
     if (item->payload && file_at != SIZE_MAX) {
         item->payload->has_file = true;
         item->payload->file_at = file_at;
@@ -73,6 +73,7 @@ static struct br_error *reshape_group(void *user, struct br_group *group,
         return br_error_no_memory();
     struct br_subject subject = {0};
     struct br_buf out = {0};
+    struct br_slabs slabs = {0};
     const struct br_origin *fitting = NULL; /* has every column */
     for (size_t i = 0; i < group->count; i++) {
         struct br_item *item = group->items[i];
@@ -81,10 +82,11 @@ static struct br_error *reshape_group(void *user, struct br_group *group,
         if (item->outcome.error)
             continue;
         fitting = item->record.origin;
-        reshape_item(self, item, &subject, &out);
+        reshape_item(self, item, &subject, &out, &slabs);
     }
     br__subject_release(&subject);
     br__buf_release(&out);
+    br__slabs_release(&slabs);
     br__scratch_trim(scratch);
     return NULL;
 }
