@@ -1,4 +1,4 @@
-/* One line of a journal. docs/reference/journal.md describes the format. */
+/* One line of a journal. docs/reference/stored-formats.md describes it. */
 #ifndef BR_JOURNAL_LINE_H
 #define BR_JOURNAL_LINE_H
 

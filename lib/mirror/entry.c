@@ -1,6 +1,6 @@
 /*
- * A line is fields with a tab after each, and then a hash of them all. docs/reference/downloads.md
- * lists them.
+ * A line is fields with a tab after each, and then a hash of them all.
+ * docs/reference/stored-formats.md lists them.
  */
 #include "mirror/entry.h"
 

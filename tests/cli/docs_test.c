@@ -13,6 +13,7 @@
  *
  *     <!-- exit 1 -->             its last command exits with this status
  *     <!-- given: COMMAND -->     runs first, to prepare the folder
+ *     <!-- goes on -->            it runs in the folder that the block before it left
  *     <!-- not run: REASON -->
  */
 #include <glob.h>
@@ -22,21 +23,52 @@
 
 #define ROOT "\"$FIXTURES\"/.."
 
-/* It passes the sample schema, and also serves as a page of records and as a reply to a post. */
-#define ORDER "{\"id\": 1, \"qty\": 2, \"ok\": true, \"data\": [{\"id\": 2, \"qty\": 1}]}\n"
+/* It passes the sample schema, and also serves as a reply to a post. */
+#define ORDER "{\"id\": 1, \"qty\": 2, \"ok\": true}\n"
 
 #define BULK_RESULTS                                                                               \
     "[{\"id\": \"order-2\", \"error\": \"conflict\", \"reason\": \"Document update conflict.\"},"  \
     " {\"id\": \"order-1\", \"rev\": \"1-a1\"}, {\"id\": \"order-3\", \"rev\": \"1-c3\"}]"
 
+#define FIRST_PAGE                                                                                 \
+    "{\"data\": [{\"id\": 1, \"qty\": 2}, {\"id\": 2, \"qty\": 5}],"                               \
+    " \"meta\": {\"next_cursor\": \"b2Zmc2V0\"}}"
+#define LAST_PAGE "{\"data\": [{\"id\": 3, \"qty\": 1}], \"meta\": {\"next_cursor\": null}}"
+
+#define JSON_TYPE "Content-Type: application/json\r\n"
+
+/* The first row whose prefix starts the target gives the reply. */
+static const struct {
+    const char *prefix;
+    struct reply reply;
+} replies[] = {
+    {"/shop/_bulk_docs", {.status = 201, .body = BULK_RESULTS}},
+    {"/places?name=Bad", {.body = "{\"places\": [{\"lat\": 50.33, \"lon\": 7.71}]}"}},
+    {"/places?name=Atlantis", {.status = 404}},
+    {"/v1/", {.headers = "ETag: \"1\"\r\n", .body = ORDER}},
+    {"/v2/orders?cursor=", {.headers = JSON_TYPE, .body = LAST_PAGE}},
+    {"/v2/orders", {.headers = JSON_TYPE, .body = FIRST_PAGE}},
+};
+
 static glob_t pages;
+
+static struct reply answer(const struct request *request) {
+    static int timeouts_left = 2;
+    if (strstr(request->body, "\"qty\":900"))
+        return (struct reply){.status = 422, .body = "{\"error\": \"only 40 in stock\"}"};
+    if (strstr(request->body, "\"id\":\"50") && timeouts_left-- > 0)
+        return (struct reply){.status = 504};
+    if (strstr(request->head, "If-None-Match"))
+        return (struct reply){.raw = "HTTP/1.1 304 Not Modified\r\n\r\n"};
+    for (size_t i = 0; i < BR_COUNT(replies); i++)
+        if (strncmp(request->target, replies[i].prefix, strlen(replies[i].prefix)) == 0)
+            return replies[i].reply;
+    return (struct reply){.headers = JSON_TYPE, .body = ORDER};
+}
 
 static struct run run_page(const char *path) {
     struct server *server = server_start();
-    script(server, "/", {.headers = "Content-Type: application/json\r\n", .body = ORDER});
-    script(server, "/shop/_bulk_docs", {.status = 201, .body = BULK_RESULTS});
-    script(server, "/places?name=Bad", {.body = "{\"places\": [{\"lat\": 50.33, \"lon\": 7.71}]}"});
-    script(server, "/places?name=Atlantis", {.status = 404});
+    server_decide(server, answer);
     return sh(ROOT "/tests/support/docs.sh '%s' %s '%s'", path, server->url, ORDER);
 }
 

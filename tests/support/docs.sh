@@ -91,8 +91,9 @@ is_unfinished() { [[ $command == *\\ || $(bash -n <<<"$command" 2>&1) ]]; }
 
 # run_block KIND FIRST_LINE_NUMBER LINE...
 run_block() {
-    local kind=$1 number=$(($2 - 1)) line folder=$work/block-$2 command='' command_line=$2 shown=''
-    cp -a "$work/samples" "$folder" && cd "$folder" || exit
+    local kind=$1 number=$(($2 - 1)) line command='' command_line=$2 shown=''
+    [[ -d $folder ]] || cp -a "$work/samples" "$folder"
+    cd "$folder" || exit
     eval "$given" >"$work/output" 2>&1 </dev/null || complain "what is given failed"
     for line in "${@:3}"; do
         number=$((number + 1))
@@ -116,7 +117,7 @@ PATH=$work/bin:$PATH
 (cd samples && "$support/docs_samples.sh" "$url" "$order") || exit
 
 mapfile -t lines <"$page"
-given='' last_status='' skipped=''
+given='' last_status='' skipped='' goes_on='' folder=''
 for ((at = 0; at < ${#lines[@]}; at++)); do
     if [[ ${lines[at]} =~ ^\ *\<!--\ (exit|given:|not\ run:)\ (.*)\ --\>$ ]]; then
         case ${BASH_REMATCH[1]} in
@@ -124,16 +125,19 @@ for ((at = 0; at < ${#lines[@]}; at++)); do
         given:) given+=${BASH_REMATCH[2]}$'\n' ;;
         *) skipped=yes ;;
         esac
+    elif [[ ${lines[at]} == '<!-- goes on -->' ]]; then
+        goes_on=yes
     elif [[ ${lines[at]} =~ ^(\ *)\`\`\`(sh|bash|console)$ ]]; then
         indent=${BASH_REMATCH[1]} block_kind=${BASH_REMATCH[2]} first=$((at + 2)) block=()
         while ((++at < ${#lines[@]})) && [[ ${lines[at]} != "$indent\`\`\`" ]]; do
             block+=("${lines[at]#"$indent"}")
         done
+        [[ $goes_on ]] || folder=$work/block-$first
         [[ $skipped ]] || (
             run_block "$block_kind" "$first" "${block[@]}"
             ((failures == 0))
         ) || any_failed=yes
-        given='' last_status='' skipped=''
+        given='' last_status='' skipped='' goes_on=''
     fi
 done
 [[ -z ${any_failed:-} ]]
