@@ -26,8 +26,11 @@ static const struct option_row command_row = {
     .name = "command", .argument = "WORD", .set = add_text, JOB(command)};
 
 /* Either of these on the command line takes the place of the other in the file. */
-static const char *const rivals[][2] = {
-    {"resume", "restart"}, {"header-line", "no-header"}, {"progress", "no-progress"}};
+static const char *const rivals[][2] = {{"resume", "restart"},
+                                        {"header-line", "no-header"},
+                                        {"progress", "no-progress"},
+                                        {"next", "page"},
+                                        {"body", "form"}};
 
 static const struct option_row *find_row(const char *key) {
     if (strcmp(key, sources_row.name) == 0)
