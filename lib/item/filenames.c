@@ -1,5 +1,6 @@
 #include "item/filenames.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -95,11 +96,73 @@ static bool may_replace(struct search *search, const struct br_index_entry *entr
                                         br__index_key_of_address(&entry->owner), owner);
 }
 
+/* A folder is reserved under its name with a slash, and belongs to no address. */
+static const struct br_owner nobody;
+
+static uint64_t key_of_folder(struct search *search, const char *name) {
+    return br__index_key_of_name(join(&search->path, name, ""));
+}
+
+static bool is_reserved_as_folder(struct search *search, const char *name) {
+    return br__folder_index_is_reserved(&search->mirror->index, key_of_folder(search, name),
+                                        &search->download->owner);
+}
+
+static bool is_folder(struct search *search, const char *name) {
+    if (is_reserved_as_folder(search, name))
+        return true;
+    struct stat status;
+    return !br__folder_index_has(&search->mirror->index, br__index_key_of_name(name)) &&
+           stat(join(&search->path, search->mirror->folder, name), &status) == 0 &&
+           S_ISDIR(status.st_mode);
+}
+
+static bool is_file(struct search *search, const char *name) {
+    if (is_reserved_as_folder(search, name))
+        return false;
+    return br__folder_index_is_reserved(&search->mirror->index, br__index_key_of_name(name),
+                                        &nobody) ||
+           is_on_disk(search, name);
+}
+
+/* The suffix depends on the name alone, so that all that lies below it stays together. */
+static void add_folder_suffix(struct br_buf *folder) {
+    struct br_buf suffixed = {.failed = folder->failed};
+    br__filename_add_suffixed(&suffixed, br__buf_text(folder), br__buf_text(folder), 0);
+    br__buf_release(folder);
+    *folder = suffixed;
+}
+
+/* A server may have both /a and /a/b. A folder of the wanted name that is a file gets a suffix. */
+static struct br_error *claim_folders(struct search *search) {
+    struct br_download *download = search->download;
+    struct br_buf name = {0};
+    const char *rest = download->wanted;
+    for (const char *slash; (slash = strchr(rest, '/')); rest = slash + 1) {
+        br__buf_add(&name, rest, (size_t)(slash - rest));
+        if (is_file(search, br__buf_text(&name)))
+            add_folder_suffix(&name);
+        uint64_t key = key_of_folder(search, br__buf_text(&name));
+        name.failed |= !br__folder_index_reserve(&search->mirror->index, key, &nobody);
+        br__buf_add_char(&name, '/');
+    }
+    bool fits = name.length <= BR_LONGEST_SAVED_NAME - NAME_MAX;
+    br__buf_add_text(&name, rest);
+    char *wanted = br__buf_take(&name);
+    if (!wanted)
+        return br_error_no_memory();
+    free(download->wanted);
+    download->wanted = wanted;
+    return fits ? NULL : br_error_new(BR_TEMPLATE, "the path to save it at is too long");
+}
+
 static bool is_free(struct search *search, const char *name) {
     const struct br_naming_settings *naming = search->naming;
     if (!naming->are_copies &&
         br__folder_index_is_reserved(&search->mirror->index, br__index_key_of_name(name),
                                      &search->download->owner))
+        return false;
+    if (naming->save_as && is_folder(search, name))
         return false;
     /* Such as the report or the checksum list, when they are in the same folder. */
     const char *path = join(&search->path, search->mirror->folder, name);
@@ -222,6 +285,8 @@ static struct br_error *claim(struct br_mirror *mirror, const struct br_naming_s
     err = br__mirror_enter(mirror);
     if (!err && !offered)
         err = note_address(&search);
+    if (!err && naming->save_as && !item->download->is_name_open)
+        err = claim_folders(&search);
     if (!err)
         err = find_name(&search);
     br__mirror_leave(mirror);

@@ -188,6 +188,27 @@ START_TEST(save_as_names_a_file_below_the_folder_each_night) {
 }
 END_TEST
 
+static const struct {
+    const char *paths, *saved;
+} nested_addresses[] = {
+    {"a a/b a/c/d", "a a-#/b a-#/c/d"},
+    {"a/b a/c/d a a/c", "a-# a/b a/c-# a/c/d"},
+};
+
+/* They come in one run, or each in a run of its own. Then they come again, last first. */
+START_TEST(an_address_may_also_be_the_folder_of_others) {
+    struct server *server = server_start();
+    script(server, "/", tagged, unchanged);
+    const char *saved = nested_addresses[_i / 2].saved;
+    sh("printf '%s/%%s\\n' %s >urls", server->url, nested_addresses[_i / 2].paths);
+    assert_status(sh(_i % 2 ? "xargs -n 1 " TREE "<urls" : TREE "--from urls"), 0);
+    ck_assert_str_eq(tree(), saved);
+    assert_status(sh("tac urls | " TREE), 0);
+    assert_lacks(field(report(), "good.*.unchanged"), "-");
+    ck_assert_str_eq(tree(), saved);
+}
+END_TEST
+
 START_TEST(dry_run_shows_the_host_without_its_password) {
     struct run run = sh(SAVE "--dry-run --save-as '{host}/{path}' http://u:pw@LocalHost:1/a/b");
     assert_contains(run.out, "> out/localhost:1/a/b\n");
@@ -487,6 +508,8 @@ void add_tests(TCase *tests) {
     add_table_test(tests, validators_are_echoed_also_to_another_host, validators);
     tcase_add_test(tests, a_304_renews_the_validator);
     add_table_test(tests, save_as_names_a_file_below_the_folder_each_night, templates);
+    tcase_add_loop_test(tests, an_address_may_also_be_the_folder_of_others, 0,
+                        2 * (int)BR_COUNT(nested_addresses));
     tcase_add_test(tests, dry_run_shows_the_host_without_its_password);
     add_table_test(tests, bad_template_is_refused, bad_templates);
     tcase_add_loop_test(tests, a_file_keeps_its_owner_across_runs, 0, 2);
