@@ -191,6 +191,11 @@ struct br_error *br__body_check_length(uint64_t length, uint64_t largest) {
                         br__text_size(largest).text);
 }
 
+void br__body_expect(struct br_body *body, uint64_t length) {
+    if (length)
+        br__buf_reserve(&body->bytes, (size_t)BR_MIN(length, BLOCK_SIZE));
+}
+
 struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t length) {
     body->length += length;
     struct br_error *err = br__body_check_length(body->length, body->largest);

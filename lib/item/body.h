@@ -74,6 +74,9 @@ struct br_body *br__body_new_like(const struct br_body *model);
 /** The error for a body of `length` bytes, if that is more than `largest`. */
 struct br_error *br__body_check_length(uint64_t length, uint64_t largest);
 
+/** Makes room for a body that is said to have `length` bytes. */
+void br__body_expect(struct br_body *body, uint64_t length);
+
 /** Adds to the bytes in memory. */
 struct br_error *br__body_add(struct br_body *body, const char *bytes, size_t length);
 

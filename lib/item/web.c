@@ -29,10 +29,10 @@ struct br_error *br__web_fill_headers(const struct br_web_settings *web, const s
 }
 
 static struct br_error *refuse_reply(const struct br_web_settings *web,
-                                     const struct br_exchange *exchange) {
+                                     const struct br_exchange *exchange, uint64_t length) {
     if (exchange->status == 202)
         return br_error_new(BR_HTTP, "HTTP 202: the server does not have the content ready");
-    return br__body_check_length(br__exchange_announced_length(exchange), web->largest_body);
+    return br__body_check_length(length, web->largest_body);
 }
 
 /* Only a name's own characters are taken, since iconv reads a slash as the start of options. */
@@ -93,7 +93,8 @@ static struct br_error *open_body(const struct br_web_settings *web, struct br_b
     char *text = br__buf_take(name);
     if (!text)
         return br_error_no_memory();
-    struct br_error *err = refuse_reply(web, exchange);
+    uint64_t length = br__exchange_announced_length(exchange);
+    struct br_error *err = refuse_reply(web, exchange, length);
     struct br_body *body = err ? NULL : br__body_new(store);
     if (!body) {
         free(text);
@@ -101,6 +102,7 @@ static struct br_error *open_body(const struct br_web_settings *web, struct br_b
     }
     body->name = text;
     body->largest = web->largest_body;
+    br__body_expect(body, length);
     if ((err = describe_reply(body, exchange)))
         br__body_release(body);
     else

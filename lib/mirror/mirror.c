@@ -7,9 +7,14 @@ struct br_mirror *br__mirror_new(const char *folder, uint32_t job, bool is_read_
     if (!mirror)
         return NULL;
     *mirror = (struct br_mirror){
-        .folder = folder, .job = job, .is_read_only = is_read_only, .index.fd = -1};
-    pthread_mutex_init(&mirror->mutex, NULL);
-    pthread_mutex_init(&mirror->writer, NULL);
+        .folder = folder,
+        .job = job,
+        .is_read_only = is_read_only,
+        .index.fd = -1,
+        /* It is mostly held for microseconds, so a short spin beats sleeping. */
+        .mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+        .writer = PTHREAD_MUTEX_INITIALIZER,
+    };
     if (br__parts_init(&mirror->parts, folder))
         return mirror;
     br__mirror_free(mirror);

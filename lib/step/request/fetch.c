@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "http/library.h"
 #include "http/url.h"
 #include "item/filenames.h"
 #include "step/request/transfer.h"
@@ -10,6 +11,7 @@ struct fetch {
     struct br_request_step requests;
     const struct br_fetch_settings *settings;
     struct br_body_writer writer;
+    struct br_timer *preloading;
 };
 
 static struct fetch *fetch_of(struct br_request_step *requests) {
@@ -98,6 +100,12 @@ static bool wants(const void *settings, const struct br_item *item) {
     return br__item_url(item) && !item->outcome.error;
 }
 
+/* If it fails, the first request says so. */
+static void load_libcurl(void *user) {
+    (void)user;
+    br_error_free(br__curl_load());
+}
+
 static struct br_promise *drain(struct br_step *step) {
     return br__body_writer_drain(&BR_CONTAINER(step, struct fetch, requests.step)->writer);
 }
@@ -105,6 +113,7 @@ static struct br_promise *drain(struct br_step *step) {
 static void free_step(struct br_step *step) {
     struct fetch *fetch = BR_CONTAINER(step, struct fetch, requests.step);
     br__request_step_release(&fetch->requests);
+    br_timer_free(fetch->preloading);
     br__body_writer_release(&fetch->writer);
     br__body_store_close(fetch->writer.store);
     free(fetch);
@@ -130,6 +139,9 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
                                 .give_up = host->hurry};
     if (!err && !fetch->writer.store)
         err = br_error_no_memory();
+    /* The loop would be idle while the sources read the index of the save folder. */
+    if (!err && mirror && (fetch->preloading = br_timer_new(host->runtime, load_libcurl, NULL)))
+        br_timer_start(fetch->preloading, 0, 0);
     if (err)
         free_step(&fetch->requests.step);
     else
