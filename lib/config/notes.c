@@ -15,13 +15,20 @@
 #define FIRST_LINE "batchrun journal note 1\n"
 
 /* What a note is about. The letters are hashed into its folder's name. */
-enum scope { ONE_FILE = 'f', ONE_FOLDER = 'd', TREE = 't', ELSEWHERE = 'e' };
+enum scope {
+    ONE_FILE = 'f',
+    ONE_FOLDER = 'd', /* the files right in it */
+    TREE = 't',       /* a folder and all below it */
+    PART_OF_TREE =
+        'p', /* something further down; there may be a note for each of several journals */
+    ELSEWHERE = 'e',
+};
 
 struct notes {
     const struct br_journal_settings *settings;
     struct br_buf path;
     size_t home_length; /* of the folder that holds them all, at the start of `path` */
-    char own_name[24];
+    char own_name[24];  /* of a note for this shard */
     struct br_locator locator;
     struct br_buf last_folder;
     char journal[PATH_MAX]; /* of the note that was read last */
@@ -30,6 +37,7 @@ struct notes {
     struct br_config *config;
     struct br_buf others;
     const char *found, *conflict;
+    bool may_lead;
     bool is_led_here; /* for the source at hand */
 };
 
@@ -78,12 +86,45 @@ static bool read_note(struct notes *notes, const char *name) {
     return access(notes->journal, F_OK) == 0;
 }
 
+static bool has_own_note(struct notes *notes, enum scope scope, const char *place, size_t length) {
+    folder_for(notes, scope, place, length);
+    return read_note(notes, notes->own_name);
+}
+
 typedef void visit_fn(struct notes *notes, enum scope scope, const char *place, size_t length);
 
-/* Visits what a source lies in, the nearest first. Neighbours in one folder share all but the file.
- */
+static void visit_parents(struct notes *notes, enum scope scope, const char *place, size_t length,
+                          visit_fn *visit) {
+    while (length) {
+        length = (size_t)((const char *)memrchr(place, '/', length) - place);
+        visit(notes, scope, place, length);
+    }
+}
+
+/* A run that follows notes takes the nearest. One over a whole tree takes all that lie in it. */
+static void visit_folder(struct notes *notes, const char *place, size_t length, bool is_tree,
+                         visit_fn *visit, bool is_following) {
+    if (!is_following) {
+        visit(notes, ONE_FOLDER, place, length);
+        if (is_tree)
+            visit(notes, TREE, place, length);
+        visit_parents(notes, PART_OF_TREE, place, length, visit);
+        return;
+    }
+    visit(notes, ONE_FOLDER, place, length);
+    bool is_led_here = notes->is_led_here;
+    if (is_tree && !has_own_note(notes, TREE, place, length)) {
+        notes->is_led_here = false;
+        visit(notes, PART_OF_TREE, place, length);
+    }
+    notes->is_led_here |= is_led_here;
+    visit(notes, TREE, place, length);
+    visit_parents(notes, TREE, place, length, visit);
+}
+
+/* Files in one folder share all their notes but the first, so that folder is visited once. */
 static void visit_path(struct notes *notes, const struct br_named *source, visit_fn *visit,
-                       bool goes_up) {
+                       bool is_following) {
     bool is_folder = S_ISDIR(source->mode);
     char *resolved = is_folder ? br__path_resolve(source->name) : NULL;
     const char *place = is_folder ? resolved : br__locator_place(&notes->locator, source->name);
@@ -91,7 +132,7 @@ static void visit_path(struct notes *notes, const struct br_named *source, visit
     if (!place)
         return;
     size_t length = is_folder ? strlen(place) : (size_t)(br__path_base(place) - place) - 1;
-    if (!is_folder && goes_up)
+    if (!is_folder && is_following)
         visit(notes, ONE_FILE, place, strlen(place));
     struct br_buf *last = &notes->last_folder;
     bool is_known =
@@ -99,19 +140,13 @@ static void visit_path(struct notes *notes, const struct br_named *source, visit
     if (!is_known && !notes->is_led_here) {
         br__buf_clear(last);
         br__buf_add(last, place, length + 1);
-        visit(notes, ONE_FOLDER, place, length);
-        if (is_folder || goes_up)
-            visit(notes, TREE, place, length);
-        while (goes_up && length) {
-            length = (size_t)((const char *)memrchr(place, '/', length) - place);
-            visit(notes, TREE, place, length);
-        }
+        visit_folder(notes, place, length, is_folder, visit, is_following);
     }
     free(resolved);
 }
 
 static void visit_source(struct notes *notes, const struct br_named *source, visit_fn *visit,
-                         bool goes_up) {
+                         bool is_following) {
     notes->is_led_here = false;
     if (br__url_has_scheme(source->name)) {
         struct br_buf url = {0};
@@ -123,18 +158,18 @@ static void visit_source(struct notes *notes, const struct br_named *source, vis
     } else if (br__path_is_pipe(source->name)) {
         visit(notes, ELSEWHERE, "-", 1);
     } else {
-        visit_path(notes, source, visit, goes_up);
+        visit_path(notes, source, visit, is_following);
     }
 }
 
-static void visit_sources(struct notes *notes, visit_fn *visit, bool goes_up) {
+static void visit_sources(struct notes *notes, visit_fn *visit, bool is_following) {
     const struct br_source_settings *sources = notes->settings->sources;
     for (size_t i = 0; i < sources->named.count; i++)
-        visit_source(notes, &sources->named.all[i], visit, goes_up);
+        visit_source(notes, &sources->named.all[i], visit, is_following);
     for (size_t i = 0; i < sources->lists.count; i++)
-        visit_source(notes, &sources->lists.all[i], visit, goes_up);
-    if (goes_up && sources->stored.name && !sources->named.count && !sources->lists.count)
-        visit_source(notes, &sources->stored, visit, goes_up);
+        visit_source(notes, &sources->lists.all[i], visit, is_following);
+    if (is_following && sources->stored.name && !sources->named.count && !sources->lists.count)
+        visit_source(notes, &sources->stored, visit, is_following);
 }
 
 static void take_lead(struct notes *notes) {
@@ -145,21 +180,35 @@ static void take_lead(struct notes *notes) {
         notes->conflict = br__config_copy(notes->config, notes->journal);
 }
 
+static void add_other_shard(struct notes *notes) {
+    const char *const *known = (void *)notes->others.data;
+    for (size_t i = 0; i < notes->others.length / sizeof *known; i++)
+        if (strcmp(known[i], notes->journal) == 0)
+            return;
+    const char *copy = br__config_copy(notes->config, notes->journal);
+    if (copy)
+        br__buf_add(&notes->others, (const void *)&copy, sizeof copy);
+}
+
+/* A journal that is named with --journal has only those beside it for siblings. */
+static void follow_note(struct notes *notes, const char *name) {
+    const char *dot = strchr(name, '.'), *shard = dot ? dot + 1 : name, *count = strchr(shard, '-');
+    if (!count || !read_note(notes, name))
+        return;
+    if (strcmp(shard, notes->own_name) == 0) {
+        take_lead(notes);
+    } else if (notes->may_lead || strcmp(count, strchr(notes->own_name, '-')) != 0) {
+        add_other_shard(notes);
+    }
+}
+
 static void follow(struct notes *notes, enum scope scope, const char *place, size_t length) {
     DIR *folder = notes->is_led_here ? NULL : opendir(folder_for(notes, scope, place, length));
     if (!folder)
         return;
-    const char *own_count = strchr(notes->own_name, '-');
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const char *count = strchr(entry->d_name, '-');
-        if (!count || strcmp(count, own_count) == 0 || !read_note(notes, entry->d_name))
-            continue;
-        const char *copy = br__config_copy(notes->config, notes->journal);
-        br__buf_add(&notes->others, (const void *)&copy, sizeof copy);
-    }
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        follow_note(notes, entry->d_name);
     closedir(folder);
-    if (read_note(notes, notes->own_name))
-        take_lead(notes);
 }
 
 static struct br_error *lead(const struct notes *notes, struct br_config *config) {
@@ -182,7 +231,7 @@ static struct br_error *lead(const struct notes *notes, struct br_config *config
 }
 
 struct br_error *br__notes_follow(struct br_config *config, bool may_lead) {
-    struct notes notes = {.settings = &config->journal, .config = config};
+    struct notes notes = {.settings = &config->journal, .config = config, .may_lead = may_lead};
     if (open_notes(&notes))
         visit_sources(&notes, follow, true);
     const struct br_strings others = {(void *)notes.others.data,
@@ -196,12 +245,17 @@ struct br_error *br__notes_follow(struct br_config *config, bool may_lead) {
 
 /* The note for a list of rejects follows whichever run writes that list. */
 static void write_note(struct notes *notes, enum scope scope, const char *place, size_t length) {
+    char name[48];
+    if (scope == PART_OF_TREE)
+        snprintf(name, sizeof name, "%016" PRIx64 ".%s", br__hash_text(0, notes->found),
+                 notes->own_name);
+    else
+        snprintf(name, sizeof name, "%s", notes->own_name);
     folder_for(notes, scope, place, length);
-    if (read_note(notes, notes->own_name) &&
-        (scope != ONE_FILE || strcmp(notes->journal, notes->found) == 0))
+    if (read_note(notes, name) && (scope != ONE_FILE || strcmp(notes->journal, notes->found) == 0))
         return;
     br__fs_make_folders(br__buf_text(&notes->path));
-    br__path_add(&notes->path, notes->own_name);
+    br__path_add(&notes->path, name);
     if (notes->path.failed)
         return;
     struct br_draft draft = {0};

@@ -27,6 +27,7 @@ struct br_delivery {
     uint64_t exact_stamp; /**< With its inode and the time of its last change. */
     uint64_t digest;      /**< Of a file that is sent whole. */
     const char *name;     /**< As it may be shown. */
+    uint32_t generation;  /**< Equal for the deliveries of shards that belong together. */
     unsigned shard_count;
     char shard_rule, state;
     bool overwrites; /**< By PUT or DELETE. */

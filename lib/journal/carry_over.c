@@ -19,10 +19,12 @@ struct known {
 static void read_outcome(const struct br_journal *journal, struct br_item *item,
                          const struct br_journal_entry *entry, struct br_worker *worker) {
     if (!entry->length) {
+        const char *why = entry->is_borrowed
+                              ? "another shard has sent it, and has no confirmation"
+                              : "an earlier run died while it may have been sending this";
         item->outcome.attempts = 1;
-        br__item_fail(item,
-                      br_error_new(BR_UNCONFIRMED,
-                                   "an earlier run died while it may have been sending this"));
+        if (!entry->is_borrowed || entry->verdict != BR_GOOD)
+            br__item_fail(item, br_error_new(BR_UNCONFIRMED, "%s", why));
         return;
     }
     const struct br_value *outcome = NULL;
@@ -141,7 +143,7 @@ bool br__known_items_add(struct br_known_items *items, struct br_item *item,
     else if (entry->verdict && !is_settled_anew)
         br__buf_add(&items->known, &(struct known){item, *entry}, sizeof(struct known));
     else
-        item->may_be_stored = br__verdict_is_doubtful((enum br_verdict)entry->verdict);
+        item->may_be_stored = br__entry_is_doubtful(entry);
     return !items->known.failed;
 }
 

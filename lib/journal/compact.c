@@ -13,10 +13,10 @@ struct compaction {
 
 /* A POST is remembered for ever. What another request has overwritten since is not. */
 static bool is_live_send(const struct br_journal *journal, const struct compaction *compaction,
-                         size_t place) {
-    const struct br_journal_entry *entry = br__index_at(&journal->index, place);
-    const struct br_known_delivery *known = br__sends_delivery_of(&journal->sends, place + 1);
-    if (!br__journal_entry_is_ours(journal, place))
+                         size_t number) {
+    const struct br_journal_entry *entry = br__index_at(&journal->index, number);
+    const struct br_known_delivery *known = br__sends_delivery_of(&journal->sends, number);
+    if (!br__journal_entry_is_ours(journal, number))
         return true;
     if (compaction->forget == BR_FORGET_DESTINATION)
         return false;
@@ -27,26 +27,42 @@ static bool is_live_send(const struct br_journal *journal, const struct compacti
         return !has_ended;
     bool can_be_replaced = known->saved.key_fields || (known->saved.overwrites && has_ended);
     return !can_be_replaced ||
-           br__latest_send(&compaction->latest, &journal->sends, place + 1) == place + 1;
+           br__latest_send(&compaction->latest, &journal->sends, number) == number;
+}
+
+static bool is_live_without_sends(const struct br_journal *journal,
+                                  const struct compaction *compaction,
+                                  const struct br_delivery *delivery) {
+    if (compaction->forget == BR_FORGET_DESTINATION &&
+        delivery->destination == journal->sends.destination)
+        return false;
+    bool stands_for_destination = !delivery->source;
+    bool leads_other_shards = delivery->generation && delivery->state != BR_DELIVERY_ENDED;
+    return stands_for_destination || leads_other_shards;
 }
 
 /* Marks the live entries and deliveries, and gives the number of their lines. */
 static size_t mark_live(struct br_journal *journal, const struct compaction *compaction) {
     bool is_of_posts = br__journal_is_of(journal, BR_ACTION_POST);
     size_t lines = 0;
-    for (size_t place = 0; place < journal->index.count; place++) {
-        struct br_journal_entry *entry = br__index_at(&journal->index, place);
+    for (size_t number = 1; number <= journal->index.count; number++) {
+        struct br_journal_entry *entry = br__index_at(&journal->index, number);
         if (is_of_posts)
-            entry->is_live = entry->verdict && is_live_send(journal, compaction, place);
+            entry->is_live = entry->verdict && is_live_send(journal, compaction, number);
         else
             entry->is_live =
                 entry->is_met || (entry->verdict && compaction->forget != BR_FORGET_UNSEEN);
-        struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, place + 1);
+        struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, number);
         if (entry->is_live && delivery) {
-            lines += delivery->has_live_send ? 1 : 2;
-            delivery->has_live_send = true;
+            lines++;
+            delivery->is_live = true;
         }
         lines += entry->is_live;
+    }
+    for (size_t number = 1; number <= br__delivery_count(&journal->sends); number++) {
+        struct br_known_delivery *known = br__delivery_at(&journal->sends, number);
+        known->is_live |= is_live_without_sends(journal, compaction, &known->saved);
+        lines += known->is_live;
     }
     return lines;
 }
@@ -60,7 +76,7 @@ static struct br_error *keeps(struct br_journal *journal, const struct br_journa
         const uint64_t *number = br__hash_table_find(&journal->sends.by_id, id);
         const struct br_known_delivery *known =
             number ? br__delivery_at(&journal->sends, *number) : NULL;
-        *is_kept = known && known->has_live_send && known->offset == offset;
+        *is_kept = known && known->is_live && known->offset == offset;
     } else {
         const struct br_journal_entry *entry = br__index_entry(&journal->index, line->key);
         if (!entry)

@@ -1,11 +1,14 @@
 #include "journal/decision.h"
 
 static enum br_fate decide_doubtful(const struct br_past *past, const struct br_policy *policy) {
-    if (policy->resend)
+    /* That shard would send it again too. */
+    if (past->is_of_other_shard && !policy->overwrites)
+        return BR_FATE_UNCONFIRMED;
+    /* --resend is for the doubts that the user has seen, and not for those of this very run. */
+    if (policy->resend && !past->is_of_this_run)
         return BR_FATE_RUN_IN_DOUBT;
     /* Only the very same request is safe to repeat, and a missed expectation would only recur. */
-    bool is_same_request = past->likeness == BR_SAME_ITEM || past->likeness == BR_SAME_ELSEWHERE;
-    if (policy->repeats_safely && is_same_request && !past->missed_expectation)
+    if (policy->repeats_safely && br__is_same_request(past->likeness) && !past->missed_expectation)
         return BR_FATE_RUN_IN_DOUBT;
     return BR_FATE_UNCONFIRMED;
 }
@@ -17,6 +20,8 @@ static bool is_new_work(const struct br_past *past, const struct br_policy *poli
 }
 
 enum br_fate br__decide(const struct br_past *past, const struct br_policy *policy) {
+    if (past->is_unsettled)
+        return BR_FATE_HOLD_BACK;
     if (past->verdict == BR_NO_VERDICT || past->has_changed)
         return BR_FATE_RUN;
     if (past->has_arrived)

@@ -13,6 +13,10 @@ enum br_likeness {
     BR_KEY_CHANGED,    /**< Its key was last sent with other values. */
 };
 
+static inline bool br__is_same_request(enum br_likeness likeness) {
+    return likeness == BR_SAME_ITEM || likeness == BR_SAME_ELSEWHERE;
+}
+
 /** What the journal and the disk show of an item. */
 struct br_past {
     enum br_verdict verdict;
@@ -22,6 +26,9 @@ struct br_past {
     bool missed_expectation; /**< Of a doubtful one: the server did answer. */
     bool has_arrived;        /**< A move that was cut short has left a whole copy. */
     bool result_is_gone;     /**< What it made is missing, or it lacks a check that is now due. */
+    bool is_of_this_run;     /**< This run has sent it, or has reported it, already. */
+    bool is_of_other_shard;
+    bool is_unsettled; /**< Another shard has taken it up, and has no outcome yet. */
 };
 
 enum br_fate {
@@ -31,6 +38,7 @@ enum br_fate {
     BR_FATE_FINISH_MOVE, /**< Only the original is left to be removed. */
     BR_FATE_UNCONFIRMED, /**< It fails as before, and is not sent. */
     BR_FATE_DUPLICATE,
+    BR_FATE_HOLD_BACK, /**< It fails for now, and a later run decides. */
 };
 
 enum br_fate br__decide(const struct br_past *past, const struct br_policy *policy);

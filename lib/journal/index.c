@@ -6,25 +6,24 @@
 
 enum { NEARBY = 8, FETCHED_AHEAD = 16 };
 
-static bool has_key(const struct br_journal_index *index, size_t place, struct br_key key) {
-    return br__key_equal(br__index_at(index, place)->key, key);
+static bool has_key(const struct br_journal_index *index, size_t number, struct br_key key) {
+    return br__key_equal(br__index_at(index, number)->key, key);
 }
 
-/* The bits of a slot that no place needs hold part of the key, which saves most looks at an
- * entry. */
+/* The bits of a slot that no number needs hold part of the key, so few entries are looked at. */
 static uint32_t tag_of(const struct br_journal_index *index, struct br_key key) {
     return (uint32_t)(key.low & ~(index->slots - 1));
 }
 
-static size_t place_in(const struct br_journal_index *index, uint32_t slot) {
-    return (slot & (index->slots - 1)) - 1;
+static size_t number_in(const struct br_journal_index *index, uint32_t slot) {
+    return slot & (index->slots - 1);
 }
 
 static uint32_t *slot_for(const struct br_journal_index *index, struct br_key key) {
     for (uint64_t i = key.high;; i++) {
         uint32_t *slot = &index->table[i & (index->slots - 1)];
         if (!*slot || ((*slot ^ tag_of(index, key)) < index->slots &&
-                       has_key(index, place_in(index, *slot), key)))
+                       has_key(index, number_in(index, *slot), key)))
             return slot;
     }
 }
@@ -37,24 +36,24 @@ static bool grow(struct br_journal_index *index) {
     free(index->table);
     index->table = table;
     index->slots = slots;
-    for (size_t place = 0; place < index->count; place++) {
-        size_t ahead = BR_MIN(place + FETCHED_AHEAD, index->count - 1);
+    for (size_t number = 1; number <= index->count; number++) {
+        size_t ahead = BR_MIN(number + FETCHED_AHEAD, index->count);
         __builtin_prefetch(&table[br__index_at(index, ahead)->key.high & (slots - 1)], 1);
-        struct br_key key = br__index_at(index, place)->key;
-        *slot_for(index, key) = tag_of(index, key) | (uint32_t)(place + 1);
+        struct br_key key = br__index_at(index, number)->key;
+        *slot_for(index, key) = tag_of(index, key) | (uint32_t)number;
     }
     return true;
 }
 
 struct br_journal_entry *br__index_find(const struct br_journal_index *index, struct br_key key) {
     uint32_t slot = index->count ? *slot_for(index, key) : 0;
-    return slot ? br__index_at(index, place_in(index, slot)) : NULL;
+    return slot ? br__index_at(index, number_in(index, slot)) : NULL;
 }
 
 struct br_journal_entry *br__index_entry(struct br_journal_index *index, struct br_key key) {
     /* Items come again in nearly the same order, and the table costs two cache misses. */
     size_t end = BR_MIN(index->latest + NEARBY, index->count);
-    for (size_t i = index->latest - BR_MIN(index->latest, NEARBY); i < end; i++)
+    for (size_t i = index->latest - BR_MIN(index->latest, NEARBY) + 1; i <= end; i++)
         if (has_key(index, i, key))
             return br__index_at(index, index->latest = i);
     if (index->count >= index->slots / 2 && !grow(index))
@@ -67,7 +66,7 @@ struct br_journal_entry *br__index_entry(struct br_journal_index *index, struct 
             return NULL;
         *slot = tag_of(index, key) | (uint32_t)++index->count;
     }
-    return br__index_at(index, index->latest = place_in(index, *slot));
+    return br__index_at(index, index->latest = number_in(index, *slot));
 }
 
 struct br_journal_entry *br__index_see(struct br_journal_index *index, struct br_key key) {

@@ -23,36 +23,43 @@ struct br_journal_entry {
     struct br_key key;
     uint64_t version;
     uint64_t offset : 40, length : 24; /**< Of the outcome in its latest line. */
-    uint32_t
-        times_seen; /**< In this run. For a send, the last pass over a source that claimed it. */
+    union {
+        uint32_t times_seen;      /**< In this run. */
+        uint32_t claimed_in_pass; /**< For a send. See post/search.h. */
+    };
     char verdict, move;
     bool is_reserved : 1;  /**< And has had no outcome since. */
     bool is_met : 1;       /**< An item of this run stands for it. */
-    bool is_under_way : 1; /**< This run sends it, and has not read its outcome back. */
-    bool is_live : 1;      /**< For compaction. */
+    bool is_under_way : 1; /**< It is being sent, or its outcome has not been read back yet. */
+    bool is_borrowed : 1;  /**< From another shard's journal. It has no outcome here. */
+    bool is_live : 1;      /**< Compaction keeps it. */
 };
+
+static inline bool br__entry_is_doubtful(const struct br_journal_entry *entry) {
+    return br__verdict_is_doubtful((enum br_verdict)entry->verdict);
+}
 
 /** Whether a server may have it, if it is a send. */
 static inline bool br__entry_was_sent(const struct br_journal_entry *entry) {
-    return entry->verdict == BR_GOOD || br__verdict_is_doubtful((enum br_verdict)entry->verdict);
+    return entry->verdict == BR_GOOD || br__entry_is_doubtful(entry);
 }
 
-/** Zero it to start. It takes 48 to 56 bytes an item. */
+/** Zero it to start. It takes 48 to 56 bytes an item. Entries count from 1, so that 0 is none. */
 struct br_journal_index {
     struct br_buf entries;
-    uint32_t *table; /* open addressing; a place in `entries`, plus one, below a tag */
+    uint32_t *table; /* open addressing; each slot is the number of an entry, below a tag */
     size_t count, slots;
     size_t latest; /* the entry that was last asked for */
 };
 
 static inline struct br_journal_entry *br__index_at(const struct br_journal_index *index,
-                                                    size_t place) {
-    return (struct br_journal_entry *)(void *)index->entries.data + place;
+                                                    size_t number) {
+    return (struct br_journal_entry *)(void *)index->entries.data + number - 1;
 }
 
-static inline size_t br__index_place(const struct br_journal_index *index,
-                                     const struct br_journal_entry *entry) {
-    return (size_t)(entry - br__index_at(index, 0));
+static inline uint32_t br__index_number(const struct br_journal_index *index,
+                                        const struct br_journal_entry *entry) {
+    return (uint32_t)(entry - br__index_at(index, 1)) + 1;
 }
 
 /** NULL if there is none. */

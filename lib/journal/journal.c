@@ -89,8 +89,9 @@ static void parse_header(struct br_journal *journal, const char *text) {
 
 static struct br_error *read_header(struct br_journal *journal) {
     char text[256] = "";
+    struct stat status;
     ssize_t count = pread(journal->fd, text, sizeof text - 1, 0);
-    if (count < 0)
+    if (count < 0 || fstat(journal->fd, &status) < 0)
         return br_error_wrap(br__error_reading(-errno), "cannot read the journal '%s'",
                              journal->path);
     if (strncmp(text, MAGIC, BR_MIN((size_t)count, strlen(MAGIC))) != 0)
@@ -98,6 +99,7 @@ static struct br_error *read_header(struct br_journal *journal) {
                             "'%s' is not a journal, or its start is damaged; it is left as it is",
                             journal->path);
     journal->exists = true;
+    journal->inode = status.st_ino;
     parse_header(journal, text);
     return NULL;
 }
@@ -123,6 +125,7 @@ bool br__journal_is_of(const struct br_journal *journal, enum br_action action) 
 void br__journal_rewind(struct br_journal *journal) {
     br__index_release(&journal->index);
     br__sends_release(&journal->sends);
+    br__siblings_release(&journal->siblings);
     br__buf_release(&journal->reserved);
     journal->read_to = journal->header_length;
     journal->lines_read = journal->lines_added = journal->begun_at = journal->finished_at = 0;

@@ -11,6 +11,7 @@
 
 #include "config/settings.h"
 #include "journal/post/sends.h"
+#include "journal/post/siblings.h"
 
 enum { BR_JOURNAL_VERSION = 2 };
 
@@ -30,6 +31,7 @@ struct br_journal {
     const struct br_journal_settings *settings;
     struct br_mirror *mirror; /**< Borrowed. Where its downloads are, if it has any. */
     int fd;
+    uint64_t inode; /**< When it was opened. */
     bool is_open, is_read_only;
     bool exists;  /**< It was there before this run, whatever it holds. */
     long version; /**< 0 if its header is damaged. */
@@ -39,6 +41,7 @@ struct br_journal {
     /* What has been read of it. The feed's thread has this while the job runs. */
     struct br_journal_index index;
     struct br_sends sends;
+    struct br_siblings siblings;
     bool old_entries_are_ours;   /**< Those of format 1 went to this run's destination. */
     bool old_files_are_by_place; /**< They know a file by its resolved path. */
     char shard_rule;             /**< How this run picks a record's shard. */
@@ -112,8 +115,8 @@ struct br_error *br__journal_read_outcome(const struct br_journal *journal,
                                           struct br_worker *worker,
                                           const struct br_value **outcome);
 
-/** Whether the entry at `place` is about this job, and not another one's destination. */
-bool br__journal_entry_is_ours(const struct br_journal *journal, size_t place);
+/** Whether an entry is about this run, and not about another destination or shard. */
+bool br__journal_entry_is_ours(const struct br_journal *journal, size_t number);
 
 /** Whether an earlier run left an item in doubt that this one has not met, nor moved away. */
 bool br__journal_has_unseen_doubt(const struct br_journal *journal);

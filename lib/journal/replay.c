@@ -9,7 +9,7 @@
 #include "journal/journal.h"
 
 struct reservation {
-    size_t place;
+    size_t number;
     uint64_t version;
 };
 
@@ -91,17 +91,15 @@ static void replay_run_mark(struct br_journal *journal, const struct br_journal_
 
 static void replay_verdict(struct br_journal *journal, struct br_journal_entry *entry,
                            const struct br_journal_line *line, uint64_t offset) {
-    size_t number = br__index_place(&journal->index, entry) + 1;
-    br__sends_count_verdict(&journal->sends, entry, number, -1);
+    br__sends_set_verdict(&journal->sends, entry, br__index_number(&journal->index, entry),
+                          line->type);
     /* A line without an outcome says how far one attempt got, and the next may be under way. */
     entry->is_reserved = entry->is_reserved && !line->length;
     entry->is_under_way = false;
-    entry->verdict = line->type;
     entry->move = line->state;
     entry->version = line->version;
     entry->offset = offset & ((UINT64_C(1) << 40) - 1);
     entry->length = line->length & 0xffffff;
-    br__sends_count_verdict(&journal->sends, entry, number, 1);
 }
 
 static struct br_error *replay(struct br_journal *journal, const struct br_journal_line *line,
@@ -116,14 +114,14 @@ static struct br_error *replay(struct br_journal *journal, const struct br_journ
     struct br_journal_entry *entry = br__index_entry(&journal->index, line->key);
     if (!entry)
         return br_error_no_memory();
-    size_t place = br__index_place(&journal->index, entry);
+    size_t number = br__index_number(&journal->index, entry);
     if (line->type == BR_LINE_SEND)
-        return br__sends_read(&journal->sends, line, entry, place + 1);
+        return br__sends_read(&journal->sends, line, entry, number);
     if (line->type != BR_LINE_RESERVED) {
         replay_verdict(journal, entry, line, offset);
     } else if (!journal->has_begun) {
         entry->is_reserved = true;
-        br__buf_add(&journal->reserved, &(struct reservation){place, line->version},
+        br__buf_add(&journal->reserved, &(struct reservation){number, line->version},
                     sizeof(struct reservation));
     }
     return br__buf_error(&journal->reserved);
@@ -133,7 +131,7 @@ static struct br_error *replay(struct br_journal *journal, const struct br_journ
 static void doubt_reserved(struct br_journal *journal) {
     const struct reservation *reserved = (void *)journal->reserved.data;
     for (size_t i = 0; i < journal->reserved.length / sizeof *reserved; i++) {
-        struct br_journal_entry *entry = br__index_at(&journal->index, reserved[i].place);
+        struct br_journal_entry *entry = br__index_at(&journal->index, reserved[i].number);
         const struct br_journal_line line = {.type = BR_SENDING,
                                              .state = BR_NOT_MOVED,
                                              .key = entry->key,
@@ -213,22 +211,24 @@ struct br_error *br__journal_read_outcome(const struct br_journal *journal,
     return NULL;
 }
 
-bool br__journal_entry_is_ours(const struct br_journal *journal, size_t place) {
+bool br__journal_entry_is_ours(const struct br_journal *journal, size_t number) {
+    if (br__index_at(&journal->index, number)->is_borrowed)
+        return false;
     if (!br__journal_is_of(journal, BR_ACTION_POST))
         return true;
-    const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, place + 1);
+    const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, number);
     return delivery ? delivery->saved.destination == journal->sends.destination
                     : journal->old_entries_are_ours;
 }
 
 bool br__journal_has_unseen_doubt(const struct br_journal *journal) {
-    for (size_t i = 0; i < journal->index.count; i++) {
+    for (size_t i = 1; i <= journal->index.count; i++) {
         const struct br_journal_entry *entry = br__index_at(&journal->index, i);
-        if (!br__verdict_is_doubtful((enum br_verdict)entry->verdict) || entry->is_met ||
-            entry->move != BR_NOT_MOVED || !br__journal_entry_is_ours(journal, i))
+        if (!br__entry_is_doubtful(entry) || entry->is_met || entry->move != BR_NOT_MOVED ||
+            !br__journal_entry_is_ours(journal, i))
             continue;
         /* What is sent anew on every run leaves no doubt behind. */
-        const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, i + 1);
+        const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, i);
         if (!delivery || !delivery->saved.overwrites)
             return true;
     }

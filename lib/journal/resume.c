@@ -85,7 +85,8 @@ struct br_error *br__resume_close(struct br_journal *journal, const struct br_su
     struct br_error *err = posts ? br__journal_sync(journal) : br__journal_flush(journal);
     if (err || !summary->complete)
         return err;
-    if (!journal->index.count)
+    /* A post journal also remembers its destinations. */
+    if (!journal->index.count && (!posts || (!reported && !journal->exists)))
         unlink(journal->path);
     else if (reported && journal->settings->resume && !posts)
         err = br__journal_compact(journal, BR_FORGET_UNSEEN);

@@ -64,7 +64,7 @@ static struct br_error *read_sources(struct br_worker *worker, void *user, void 
     const struct br_chosen_source *sources = (void *)feed->choice.sources.data;
     struct br_error *err = NULL;
     intake->worker = intake->sender.worker = worker;
-    intake->sender.search.journal = &intake->run->journal;
+    intake->sender.journal = intake->sender.search.journal = &intake->run->journal;
     intake->sender.wait = wait_for_quiet;
     intake->places.journal_path = intake->run->journal.path;
     for (size_t i = 0; !err && i < feed->choice.sources.length / sizeof *sources; i++) {

@@ -18,6 +18,7 @@ static struct br_batch *take_looked_up(struct br_intake *intake) {
 
 /* Moves each batch one stage on. */
 static struct br_error *advance(struct br_intake *intake) {
+    br__sender_announce(&intake->sender);
     struct br_batch *ready = take_looked_up(intake);
     struct br_known_items emptied = intake->looking_up;
     intake->looking_up = intake->filling;
@@ -63,6 +64,7 @@ struct br_error *br__intake_put_known(struct br_intake *intake, struct br_item *
                                       const struct br_journal_entry *entry) {
     if ((!intake->batch && !(intake->batch = br_batch_new(intake->most, br__item_free))) ||
         (entry && !br__known_items_add(&intake->filling, item, entry))) {
+        br__sender_forget(&intake->sender, item);
         br__item_free(item);
         return br_error_no_memory();
     }
@@ -121,8 +123,7 @@ struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
     if (intake->is_confirming || br__intake_owns(intake, shard_key.low)) {
         bool is_sent =
             intake->settings->sends && item->kind == BR_ITEM_FILE && !intake->only_counts;
-        return is_sent ? br__sending_add_file(intake, item, item->key)
-                       : br__intake_put_by_key(intake, item);
+        return is_sent ? br__sending_add_file(intake, item) : br__intake_put_by_key(intake, item);
     }
     br__item_free(item);
     return NULL;

@@ -29,7 +29,7 @@ struct br_error *br__moved_files_source(struct br_intake *intake, const struct b
     if (!journal->path || !journal->settings->resume || intake->settings->cuts_records)
         return NULL;
     struct br_error *err = br__sending_end(intake, NULL);
-    for (size_t i = 0; !err && i < journal->index.count; i++) {
+    for (size_t i = 1; !err && i <= journal->index.count; i++) {
         const struct br_journal_entry *entry = br__index_at(&journal->index, i);
         if (entry->move != BR_NOT_MOVED && !entry->is_met &&
             br__journal_entry_is_ours(journal, i) && entry->offset > journal->finished_at)

@@ -76,7 +76,7 @@ static struct br_error *hand_on(struct br_record_identity *self, struct br_item 
     if (source->tally)
         source->tally->total++;
     if (intake->settings->sends && !intake->only_counts)
-        return br__sending_add(intake, item, &self->identity, self->old_key);
+        return br__sending_add(intake, &(struct br_candidate){item, self->identity, self->old_key});
     item->key = self->old_key;
     item->key.high ^= source->file_key.high;
     item->salt = source->generation;
@@ -97,7 +97,8 @@ static struct br_error *add(struct br_record_identity *self, struct br_item *ite
     if (self->needs_identity)
         br__filled_address_add(&self->identity, intake->settings, self->address_fields, item);
     if (intake->is_confirming)
-        return br__sending_confirm(intake, item, &self->identity, self->old_key);
+        return br__sending_confirm(
+            intake, &(struct br_candidate){item, self->identity, self->old_key}, NULL);
     if (self->needs_old_key && !self->has_value)
         self->old_key = br__key_of_bytes(item->record.text, item->record.length);
     if (intake->run->journal.shard_rule != BR_SHARD_BY_FILE &&

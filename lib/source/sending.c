@@ -25,12 +25,11 @@ struct br_error *br__sending_describe(struct br_intake *intake, const char *path
     return delivery->source && delivery->root ? NULL : br_error_no_memory();
 }
 
-struct br_error *br__sending_add(struct br_intake *intake, struct br_item *item,
-                                 const struct br_identity *identity, struct br_key old_key) {
+struct br_error *br__sending_add(struct br_intake *intake, const struct br_candidate *candidate) {
+    struct br_item *item = candidate->item;
     const struct br_journal_entry *carried = NULL;
     struct br_error *err =
-        item->outcome.error ? NULL
-                            : br__sender_match(&intake->sender, item, identity, old_key, &carried);
+        item->outcome.error ? NULL : br__sender_decide(&intake->sender, candidate, &carried);
     if (!err)
         return br__intake_put_known(intake, item, carried);
     br__item_free(item);
@@ -38,12 +37,12 @@ struct br_error *br__sending_add(struct br_intake *intake, struct br_item *item,
 }
 
 /* It is reported only if that fails, or if no source is going to report it. */
-static struct br_error *confirm(struct br_intake *intake, struct br_item *item,
-                                const struct br_identity *identity, struct br_key old_key,
-                                const struct br_delivery *file) {
+struct br_error *br__sending_confirm(struct br_intake *intake, const struct br_candidate *candidate,
+                                     const struct br_delivery *file) {
+    struct br_item *item = candidate->item;
     const struct br_source_settings *settings = intake->settings;
     if (!item->outcome.error)
-        br__item_fail(item, br__sender_confirm(&intake->sender, item, identity, old_key, file));
+        br__item_fail(item, br__sender_confirm(&intake->sender, candidate, file));
     if (!item->outcome.error && (settings->named.count || settings->lists.count)) {
         intake->next_index--;
         br__item_free(item);
@@ -53,23 +52,16 @@ static struct br_error *confirm(struct br_intake *intake, struct br_item *item,
     return br__intake_put(intake, item);
 }
 
-struct br_error *br__sending_confirm(struct br_intake *intake, struct br_item *item,
-                                     const struct br_identity *identity, struct br_key old_key) {
-    return confirm(intake, item, identity, old_key, NULL);
-}
-
 static struct br_error *begin_delivery(struct br_sender *sender, const struct br_delivery *file,
                                        const struct br_identity *identity) {
-    bool must_look;
-    struct br_error *err = br__sender_open(sender, file, &must_look);
-    if (!err && must_look)
+    struct br_error *err = br__sender_open(sender, file);
+    if (!err)
         br__sender_look(sender, identity);
     return err ? err : br__sender_begin(sender);
 }
 
 struct found_file {
     struct br_item *item;
-    struct br_key old_key;
     struct br_delivery delivery;
     struct br_digest_task *task; /* NULL if it needs none */
 };
@@ -81,14 +73,17 @@ static struct br_error *finish_file(struct br_intake *intake, struct found_file 
     if (file->task)
         br__item_fail(item, br__digest_task_end(file->task, &file->delivery.digest));
     uint64_t digest = file->delivery.digest;
-    struct br_identity identity = {.text = digest, .values = digest, .loose = digest};
-    br__filled_address_add(&identity, intake->settings, 0, item);
+    struct br_candidate candidate = {
+        .item = item,
+        .identity = {.text = digest, .values = digest, .loose = digest},
+        .old_key = item->key};
+    br__filled_address_add(&candidate.identity, intake->settings, 0, item);
     if (!err && intake->is_confirming)
-        return confirm(intake, item, &identity, file->old_key, &file->delivery);
+        return br__sending_confirm(intake, &candidate, &file->delivery);
     if (!err && !item->outcome.error)
-        err = begin_delivery(&intake->sender, &file->delivery, &identity);
+        err = begin_delivery(&intake->sender, &file->delivery, &candidate.identity);
     if (!err)
-        return br__sending_add(intake, item, &identity, file->old_key);
+        return br__sending_add(intake, &candidate);
     br__item_free(item);
     return err;
 }
@@ -136,9 +131,8 @@ static struct br_error *start_digest(struct br_intake *intake, struct found_file
     return file->task ? NULL : br_error_no_memory();
 }
 
-struct br_error *br__sending_add_file(struct br_intake *intake, struct br_item *item,
-                                      struct br_key old_key) {
-    struct found_file file = {.item = item, .old_key = old_key};
+struct br_error *br__sending_add_file(struct br_intake *intake, struct br_item *item) {
+    struct found_file file = {.item = item};
     if (!item->outcome.error)
         br__item_fail(item, start_digest(intake, &file));
     size_t allowed = intake->run->journal.settings->keeps_order ? 0 : MOST_SLOW_FILES;

@@ -9,17 +9,15 @@
 struct br_error *br__sending_describe(struct br_intake *intake, const char *path,
                                       const struct br_stamp *stamp, struct br_delivery *delivery);
 
-/** Each of these takes `item`, which has its index. `old_key` is how format 1 knew it. */
-struct br_error *br__sending_add(struct br_intake *intake, struct br_item *item,
-                                 const struct br_identity *identity, struct br_key old_key);
+/** Each of these takes the item, which has its index. */
+struct br_error *br__sending_add(struct br_intake *intake, const struct br_candidate *candidate);
 
-/** For a record that --stored names. */
-struct br_error *br__sending_confirm(struct br_intake *intake, struct br_item *item,
-                                     const struct br_identity *identity, struct br_key old_key);
+/** For an item that --stored names. `file` is set unless it is a record. */
+struct br_error *br__sending_confirm(struct br_intake *intake, const struct br_candidate *candidate,
+                                     const struct br_delivery *file);
 
-/** For a file that goes whole, and so is a delivery of its own; or for one that --stored names. */
-struct br_error *br__sending_add_file(struct br_intake *intake, struct br_item *item,
-                                      struct br_key old_key);
+/** For a file that goes whole, and so is a delivery of its own. Its key is that of format 1. */
+struct br_error *br__sending_add_file(struct br_intake *intake, struct br_item *item);
 
 /** Once the sources are over, even after `err`, which it takes. Adds the files that were slow. */
 struct br_error *br__sending_end(struct br_intake *intake, struct br_error *err);

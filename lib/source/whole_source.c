@@ -25,14 +25,14 @@ struct br_error *br__whole_source_add_break(struct br_whole_source *source, cons
 }
 
 /* A source that breaks off before it has shown all of its last delivery may or may not hold it. */
-static struct br_error *look(struct br_whole_source *source, bool must_look) {
+static struct br_error *look(struct br_whole_source *source) {
     uint64_t first_index = source->intake->next_index;
     source->is_looking = true;
     struct br_error *err = source->read(source);
     err = br__error_first(err, source->first_break);
     source->is_looking = false;
     source->intake->next_index = first_index;
-    if (err && must_look && !br__sender_has_seen_all(&source->intake->sender))
+    if (err && !br__sender_has_seen_all(&source->intake->sender))
         return br_error_wrap(err,
                              "nothing was sent, since it cannot be compared with the last time");
     /* The second reading comes to the same fault, after the records before it. */
@@ -43,14 +43,13 @@ static struct br_error *look(struct br_whole_source *source, bool must_look) {
 static struct br_error *begin_delivery(struct br_whole_source *source) {
     struct br_intake *intake = source->intake;
     struct br_delivery delivery;
-    bool must_look = false;
     struct br_error *err = br__sending_describe(intake, source->path, &source->stamp, &delivery);
     delivery.name = source->name;
     if (!err)
-        err = br__sender_open(&intake->sender, &delivery, &must_look);
-    source->is_read_first |= must_look;
+        err = br__sender_open(&intake->sender, &delivery);
+    source->is_read_first |= !br__sender_has_seen_all(&intake->sender);
     if (!err && source->is_read_first)
-        err = look(source, must_look);
+        err = look(source);
     if (!err && !(err = br__sender_begin(&intake->sender)))
         source->tally->delivery = intake->sender.delivery;
     return err;

@@ -29,6 +29,7 @@ static char *new_bodies(void) {
 #define ROWS POST "--records "
 #define PRICES "batchrun -j 4 --retries 0 -X PUT --post \"$U/{k}\" --records p.csv "
 #define INBOX "--allow-empty --move-good done --move-failed bad in "
+#define SHARDS(job) "(s=0; for i in 1 2; do " job " --shard $i/2 || s=$?; done; exit $s)"
 
 /* Each night is a command, its exit status, and what the server gets from it. */
 static const struct {
@@ -129,6 +130,27 @@ static const struct {
     {"the number of shards is stored",
      {{"echo 1 >a.jsonl; for i in 0 1; do " ROWS "a.jsonl --shard $i/2; done", 0, "1"},
       {"mkdir else; cd else; " ROWS "../a.jsonl", 2, ""}}},
+    {"a run over the folder above finds the journal",
+     {{"mkdir -p in/a/b in/c else; echo 1 >in/a/b/o.jsonl; " ROWS "in/a/b/o.jsonl", 0, "1"},
+      {"cd else; " ROWS "../in/a", 0, ""},
+      {"echo 2 >in/c/o.jsonl; " ROWS "in/c --report c.json", 0, "2"},
+      {ROWS "in 2>&1 | grep -q 'in two journals'", 0, ""}}},
+    {"an address that has had nothing yet is no slip",
+     {{"mkdir in; " ROWS INBOX "--resume", 0, ""},
+      {"echo 1 >in/a.jsonl; batchrun --records in --post $U/other", 0, "1"},
+      {ROWS INBOX "--resume", 0, "1"}}},
+    {"a file that comes again under another name is a duplicate in every shard",
+     {{"mkdir in; echo 1 >in/a; " SHARDS(POST "in"), 0, "1"},
+      {"for name in b c d e f; do cp in/a in/$name; done; " SHARDS(POST "in"), 1, ""},
+      {SHARDS(POST "in --repeats skip"), 0, ""}}},
+    {"so is a row, where shards divide files to move them",
+     {{"mkdir in; echo 1 >in/a.jsonl; " SHARDS(ROWS INBOX), 0, "1"},
+      {"for name in b c d e f; do echo 1 >in/$name.jsonl; done; " SHARDS(ROWS INBOX), 1, ""},
+      {"[ $(ls bad | wc -l) = 5 ]", 0, ""}}},
+    {"a price that goes back is put back, whichever shards have its files",
+     {{"mkdir in; v=0; for name in a b a c a d a e; do v=$((1 - v)); printf 'k,v\\na,%s\\n' $v "
+       ">in/$name.csv; " SHARDS(ROWS INBOX "--key k -X PUT") "; done",
+       0, "{k:a,v:1} {k:a,v:0} {k:a,v:1} {k:a,v:0} {k:a,v:1} {k:a,v:0} {k:a,v:1} {k:a,v:0}"}}},
     {"a file of records is moved once they have settled, and may come back",
      {{"mkdir in; printf '1\\n{\\n' >in/a.jsonl; echo 2 >in/b.jsonl; " ROWS INBOX, 1, "1 2"},
       {"[ \"$(find done bad in -type f | xargs)\" = 'done/b.jsonl bad/a.jsonl' ]", 0, ""},
@@ -145,6 +167,29 @@ START_TEST(each_night_sends_what_it_should) {
                       "%s, night %zu: exit %d, sent '%s': %s", weeks[_i].why, i + 1, run.status,
                       sent, run.err);
     }
+}
+END_TEST
+
+START_TEST(every_shard_notices_that_a_file_was_overwritten) {
+    assert_status(sh("seq 8 >a.jsonl; " SHARDS(ROWS "a.jsonl")), 0);
+    assert_status(sh("seq 9 >a.jsonl; " SHARDS(ROWS "a.jsonl")), 0);
+    sh("seq 10 | grep -vx %d >a.jsonl; " SHARDS(ROWS "a.jsonl"), _i);
+    assert_status(sh("batchrun --merge *.shard-?.json"), 1);
+    assert_field(report(), "summary.failed", "8");
+    assert_status(
+        sh("echo 11 >>a.jsonl; " SHARDS(ROWS "a.jsonl") "; batchrun --merge *.shard-?.json"), 1);
+    assert_field(report(), "summary.good", "2");
+    ck_assert_uint_eq(request_count(server), 11);
+}
+END_TEST
+
+START_TEST(shards_that_run_at_once_send_equal_files_once) {
+    const char *job = POST "in --repeats skip -q --shard";
+    sh("mkdir in; for i in $(seq 60); do echo $((i / 4)) >in/$i; done; "
+       "for i in 1 2 3; do %s $i/3 & done; wait",
+       job);
+    assert_status(sh("for i in 1 2 3; do %s $i/3 || exit; done", job), 0);
+    ck_assert_uint_eq(request_count(server), 16);
 }
 END_TEST
 
@@ -233,6 +278,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, NULL);
     add_table_test(tests, each_night_sends_what_it_should, weeks);
+    tcase_add_loop_test(tests, every_shard_notices_that_a_file_was_overwritten, 1, 5);
+    tcase_add_test(tests, shards_that_run_at_once_send_equal_files_once);
     tcase_add_test(tests, a_large_number_of_shards_is_guarded_too);
     tcase_add_test(tests, rejects_that_were_fed_back_count_for_their_source);
     tcase_add_loop_test(tests, what_was_found_on_the_server_becomes_good, 0, 2);

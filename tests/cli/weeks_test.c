@@ -1,6 +1,7 @@
 /*
  * Random weeks of a nightly import, judged by the model in support/week.h. WEEKS sets how many are
- * run, and FIRST_WEEK the first seed. Every fourth uses only the options of the first release.
+ * run, and FIRST_WEEK the first seed. With IN_SHARDS, all are sharded. Every fourth uses only the
+ * options of the first release.
  */
 #include <limits.h>
 #include <signal.h>
@@ -17,7 +18,7 @@ static void choose_options(void) {
     week->plain = week->seed % 4 == 0;
     week->method = methods[pick(week, BR_COUNT(methods))];
     week->form = week->method != DELETE && one_in(week, 5) ? WHOLE_FILES : pick(week, 2);
-    week->shards = one_in(week, 5) ? MOST_SHARDS : 1;
+    week->shards = one_in(week, 4) || getenv("IN_SHARDS") ? MOST_SHARDS : 1;
     week->inbox = one_in(week, 3) && (!week->plain || week->form == WHOLE_FILES);
     if (week->plain)
         return;
@@ -132,13 +133,12 @@ static const char *shard_mark(int shard) {
 
 static void run_shard(struct night *night, const char *command, const char *report, int shard) {
     /* With an address that is new to its journal, --resume is taken for a slip. */
-    if (night->resumes && night->job->has_sent[shard])
+    if (night->resumes && night->job->has_run[shard])
         command = text_of("%s --resume", command);
     if (week->shards > 1)
         command = text_of("%s --shard %d/%d", command, shard, week->shards);
-    int earlier_requests = night->requests;
     struct run run = api_serve(night, command);
-    night->job->has_sent[shard] |= night->requests > earlier_requests;
+    night->job->has_run[shard] = true;
     if (run.status == 128 + SIGKILL) {
         tell(week, "    killed");
         night->cut_short = night->job->was_killed = true;

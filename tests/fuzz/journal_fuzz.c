@@ -56,9 +56,9 @@ static uint64_t recall_all(const struct br_journal *journal) {
     struct br_buf storage = {0};
     struct bytes file = get_file(PATH, &storage);
     uint64_t sum = 0;
-    for (size_t i = 0; i < journal->index.count; i++) {
+    for (size_t i = 1; i <= journal->index.count; i++) {
         const struct br_journal_entry *entry = br__index_at(&journal->index, i);
-        const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, i + 1);
+        const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, i);
         /* A send that was refused, or that a later one may have replaced, need not be kept. */
         bool may_go = delivery && (!br__entry_was_sent(entry) || delivery->saved.key_fields ||
                                    delivery->saved.overwrites);

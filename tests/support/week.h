@@ -56,7 +56,7 @@ struct job {
     struct tally tallies[MOST_IDS][VALUES];
     int held[MOST_IDS], last_offered[MOST_IDS]; /**< Values, by id. */
     struct reading readings[MOST_FILES];
-    bool has_sent[1 + MOST_SHARDS];
+    bool has_run[1 + MOST_SHARDS];
     bool was_killed, keyed, ran_without_key;
 };
 

@@ -79,11 +79,6 @@ void save_file(struct week *week, struct file *file) {
     file->writes++;
 }
 
-/* Shards that divide files cannot know each other's rows, so there no row changes its file. */
-static bool rows_may_travel(const struct week *week) {
-    return week->shards == 1 || (!week->inbox && week->form != WHOLE_FILES);
-}
-
 static int any_value(struct week *week) {
     if (week->method == DELETE)
         return 0;
@@ -91,9 +86,8 @@ static int any_value(struct week *week) {
 }
 
 /* Mostly a new row, but also one that some file has or had, with its value or another. */
-static struct row any_row(struct week *week, struct file *file) {
-    if (rows_may_travel(week))
-        file = &week->files[1 + pick(week, week->file_count - 1)];
+static struct row any_row(struct week *week) {
+    const struct file *file = &week->files[1 + pick(week, week->file_count - 1)];
     if (!file->rows.count || !one_in(week, 3))
         return (struct row){week->id_count++, any_value(week)};
     struct row row = file->rows.at[pick(week, file->rows.count)];
@@ -105,7 +99,7 @@ static struct row any_row(struct week *week, struct file *file) {
 static void fill(struct week *week, struct file *file) {
     struct rows rows = {.count = week->form == WHOLE_FILES ? 1 : 1 + pick(week, 4)};
     for (int i = 0; i < rows.count; i++)
-        rows.at[i] = any_row(week, file);
+        rows.at[i] = any_row(week);
     file->rows = rows;
     file->replacements++;
     save_file(week, file);
@@ -125,7 +119,7 @@ void add_file(struct week *week) {
 static void append(struct week *week, struct file *file) {
     if (week->form == WHOLE_FILES || file->rows.count >= LONGEST_FILE)
         return;
-    struct row row = any_row(week, file);
+    struct row row = any_row(week);
     file->rows.at[file->rows.count++] = row;
     save_file(week, file);
 }
@@ -163,23 +157,20 @@ static void swap_columns(struct week *week, struct file *file) {
 /* The oldest row goes, and a new one comes. */
 static void roll(struct week *week, struct file *file) {
     struct rows *rows = &file->rows;
-    struct row row = any_row(week, file);
+    struct row row = any_row(week);
     memmove(rows->at, rows->at + 1, (rows->count - 1) * sizeof row);
     rows->at[rows->count - 1] = row;
     save_file(week, file);
 }
 
 static void upload_again(struct week *week, struct file *file) {
-    if (rows_may_travel(week)) {
-        struct file *copy = new_name(week);
-        copy->rows = file->rows;
-        file = copy;
-    }
-    save_file(week, file);
+    struct file *copy = new_name(week);
+    copy->rows = file->rows;
+    save_file(week, copy);
 }
 
 static void rename_file(struct week *week, struct file *file) {
-    if (!file->exists || !rows_may_travel(week))
+    if (!file->exists)
         return;
     struct file *renamed = new_name(week);
     *renamed =

@@ -51,8 +51,7 @@ static bool rows_are_states(const struct week *week, const struct job *job) {
 static void compare_with_last_reading(struct week *week, struct job *job, struct file *file) {
     struct reading *reading = reading_of(week, job, file);
     bool written = file->writes != reading->writes;
-    /* A shard cannot see that a row of another shard has gone. */
-    bool replaced = file->replacements != reading->replacements && week->shards == 1;
+    bool replaced = file->replacements != reading->replacements;
     bool lost_row = has_lost(job, &file->rows, &reading->rows);
     bool new_events = written && rows_are_events(week, job);
     if ((new_events && reading->all_good) ||

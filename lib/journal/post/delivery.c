@@ -1,6 +1,13 @@
-/* Whether the last delivery from a source continues. */
+/*
+ * Whether the last delivery from a source continues. It does while the source holds all of it.
+ *
+ * Shards that divide the records of a source each have a delivery of their own, and those must end
+ * together. So a delivery has a generation. The source must hold all that any shard has sent in
+ * the newest generation, or else the next one begins. A shard that finds itself behind follows.
+ */
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "journal/post/sender.h"
 
 static struct br_delivery describe(const struct br_journal *journal,
@@ -17,64 +24,65 @@ static struct br_delivery describe(const struct br_journal *journal,
     return delivery;
 }
 
+/* NULL if there is none. */
+static struct br_known_delivery *last_of(const struct br_sender *sender) {
+    uint32_t number = sender->last_delivery;
+    return number ? br__delivery_at(&sender->journal->sends, number) : NULL;
+}
+
 const struct br_delivery *br__sender_last(struct br_sender *sender,
                                           const struct br_delivery *source) {
-    const struct br_journal *journal = sender->search.journal;
-    const struct br_delivery wanted = describe(journal, source);
-    sender->last_delivery = br__sends_last_delivery(&journal->sends, &wanted);
-    return sender->last_delivery ? &br__delivery_at(&journal->sends, sender->last_delivery)->saved
-                                 : NULL;
+    const struct br_delivery wanted = describe(sender->journal, source);
+    sender->last_delivery = br__sends_last_delivery(&sender->journal->sends, &wanted);
+    return sender->last_delivery ? &last_of(sender)->saved : NULL;
 }
 
-struct br_error *br__sender_catch_up(struct br_sender *sender) {
-    struct br_error *err = sender->wait(sender);
-    br__hash_table_release(&sender->busy_addresses);
-    sender->has_caught_up = true;
-    return err ? err : br__journal_catch_up(sender->search.journal);
-}
-
-/* A file that went whole has one send, and that tells what a tally does for records. */
-static char state_of(const struct br_journal *journal, const struct br_known_delivery *last) {
-    char state = last->saved.state;
+/* A file that went whole has one send, whose entry says what has become of the delivery. */
+static enum br_delivery_state state_of(const struct br_journal *journal,
+                                       const struct br_known_delivery *last) {
+    enum br_delivery_state state = (enum br_delivery_state)last->saved.state;
     if (journal->settings->sources->cuts_records || !last->last_send || state == BR_DELIVERY_ENDED)
         return state;
-    const struct br_journal_entry *entry = br__index_at(&journal->index, last->last_send - 1);
+    const struct br_journal_entry *entry = br__index_at(&journal->index, last->last_send);
     if (entry->verdict != BR_GOOD)
         return state;
     if (entry->move != BR_NOT_MOVED)
-        return (char)(entry->move == BR_MOVED ? BR_DELIVERY_ENDED : BR_DELIVERY_MOVING);
-    return (char)(state == BR_DELIVERY_OPEN ? BR_DELIVERY_ALL_GOOD : state);
+        return entry->move == BR_MOVED ? BR_DELIVERY_ENDED : BR_DELIVERY_MOVING;
+    return state == BR_DELIVERY_OPEN ? BR_DELIVERY_ALL_GOOD : state;
 }
 
-static bool may_be_new_events(const struct br_journal *journal,
-                              const struct br_known_delivery *last,
-                              const struct br_delivery *source) {
-    const struct br_journal_settings *settings = journal->settings;
+static bool may_be_new_events(const struct br_sender *sender) {
+    const struct br_journal_settings *settings = sender->journal->settings;
+    const struct br_known_delivery *last = last_of(sender);
     return settings->policy.repeats == BR_REPEATS_SEND && !settings->key_fields &&
-           !settings->policy.overwrites && state_of(journal, last) != BR_DELIVERY_OPEN &&
-           last->saved.stamp != source->stamp;
+           !settings->policy.overwrites && state_of(sender->journal, last) != BR_DELIVERY_OPEN &&
+           last->saved.stamp != sender->delivery.stamp;
 }
 
 /* That all of one shard's records were good does not say that the whole file was. */
-static bool sees_part_of_file(const struct br_journal *journal, const struct br_delivery *source) {
-    return journal->settings->sources->shard.count > 1 && journal->shard_rule != BR_SHARD_BY_FILE &&
-           journal->settings->sources->cuts_records && source->exact_stamp;
+static bool sees_part_of_file(const struct br_sender *sender) {
+    return br__siblings_share_sources(sender->journal) && sender->delivery.exact_stamp;
 }
 
-static bool may_continue(const struct br_journal *journal, const struct br_known_delivery *last,
-                         const struct br_delivery *source) {
-    const struct br_journal_settings *settings = journal->settings;
-    char state = state_of(journal, last);
+static bool is_untouched_since(const struct br_sender *sender,
+                               const struct br_known_delivery *known) {
+    return sender->delivery.exact_stamp && sender->delivery.exact_stamp == known->saved.exact_stamp;
+}
+
+static bool may_continue(const struct br_sender *sender) {
+    const struct br_journal_settings *settings = sender->journal->settings;
+    const struct br_known_delivery *last = last_of(sender);
+    enum br_delivery_state state = last ? state_of(sender->journal, last) : BR_DELIVERY_ENDED;
     if (state == BR_DELIVERY_ENDED)
         return false;
     /* The run died while it moved the file, so only that very file is the same source. */
     if (state == BR_DELIVERY_MOVING)
-        return last->saved.exact_stamp == source->exact_stamp;
+        return is_untouched_since(sender, last);
     if (settings->key_fields)
         return true;
     if (settings->policy.overwrites)
         return settings->resume && state != BR_DELIVERY_RUN_ALL_GOOD;
-    return !may_be_new_events(journal, last, source) || sees_part_of_file(journal, source);
+    return !may_be_new_events(sender) || sees_part_of_file(sender);
 }
 
 /* Under a key or --repeats skip, a match counts the same in whatever delivery it is found. */
@@ -83,106 +91,154 @@ static bool is_moot(const struct br_journal_settings *settings) {
            (settings->policy.repeats == BR_REPEATS_SKIP && !settings->policy.overwrites);
 }
 
-struct br_error *br__sender_open(struct br_sender *sender, const struct br_delivery *source,
-                                 bool *must_look) {
-    struct br_journal *journal = sender->search.journal;
-    sender->delivery = describe(journal, source);
-    sender->has_caught_up = *must_look = false;
-    sender->still_held = 0;
-    if (!br__sender_last(sender, source))
-        return NULL;
-    if (br__delivery_at(&journal->sends, sender->last_delivery)->is_in_this_run) {
-        struct br_error *err = br__sender_catch_up(sender);
+/* Has the source searched for the sends of `known`, if they may have left it. */
+static void watch(struct br_sender *sender, struct br_known_delivery *known) {
+    known->is_watched = known->saved.generation == sender->delivery.generation &&
+                        known->saved.state != BR_DELIVERY_ENDED &&
+                        !is_untouched_since(sender, known);
+    if (known->is_watched)
+        sender->not_seen += known->sent_count;
+}
+
+static struct br_known_delivery *borrowed_after(const struct br_sender *sender,
+                                                const struct br_known_delivery *known) {
+    const struct br_sends *sends = &sender->journal->sends;
+    uint32_t number =
+        known ? known->next_borrowed : br__sends_borrowed_delivery(sends, &sender->delivery);
+    return number ? br__delivery_at(sends, number) : NULL;
+}
+
+#define EACH_BORROWED(known, sender)                                                               \
+    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
+
+/* Their sends take time and memory, so those are read only for a source that has changed. */
+static struct br_error *read_siblings(struct br_sender *sender) {
+    struct br_journal *journal = sender->journal;
+    if (!journal->siblings.has_deliveries) {
+        struct br_error *err = br__siblings_read(journal, sender->last_delivery);
         if (err)
             return err;
     }
-    struct br_known_delivery *last = br__delivery_at(&journal->sends, sender->last_delivery);
-    if (!may_continue(journal, last, source))
-        return NULL;
-    sender->delivery.id = last->saved.id;
-    bool is_untouched = source->exact_stamp && source->exact_stamp == last->saved.exact_stamp;
-    *must_look = last->sent_count && !is_untouched && !is_moot(journal->settings);
-    if (!*must_look)
-        sender->still_held = last->sent_count;
-    br__search_begin(&sender->search, sender->last_delivery);
+    EACH_BORROWED(known, sender) {
+        if (!journal->siblings.has_sends && !is_untouched_since(sender, known))
+            return br__siblings_read(journal, true);
+    }
     return NULL;
+}
+
+static struct br_error *watch_all_shards(struct br_sender *sender) {
+    struct br_error *err = read_siblings(sender);
+    if (err)
+        return err;
+    struct br_delivery *delivery = &sender->delivery;
+    EACH_BORROWED(known, sender) {
+        delivery->generation = BR_MAX(delivery->generation, known->saved.generation);
+    }
+    EACH_BORROWED(known, sender) {
+        watch(sender, known);
+    }
+    struct br_known_delivery *last = last_of(sender);
+    if (last)
+        watch(sender, last);
+    if (last && last->saved.generation != delivery->generation)
+        delivery->id = 0;
+    return NULL;
+}
+
+struct br_error *br__sender_open(struct br_sender *sender, const struct br_delivery *source) {
+    const struct br_journal_settings *settings = sender->journal->settings;
+    sender->delivery = describe(sender->journal, source);
+    sender->has_caught_up = false;
+    sender->not_seen = 0;
+    struct br_error *err = NULL;
+    if (br__sender_last(sender, source) && last_of(sender)->is_in_this_run &&
+        (err = br__sender_catch_up(sender)))
+        return err;
+    struct br_known_delivery *last = last_of(sender);
+    if (last)
+        sender->delivery.generation = last->saved.generation;
+    if (last && may_continue(sender))
+        sender->delivery.id = last->saved.id;
+    if (is_moot(settings) || (last && is_untouched_since(sender, last)))
+        return NULL;
+    if (br__siblings_share_sources(sender->journal) && !settings->policy.overwrites)
+        err = watch_all_shards(sender);
+    else if (last && sender->delivery.id)
+        watch(sender, last);
+    br__search_begin(&sender->search, sender->last_delivery);
+    return err;
 }
 
 void br__sender_look(struct br_sender *sender, const struct br_identity *identity) {
-    if (!sender->delivery.id || br__sender_has_seen_all(sender))
+    if (br__sender_has_seen_all(sender))
         return;
-    uint32_t number = br__search_find(&sender->search, identity, BR_OWN_SENT, 0);
+    uint32_t number = br__search_find(&sender->search, identity, BR_WATCHED_SENT, 0);
     if (number) {
         br__search_claim(&sender->search, number);
-        sender->still_held++;
+        sender->not_seen--;
     }
 }
 
-bool br__sender_has_seen_all(const struct br_sender *sender) {
-    const struct br_sends *sends = &sender->search.journal->sends;
-    return sender->delivery.id &&
-           sender->still_held >= br__delivery_at(sends, sender->last_delivery)->sent_count;
-}
-
-/* A night on which nothing has changed adds no line. */
-static bool needs_new_line(const struct br_delivery *last, const struct br_delivery *now) {
-    return last->exact_stamp != now->exact_stamp || last->stamp != now->stamp ||
-           last->digest != now->digest || last->state == BR_DELIVERY_MOVING ||
-           last->state == BR_DELIVERY_RUN_ALL_GOOD;
-}
-
-/* It may have been mended for the sake of another shard, or hold the same events anew. */
-static struct br_error *check_rewritten_file(const struct br_sender *sender) {
-    const struct br_journal *journal = sender->search.journal;
-    if (!br__sender_has_seen_all(sender) || !sees_part_of_file(journal, &sender->delivery))
-        return NULL;
-    const struct br_known_delivery *last = br__delivery_at(&journal->sends, sender->last_delivery);
-    if (!last->last_send || !may_be_new_events(journal, last, &sender->delivery))
-        return NULL;
-    return br_error_new(BR_DUPLICATE,
-                        "it was rewritten but holds all that this shard sent from it, and other "
-                        "shards may not have finished it; run this shard without --repeats send "
-                        "if those are the same records, or on a renamed copy if they are new");
-}
-
-struct br_error *br__sender_begin(struct br_sender *sender) {
-    struct br_journal *journal = sender->search.journal;
-    struct br_delivery *delivery = &sender->delivery, *last = NULL;
-    if (sender->search.is_out_of_memory)
-        return br_error_no_memory();
-    struct br_error *err = check_rewritten_file(sender);
-    if (err)
-        return err;
+static void stop_watching(struct br_sender *sender) {
+    EACH_BORROWED(known, sender) {
+        known->is_watched = false;
+    }
     if (sender->last_delivery)
-        last = &br__delivery_at(&journal->sends, sender->last_delivery)->saved;
-    if (last && br__sender_has_seen_all(sender) && !needs_new_line(last, delivery)) {
-        delivery->state = last->state;
-    } else if (br__sender_has_seen_all(sender)) {
-        br__journal_add_delivery(journal, delivery, BR_DELIVERY_OPEN);
-    } else {
-        if (last && last->state != BR_DELIVERY_ENDED)
-            br__journal_add_delivery(journal, last, BR_DELIVERY_ENDED);
-        if (last)
-            last->state = BR_DELIVERY_ENDED;
-        arc4random_buf(&delivery->id, sizeof delivery->id);
-        delivery->id |= 1;
-        br__journal_add_delivery(journal, delivery, BR_DELIVERY_OPEN);
-    }
-    uint32_t number = br__sends_put_delivery(&journal->sends, delivery);
-    if (!number)
-        return br_error_no_memory();
-    struct br_known_delivery *known = br__delivery_at(&journal->sends, number);
-    known->is_in_this_run = true;
-    delivery->name = known->saved.name;
-    br__search_begin(&sender->search, number);
+        last_of(sender)->is_watched = false;
+}
+
+static struct br_error *continue_last(struct br_sender *sender) {
+    const struct br_known_delivery *known = last_of(sender);
+    const struct br_delivery *last = &known->saved;
+    struct br_delivery *now = &sender->delivery;
+    /* It may have been mended for the sake of another shard, or hold the same events anew. */
+    if (sees_part_of_file(sender) && known->last_send && may_be_new_events(sender))
+        return br_error_new(
+            BR_DUPLICATE, "it was rewritten but holds all that this shard sent from it, and other "
+                          "shards may not have finished it; run this shard without --repeats send "
+                          "if those are the same records, or on a renamed copy if they are new");
+    /* A night on which nothing has changed adds no line. */
+    bool is_as_noted = last->exact_stamp == now->exact_stamp && last->stamp == now->stamp &&
+                       last->digest == now->digest && last->state != BR_DELIVERY_MOVING &&
+                       last->state != BR_DELIVERY_RUN_ALL_GOOD;
+    if (is_as_noted)
+        now->state = last->state;
+    else
+        br__journal_add_delivery(sender->journal, now, BR_DELIVERY_OPEN);
     return NULL;
 }
 
-void br__sender_release(struct br_sender *sender) {
-    br__search_release(&sender->search);
-    br__buf_release(&sender->text);
-    br__hash_table_release(&sender->old_repeats);
-    br__hash_table_release(&sender->busy_addresses);
-    br__hash_table_release(&sender->address_progress);
-    br__hash_table_release(&sender->latest);
+static void start_new(struct br_sender *sender) {
+    struct br_known_delivery *last = last_of(sender);
+    struct br_delivery *delivery = &sender->delivery;
+    if (last && last->saved.state != BR_DELIVERY_ENDED) {
+        br__journal_add_delivery(sender->journal, &last->saved, BR_DELIVERY_ENDED);
+        last->saved.state = BR_DELIVERY_ENDED;
+    }
+    if (!br__sender_has_seen_all(sender) && br__siblings_share_sources(sender->journal))
+        delivery->generation++;
+    delivery->id = br__delivery_new_id();
+    br__journal_add_delivery(sender->journal, delivery, BR_DELIVERY_OPEN);
+}
+
+struct br_error *br__sender_begin(struct br_sender *sender) {
+    struct br_sends *sends = &sender->journal->sends;
+    stop_watching(sender);
+    if (sender->search.is_out_of_memory)
+        return br_error_no_memory();
+    if (sender->delivery.id && br__sender_has_seen_all(sender)) {
+        struct br_error *err = continue_last(sender);
+        if (err)
+            return err;
+    } else {
+        start_new(sender);
+    }
+    uint32_t number = br__sends_put_delivery(sends, &sender->delivery);
+    if (!number)
+        return br_error_no_memory();
+    struct br_known_delivery *known = br__delivery_at(sends, number);
+    known->is_in_this_run = true;
+    sender->delivery.name = known->saved.name;
+    br__search_begin(&sender->search, number);
+    return NULL;
 }

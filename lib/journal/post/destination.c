@@ -152,6 +152,15 @@ static struct br_error *load(struct br_journal *journal, bool *is_usable) {
     return br__journal_load(journal);
 }
 
+/* A delivery without a source says that the destination is no slip, even if nothing goes there. */
+static void note_destination(struct br_journal *journal) {
+    if (has_delivered_here(&journal->sends))
+        return;
+    const struct br_delivery delivery = {
+        .id = br__delivery_new_id(), .destination = journal->sends.destination, .name = ""};
+    br__journal_add_delivery(journal, &delivery, BR_DELIVERY_ENDED);
+}
+
 struct br_error *br__destination_open(struct br_journal *journal,
                                       const struct br_journal_header *header) {
     const struct br_journal_settings *settings = journal->settings;
@@ -169,8 +178,12 @@ struct br_error *br__destination_open(struct br_journal *journal,
     }
     if (err)
         return err;
-    return is_usable ? br__journal_compact(journal, BR_FORGET_NOTHING)
-                     : br__journal_restart(journal, header);
+    err = is_usable ? br__journal_compact(journal, BR_FORGET_NOTHING)
+                    : br__journal_restart(journal, header);
+    if (err)
+        return err;
+    note_destination(journal);
+    return br__siblings_share_items(journal) ? br__siblings_read(journal, true) : NULL;
 }
 
 /* Only a PUT or DELETE depends on the run as a whole. */

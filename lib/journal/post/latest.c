@@ -5,12 +5,20 @@ static struct br_hash_key subject_of(const struct br_send *send) {
     return (struct br_hash_key){.hash = key ? key : br__hash_number(0, send->identity.address)};
 }
 
-/* A key is only ever sent again under its newest entry. For an address, the later line counts. */
-static bool is_later(const struct br_journal *journal, size_t number, size_t other) {
-    if (br__send_at(&journal->sends, number)->identity.key)
+bool br__send_is_later(const struct br_journal *journal, size_t number, size_t other) {
+    const struct br_send *a = br__send_at(&journal->sends, number);
+    const struct br_send *b = br__send_at(&journal->sends, other);
+    const struct br_journal_entry *entry_a = br__index_at(&journal->index, number);
+    const struct br_journal_entry *entry_b = br__index_at(&journal->index, other);
+    if (entry_a->is_borrowed || entry_b->is_borrowed) {
+        if (a->turn != b->turn)
+            return a->turn > b->turn;
+        return a->time != b->time ? a->time > b->time : number > other;
+    }
+    /* A key is only ever sent again under its newest entry. Otherwise the later line counts. */
+    if (a->identity.key && b->identity.key)
         return number > other;
-    return br__index_at(&journal->index, number - 1)->offset >
-           br__index_at(&journal->index, other - 1)->offset;
+    return entry_a->offset > entry_b->offset;
 }
 
 bool br__latest_sends_find(struct br_hash_table *latest, const struct br_journal *journal) {
@@ -18,7 +26,7 @@ bool br__latest_sends_find(struct br_hash_table *latest, const struct br_journal
     for (size_t number = 1; number <= br__sends_count(sends); number++) {
         const struct br_send *send = br__send_at(sends, number);
         if ((!send->identity.key && !send->identity.address) ||
-            !br__entry_was_sent(br__index_at(&journal->index, number - 1)) ||
+            !br__entry_was_sent(br__index_at(&journal->index, number)) ||
             br__delivery_at(sends, send->delivery)->saved.destination != sends->destination)
             continue;
         uint64_t *last = br__hash_table_add(latest, subject_of(send), number);
@@ -26,7 +34,7 @@ bool br__latest_sends_find(struct br_hash_table *latest, const struct br_journal
             br__hash_table_release(latest);
             return false;
         }
-        if (is_later(journal, number, *last))
+        if (br__send_is_later(journal, number, *last))
             *last = number;
     }
     return true;

@@ -4,8 +4,10 @@
 
 #include "journal/journal.h"
 
-/** Fills an empty table, for the run's destination. Out of memory, it stays empty and gives false.
- */
+/** Whether send `number` went after send `other`. */
+bool br__send_is_later(const struct br_journal *journal, size_t number, size_t other);
+
+/** Fills an empty table, for the run's destination. False, and empty, when out of memory. */
 bool br__latest_sends_find(struct br_hash_table *latest, const struct br_journal *journal);
 
 /** The last send with the key of send `number` or, if that has none, with its address; or 0. */

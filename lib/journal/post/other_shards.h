@@ -7,6 +7,15 @@
 
 #include "config/settings.h"
 
+typedef struct br_error *br_journal_path_fn(const char *path, void *user);
+
+/** Blocks. Calls `visit` for each of those journals, whatever its number of shards. */
+struct br_error *br__other_shards_each(const struct br_journal_settings *settings,
+                                       br_journal_path_fn *visit, void *user);
+
+/** Whether, under the run's number of shards, a journal of this name is another shard's. */
+bool br__is_sibling_journal(const struct br_journal_settings *settings, const char *path);
+
 /** Blocks. Refuses the run if one of those journals holds what went to its destination. */
 struct br_error *br__other_shards_check(const struct br_journal_settings *settings);
 

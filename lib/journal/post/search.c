@@ -1,25 +1,35 @@
 #include "journal/post/search.h"
 
+#include "journal/post/latest.h"
+
 /* A longer walk along a chain is remembered. */
 enum { SHORT_WALK = 4 };
 
 struct query {
     const struct br_identity *identity;
     enum br_wanted wanted;
-    uint64_t since;
+    uint32_t since;
     enum br_chain chain;
 };
 
-void br__search_begin(struct br_search *search, uint32_t delivery) {
-    search->delivery = delivery;
-    search->source_start = search->journal->index.count;
-    search->pass++;
-    search->expected = 1;
+static struct br_journal_entry *entry_at(const struct br_search *search, size_t number) {
+    return br__index_at(&search->journal->index, number);
+}
+
+void br__search_widen(struct br_search *search) {
+    search->searchable = search->journal->index.count;
     br__hash_table_release(&search->cursors);
 }
 
+void br__search_begin(struct br_search *search, uint32_t delivery) {
+    search->delivery = delivery;
+    search->pass++;
+    search->expected = 1;
+    br__search_widen(search);
+}
+
 void br__search_claim(struct br_search *search, uint32_t number) {
-    br__search_entry(search, number)->times_seen = search->pass;
+    entry_at(search, number)->claimed_in_pass = search->pass;
     search->expected = number + 1;
 }
 
@@ -27,29 +37,46 @@ static bool may_be_stored(const struct br_journal_entry *entry) {
     return br__entry_was_sent(entry) || entry->is_under_way;
 }
 
-static bool is_wanted(const struct br_search *search, const struct query *query, uint32_t number) {
-    const struct br_journal_entry *entry = br__search_entry(search, number);
-    const struct br_send *send = br__send_at(&search->journal->sends, number);
-    const struct br_identity *ours = query->identity, *theirs = &send->identity;
-    bool same_text = ours->text == theirs->text, same_values = ours->values == theirs->values;
-    bool is_claimed = entry->times_seen == search->pass,
-         is_own = send->delivery == search->delivery;
-    if (query->wanted == BR_RESPELLED)
-        return ours->loose == theirs->loose && !same_text && !same_values &&
-               (br__entry_was_sent(entry) || (entry->is_under_way && !is_claimed));
-    if (is_claimed || !(query->chain == BR_BY_LOOSE ? same_text : same_values))
+static bool is_in_wanted_state(const struct br_search *search, const struct query *query,
+                               uint32_t number) {
+    const struct br_journal *journal = search->journal;
+    const struct br_journal_entry *entry = entry_at(search, number);
+    const struct br_known_delivery *delivery = br__sends_delivery_of(&journal->sends, number);
+    bool is_own = br__send_at(&journal->sends, number)->delivery == search->delivery;
+    if (query->wanted == BR_WATCHED_SENT)
+        return delivery && delivery->is_watched && br__entry_was_sent(entry);
+    if (entry->is_borrowed && !br__siblings_share_items(journal))
         return false;
     switch (query->wanted) {
     case BR_OWN_SENT:
         return is_own && may_be_stored(entry);
     case BR_OWN_REFUSED:
         return is_own && entry->verdict == BR_FAILED;
-    case BR_DOUBTFUL:
-        return br__verdict_is_doubtful((enum br_verdict)entry->verdict);
-    default:
+    case BR_OTHER_SENT:
+        return !is_own && may_be_stored(entry);
+    case BR_OTHER_SENT_SINCE:
         return !is_own &&
-               (entry->is_under_way || (br__entry_was_sent(entry) && entry->offset > query->since));
+               (entry->is_under_way ||
+                (br__entry_was_sent(entry) && br__send_is_later(journal, number, query->since)));
+    case BR_DOUBTFUL:
+        return br__entry_is_doubtful(entry) && !entry->is_borrowed;
+    default:
+        return br__entry_was_sent(entry) ||
+               (entry->is_under_way && entry->claimed_in_pass != search->pass);
     }
+}
+
+static bool is_wanted(const struct br_search *search, const struct query *query, uint32_t number) {
+    const struct br_identity *ours = query->identity;
+    const struct br_identity *theirs = &br__send_at(&search->journal->sends, number)->identity;
+    bool same_text = ours->text == theirs->text, same_values = ours->values == theirs->values;
+    bool fits;
+    if (query->wanted == BR_RESPELLED)
+        fits = ours->loose == theirs->loose && !same_text && !same_values;
+    else
+        fits = (query->chain == BR_BY_LOOSE ? same_text : same_values) &&
+               entry_at(search, number)->claimed_in_pass != search->pass;
+    return fits && is_in_wanted_state(search, query, number);
 }
 
 /* What a query has passed over once it would pass over again, so the next one starts there. */
@@ -78,16 +105,17 @@ static uint32_t walk(struct br_search *search, const struct query *query) {
 /* Entries that were made for the source at hand need not be found, so a first night links none. */
 static bool link_sends(struct br_search *search) {
     struct br_sends *sends = &search->journal->sends;
-    if (sends->linked < search->source_start && !br__sends_link(sends, search->source_start))
+    if (sends->linked < search->searchable && !br__sends_link(sends, search->searchable))
         search->is_out_of_memory = true;
-    return search->source_start && !search->is_out_of_memory;
+    return search->searchable && !search->is_out_of_memory;
 }
 
 uint32_t br__search_find(struct br_search *search, const struct br_identity *identity,
-                         enum br_wanted wanted, uint64_t since) {
+                         enum br_wanted wanted, uint32_t since) {
     struct query query = {identity, wanted, since, BR_BY_LOOSE};
     /* Records mostly come in the order in which they were sent, and then no table is needed. */
-    if (wanted == BR_OWN_SENT && search->expected <= br__sends_count(&search->journal->sends) &&
+    if ((wanted == BR_OWN_SENT || wanted == BR_WATCHED_SENT) &&
+        search->expected <= br__sends_count(&search->journal->sends) &&
         is_wanted(search, &query, search->expected))
         return search->expected;
     if (!link_sends(search))
@@ -97,19 +125,25 @@ uint32_t br__search_find(struct br_search *search, const struct br_identity *ide
     return number || wanted == BR_RESPELLED ? number : walk(search, &query);
 }
 
+/* A chain has the newest send first, unless some are borrowed. */
 uint32_t br__search_key(struct br_search *search, uint64_t key, uint32_t *newest) {
-    const struct br_sends *sends = &search->journal->sends;
-    *newest = 0;
+    const struct br_journal *journal = search->journal;
+    const struct br_sends *sends = &journal->sends;
+    uint32_t stored = *newest = 0;
     uint32_t number = link_sends(search) ? br__sends_first(sends, BR_BY_KEY, key) : 0;
     for (; number; number = br__send_at(sends, number)->next[BR_BY_KEY]) {
-        if (br__send_at(sends, number)->identity.key != key)
+        const struct br_journal_entry *entry = entry_at(search, number);
+        if (br__send_at(sends, number)->identity.key != key ||
+            (entry->is_borrowed && !may_be_stored(entry)))
             continue;
-        if (!*newest)
+        if (!*newest || br__send_is_later(journal, number, *newest))
             *newest = number;
-        if (may_be_stored(br__search_entry(search, number)))
+        if (may_be_stored(entry) && (!stored || br__send_is_later(journal, number, stored)))
+            stored = number;
+        if (stored && !journal->siblings.has_sends)
             break;
     }
-    return number;
+    return stored;
 }
 
 void br__search_release(struct br_search *search) {

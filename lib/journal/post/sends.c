@@ -4,11 +4,13 @@
 
 #include "base/text.h"
 
+/* A send with a turn has one word more. */
 enum { DELIVERY_WORDS = 8, SEND_WORDS = 5 };
 
-struct br_known_delivery *br__sends_delivery_of(const struct br_sends *sends, size_t number) {
-    uint32_t delivery = number <= br__sends_count(sends) ? br__send_at(sends, number)->delivery : 0;
-    return delivery ? br__delivery_at(sends, delivery) : NULL;
+uint64_t br__delivery_new_id(void) {
+    uint64_t id;
+    arc4random_buf(&id, sizeof id);
+    return id | 1;
 }
 
 static struct br_hash_key source_key(const struct br_delivery *delivery) {
@@ -18,6 +20,11 @@ static struct br_hash_key source_key(const struct br_delivery *delivery) {
 
 uint32_t br__sends_last_delivery(const struct br_sends *sends, const struct br_delivery *like) {
     const uint64_t *number = br__hash_table_find(&sends->by_source, source_key(like));
+    return number ? (uint32_t)*number : 0;
+}
+
+uint32_t br__sends_borrowed_delivery(const struct br_sends *sends, const struct br_delivery *like) {
+    const uint64_t *number = br__hash_table_find(&sends->borrowed_by_source, source_key(like));
     return number ? (uint32_t)*number : 0;
 }
 
@@ -35,40 +42,58 @@ static uint32_t delivery_with_id(struct br_sends *sends, uint64_t id) {
     return number ? (uint32_t)*number : 0;
 }
 
+/* Makes it the first that `table` has for its source. False when out of memory. */
+static bool list_by_source(struct br_sends *sends, struct br_hash_table *table, uint32_t number) {
+    struct br_known_delivery *known = br__delivery_at(sends, number);
+    if (known->saved.destination != sends->destination)
+        return true;
+    uint64_t *first = br__hash_table_add(table, source_key(&known->saved), 0);
+    if (!first)
+        return false;
+    known->next_borrowed = (uint32_t)*first;
+    *first = number;
+    return true;
+}
+
 static uint32_t put_delivery(struct br_sends *sends, const struct br_delivery *delivery,
-                             size_t name_length) {
+                             size_t name_length, bool is_borrowed) {
     uint32_t number = delivery_with_id(sends, delivery->id);
     if (!number)
         return 0;
-    struct br_delivery *saved = &br__delivery_at(sends, number)->saved;
-    const char *name = saved->name;
-    if (!name && !(name = br__arena_copy(&sends->names, delivery->name, name_length)))
-        return 0;
-    *saved = *delivery;
-    saved->name = name;
-    if (saved->destination != sends->destination || saved->state == BR_DELIVERY_ENDED)
+    struct br_known_delivery *known = br__delivery_at(sends, number);
+    bool is_new = !known->saved.name;
+    /* A journal that began as a copy of another shard's has the same deliveries. */
+    if (!is_new && is_borrowed != known->is_borrowed)
         return number;
-    uint64_t *last = br__hash_table_add(&sends->by_source, source_key(saved), number);
-    if (last)
-        *last = number;
-    return last ? number : 0;
+    const char *name =
+        is_new ? br__arena_copy(&sends->names, delivery->name, name_length) : known->saved.name;
+    if (!name)
+        return 0;
+    known->saved = *delivery;
+    known->saved.name = name;
+    known->is_borrowed = is_borrowed;
+    if (is_borrowed)
+        return !is_new || list_by_source(sends, &sends->borrowed_by_source, number) ? number : 0;
+    bool has_ended = delivery->state == BR_DELIVERY_ENDED;
+    return has_ended || list_by_source(sends, &sends->by_source, number) ? number : 0;
 }
 
 uint32_t br__sends_put_delivery(struct br_sends *sends, const struct br_delivery *delivery) {
-    return put_delivery(sends, delivery, strlen(delivery->name));
+    return put_delivery(sends, delivery, strlen(delivery->name), false);
 }
 
-void br__sends_count_verdict(struct br_sends *sends, const struct br_journal_entry *entry,
-                             size_t number, int sign) {
+static void count_if_sent(struct br_sends *sends, const struct br_journal_entry *entry,
+                          size_t number, int amount) {
     struct br_known_delivery *delivery = br__sends_delivery_of(sends, number);
     if (delivery && br__entry_was_sent(entry))
-        delivery->sent_count += (uint32_t)sign;
+        delivery->sent_count += (uint32_t)amount;
 }
 
-static uint64_t hash_in(const struct br_send *send, enum br_chain chain) {
-    if (chain == BR_BY_KEY)
-        return send->identity.key;
-    return chain == BR_BY_LOOSE ? send->identity.loose : send->identity.values;
+void br__sends_set_verdict(struct br_sends *sends, struct br_journal_entry *entry, size_t number,
+                           char verdict) {
+    count_if_sent(sends, entry, number, -1);
+    entry->verdict = verdict;
+    count_if_sent(sends, entry, number, 1);
 }
 
 static void link_in(struct br_sends *sends, size_t number, enum br_chain chain) {
@@ -78,7 +103,8 @@ static void link_in(struct br_sends *sends, size_t number, enum br_chain chain) 
     struct br_send *send = br__send_at(sends, number);
     if (chain == BR_BY_KEY && !send->identity.key)
         return;
-    uint32_t *bucket = &sends->buckets[chain][hash_in(send, chain) & (sends->bucket_count - 1)];
+    uint32_t *bucket =
+        &sends->buckets[chain][br__send_hash(send, chain) & (sends->bucket_count - 1)];
     send->next[chain] = *bucket;
     *bucket = (uint32_t)number;
 }
@@ -90,14 +116,15 @@ bool br__sends_put(struct br_sends *sends, const struct br_journal_entry *entry,
         return false;
     struct br_send *kept = br__send_at(sends, number);
     bool had_identity = kept->delivery, had_key = kept->identity.key;
-    br__sends_count_verdict(sends, entry, number, -1);
+    count_if_sent(sends, entry, number, -1);
     if (!had_identity)
         kept->identity = send->identity;
     else if (!had_key)
         kept->identity.key = send->identity.key;
     kept->time = send->time;
+    kept->turn = send->turn;
     kept->delivery = send->delivery;
-    br__sends_count_verdict(sends, entry, number, 1);
+    count_if_sent(sends, entry, number, 1);
     br__delivery_at(sends, send->delivery)->last_send = (uint32_t)number;
     for (enum br_chain chain = 0; number <= sends->linked && chain < BR_CHAIN_COUNT; chain++)
         if (chain == BR_BY_KEY ? !had_key : !had_identity)
@@ -147,7 +174,7 @@ struct br_journal_line br__delivery_line(const struct br_delivery *delivery, str
     free(name);
     return (struct br_journal_line){.type = BR_LINE_DELIVERY,
                                     .state = delivery->state,
-                                    .key.high = delivery->id,
+                                    .key = {delivery->id, delivery->generation},
                                     .version = delivery->destination,
                                     .text = text->data,
                                     .length = text->length};
@@ -157,11 +184,14 @@ struct br_journal_line br__send_line(const struct br_sends *sends, struct br_key
                                      struct br_buf *text) {
     const struct br_send *send = br__send_at(sends, number);
     const struct br_identity *identity = &send->identity;
-    const uint64_t words[SEND_WORDS] = {identity->text, identity->values, identity->loose,
-                                        identity->key,
-                                        (uint64_t)identity->address << 32 | send->time};
+    const uint64_t words[] = {identity->text,
+                              identity->values,
+                              identity->loose,
+                              identity->key,
+                              (uint64_t)identity->address << 32 | send->time,
+                              send->turn};
     br__buf_clear(text);
-    br__journal_words_write(text, words, SEND_WORDS);
+    br__journal_words_write(text, words, send->turn ? SEND_WORDS + 1 : SEND_WORDS);
     return (struct br_journal_line){.type = BR_LINE_SEND,
                                     .key = key,
                                     .version = br__delivery_at(sends, send->delivery)->saved.id,
@@ -180,6 +210,7 @@ struct br_error *br__sends_read_delivery(struct br_sends *sends, const struct br
     if (!used)
         return refuse_short_line();
     const struct br_delivery delivery = {.id = line->key.high,
+                                         .generation = (uint32_t)line->key.low,
                                          .destination = line->version,
                                          .source = words[0],
                                          .root = words[1],
@@ -193,17 +224,19 @@ struct br_error *br__sends_read_delivery(struct br_sends *sends, const struct br
                                          .shard_rule = (char)(words[7] & 0x7f),
                                          .state = line->state,
                                          .name = line->text + used};
-    uint32_t number = put_delivery(sends, &delivery, line->length - used);
+    uint32_t number = put_delivery(sends, &delivery, line->length - used, !offset);
     if (!number)
         return br_error_no_memory();
-    br__delivery_at(sends, number)->offset = offset;
+    if (offset)
+        br__delivery_at(sends, number)->offset = offset;
     return NULL;
 }
 
 struct br_error *br__sends_read(struct br_sends *sends, const struct br_journal_line *line,
                                 const struct br_journal_entry *entry, size_t number) {
-    uint64_t words[SEND_WORDS];
-    if (!br__journal_words_read(line, words, SEND_WORDS))
+    uint64_t words[SEND_WORDS + 1] = {0};
+    if (!br__journal_words_read(line, words, SEND_WORDS + 1) &&
+        !br__journal_words_read(line, words, SEND_WORDS))
         return refuse_short_line();
     const struct br_send send = {.identity = {.text = words[0],
                                               .values = words[1],
@@ -211,7 +244,9 @@ struct br_error *br__sends_read(struct br_sends *sends, const struct br_journal_
                                               .key = words[3],
                                               .address = (uint32_t)(words[4] >> 32)},
                                  .time = (uint32_t)words[4],
+                                 .turn = (uint32_t)words[5],
                                  .delivery = delivery_with_id(sends, line->version)};
+    sends->latest_turn = BR_MAX(sends->latest_turn, send.turn);
     return send.delivery && br__sends_put(sends, entry, number, &send) ? NULL
                                                                        : br_error_no_memory();
 }
@@ -221,6 +256,7 @@ void br__sends_release(struct br_sends *sends) {
     br__buf_release(&sends->deliveries);
     br__hash_table_release(&sends->by_id);
     br__hash_table_release(&sends->by_source);
+    br__hash_table_release(&sends->borrowed_by_source);
     br__arena_release(&sends->names);
     for (enum br_chain chain = 0; chain < BR_CHAIN_COUNT; chain++)
         free(sends->buckets[chain]);

@@ -1,6 +1,7 @@
 /*
  * What a post journal knows beyond verdicts: the deliveries, and for each entry of the index what
  * was sent and in which delivery. It holds every destination, but searches only the run's own.
+ * A send has the number of its entry. Deliveries count from 1 as well.
  */
 #ifndef BR_JOURNAL_POST_SENDS_H
 #define BR_JOURNAL_POST_SENDS_H
@@ -12,10 +13,10 @@
 /** The ways to look a send up. */
 enum br_chain { BR_BY_LOOSE, BR_BY_VALUES, BR_BY_KEY, BR_CHAIN_COUNT };
 
-/** Places in the index count from 1 here, so that 0 is none. */
 struct br_send {
     struct br_identity identity;
     uint32_t time;     /**< When it was first taken up, in Unix time. */
+    uint32_t turn;     /**< Above that of each send that its shard knew of. See siblings.h. */
     uint32_t delivery; /**< 0 for an entry of format 1, which has no identity. */
     uint32_t next[BR_CHAIN_COUNT];
 };
@@ -25,15 +26,19 @@ struct br_known_delivery {
     uint64_t offset;     /**< Of its latest line. */
     uint32_t sent_count; /**< Of its sends that the server may have. */
     uint32_t last_send;
-    bool is_in_this_run;
-    bool has_live_send; /* for compaction */
+    uint32_t next_borrowed; /**< Of the same source. */
+    bool is_borrowed : 1;   /**< From another shard's journal. */
+    bool is_in_this_run : 1;
+    bool is_watched : 1; /**< The source at hand is being searched for its sends. */
+    bool is_live : 1;    /**< Compaction keeps it. */
 };
 
 /** Set `destination`, and zero the rest. */
 struct br_sends {
     uint64_t destination;
+    uint32_t latest_turn;
     struct br_buf sends, deliveries;
-    struct br_hash_table by_id, by_source; /* to the number of a delivery */
+    struct br_hash_table by_id, by_source, borrowed_by_source; /* to the number of a delivery */
     struct br_arena names;
     uint32_t *buckets[BR_CHAIN_COUNT]; /* each chain has the newest send first */
     size_t bucket_count, linked;
@@ -57,11 +62,27 @@ static inline struct br_known_delivery *br__delivery_at(const struct br_sends *s
 }
 
 /** The delivery of an entry, or NULL if it has none. */
-struct br_known_delivery *br__sends_delivery_of(const struct br_sends *sends, size_t number);
+static inline struct br_known_delivery *br__sends_delivery_of(const struct br_sends *sends,
+                                                              size_t number) {
+    uint32_t delivery = number <= br__sends_count(sends) ? br__send_at(sends, number)->delivery : 0;
+    return delivery ? br__delivery_at(sends, delivery) : NULL;
+}
 
-/** The number of the last delivery from the source of `like`, in its manner and by its key; or 0.
- */
+/** What `chain` finds it by. */
+static inline uint64_t br__send_hash(const struct br_send *send, enum br_chain chain) {
+    if (chain == BR_BY_KEY)
+        return send->identity.key;
+    return chain == BR_BY_LOOSE ? send->identity.loose : send->identity.values;
+}
+
+/** Random, and never 0. */
+uint64_t br__delivery_new_id(void);
+
+/** The number of the last delivery with the source, manner and key of `like`; or 0. */
 uint32_t br__sends_last_delivery(const struct br_sends *sends, const struct br_delivery *like);
+
+/** One such delivery of another shard, or 0. Follow `next_borrowed` for the others. */
+uint32_t br__sends_borrowed_delivery(const struct br_sends *sends, const struct br_delivery *like);
 
 /** Adds or updates a delivery, and gives its number. 0 when out of memory. */
 uint32_t br__sends_put_delivery(struct br_sends *sends, const struct br_delivery *delivery);
@@ -70,9 +91,9 @@ uint32_t br__sends_put_delivery(struct br_sends *sends, const struct br_delivery
 bool br__sends_put(struct br_sends *sends, const struct br_journal_entry *entry, size_t number,
                    const struct br_send *send);
 
-/** Call it with -1 before the verdict of an entry changes, and with 1 afterwards. */
-void br__sends_count_verdict(struct br_sends *sends, const struct br_journal_entry *entry,
-                             size_t number, int sign);
+/** Changes the verdict of an entry, and with it the count of its delivery. */
+void br__sends_set_verdict(struct br_sends *sends, struct br_journal_entry *entry, size_t number,
+                           char verdict);
 
 /** Makes the first `count` entries searchable. False when out of memory. */
 bool br__sends_link(struct br_sends *sends, size_t count);
@@ -85,9 +106,11 @@ struct br_journal_line br__delivery_line(const struct br_delivery *delivery, str
 struct br_journal_line br__send_line(const struct br_sends *sends, struct br_key key, size_t number,
                                      struct br_buf *text);
 
-/** Both take what such a line says. The second is for the entry that has the line's key. */
+/** Takes what such a line says. An `offset` of 0 means that it is in another shard's journal. */
 struct br_error *br__sends_read_delivery(struct br_sends *sends, const struct br_journal_line *line,
                                          uint64_t offset);
+
+/** The same for a send. `entry` is the one with the line's key. */
 struct br_error *br__sends_read(struct br_sends *sends, const struct br_journal_line *line,
                                 const struct br_journal_entry *entry, size_t number);
 
