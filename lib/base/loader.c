@@ -4,7 +4,10 @@
 #include <pthread.h>
 #include <string.h>
 
-/* Nothing is ever unloaded, because a thread that was given up may still be running in it. */
+/*
+ * Nothing is ever unloaded, because a thread that was given up may still be running in it. A
+ * failure is retryable, since a good file must not be moved away for what the machine lacks.
+ */
 static struct br_error *load(const struct br_library *library) {
     void *handle = dlopen(library->file, RTLD_LAZY | RTLD_LOCAL), *function = handle;
     for (const struct br_symbol *symbol = library->symbols; function && symbol->name; symbol++) {
@@ -12,8 +15,9 @@ static struct br_error *load(const struct br_library *library) {
         memcpy(symbol->pointer, &function, sizeof function);
     }
     if (!function)
-        return br_error_new(BR_UNSUPPORTED, "%s: %s", library->need, dlerror());
-    return library->start ? library->start() : NULL;
+        return br_error_retryable(br_error_new(BR_UNSUPPORTED, "%s: %s", library->need, dlerror()));
+    struct br_error *err = library->start ? library->start() : NULL;
+    return err ? br_error_retryable(err) : NULL;
 }
 
 struct br_error *br__library_load(struct br_library *library) {

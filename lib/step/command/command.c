@@ -281,6 +281,9 @@ static void on_task_end(struct br_promise *settled, void *user) {
         start_task(self, later, task.earlier_runs + 1);
     } else if (is_cancelled && !has_begun(&task) && !task.group->items[0]->outcome.error) {
         br__group_drop(task.group, self->host);
+    } else if (task.will_halve && !is_cancelled) {
+        /* Which of its items are at fault is not known, so none is blamed. */
+        pass_group(self, task.group, br_error_no_memory());
     } else {
         pass_group(self, task.group, error);
     }

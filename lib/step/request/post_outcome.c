@@ -97,7 +97,8 @@ static void send_slowed_again(struct br_request *request) {
 static bool is_refused_as_a_whole(const struct br_request *request) {
     const struct br_error *error = request->item->outcome.error;
     int status = request->reply.status;
-    return request->count > 1 && (!error || error->code == BR_HTTP) &&
+    bool is_status = !error || error->code == BR_HTTP || error == br_error_no_memory();
+    return request->count > 1 && is_status &&
            (status == 400 || status == 409 || status == 413 || status == 422);
 }
 
@@ -127,7 +128,7 @@ static void quote_reply(struct br_request *request, struct br_reply *reply) {
         if (!excerpt)
             excerpt = br__reply_excerpt(reply, &reply->body);
         if (excerpt)
-            br__item_set_text(item, &item->outcome.reply, strdup(excerpt));
+            item->outcome.reply = strdup(excerpt); /* no stored record fails for lack of it */
     }
     free(excerpt);
 }
