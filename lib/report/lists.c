@@ -186,9 +186,8 @@ static struct br_error *save_as(struct br_lists *lists, struct br_list *list, co
     /* UTF-8 holds any character, and its mark wins over whatever --encoding says. */
     if (list->has_mixed_encodings)
         encoding = (struct br_encoding){.has_mark = true};
-    /* Rejects are read again with the same options, and --footer must not take their last rows. */
-    bool is_rejects = list != &lists->lists[BR_LIST_GOOD];
-    uint64_t footer = is_rejects ? lists->settings->reader->options.footer : 0;
+    /* A list is read again with the same options, and --footer must not take its last rows. */
+    uint64_t footer = lists->settings->reader->options.footer;
     struct br_error *err =
         list == &lists->lists[BR_LIST_RESULTS]
             ? br__results_save(&lists->results, path, &list->spool, &list->readers)

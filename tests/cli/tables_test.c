@@ -69,8 +69,10 @@ START_TEST(rejects_read_as_they_did_or_fail) {
     write_file("schema.json", SCHEMA);
     write_file("a.csv", "# id;amount\nid;amount\na;12.50\nB;1\nC;2\nEND;3\n");
     assert_status(sh("batchrun --records a.csv --schema schema.json --header-line 2 --footer 1 "
-                     "--failed-to b.csv"),
+                     "--failed-to b.csv --good-to good.csv"),
                   1);
+    ck_assert_str_eq(records("good.csv --schema schema.json --header-line 2 --footer 1").out,
+                     "{\"id\":\"a\",\"amount\":12.50}\n");
     assert_status(sh("sed -i 's/^[BC]/\\L&/' b.csv"), 0);
     struct run run = records("b.csv --schema schema.json --header-line 2 --footer 1");
     assert_status(run, 0);
