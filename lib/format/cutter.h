@@ -33,6 +33,8 @@ struct br_cutter {
      * if it was too long. It may take the problems out of the findings.
      */
     void (*take)(struct br_cutter *cutter, struct br_reading *reading, size_t length);
+    /** Optional. Borrows something that the user should know about how the file is read. */
+    void (*tell)(struct br_cutter *cutter, const char *text);
 };
 
 /**

@@ -22,6 +22,7 @@ struct cutting {
     struct br_file *file;
     struct br_error *error; /* once set, no more records are added */
     struct br_buf name;     /* of the record at hand */
+    const char *notice;     /* while the loop gives it */
 };
 
 /* A fault in the header, such as a missing column, is one of every row. */
@@ -77,6 +78,21 @@ static void take(struct br_cutter *cutter, struct br_reading *reading, size_t le
         cutting->error = br__record_identity_add(&cutting->identity, item, cutting->source->count);
     }
     br__findings_release(&reading->findings);
+}
+
+static struct br_promise *give_notice(void *user) {
+    const struct cutting *cutting = user;
+    struct br_intake *intake = cutting->source->whole->intake;
+    br__notice(intake->settings->callbacks, "%s: %s", cutting->source->name, cutting->notice);
+    return br_promise_resolved(intake->runtime, NULL, NULL);
+}
+
+static void tell(struct br_cutter *cutter, const char *text) {
+    struct cutting *cutting = BR_CONTAINER(cutter, struct cutting, cutter);
+    struct br_whole_source *whole = cutting->source->whole;
+    cutting->notice = text;
+    if (!cutting->error && !whole->is_looking && !whole->intake->only_counts)
+        cutting->error = br__bridge_call(whole->intake->bridge, give_notice, cutting);
 }
 
 /* Records from a pipe start before it ends, and a reader ends once records cannot be added. */
@@ -158,7 +174,7 @@ struct br_error *br__records_add(struct br_record_source *source, struct br_cont
     struct br_intake *intake = source->whole->intake;
     /* A list that batchrun has written holds nothing but its records. */
     const char *at = intake->is_confirming ? NULL : intake->settings->at;
-    struct cutting cutting = {.cutter = {.at = at, .begin = begin, .take = take},
+    struct cutting cutting = {.cutter = {.at = at, .begin = begin, .take = take, .tell = tell},
                               .members = {.read = read_member, .fail = fail_member},
                               .source = source,
                               .waiting_stream.read = read_or_wait,

@@ -105,6 +105,30 @@ START_TEST(rows_come_from_one_sheet_or_the_choice_is_asked_for) {
 }
 END_TEST
 
+static const struct {
+    const char *sibling, *message;
+} siblings[] = {
+    {"idd|n|ok\nb|2", "'March' fits the schema, and 'April' nearly does; choose one with --sheet"},
+    {"number|n|ok\nb|2", "'April' nearly does"},
+    {"idd|okk|other\nb|2", "'April' nearly does"},
+    {"id|n|n\nb|2|3", "'April' nearly does"},
+    {"#id|n|ok\nb|2|TRUE", "'April' nearly does"},
+    {"region|n\nnorth|2", "a.xlsx: the records come from the sheet 'March', and none from 'April', "
+                          "'Lists' (hidden)\n"},
+};
+
+START_TEST(no_sheet_is_passed_over_in_silence) {
+    write_workbook("a.xlsx", (struct test_workbook){{{"March", rows_of("id|n|ok\na|1")},
+                                                     {"April", rows_of(siblings[_i].sibling)},
+                                                     {"Empty", ""},
+                                                     {"Lists", rows_of("x"), "hidden"}}});
+    struct run run = records_of("a.xlsx");
+    assert_contains(run.err, siblings[_i].message);
+    ck_assert_str_eq(run.out, strstr(run.err, "nearly") ? "" : "{id:a,n:1}");
+    assert_lacks(records_of("a.xlsx --sheet March").err, "April");
+}
+END_TEST
+
 START_TEST(a_workbook_is_read_wherever_it_comes_from) {
     write_grid("a.xlsx", "id|n\na|1.5\nb|2");
     struct reply reply = {.headers = "Content-Type: " XLSX_TYPE "\r\n"};
@@ -237,6 +261,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, a_sheet_is_read_as_a_table, tables);
     tcase_add_test(tests, later_rows_settle_the_order_of_dates);
     tcase_add_test(tests, rows_come_from_one_sheet_or_the_choice_is_asked_for);
+    add_table_test(tests, no_sheet_is_passed_over_in_silence, siblings);
     tcase_add_test(tests, a_workbook_is_read_wherever_it_comes_from);
     tcase_add_test(tests, the_same_table_as_csv_is_not_sent_again);
     add_table_test(tests, lists_are_csv_that_reads_as_the_sheet_did, list_options);

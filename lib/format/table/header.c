@@ -68,12 +68,11 @@ static bool invent_names(struct binder *binder) {
 
 /* Exact names go first, so that "ID" stays a column of its own beside "id". */
 static void match_names(struct binder *binder) {
-    struct br_field *fields = binder->header->fields, *end = fields + binder->header->count;
     const struct br_column *columns = binder->schema->columns;
-    for (struct br_field *field = fields; field < end; field++)
+    BR_EACH_FIELD (field, binder->header)
         if ((field->column = br__column_find_exact(binder->schema, name_of(field))))
             binder->is_taken[field->column - columns] = true;
-    for (struct br_field *field = fields; field < end; field++) {
+    BR_EACH_FIELD (field, binder->header) {
         const struct br_column *column =
             field->column ? NULL : br__column_find(binder->schema, name_of(field));
         if (column && !binder->is_taken[column - columns])
@@ -143,13 +142,15 @@ static bool bind_field(struct binder *binder, struct br_field *field) {
     return true;
 }
 
+static size_t typo_distance(const struct br_field *field, const char *name) {
+    return br_text_typo_distance(field->key.text, field->key.length, name, strlen(name));
+}
+
 static const struct br_field *nearest_unbound(const struct br_header *header, const char *name) {
     const struct br_field *nearest = NULL;
     size_t least = SIZE_MAX;
-    for (const struct br_field *field = header->fields; field < header->fields + header->count;
-         field++) {
-        size_t distance =
-            br_text_typo_distance(field->key.text, field->key.length, name, strlen(name));
+    BR_EACH_FIELD (field, header) {
+        size_t distance = typo_distance(field, name);
         if (!field->is_property && distance < least) {
             nearest = field;
             least = distance;
@@ -275,20 +276,33 @@ bool br__header_bind(struct br_header *header, const struct br_outline *outline,
                      struct br_sample *sample, struct br_reading *reading) {
     struct binder binder = {header, outline, reading, reading->visitor, .sample = sample};
     sample->offset = outline->header.offset;
+    header->fields = allocate(&binder, outline->widths.header, sizeof *header->fields);
+    binder.is_taken = allocate(&binder, binder.schema->column_count, sizeof(bool));
+    if (!header->fields || !binder.is_taken)
+        return false;
     header->count = outline->widths.header;
-    if (!(header->fields = allocate(&binder, header->count, sizeof *header->fields)) ||
-        !(binder.is_taken = allocate(&binder, binder.schema->column_count, sizeof(bool))) ||
-        !(reading->options->no_header ? invent_names(&binder) : read_names(&binder)))
+    if (!(reading->options->no_header ? invent_names(&binder) : read_names(&binder)))
         return false;
     match_names(&binder);
-    for (uint32_t i = 0; i < header->count; i++)
-        if (!bind_field(&binder, &header->fields[i]))
+    BR_EACH_FIELD (field, header)
+        if (!bind_field(&binder, field))
             return false;
     br__header_take_options(header, reading->options);
     if (!check_columns(&binder) || !check_repeats(&binder))
         return false;
     mark_unwanted(header, binder.schema->only_fields);
     return true;
+}
+
+size_t br__header_count_named(const struct br_header *header, const struct br_visitor *schema) {
+    size_t count = 0;
+    BR_EACH_FIELD (field, header) {
+        bool is_named = field->is_property;
+        for (size_t i = 0; !is_named && field->key.length && i < schema->column_count; i++)
+            is_named = typo_distance(field, schema->columns[i].name) != SIZE_MAX;
+        count += is_named;
+    }
+    return count;
 }
 
 void br__header_release(struct br_header *header) {

@@ -50,6 +50,10 @@ struct br_header {
     struct br_arena memory;
 };
 
+#define BR_EACH_FIELD(field, header)                                                               \
+    for (struct br_field * (field) = (header)->fields;                                             \
+         (field) < (header)->fields + (header)->count; (field)++)
+
 /**
  * Binds the header of `outline` to the columns of the reading's visitor. False if rows cannot
  * become objects; the findings then say why. Zero `header` and set its delimiter first, and
@@ -57,6 +61,9 @@ struct br_header {
  */
 bool br__header_bind(struct br_header *header, const struct br_outline *outline,
                      struct br_sample *sample, struct br_reading *reading);
+
+/** How many of the schema's columns it names, mistyped or not, even if binding has failed. */
+size_t br__header_count_named(const struct br_header *header, const struct br_visitor *schema);
 
 void br__header_release(struct br_header *header);
 

@@ -7,10 +7,6 @@
 enum { POINT = 0, COMMA = 1, DAY = 0, MONTH = 1 };
 enum { ENOUGH_VOTES = 8 }; /* so that a few mistyped cells do not decide */
 
-#define EACH_FIELD(field, header)                                                                  \
-    for (struct br_field * (field) = (header)->fields;                                             \
-         (field) < (header)->fields + (header)->count; (field)++)
-
 void br__header_take_options(struct br_header *header, const struct br_read_options *options) {
     header->decimal = header->delimiter == ';' ? ',' : '.';
     /* Between commas, "1.234" is what it is in JSON. */
@@ -19,8 +15,8 @@ void br__header_take_options(struct br_header *header, const struct br_read_opti
         header->decimal = (char)(options->strict_cells ? '.' : options->decimal);
         header->decimal_is_known = header->reads_fractions = header->reads_thousands = true;
     }
-    EACH_FIELD(field, header)
-    field->date_order = options->date_order;
+    BR_EACH_FIELD (field, header)
+        field->date_order = options->date_order;
 }
 
 static bool note_doubt(struct br_header *header, struct br_votes *votes, struct br_cell text) {
@@ -85,7 +81,7 @@ bool br__header_observe(struct br_header *header, const struct br_row *row) {
 void br__header_conclude(struct br_header *header) {
     header->has_concluded = true;
     conclude_decimal(header);
-    EACH_FIELD(field, header) {
+    BR_EACH_FIELD (field, header) {
         const uint32_t *counts = field->date_votes.counts;
         if (!field->date_order && !counts[DAY] != !counts[MONTH])
             field->date_order = counts[DAY] ? BR_DAY_FIRST : BR_MONTH_FIRST;
@@ -111,9 +107,9 @@ static bool wants_numbers(const struct br_header *header, const struct br_field 
 }
 
 bool br__header_wants_rows(const struct br_header *header, enum br_search search) {
-    EACH_FIELD(field, header)
-    if (wants_dates(field, search) || wants_numbers(header, field, search))
-        return true;
+    BR_EACH_FIELD (field, header)
+        if (wants_dates(field, search) || wants_numbers(header, field, search))
+            return true;
     return false;
 }
 
@@ -140,7 +136,7 @@ bool br__header_settle(const struct br_header *header, struct br_reading *readin
     bool is_notable =
         header->decimal_is_known && (header->decimal != '.' || header->delimiter != ',');
     unsigned orders = 0;
-    EACH_FIELD(field, header) {
+    BR_EACH_FIELD (field, header) {
         if (field->takes_number && is_notable)
             style->decimal = header->decimal;
         if (field->takes_date)

@@ -59,9 +59,8 @@ static bool is_in_table(const struct br_sheet_columns *columns, const struct br_
 
 void br__sheet_record_write(struct br_buf *out, const struct br_sheet_columns *columns,
                             const struct br_sheet_row *row) {
-    const struct br_sheet_cell *end = row->cells + row->count;
     uint32_t column = columns->margin;
-    for (const struct br_sheet_cell *cell = row->cells; cell < end; cell++) {
+    BR_EACH_CELL (cell, row) {
         if (!is_in_table(columns, cell))
             continue;
         for (; column < cell->column; column++)
@@ -71,7 +70,7 @@ void br__sheet_record_write(struct br_buf *out, const struct br_sheet_columns *c
     for (; column + 1 < columns->margin + columns->width; column++)
         br__buf_add_char(out, columns->dialect.delimiter);
     /* Cells beside the table are kept, and make the line too wide. */
-    for (const struct br_sheet_cell *cell = row->cells; cell < end; cell++) {
+    BR_EACH_CELL (cell, row) {
         if (!is_in_table(columns, cell) && br__sheet_cell_is_filled(cell)) {
             br__buf_add_char(out, columns->dialect.delimiter);
             write_cell(out, cell, &columns->dialect);

@@ -258,7 +258,7 @@ static struct br_sheet_row *make_row(const struct br_row_parser *parser) {
 }
 
 static bool is_blank(const struct br_sheet_row *row) {
-    for (const struct br_sheet_cell *cell = row->cells; cell < row->cells + row->count; cell++)
+    BR_EACH_CELL (cell, row)
         if (br__sheet_cell_is_filled(cell))
             return false;
     return true;

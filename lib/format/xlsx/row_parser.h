@@ -28,6 +28,10 @@ struct br_sheet_row {
     struct br_sheet_cell cells[]; /**< From left to right, without the empty ones. */
 };
 
+#define BR_EACH_CELL(cell, row)                                                                    \
+    for (const struct br_sheet_cell *(cell) = (row)->cells; (cell) < (row)->cells + (row)->count;  \
+         (cell)++)
+
 struct br_open_cell {
     uint8_t type;
     bool has_formula, has_value, has_string;

@@ -8,10 +8,6 @@
 #include "format/table/object.h"
 #include "format/xlsx/sheet_table.h"
 
-#define EACH_CELL(cell, row)                                                                       \
-    for (const struct br_sheet_cell *(cell) = (row)->cells; (cell) < (row)->cells + (row)->count;  \
-         (cell)++)
-
 static void refuse_cell(struct br_reading *reading, size_t offset,
                         const struct br_sheet_cell *cell) {
     struct br_excerpt text = br__text_excerpt(cell->text, cell->length);
@@ -35,9 +31,9 @@ static void refuse_cell(struct br_reading *reading, size_t offset,
 }
 
 void br__sheet_refuse_faults(struct br_reading *reading, const struct br_sheet_row *row) {
-    EACH_CELL(cell, row)
-    if (cell->kind >= BR_CELL_ERROR)
-        refuse_cell(reading, br__sheet_offset(reading, row, cell->column), cell);
+    BR_EACH_CELL (cell, row)
+        if (cell->kind >= BR_CELL_ERROR)
+            refuse_cell(reading, br__sheet_offset(reading, row, cell->column), cell);
 }
 
 /* False, with a problem, if a second table starts at `row` or just below it. */
@@ -58,7 +54,7 @@ static bool check_same_table(struct br_sheet_table *table, const struct br_sheet
 static bool check_names(const struct br_sheet_table *table, const struct br_sheet_row *row) {
     const struct br_sheet_columns *columns = table->columns;
     struct br_reading *reading = table->reading;
-    EACH_CELL(cell, row) {
+    BR_EACH_CELL (cell, row) {
         uint32_t index = cell->column - columns->margin;
         if ((index < columns->width && !table->is_unnamed[index]) ||
             !br__sheet_cell_is_filled(cell))
@@ -128,7 +124,7 @@ static size_t measure_footer(struct br_sheet_table *table, const struct br_sheet
  */
 static bool unify_numbers(const struct br_sheet_table *table, const struct br_sheet_row *row) {
     const struct br_header *header = &table->columns->header;
-    EACH_CELL(cell, row) {
+    BR_EACH_CELL (cell, row) {
         uint32_t index = cell->column - table->columns->margin;
         if (index >= header->count || !header->fields[index].takes_number)
             continue;

@@ -12,7 +12,7 @@ struct br_row br__sheet_table_spread(struct br_sheet_table *table, const struct 
     uint32_t offset = (uint32_t)br__sheet_offset(table->reading, row, columns->margin);
     for (uint32_t i = 0; i < columns->width; i++)
         table->cells[i] = (struct br_cell){"", 0, offset + i};
-    for (const struct br_sheet_cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+    BR_EACH_CELL (cell, row) {
         uint32_t index = cell->column - columns->margin;
         if (index < columns->width)
             table->cells[index] = (struct br_cell){cell->text, cell->length, offset + index};
@@ -27,7 +27,7 @@ struct br_shape br__sheet_table_shape(const struct br_sheet_table *table,
                              .line = row->number,
                              .follows_blank = row->follows_blank,
                              .first.text = ""};
-    for (const struct br_sheet_cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+    BR_EACH_CELL (cell, row) {
         if (cell->column < margin || !br__sheet_cell_is_filled(cell))
             continue;
         const struct br_cell text = {.text = cell->text, .length = cell->length};
@@ -73,8 +73,7 @@ static void measure(struct br_sheet_table *table, const struct br_sheet_row *row
     uint32_t left = table->reading->options->no_header ? 0 : BR_SHEET_COLUMNS, right = 0;
     table->first_number = row->number;
     for (size_t count = 0; row && row->number - table->first_number < SAMPLE_SPAN;) {
-        for (const struct br_sheet_cell *cell = row->cells; cell < row->cells + row->count;
-             cell++) {
+        BR_EACH_CELL (cell, row) {
             if (br__sheet_cell_is_filled(cell)) {
                 left = BR_MIN(left, cell->column);
                 right = BR_MAX(right, cell->column);
@@ -176,7 +175,7 @@ static void take_header(struct br_sheet_table *table) {
 static bool observe(struct br_sheet_table *table, const struct br_sheet_row *row, bool *has_text) {
     struct br_header *header = &table->columns->header;
     struct br_row cells = br__sheet_table_spread(table, row);
-    for (const struct br_sheet_cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+    BR_EACH_CELL (cell, row) {
         uint32_t index = cell->column - table->columns->margin;
         if (index >= cells.width)
             continue;
@@ -286,12 +285,16 @@ void br__sheet_table_read(struct br_workbook *workbook, struct br_tab *tab, bool
     br__findings_add(findings, close_table(&table));
 }
 
-struct br_error *br__sheet_table_try(struct br_workbook *workbook, struct br_tab *tab, bool *fits) {
+struct br_error *br__sheet_table_try(struct br_workbook *workbook, struct br_tab *tab) {
     struct br_reading trial = *workbook->reading;
     trial.findings = (struct br_findings){0};
     struct br_sheet_table table = {
         .workbook = workbook, .tab = tab, .reading = &trial, .checks_shape = true};
-    *fits = open_table(&table) && bind_header(&table);
+    if (open_table(&table)) {
+        tab->fits = bind_header(&table);
+        tab->named_columns = br__header_count_named(&table.columns->header, trial.visitor);
+    }
+    tab->named_columns = BR_MAX(tab->named_columns, table.outline.matches);
     struct br_error *err = close_table(&table);
     /* A lack of memory must not make another sheet the only one that fits. */
     if (!err && trial.findings.problem_count && trial.findings.problems[0]->retryable)

@@ -29,8 +29,8 @@ struct br_sheet_table {
 /** Reads a sheet into the findings. One with no cells is a problem only if `checks_shape`. */
 void br__sheet_table_read(struct br_workbook *workbook, struct br_tab *tab, bool checks_shape);
 
-/** Whether the sheet's header can be bound to the reading's visitor. It adds no problems. */
-struct br_error *br__sheet_table_try(struct br_workbook *workbook, struct br_tab *tab, bool *fits);
+/** Notes in `tab` how well its header fits the reading's visitor. It adds no problems. */
+struct br_error *br__sheet_table_try(struct br_workbook *workbook, struct br_tab *tab);
 
 /** Gives one cell for each column of the table. Offsets are from the reading's position. */
 struct br_row br__sheet_table_spread(struct br_sheet_table *table, const struct br_sheet_row *row);

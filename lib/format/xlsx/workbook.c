@@ -166,7 +166,7 @@ static bool was_read(struct br_workbook *workbook, const char *path) {
         workbook->strings_path = NULL;
         return true;
     }
-    for (struct br_tab *tab = workbook->tabs; tab < workbook->tabs + workbook->tab_count; tab++) {
+    BR_EACH_TAB (tab, workbook) {
         if (tab->is_read && strcasecmp(path, tab->path) == 0) {
             tab->is_read = false;
             return true;

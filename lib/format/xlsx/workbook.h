@@ -11,6 +11,11 @@ struct br_tab {
     const char *path; /**< NULL for a chart, or any other sheet that has no cells. */
     bool is_hidden;
     bool is_read; /**< To its end, so its checksum has been compared. */
+
+    /* These are found only where they are needed to choose a sheet. */
+    bool has_cells;
+    bool fits;            /**< Its header can be bound to the schema. */
+    size_t named_columns; /**< Those of the schema that its header names, mistyped or not. */
 };
 
 struct br_workbook {
@@ -27,6 +32,10 @@ struct br_workbook {
     const char *strings_path; /* or NULL */
     struct br_arena names;
 };
+
+#define BR_EACH_TAB(tab, workbook)                                                                 \
+    for (struct br_tab * (tab) = (workbook)->tabs;                                                 \
+         (tab) < (workbook)->tabs + (workbook)->tab_count; (tab)++)
 
 /** Opens the content of `reading`, whose window holds its first block. Close it even on error. */
 struct br_error *br__workbook_open(struct br_workbook *workbook, struct br_reading *reading);

@@ -3,43 +3,41 @@
  * parts: workbook.c opens it, sheet.c gives a sheet's cells as text, and sheet_table.c reads those
  * with the logic that CSV has.
  */
+#include <stdio.h>
+
 #include "format/format.h"
 #include "format/xlsx/sheet_table.h"
 
 enum { LISTED_SHEETS = 12 };
 
-#define EACH_TAB(tab, workbook)                                                                    \
-    for (struct br_tab * (tab) = (workbook)->tabs;                                                 \
-         (tab) < (workbook)->tabs + (workbook)->tab_count; (tab)++)
-
 /* The sheets that pass some test. */
-struct candidates {
+struct sheet_list {
     struct br_tab *first;
     size_t count;
-    struct br_buf names;
+    char names[LISTED_SHEETS * (BR_SHEET_NAME_SIZE + sizeof ", '' (hidden)") + sizeof " and more"];
 };
 
-static void add_candidate(struct candidates *candidates, struct br_tab *tab) {
-    if (!candidates->count++)
-        candidates->first = tab;
-    if (candidates->count <= LISTED_SHEETS)
-        br__buf_printf(&candidates->names, "%s'%s'%s", candidates->count > 1 ? ", " : "", tab->name,
-                       tab->is_hidden ? " (hidden)" : "");
-    else if (candidates->count == LISTED_SHEETS + 1)
-        br__buf_add_text(&candidates->names, " and more");
+static void add_sheet(struct sheet_list *list, struct br_tab *tab) {
+    if (!list->count++)
+        list->first = tab;
+    size_t length = strlen(list->names), room = sizeof list->names - length;
+    if (list->count <= LISTED_SHEETS)
+        snprintf(list->names + length, room, "%s'%s'%s", length ? ", " : "", tab->name,
+                 tab->is_hidden ? " (hidden)" : "");
+    else if (list->count == LISTED_SHEETS + 1)
+        snprintf(list->names + length, room, " and more");
 }
 
-static struct br_error *refuse_choice(const char *cause, struct candidates *candidates) {
-    return br_error_new(BR_SYNTAX, "%s; choose one with --sheet: %s", cause,
-                        br__buf_text(&candidates->names));
+static struct br_error *refuse_choice(const char *cause, const struct sheet_list *list) {
+    return br_error_new(BR_SYNTAX, "%s; choose one with --sheet: %s", cause, list->names);
 }
 
 /* A name goes before a number, since a sheet may be called "2026". */
 static struct br_tab *find_named(struct br_workbook *workbook, const char *wanted) {
     const struct br_cell name = {.text = wanted, .length = (uint32_t)strlen(wanted)};
-    EACH_TAB(tab, workbook)
-    if (br__cell_is_word(name, tab->name))
-        return tab;
+    BR_EACH_TAB (tab, workbook)
+        if (br__cell_is_word(name, tab->name))
+            return tab;
     uint32_t number = br__part_number(name.text, name.length);
     return number && number <= workbook->tab_count ? &workbook->tabs[number - 1] : NULL;
 }
@@ -49,25 +47,23 @@ static struct br_error *choose_named(struct br_workbook *workbook, const char *w
     *chosen = find_named(workbook, wanted);
     if (*chosen && (*chosen)->path)
         return NULL;
-    struct candidates all = {0};
-    EACH_TAB(tab, workbook)
-    if (tab->path)
-        add_candidate(&all, tab);
-    struct br_error *err =
-        br_error_new(BR_SYNTAX, "--sheet '%s' names no sheet of cells; the workbook has %s", wanted,
-                     all.count ? br__buf_text(&all.names) : "none");
-    br__buf_release(&all.names);
-    return err;
+    struct sheet_list all = {0};
+    BR_EACH_TAB (tab, workbook)
+        if (tab->path)
+            add_sheet(&all, tab);
+    return br_error_new(BR_SYNTAX, "--sheet '%s' names no sheet of cells; the workbook has %s",
+                        wanted, all.count ? all.names : "none");
 }
 
 static struct br_error *find_filled(struct br_workbook *workbook, bool are_hidden,
-                                    struct candidates *filled) {
-    EACH_TAB(tab, workbook) {
+                                    struct sheet_list *filled) {
+    BR_EACH_TAB (tab, workbook) {
         if (!tab->path || tab->is_hidden != are_hidden)
             continue;
         struct br_sheet *sheet = br__sheet_open(workbook, tab);
-        if (sheet && br__sheet_next(sheet, NULL))
-            add_candidate(filled, tab);
+        tab->has_cells = sheet && br__sheet_next(sheet, NULL);
+        if (tab->has_cells)
+            add_sheet(filled, tab);
         struct br_error *err = br__sheet_close(sheet);
         if (err)
             return err;
@@ -75,46 +71,71 @@ static struct br_error *find_filled(struct br_workbook *workbook, bool are_hidde
     return NULL;
 }
 
-static struct br_error *choose_by_schema(struct br_workbook *workbook, struct candidates *filled,
-                                         struct br_tab **chosen) {
-    struct candidates fitting = {0};
-    struct br_error *err = NULL;
-    EACH_TAB(tab, workbook) {
-        bool fits = false;
-        if (!err && tab->path && !tab->is_hidden)
-            err = br__sheet_table_try(workbook, tab, &fits);
-        if (fits)
-            add_candidate(&fitting, tab);
+/* A sheet with most of the chosen one's columns is more likely its sibling than a cover or notes.
+ */
+static struct br_error *refuse_near_fit(struct br_workbook *workbook, const struct br_tab *chosen) {
+    BR_EACH_TAB (tab, workbook)
+        if (tab != chosen && tab->named_columns * 2 > chosen->named_columns)
+            return br_error_new(BR_SYNTAX,
+                                "the sheet '%s' fits the schema, and '%s' nearly does; choose one "
+                                "with --sheet",
+                                chosen->name, tab->name);
+    return NULL;
+}
+
+static struct br_error *choose_by_schema(struct br_workbook *workbook,
+                                         const struct sheet_list *filled, struct br_tab **chosen) {
+    struct sheet_list fitting = {0};
+    BR_EACH_TAB (tab, workbook) {
+        struct br_error *err = tab->has_cells ? br__sheet_table_try(workbook, tab) : NULL;
+        if (err)
+            return err;
+        if (tab->fits)
+            add_sheet(&fitting, tab);
     }
+    if (!fitting.count)
+        return refuse_choice("no sheet has a header that fits the schema", filled);
+    if (fitting.count > 1)
+        return refuse_choice("several sheets fit the schema", &fitting);
     *chosen = fitting.first;
-    if (!err && !fitting.count)
-        err = refuse_choice("no sheet has a header that fits the schema", filled);
-    else if (!err && fitting.count > 1)
-        err = refuse_choice("several sheets fit the schema", &fitting);
-    br__buf_release(&fitting.names);
-    return err;
+    return refuse_near_fit(workbook, *chosen);
 }
 
 /* A plain check needs no choice, so it may leave *chosen NULL. */
-static struct br_error *choose(struct br_workbook *workbook, struct candidates *filled,
-                               struct br_tab **chosen) {
+static struct br_error *choose(struct br_workbook *workbook, struct br_tab **chosen) {
     const struct br_visitor *visitor = workbook->reading->visitor;
-    struct br_error *err = find_filled(workbook, false, filled);
-    if (err || filled->count == 1) {
-        *chosen = filled->first;
+    struct sheet_list filled = {0};
+    struct br_error *err = find_filled(workbook, false, &filled);
+    if (err || filled.count == 1) {
+        *chosen = filled.first;
         return err;
     }
-    if (!filled->count && (err = find_filled(workbook, true, filled)))
+    if (!filled.count && (err = find_filled(workbook, true, &filled)))
         return err;
-    if (!filled->count)
+    if (!filled.count)
         return br_error_new(BR_SYNTAX, "the workbook has no cells");
     if (!visitor)
         return NULL;
-    if (filled->first->is_hidden)
-        return refuse_choice("only hidden sheets have cells", filled);
+    if (filled.first->is_hidden)
+        return refuse_choice("only hidden sheets have cells", &filled);
     if (!visitor->column_count)
-        return refuse_choice("several sheets have cells", filled);
-    return choose_by_schema(workbook, filled, chosen);
+        return refuse_choice("several sheets have cells", &filled);
+    return choose_by_schema(workbook, &filled, chosen);
+}
+
+/* Hidden sheets have not been opened, so each is taken to have cells. */
+static void tell_of_others(struct br_workbook *workbook, const struct br_tab *chosen) {
+    struct br_cutter *cutter = workbook->reading->cutter;
+    struct sheet_list others = {0};
+    BR_EACH_TAB (tab, workbook)
+        if (tab != chosen && tab->path && (tab->has_cells || tab->is_hidden))
+            add_sheet(&others, tab);
+    if (!others.count || !cutter || !cutter->tell)
+        return;
+    char text[sizeof others.names + 2 * BR_SHEET_NAME_SIZE];
+    snprintf(text, sizeof text, "the records come from the sheet '%s', and none from %s",
+             chosen->name, others.names);
+    cutter->tell(cutter, text);
 }
 
 /* Beside a table there may be a cover or a summary, of which only the cells are checked. */
@@ -122,16 +143,16 @@ static struct br_error *read_sheets(struct br_workbook *workbook) {
     const struct br_reading *reading = workbook->reading;
     const char *wanted = reading->options->sheet;
     struct br_tab *chosen = NULL;
-    struct candidates filled = {0};
     struct br_error *err =
-        wanted ? choose_named(workbook, wanted, &chosen) : choose(workbook, &filled, &chosen);
-    br__buf_release(&filled.names);
+        wanted ? choose_named(workbook, wanted, &chosen) : choose(workbook, &chosen);
     if (err)
         return err;
+    if (chosen && !wanted)
+        tell_of_others(workbook, chosen);
     bool reads_all = !wanted && !reading->visitor;
-    EACH_TAB(tab, workbook)
-    if (tab == chosen || (reads_all && tab->path && !br__archive_is_broken(workbook->archive)))
-        br__sheet_table_read(workbook, tab, tab == chosen);
+    BR_EACH_TAB (tab, workbook)
+        if (tab == chosen || (reads_all && tab->path && !br__archive_is_broken(workbook->archive)))
+            br__sheet_table_read(workbook, tab, tab == chosen);
     return NULL;
 }
 
