@@ -1,56 +1,51 @@
-/* Runs in which the machine lets batchrun down. tests/preload/faults.c makes most of the faults. */
-#include <glob.h>
+/*
+ * Runs in which the machine lets batchrun down. tests/preload/faults.c makes most of the faults.
+ *
+ * A trial is one job with one fault, and has a name such as "bisect/alloc/137". Each run of this
+ * program makes the same small sample of them. FAULTS=GLOB makes every trial that matches instead.
+ */
+#include <fnmatch.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/cli.h"
-#include "support/server.h"
+#include "support/fault_jobs.h"
+#include "support/workbook.h"
 
-enum { RECORDS = 2 };
+/* With fewer descriptors, the loader or a sanitizer cannot start any program. */
+enum { FEWEST_FILES = SANITIZED ? 16 : 4, MOST_FILES = 32 };
 
-#define FILES                                                                                      \
-    "mkdir -p in/sub; echo '{\"id\": \"a\"}' >in/a.json; echo '{\"id\": 1}' >in/b.json; "          \
-    "printf 'id,n\\nc,1\\n' >in/c.csv; echo 'id: d' >in/sub/d.yaml; echo '[1,]' >in/e.json; "
-#define SCHEMA                                                                                     \
-    "echo '{\"properties\": {\"id\": {\"$ref\": \"#/$defs/id\"}}, \"$defs\": {\"id\": "            \
-    "{\"type\": \"string\", \"pattern\": \"^(a|c|d)$\"}}}' >schema.json; "
-#define SORT "in --schema schema.json --move-good done --move-failed rejected"
-#define COMMAND "in --shell 'echo {/}; case {} in *.json) cp {} out/{/} ;; *) exit 1 ;; esac'"
-
-static const struct job {
-    const char *setup, *arguments;
-    const char *again; /**< Added to the arguments to finish the job. */
-    const char *state; /**< Prints what the job has done. */
-} jobs[] = {
-    {FILES SCHEMA, SORT, "--resume --allow-empty", "grep -r . in done rejected | sort"},
-    {FILES "mkdir out", COMMAND, "--resume", "grep -r . in out | sort"},
-    {"printf 'id\\n0\\n1\\n' >a.csv", "--records a.csv --post $URL/{id} --failed-to failed.csv",
-     "--resume", "cat a.csv"},
-    {FILES SCHEMA "batchrun in/?.* --schema schema.json --journal journal --report /dev/null",
-     "in/?.* in/sub --schema schema.json --journal journal --resume", "", "grep -r . in | sort"},
-    {FILES "batchrun in --shard 0/1 --report r.json",
-     "--merge r.shard-?.json --report batchrun-report.json --report all.html --report all.xml", "",
-     "grep -c '<testcase' all.xml"},
-    {"printf '%s\\n' $URL/a.txt $URL/sub/a.txt $URL/b.json >list",
-     "--from list --check --save out -H 'X-Item: {#}' --trace trace.json", "--resume",
-     "grep -r --exclude=.batchrun-index . out | sort"},
-    {"echo '[{\"id\": 1}, {\"id\": 2}]' | gzip >a.json.gz; mkdir out",
-     "--records a.json.gz -k --good-to good.json --shell 'echo {id} | tee out/{id}'", "--resume",
-     "grep -r . out good.json | sort"},
+static const struct kind {
+    const char *name;
+    const char *calls; /**< The letters of those that can fail. NULL for a limit on descriptors. */
+    const char *words; /**< What standard error must hold if the run does not end as usual. */
+    unsigned samples;
+} kinds[] = {
+    {"alloc", "a", "memory", 4},      {"memory", "a", "memory", 1},
+    {"signal", "a", "", 1},           {"eio", "rw", "put error", 2},
+    {"full", "w", "o space left", 1}, {"files", NULL, "open files", 1},
 };
 
 /* What a job comes to when nothing goes wrong. */
 static struct {
     int status;
-    const char *good, *total, *state;
+    const char *good, *codes, *total, *state, *calls;
+    struct stored stored;
 } truth;
 
+static const struct fault_job *job;
 static struct server *server;
-static size_t earlier_requests;
+static size_t first_request;
+static const char *trial;
+static unsigned complaints;
+
+/* A sweep goes on after a trial has gone wrong, so that it finds them all. */
+#define expect(condition, ...)                                                                     \
+    ((condition) ? 0 : (complaints++, printf("%s: %.700s\n", trial, text_of(__VA_ARGS__))))
 
 static void build_library(void) {
-    assert_status(sh("cc -O1 -shared -fPIC -D_GNU_SOURCE -o faults.so "
+    assert_status(sh("cc -shared -fPIC -D_GNU_SOURCE -o faults.so "
                      "\"$FIXTURES/../tests/preload/faults.c\""),
                   0);
     setenv("ASAN_OPTIONS", text_of("%s:verify_asan_link_order=0", getenv("ASAN_OPTIONS")), 1);
@@ -60,149 +55,179 @@ static char *preload(const char *fault) {
     return text_of("env FAULT=%s LD_PRELOAD=%s/faults.so", fault, test_root());
 }
 
-/* In a new copy of the folder that the job's setup made. */
-static struct run run_job(const struct job *job, const char *launcher) {
-    char *folder = text_of("../job-XXXXXX");
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
-    earlier_requests = request_count(server);
-    return sh("cp -a ../template/. . && exec %s batchrun %s", launcher, job->arguments);
+/* A job is always in the folder "job", since journals and their notes hold paths. */
+static void replace_folder(const char *old_name) {
+    ck_assert(chdir("..") == 0 && rename("job", old_name) == 0);
+    ck_assert(mkdir("job", 0777) == 0 && chdir("job") == 0);
 }
 
-static void learn_truth(const struct job *job) {
-    server = server_start();
-    setenv("URL", server->url, 1);
-    ck_assert(mkdir("template", 0777) == 0 && chdir("template") == 0);
-    sh("%s", job->setup);
-    truth.status = run_job(job, "").status;
-    ck_assert_int_le(truth.status, 1);
+static void set_up(void) {
+    server = fault_api_start();
+    if (strstr(job->setup, "orders.xlsx"))
+        write_workbook("orders.xlsx",
+                       (struct test_workbook){
+                           {{"Cover", rows_of("Orders of March")},
+                            {"Orders", rows_of("id|n\n<c t='s'><v>0</v></c>|1.5\nid1|many")}},
+                           .strings = "<si><t>id0</t></si>"});
+    ck_assert(mkdir("job", 0777) == 0 && chdir("job") == 0);
+    char *folder = getcwd(NULL, 0);
+    setenv("XDG_STATE_HOME", text_of("%s/state", folder), 1);
+    free(folder);
+    sh("%s\nrm -f batchrun-report.json", job->setup);
+    replace_folder("template");
+}
+
+static struct run run_job(const char *launcher) {
+    static unsigned runs;
+    replace_folder(text_of("used-%u", runs++));
+    first_request = request_count(server);
+    return sh("cp -a ../template/. . && exec %s %s", launcher, job->command);
+}
+
+static void learn_truth(void) {
+    struct run run = run_job(preload("count:"));
+    ck_assert_msg(run.status <= 1, "%s: %s", job->name, run.err);
+    truth.status = run.status;
     truth.good = text_of(" %s ", field(report(), "good.*.item"));
+    truth.codes = field(report(), "failed.*.error.code");
     truth.total = field(report(), "summary.total");
     truth.state = sh("%s", job->state).out;
+    truth.calls = read_file("calls", NULL);
+    truth.stored = fault_api_stored(server, first_request);
+    ck_assert_msg(*truth.state && strlen(truth.good) > 2, "%s: %s", job->name, run.err);
+}
+
+static bool has(const struct br_value *value, const char *path, const char *text) {
+    return strcmp(field(value, path), text) == 0;
 }
 
 static bool is_truly_good(const struct br_value *entry) {
     return strstr(truth.good, text_of(" %s ", field(entry, "item")));
 }
 
-static bool is_unconfirmed(const struct br_value *entry) {
-    return strcmp(field(entry, "error.code"), "unconfirmed") == 0;
+/* The server has, or may have, stored it. Only the user can settle that. */
+static bool is_in_doubt(const struct br_value *entry) {
+    return has(entry, "error.code", "unconfirmed") ||
+           (has(entry, "status", "200") && strstr(field(entry, "error.message"), "out of memory"));
+}
+
+static bool blames_item(const struct br_value *entry) {
+    return !has(entry, "error.retryable", "true") && !has(entry, "error.code", "cancelled") &&
+           !has(entry, "status", "401") && !is_in_doubt(entry);
 }
 
 /* No bad item is called good, and no good one is blamed for the machine's fault. */
-static void assert_true_report(const char *fault, int status) {
-    const struct br_value *root = report();
+static void expect_true_report(const struct br_value *root, int status) {
     BR_EACH_ELEMENT (entry, br__value_member(root, "good"))
-        ck_assert_msg(is_truly_good(entry), "%s: %s is good", fault, field(entry, ""));
+        expect(is_truly_good(entry), "%s is good", field(entry, ""));
     BR_EACH_ELEMENT (entry, br__value_member(root, "failed"))
-        ck_assert_msg(!is_truly_good(entry) || is_unconfirmed(entry) ||
-                          strcmp(field(entry, "error.retryable"), "true") == 0 ||
-                          strcmp(field(entry, "error.code"), "cancelled") == 0,
-                      "%s: %s", fault, field(entry, ""));
-    bool is_complete = strcmp(field(root, "summary.complete"), "true") == 0;
-    ck_assert_msg(is_complete || status > 1, "%s: incomplete, but exit %d", fault, status);
+        expect(!is_truly_good(entry) || !blames_item(entry), "%s is blamed", field(entry, ""));
+    bool is_complete = has(root, "summary.complete", "true");
+    expect(is_complete || status > 1, "incomplete, but exit %d", status);
     /* A folder that could not be listed is one failed item in place of its files. */
-    ck_assert_msg(!is_complete || strcmp(field(root, "summary.total"), truth.total) == 0 ||
-                      strstr(field(root, "failed.*.error.retryable"), "true"),
-                  "%s: items are missing from %s", fault, field(root, ""));
+    expect(!is_complete || has(root, "summary.total", truth.total) ||
+               strstr(field(root, "failed.*.error.retryable"), "true"),
+           "items are missing from %s", field(root, ""));
 }
 
-/* Each record arrived once, or at most once if the report says that it is in doubt. */
-static void assert_sent_once(const char *fault) {
-    unsigned arrivals[RECORDS] = {0};
-    for (size_t i = earlier_requests; i < request_count(server); i++)
-        arrivals[request_at(server, i).target[1] - '0']++;
+static bool looks_undisturbed(const struct br_value *root, int status) {
+    return status == truth.status && has(root, "failed.*.error.code", truth.codes) &&
+           !strstr(field(root, "failed.*.error.retryable"), "true");
+}
+
+static void expect_true_state(const char *when) {
+    const char *state = sh("%s", job->state).out;
+    expect(strcmp(state, truth.state) == 0, "%s left %s", when, state);
+}
+
+/* Each record was stored as often as it should be, or at most so often if it is in doubt. */
+static void expect_stored_once(unsigned doubts) {
+    struct stored stored = fault_api_stored(server, first_request);
+    for (size_t i = 0; i < FAULT_RECORDS; i++) {
+        unsigned times = stored.times[i], wanted = truth.stored.times[i];
+        /* A PUT is safe to repeat. */
+        if (wanted && strstr(job->command, "PUT"))
+            times = BR_MIN(times, 1);
+        expect(times == wanted || (!times && doubts >> i & 1), "id%zu came %u times", i, times);
+        if (times && wanted)
+            expect(strcmp(stored.text[i], truth.stored.text[i]) == 0, "sent %s", stored.text[i]);
+    }
+}
+
+static void expect_rerun_to_finish(void) {
+    struct run run = sh("exec %s %s", job->command, job->again);
+    expect(run.status <= 1, "the next run gave exit %d: %s", run.status, run.err);
+    if (run.status > 1)
+        return;
     const struct br_value *failed = br__value_member(report(), "failed");
-    BR_EACH_ELEMENT (entry, failed) {
-        if (strcmp(field(entry, "status"), "200") == 0)
-            continue;
-        ck_assert_msg(is_unconfirmed(entry), "%s: %s", fault, field(entry, ""));
-        unsigned *count = &arrivals[strtol(field(entry, "index"), NULL, 10)];
-        *count = BR_MAX(*count, 1);
-    }
-    for (size_t i = 0; i < RECORDS; i++)
-        ck_assert_msg(arrivals[i] == 1, "%s: record %zu came %u times", fault, i, arrivals[i]);
+    unsigned doubts = 0; /* a bit for each index */
+    BR_EACH_ELEMENT (entry, failed)
+        doubts |= is_in_doubt(entry) << strtoul(field(entry, "index"), NULL, 10);
+    expect_stored_once(doubts);
+    if (!doubts)
+        expect_true_state("the next run");
 }
 
-static void assert_nothing_lost(const struct job *job, const char *fault) {
+static void try_fault(const struct kind *kind, unsigned number) {
     struct run run =
-        sh("batchrun %s %s >/dev/null; (($? < 2)) && %s", job->arguments, job->again, job->state);
-    ck_assert_msg(strcmp(run.out, truth.state) == 0, "%s: left %s%s", fault, run.out, run.err);
-    if (strstr(job->arguments, "--post"))
-        assert_sent_once(fault);
-}
-
-/* Until there is one, a run has changed nothing. */
-static bool has_journal(void) {
-    glob_t found;
-    bool exists = glob("*journal", 0, NULL, &found) == 0;
-    globfree(&found);
-    return exists;
-}
-
-/* `words` are what standard error must hold if the run did not end as usual. */
-static void assert_sound(const struct job *job, const char *fault, struct run run,
-                         const char *words) {
-    ck_assert_msg(run.status <= 3 || (run.status == 128 + SIGTERM && *fault == 's'),
-                  "%s: exit %d: %.1500s", fault, run.status, run.err);
-    ck_assert_msg(run.status == truth.status || strstr(run.err, words), "%s: exit %d: %.1500s",
-                  fault, run.status, run.err);
-    if (run.status <= 1 || file_exists("batchrun-report.json"))
-        assert_true_report(fault, run.status);
-    if (run.status != 2 || has_journal())
-        assert_nothing_lost(job, fault);
-}
-
-/* False once `number` is beyond the allocations of the run. */
-static bool try_fault(const struct job *job, const char *kind, unsigned number, const char *words) {
-    char *fault = text_of("%s:%u", kind, number);
-    struct run run = run_job(job, preload(fault));
-    assert_sound(job, fault, run, words);
-    return file_exists("injected");
-}
-
-/* Trying every one takes over a minute, and many times that under a sanitizer. */
-START_TEST(each_allocation_may_fail) {
-    unsigned stride = getenv("EVERY_ALLOCATION") ? 1 : SANITIZED ? 23 : 13;
-    learn_truth(&jobs[_i]);
-    unsigned number = 1;
-    while (try_fault(&jobs[_i], "once", number, "memory"))
-        number += stride;
-    ck_assert_uint_gt(number, 30);
-}
-END_TEST
-
-static void try_some_moments(const struct job *job, const char *kind, const char *words) {
-    learn_truth(job);
-    struct random random = {(uint64_t)(job - jobs) + 1};
-    unsigned number = 1;
-    while (try_fault(job, kind, number, words))
-        number += 1 + (unsigned)random_below(&random, SANITIZED ? 120 : 45);
-    ck_assert_uint_gt(number, 30);
-}
-
-START_TEST(memory_may_run_out_for_good) {
-    try_some_moments(&jobs[_i], "from", "memory");
-}
-END_TEST
-
-START_TEST(a_signal_may_come_at_any_moment) {
-    try_some_moments(&jobs[_i], "signal", "");
-}
-END_TEST
-
-START_TEST(descriptors_may_run_out) {
-    learn_truth(&jobs[_i]);
-    /* With fewer than 4, the loader cannot start any program. */
-    for (unsigned most = SANITIZED ? 16 : 4; most < 32; most += SANITIZED ? 5 : 1) {
-        char *launcher = text_of("prlimit --nofile=%u", most);
-        assert_sound(&jobs[_i], launcher, run_job(&jobs[_i], launcher), "open files");
+        run_job(kind->calls ? preload(text_of("%s:%u", kind->name, number))
+                            : text_of("prlimit --nofile=%u", FEWEST_FILES + number - 1));
+    bool was_stopped = run.status == 128 + SIGTERM && strcmp(kind->name, "signal") == 0;
+    /* libc does not tell why it could not load a locale. */
+    bool says_why = strstr(run.err, kind->words) || strstr(run.err, "the locale");
+    expect((run.status <= 3 || was_stopped) && (run.status == truth.status || says_why),
+           "exit %d: %s", run.status, run.err);
+    if (file_exists("batchrun-report.json")) {
+        expect_true_report(report(), run.status);
+        if (looks_undisturbed(report(), run.status))
+            expect_true_state("a run that went well");
+    } else {
+        expect(run.status > 1, "exit %d, but no report: %s", run.status, run.err);
     }
+    expect_rerun_to_finish();
+}
+
+/* How many moments of the job a fault of this kind can come at. */
+static unsigned count_moments(const struct kind *kind) {
+    if (!kind->calls)
+        return MOST_FILES - FEWEST_FILES;
+    unsigned count = 0;
+    for (const char *call = truth.calls; *call; call++)
+        count += strchr(kind->calls, *call) != NULL;
+    return count;
+}
+
+static void try_kind(const struct kind *kind, struct random *random) {
+    const char *pattern = getenv("FAULTS");
+    unsigned moments = count_moments(kind);
+    ck_assert_uint_gt(moments, kind->samples);
+    for (unsigned i = 0; i < (pattern ? moments : kind->samples); i++) {
+        unsigned number = 1 + (pattern ? i : (unsigned)random_below(random, moments));
+        trial = text_of("%s/%s/%u", job->name, kind->name, number);
+        if (!pattern || fnmatch(pattern, trial, 0) == 0)
+            try_fault(kind, number);
+    }
+}
+
+START_TEST(a_job_outlives_a_fault) {
+    job = &fault_jobs[_i];
+    const char *pattern = getenv("FAULTS");
+    if (pattern && fnmatch(test_copy(pattern, strcspn(pattern, "/")), job->name, 0) != 0)
+        return;
+    set_up();
+    learn_truth();
+    struct random random = {(uint64_t)_i + 1};
+    for (size_t i = 0; i < BR_COUNT(kinds); i++)
+        try_kind(&kinds[i], &random);
+    fflush(stdout);
+    ck_assert_msg(!complaints, "%s went wrong; FAULTS=NAME repeats a trial", job->name);
 }
 END_TEST
 
 static struct run start_held(const char *options) {
-    sh(FILES SCHEMA);
-    struct run run = sh_start("exec %s batchrun " SORT " %s", preload("hold:a.json"), options);
+    sh("%s", sorting_job->setup);
+    struct run run =
+        sh_start("exec %s %s %s", preload("hold:a.json"), sorting_job->command, options);
     wait_until(file_exists("injected"));
     return run;
 }
@@ -224,7 +249,7 @@ START_TEST(a_read_that_never_returns_does_not_hold_the_run) {
     assert_field(report(), "failed.0.item", "in/a.json");
     assert_field(report(), "failed.0.error.code", ways_out[_i].code);
     ck_assert(file_exists("in/a.json"));
-    sh("batchrun " SORT " --resume");
+    sh("%s --resume", sorting_job->command);
     ck_assert_str_eq(sh("find done rejected -type f | sort | xargs").out,
                      "done/a.json done/c.csv done/sub/d.yaml rejected/b.json rejected/e.json\n");
 }
@@ -264,10 +289,11 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_unchecked_fixture(tests, build_library, NULL);
-    add_table_test(tests, each_allocation_may_fail, jobs);
-    add_table_test(tests, memory_may_run_out_for_good, jobs);
-    add_table_test(tests, a_signal_may_come_at_any_moment, jobs);
-    add_table_test(tests, descriptors_may_run_out, jobs);
+    tcase_add_loop_test(tests, a_job_outlives_a_fault, 0, fault_job_count);
+    if (getenv("FAULTS")) {
+        tcase_set_timeout(tests, 0);
+        return;
+    }
     add_table_test(tests, a_read_that_never_returns_does_not_hold_the_run, ways_out);
     tcase_add_test(tests, files_that_vanish_fail_alone);
     if (system(AS_PROCESS_1 " true 2>/dev/null") != 0) {
