@@ -124,8 +124,28 @@ START_TEST(the_page_advises_and_lists_tables_and_unchecked_files) {
 }
 END_TEST
 
+START_TEST(advice_leads_to_its_failures) {
+    write_file("not-found.json", "[1,]");
+    assert_status(sh("printf 'not-found.json\\ngone\\n' | batchrun --report r.html"), 1);
+    const struct br_value *page =
+        in_browser("all('#next a').map(a => (a.click(), a.textContent + '=' + shown('li .name')))");
+    assert_field(page, "*", "syntax=not-found.json not-found=gone");
+}
+END_TEST
+
+START_TEST(columns_with_two_date_orders_are_shown_as_such) {
+    write_file("a.csv", "eu,us\n13/04/2026,04/13/2026\n");
+    write_file("s.json",
+               "{\"additionalProperties\": {\"type\": \"string\", \"format\": \"date\"}}");
+    assert_status(sh("batchrun a.csv --schema s.json --report r.html"), 0);
+    assert_contains(field(in_browser("shown('#tables td')"), "*"), "day first in some columns");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_page_advises_and_lists_tables_and_unchecked_files);
+    tcase_add_test(tests, advice_leads_to_its_failures);
+    tcase_add_test(tests, columns_with_two_date_orders_are_shown_as_such);
     add_table_test(tests, promtool_has_no_complaint, textfiles);
     tcase_add_test(tests, users_text_stays_text_in_the_page);
     tcase_add_test(tests, the_filter_narrows_by_name_message_and_code);
