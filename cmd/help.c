@@ -5,9 +5,11 @@
 
 enum { HELP_COLUMN = 26, WIDTH = 80, COMMON_EXAMPLES = 5 };
 
+/* In the order in which a job is described: its items, what is done, how fast, and its results. */
 static const char *const common_options[] = {
-    "from", "include", "records", "limit",  "timeout",   "dry-run",     "job-file", "schema",
-    "save", "post",    "resume",  "report", "move-good", "move-failed", "quiet"};
+    "from",     "include", "records",   "schema",    "save",        "post",
+    "header",   "limit",   "rate",      "timeout",   "dry-run",     "resume",
+    "job-file", "report",  "failed-to", "move-good", "move-failed", "quiet"};
 
 const char help_usage[] = "[OPTION]... [FOLDER | FILE | URL | -]... [-- COMMAND...]";
 
@@ -105,20 +107,24 @@ static void print_opening(size_t most_examples) {
         printf("  %s\n", help_examples[i]);
 }
 
-static bool is_common(const struct option_row *row) {
-    for (size_t i = 0; i < COUNT(common_options); i++)
-        if (strcmp(row->name, common_options[i]) == 0)
-            return true;
-    return false;
+/* One line, with the first letter only, and the help up to where its details begin. */
+static void print_short_row(const struct option_row *row) {
+    int column = printf("  ");
+    if (row->letters)
+        column += printf("-%c, ", row->letters[0]);
+    column += printf("--%s %s", row->name, row->argument ? row->argument : "");
+    printf("%*s%.*s\n", HELP_COLUMN - column, "", (int)strcspn(row->help, ";"), row->help);
 }
 
 void print_short_help(void) {
     print_opening(COMMON_EXAMPLES);
     puts("\nCommon options:");
-    for (size_t i = 0; i < option_row_count; i++)
-        if (is_common(&option_rows[i]))
-            print_row(&option_rows[i]);
-    puts("\nFor every option, see batchrun --help-all or man batchrun.");
+    for (size_t i = 0; i < COUNT(common_options); i++)
+        for (size_t row = 0; row < option_row_count; row++)
+            if (strcmp(option_rows[row].name, common_options[i]) == 0)
+                print_short_row(&option_rows[row]);
+    puts("\nExit status: 0 all good, 1 some failed, 2 nothing ran, 3 could not finish.\n"
+         "For every option, see batchrun --help-all or man batchrun.");
 }
 
 void print_help(void) {

@@ -12,9 +12,14 @@ static const struct {
     {"NO_COLOR", "turns colour off"},
     {"TMPDIR", "holds large bodies that wait for their check, and all temporary files when no "
                "output is a file"},
+    {"XDG_STATE_HOME",
+     "holds the notes that lead a post to its journal; by default ~/.local/state"},
+    {"CURL_CA_BUNDLE, SSL_CERT_FILE", "the certificates to trust, unless --cacert names them"},
+    {"NETRC", "the file that --netrc reads"},
     {"TRACEPARENT", "the W3C trace that the run joins"},
     {"http_proxy, https_proxy, all_proxy, no_proxy", "proxies for requests, as libcurl reads them"},
     {"BATCHRUN_ITEM, BATCHRUN_INDEX, BATCHRUN_ATTEMPT", "set for each command, as is TRACEPARENT"},
+    {"BATCHRUN_WORKER", "set to 1 for a worker, in place of those"},
 };
 
 /* The escapes keep dashes and quotes fit to be copied into a shell. */
@@ -67,8 +72,8 @@ void print_man_page(void) {
     puts(".SH EXAMPLES\n.nf");
     for (const char *const *example = help_examples; *example; example++)
         print_roff_line(*example);
-    puts(".fi\n.SH SEE ALSO\nThe pages in the docs folder of the source, or in "
-         "/usr/share/doc/batchrun.");
+    puts(".fi\n.SH SEE ALSO\nThe guides and the reference in the docs folder of the source, "
+         "or in /usr/share/doc/batchrun/docs.");
 }
 
 static void print_markdown(const char *text, const char *after) {
