@@ -43,7 +43,7 @@ bool br__journal_has_seen_reboot(const struct br_journal *journal) {
 static struct br_error *refuse_locked(const struct br_journal *journal) {
     return br_error_new(BR_USAGE,
                         "the journal '%s' is locked by another run; to run another job beside it, "
-                        "name another --report",
+                        "give it its own --report and --journal",
                         journal->path);
 }
 

@@ -1,4 +1,6 @@
 /* --job-file: its keys, its folder, its secrets and dated names. */
+#include <signal.h>
+
 #include "support/cli.h"
 #include "support/server.h"
 
@@ -195,6 +197,23 @@ START_TEST(a_secret_in_the_address_of_pages_is_not_kept) {
 }
 END_TEST
 
+START_TEST(a_second_post_from_the_folder_is_told_how_to_run_beside_the_first) {
+    struct server *server = server_start();
+    script(server, "/", SILENCE, {.status = 201});
+    sh("mkdir job; printf 'id\\n1\\n' >job/a.csv; printf 'id\\n2\\n' >job/b.csv");
+    write_file("job/j.toml",
+               text_of("sources = 'a.csv'\nrecords = true\npost = '%s'\n", server->url));
+    struct run first = sh_start("exec " RUN);
+    wait_until(request_count(server) == 1);
+    struct run second = sh(RUN " job/b.csv --report b.json");
+    assert_status(second, 2);
+    assert_contains(second.err, "its own --report and --journal");
+    assert_status(sh(RUN " job/b.csv --report b.json --journal b.journal"), 0);
+    kill(first.pid, SIGKILL);
+    sh_wait(first);
+}
+END_TEST
+
 START_TEST(dated_names_move_no_journal_and_make_no_items) {
     write_file("job/a.txt", "");
     write_file("job/j.toml", "sources = '.'\nresume = true\ncommand = ['echo']\n"
@@ -223,5 +242,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, another_host_in_a_variable_is_another_destination);
     tcase_add_test(tests, a_secret_in_a_source_stays_with_its_origin);
     tcase_add_test(tests, a_secret_in_the_address_of_pages_is_not_kept);
+    tcase_add_test(tests, a_second_post_from_the_folder_is_told_how_to_run_beside_the_first);
     tcase_add_test(tests, dated_names_move_no_journal_and_make_no_items);
 }
