@@ -22,7 +22,7 @@ static struct br_error *read_template(struct br_config *config, const char *path
     if (length < 0 && !feof(file))
         err = br__error_reading(errno ? -errno : -EIO);
     else if (length > 0 && !text[length - 1])
-        err = br_error_new(BR_USAGE, "it is not UTF-8 text");
+        err = br_error_new(BR_USAGE, "it is not UTF-8 text"); /* it holds a NUL */
     else
         *out = br__config_copy(config, length > 0 ? text : "");
     free(text);

@@ -8,7 +8,7 @@
 #include "config/conflicts.h"
 #include "stream/decode.h"
 
-enum { RECORDS_AHEAD = 64 }; /* beyond two for each slot */
+enum { SPARE_RECORDS = 64 };
 
 const char *br__config_copy(struct br_config *config, const char *text) {
     if (!text)
@@ -18,16 +18,20 @@ const char *br__config_copy(struct br_config *config, const char *text) {
     return copy ? copy : "";
 }
 
+const char *br__config_keep(struct br_config *config, struct br_buf *text) {
+    const char *copy = br__config_copy(config, br__buf_text(text));
+    config->is_out_of_memory |= text->failed;
+    br__buf_release(text);
+    return copy;
+}
+
 const char *br__config_printf(struct br_config *config, const char *format, ...) {
     struct br_buf text = {0};
     va_list arguments;
     va_start(arguments, format);
     br__buf_vprintf(&text, format, arguments);
     va_end(arguments);
-    const char *copy = br__config_copy(config, br__buf_text(&text));
-    config->is_out_of_memory |= text.failed;
-    br__buf_release(&text);
-    return copy;
+    return br__config_keep(config, &text);
 }
 
 struct br_strings br__config_copy_all(struct br_config *config, struct br_strings texts) {
@@ -38,7 +42,7 @@ struct br_strings br__config_copy_all(struct br_config *config, struct br_string
     return (struct br_strings){items, items ? texts.count : 0};
 }
 
-static struct br_names look_at(struct br_config *config, struct br_strings names) {
+static struct br_names look_up_names(struct br_config *config, struct br_strings names) {
     struct br_named *all = br__arena_alloc(&config->arena, names.count * sizeof *all);
     config->is_out_of_memory |= !all;
     for (size_t i = 0; all && i < names.count; i++)
@@ -55,7 +59,7 @@ static enum br_action action_of(const struct br_job_options *options) {
 }
 
 /* Whether each item goes to a command or to a server. */
-static bool delivers(const struct br_config *config) {
+static bool hands_items_on(const struct br_config *config) {
     return config->action == BR_ACTION_COMMAND || config->action == BR_ACTION_POST;
 }
 
@@ -71,16 +75,19 @@ static struct br_error *load_encodings(struct br_rules *rules,
 }
 
 static struct br_key_fields split_fields(struct br_config *config, const char *list) {
-    struct br_buf names = {0};
-    for (const char *name = list; name; name = strchr(name, ',') ? strchr(name, ',') + 1 : NULL) {
-        const char *copy = br__config_printf(config, "%.*s", (int)strcspn(name, ","), name);
-        br__buf_add(&names, (const void *)&copy, sizeof copy);
+    if (!list)
+        return (struct br_key_fields){0};
+    size_t count = 1;
+    for (const char *at = list; *at; at++)
+        count += *at == ',';
+    const char **names = br__arena_alloc(&config->arena, count * sizeof *names);
+    config->is_out_of_memory |= !names;
+    for (size_t i = 0; names && i < count; i++) {
+        size_t length = strcspn(list, ",");
+        names[i] = br__config_printf(config, "%.*s", (int)length, list);
+        list += length + 1;
     }
-    struct br_strings fields = br__config_copy_all(
-        config, (struct br_strings){(void *)names.data, names.length / sizeof(char *)});
-    config->is_out_of_memory |= names.failed;
-    br__buf_release(&names);
-    return (struct br_key_fields){fields.items, fields.count};
+    return (struct br_key_fields){names, names ? count : 0};
 }
 
 static struct br_error *load_reader(struct br_config *config,
@@ -113,13 +120,13 @@ static struct br_error *load_check(struct br_config *config, const struct br_job
     struct br_check_settings *check = &config->check;
     *check = (struct br_check_settings){
         .reader = &config->reader,
-        .reads_files = is_asked_for || !(options->checksums || delivers(config)),
+        .reads_files = is_asked_for || !(options->checksums || hands_items_on(config)),
         .reads_bodies = is_asked_for,
         .needs_reader = options->check || options->move_good || options->good_to ||
                         config->action != BR_ACTION_CHECK,
         .shown_hash = BR_HASH_COUNT,
         .checksum_list = br__config_copy(config, options->checksums),
-        .makes_json = delivers(config) || options->get,
+        .makes_json = hands_items_on(config) || options->get,
         .timeout_ms = options->timeout_ms,
     };
     if (options->hash)
@@ -132,7 +139,7 @@ static struct br_error *load_check(struct br_config *config, const struct br_job
     return err ? err : br__own_paths_add(&config->own, options->checksums, BR_OWN_SETTING);
 }
 
-static bool reads_bodies_at_all(const struct br_check_settings *check) {
+static bool needs_bodies(const struct br_check_settings *check) {
     return check->reads_bodies || check->checksum_list || check->shown_hash < BR_HASH_COUNT;
 }
 
@@ -142,16 +149,33 @@ static const char *why_no_urls(const struct br_config *config,
         return "a step of your own gets files or records, not URLs";
     if (config->action == BR_ACTION_POST)
         return "--post sends files or --records, not URLs";
-    if (config->action == BR_ACTION_COMMAND && reads_bodies_at_all(&config->check))
+    if (config->action == BR_ACTION_COMMAND && needs_bodies(&config->check))
         return "a URL that goes to a command is not fetched, so it cannot be checked";
     return NULL;
+}
+
+/* Enough to fill each slot twice, and the batch that is being gathered too. */
+static size_t count_records_ahead(const struct br_config *config) {
+    size_t groups = (size_t)config->limit + (config->groups.is_batched ? 1 : 0);
+    return SPARE_RECORDS + 2 * groups * config->groups.most;
+}
+
+static struct br_error *load_filter(struct br_config *config,
+                                    const struct br_job_options *options) {
+    /* A job that acts on whole files must not start to act on archives for their members' sake. */
+    config->sources.filter = (struct br_filter){
+        .schemas = &config->reader.schemas.rules,
+        .encodings = &config->reader.encodings,
+        .formats = &config->reader.formats,
+        .looks_into_archives = options->records || config->action == BR_ACTION_CHECK};
+    return br__filter_load(&config->sources.filter, options);
 }
 
 static struct br_error *load_sources(struct br_config *config,
                                      const struct br_job_options *options) {
     config->sources = (struct br_source_settings){
-        .named = look_at(config, options->sources),
-        .lists = look_at(config, options->lists),
+        .named = look_up_names(config, options->sources),
+        .lists = look_up_names(config, options->lists),
         .are_reports = options->merge,
         .lists_hold_words = config->action == BR_ACTION_COMMAND && !options->step.run,
         .null_separated = options->null_separated,
@@ -162,27 +186,20 @@ static struct br_error *load_sources(struct br_config *config,
         .moves = options->move_good || options->move_failed,
         .timeout_ms = options->timeout_ms,
         .keys_span_sources = config->action == BR_ACTION_CHECK,
-        .items_may_wait = (delivers(config) || options->get) && !config->groups.is_batched,
+        .items_may_wait = (hands_items_on(config) || options->get) && !config->groups.is_batched,
         .cuts_records = options->records,
         .reader = &config->reader,
         .at = br__config_copy(config, options->at),
         .web = &config->web,
         .header_origin = config->post.origin,
-        .records_ahead =
-            RECORDS_AHEAD + 2 * ((size_t)options->limit + !!options->batch) * config->groups.most,
+        .records_ahead = count_records_ahead(config),
         .callbacks = &config->callbacks,
     };
     if (options->stored)
         config->sources.stored = br__named_look(br__config_copy(config, options->stored));
-    if (delivers(config) && !options->records)
+    if (hands_items_on(config) && !options->records)
         config->sources.pipe_refusal = "can go to a command or to --post only as --records";
-    /* A job that acts on whole files must not start to act on archives for their members' sake. */
-    config->sources.filter = (struct br_filter){
-        .schemas = &config->reader.schemas.rules,
-        .encodings = &config->reader.encodings,
-        .formats = &config->reader.formats,
-        .looks_into_archives = options->records || config->action == BR_ACTION_CHECK};
-    return br__filter_load(&config->sources.filter, options);
+    return load_filter(config, options);
 }
 
 /* Standard output is kept for a report that goes there. */
@@ -197,7 +214,7 @@ static void set_steps(struct br_config *config, const struct br_job_options *opt
     br__config_set_saving(config, options);
     config->fetch = (struct br_fetch_settings){
         .web = &config->web,
-        .keeps_bodies = reads_bodies_at_all(&config->check),
+        .keeps_bodies = needs_bodies(&config->check),
         .dry_run = options->dry_run,
     };
     config->command = (struct br_command_settings){
@@ -268,7 +285,8 @@ static struct br_error *resolve(struct br_config *config, const struct br_job_op
     if (err)
         return err;
     set_steps(config, options);
-    if ((err = br__config_load_code(config, options)))
+    err = br__config_load_code(config, options);
+    if (err)
         return err;
     set_journal(config, options);
     config->sources.spool_folder = config->spool_folder;
@@ -287,7 +305,9 @@ struct br_error *br__config_new(const struct br_job_options *options, struct br_
         .limit = options->limit,
         .mode = options->mode,
         .max_failures = options->max_failures,
-        .groups = {BR_MAX(options->batch, 1), options->batch > 0, options->bisect},
+        .groups = {.most = BR_MAX(options->batch, 1),
+                   .is_batched = options->batch > 0,
+                   .bisect = options->bisect},
         .deadline_ms = options->deadline_ms,
         .signal = options->signal,
         .hurry = options->hurry,

@@ -63,7 +63,10 @@ const char *br__config_copy(struct br_config *config, const char *text);
 struct br_strings br__config_copy_all(struct br_config *config, struct br_strings texts);
 BR_PRINTF(2, 3) const char *br__config_printf(struct br_config *config, const char *format, ...);
 
-/** Whether a request with this method, in upper case, undoes the one before it. */
+/** Copies `text`, and releases it. */
+const char *br__config_keep(struct br_config *config, struct br_buf *text);
+
+/** Whether a request with this method, in upper case, replaces what an earlier one did. */
 static inline bool br__method_overwrites(const char *method) {
     return strcmp(method, "PUT") == 0 || strcmp(method, "DELETE") == 0;
 }

@@ -32,10 +32,7 @@ static void add_place(struct br_buf *out, const char *path, bool name_only) {
 static const char *place_of(struct br_config *config, const char *path, bool name_only) {
     struct br_buf place = {0};
     add_place(&place, path, name_only);
-    const char *copy = br__config_copy(config, br__buf_text(&place));
-    config->is_out_of_memory |= place.failed;
-    br__buf_release(&place);
-    return copy;
+    return br__config_keep(config, &place);
 }
 
 static uint64_t hash_action(const struct br_action_fingerprint *action, unsigned shards) {

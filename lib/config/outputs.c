@@ -9,8 +9,8 @@
 #include "config/dated.h"
 
 /* Puts `mark` before `extension`, which points into `path`. */
-static const char *marked(struct br_config *config, const char *path, const char *extension,
-                          const char *mark) {
+static const char *insert_mark(struct br_config *config, const char *path, const char *extension,
+                               const char *mark) {
     return br__config_printf(config, "%.*s%s%s", (int)(extension - path), path, mark, extension);
 }
 
@@ -19,8 +19,8 @@ static const char *output_name(struct br_config *config, const char *path) {
     const struct br_shard *shard = &config->own.shard;
     if (!path || !shard->count || br__draft_is_stream(path))
         return br__config_copy(config, path);
-    return marked(config, path, br__path_extension(path),
-                  br__config_printf(config, BR_SHARD_MARK "%u", shard->number));
+    return insert_mark(config, path, br__path_extension(path),
+                       br__config_printf(config, BR_SHARD_MARK "%u", shard->number));
 }
 
 /* The spools go beside the first output that is a file, since /tmp may be small or be memory. */
@@ -46,9 +46,7 @@ static struct br_error *own_dated_output(struct br_config *config, const char **
         return own_output(config, pattern, role);
     struct br_buf dated = {0};
     br__dated_add(&dated, pattern, config->started);
-    *path = br__config_copy(config, br__buf_text(&dated));
-    config->is_out_of_memory |= dated.failed;
-    br__buf_release(&dated);
+    *path = br__config_keep(config, &dated);
     struct br_error *err = own_output(config, *path, role);
     return err ? err : br__own_paths_add(&config->own, pattern, earlier);
 }
@@ -71,11 +69,12 @@ static struct br_error *name_list(struct br_config *config, enum br_list_kind ki
     struct br_list_paths *paths = &config->lists.paths[kind];
     paths->whole = path;
     if (path && !br__draft_is_stream(path))
-        paths->partial = marked(config, path, br__output_extension(path), ".partial");
+        paths->partial = insert_mark(config, path, br__output_extension(path), ".partial");
     struct br_error *err =
         own_dated_output(config, &paths->whole, BR_OWN_OUTPUT, BR_OWN_EARLIER_LIST);
-    return err ? err
-               : own_dated_output(config, &paths->partial, BR_OWN_OUTPUT, BR_OWN_EARLIER_LIST);
+    if (err)
+        return err;
+    return own_dated_output(config, &paths->partial, BR_OWN_OUTPUT, BR_OWN_EARLIER_LIST);
 }
 
 static struct br_error *name_lists(struct br_config *config, const struct br_job_options *options) {
@@ -95,10 +94,12 @@ static struct br_error *name_lists(struct br_config *config, const struct br_job
     if (err || !failed || !options->post || br__draft_is_stream(failed))
         return err;
     const char *extension = br__path_extension(failed);
-    err = name_list(config, BR_LIST_UNCONFIRMED, marked(config, failed, extension, ".unconfirmed"));
-    return err ? err
-               : name_list(config, BR_LIST_DUPLICATE,
-                           marked(config, failed, extension, ".duplicate"));
+    err = name_list(config, BR_LIST_UNCONFIRMED,
+                    insert_mark(config, failed, extension, ".unconfirmed"));
+    if (err)
+        return err;
+    return name_list(config, BR_LIST_DUPLICATE,
+                     insert_mark(config, failed, extension, ".duplicate"));
 }
 
 /* Standard output or error may have been redirected into a source folder. */

@@ -39,7 +39,7 @@ struct br_job_options {
     bool has_retries; /**< Else requests get 3 and commands none. */
     unsigned retries;
     uint64_t retry_delay_ms; /**< 0: 300 ms. */
-    uint64_t interval_ns;    /**< Between the starts of requests or commands: one over the rate. */
+    uint64_t interval_ns;    /**< The least time between the starts of requests or commands. */
 
     struct br_strings headers;  /**< Each "Name: value", or "@file" with one on each line. */
     struct br_secrets secrets;  /**< For the stand-ins in addresses and headers. */
@@ -69,7 +69,7 @@ struct br_job_options {
     struct br_step_options step; /**< A function of yours, in place of a command. */
 
     const char *post, *method;
-    struct br_strings expect; /**< Each "/pointer=value". */
+    struct br_strings expect; /**< Each "/pointer=value" or "!/pointer". */
     bool idempotency_key, resend;
     enum br_repeats repeats;
     const char *key;    /**< The fields that a record is known by, with commas between them. */
