@@ -6,13 +6,10 @@
 #include <strings.h>
 
 #include "async/signal.h"
-#include "base/list.h"
 #include "base/text.h"
 #include "http/fault.h"
 #include "http/handle.h"
-#include "http/multi.h"
-#include "http/reuse.h"
-#include "http/upload_file.h"
+#include "http/transport.h"
 
 /* Reading a short body to its end keeps the connection, and shows whether it was cut. */
 #define UNWANTED_BYTES (1 * BR_MIB)
@@ -20,53 +17,8 @@
 #define RECEIVE_BYTES (96 * BR_KIB)
 #define MOST_QUEUED_BYTES (128 * BR_KIB)
 
-struct br_transport {
-    struct br_runtime *runtime;
-    const struct br_http_options *options;
-    struct br_headers *secrets;
-    struct br_multi *multi;
-    struct br_workers *readers; /* NULL until a file is uploaded */
-    /* Transfers, the longest idle first. One that has uploaded keeps options that a GET must not
-     * have. */
-    struct br_link idle_for_gets, idle_for_uploads;
-    struct br_server_history server;
-};
-
-/* A handle keeps its options from one exchange to the next, so only those that differ are set. */
-struct br_transfer {
-    struct br_multi_owner owner;
-    struct br_link link;
-    struct br_transport *transport;
-    CURL *easy;
-    struct br_timer *timer;
-    struct br_exchange *exchange;
-    struct br_error *error; /* of a callback of ours */
-    uint64_t started_ms, heard_ms, answered_ms, due_ms;
-    unsigned sends;
-    /* An upload that is sent once has a connection of its own, so that its history is known. */
-    CURLSH *connection;
-    struct br_connection_history history;
-    struct br_upload_file *file;
-    uint64_t uploaded;
-    bool is_added, is_ending, wants_body, is_connected, is_announced, has_cookies, is_paused;
-    char detail[CURL_ERROR_SIZE];
-};
-
 static uint64_t now_ms(const struct br_transfer *transfer) {
     return uv_now(br_runtime_loop(transfer->transport->runtime));
-}
-
-static struct br_link *idle_list(struct br_transport *transport,
-                                 const struct br_exchange *exchange) {
-    return exchange->upload ? &transport->idle_for_uploads : &transport->idle_for_gets;
-}
-
-static void free_transfer(struct br_transfer *transfer) {
-    br__curl.easy_cleanup(transfer->easy);
-    if (transfer->connection)
-        br__curl.share_cleanup(transfer->connection);
-    br_timer_free(transfer->timer);
-    free(transfer);
 }
 
 static void note_connection(struct br_transfer *transfer) {
@@ -98,9 +50,9 @@ static void report_end(struct br_transfer *transfer) {
 
     /* A handle counts the dead connections it has met over its whole life, and gives up at five. */
     if (error || transfer->sends > 1)
-        free_transfer(transfer);
+        br__transfer_free(transfer);
     else
-        br__list_append(idle_list(transfer->transport, exchange), &transfer->link);
+        br__transport_keep(transfer);
     exchange->on_end(exchange, error);
 }
 
@@ -130,7 +82,7 @@ static struct br_error *explain(const struct br_transfer *transfer, CURLcode res
                                  transfer->detail, exchange->bytes);
 }
 
-static void on_done(void *owner, CURLcode result) {
+void br__transfer_done(void *owner, CURLcode result) {
     struct br_transfer *transfer = owner;
     /* libcurl is content with a reply that ends inside its headers. */
     if (result == CURLE_OK && !transfer->exchange->status)
@@ -298,25 +250,6 @@ static bool set_lasting_options(struct br_transfer *transfer) {
     return br__handle_prepare(easy, transfer->transport->options);
 }
 
-static struct br_transfer *take_rested(struct br_transport *transport, struct br_link *idle) {
-    size_t resting = 0;
-    BR_LIST_EACH (link, idle) {
-        struct br_transfer *transfer = BR_CONTAINER(link, struct br_transfer, link);
-        enum br_reuse reuse =
-            transfer->connection
-                ? br__reuse_judge(&transfer->history, &transport->server, now_ms(transfer))
-                : BR_REUSE_NOW;
-        if (reuse == BR_REUSE_LATER &&
-            ++resting <= (BR_HTTP_IDLE_PER_SLOT - 1) * (size_t)transport->options->limit)
-            continue;
-        br__list_remove(link);
-        if (reuse == BR_REUSE_NOW)
-            return transfer;
-        free_transfer(transfer);
-    }
-    return NULL;
-}
-
 static bool own_connection(struct br_transfer *transfer) {
     return (transfer->connection = br__curl.share_init()) &&
            br__curl.share_setopt(transfer->connection, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT) ==
@@ -329,7 +262,7 @@ static struct br_transfer *take_transfer(struct br_transport *transport,
     bool owns_connection = exchange->upload && !exchange->upload->repeats_safely;
     bool needs_new_handle = owns_connection && exchange->connects_anew;
     struct br_transfer *rested =
-        needs_new_handle ? NULL : take_rested(transport, idle_list(transport, exchange));
+        needs_new_handle ? NULL : br__transport_take_idle(transport, exchange);
     if (rested)
         return rested;
     struct br_transfer *transfer = calloc(1, sizeof *transfer);
@@ -341,7 +274,7 @@ static struct br_transfer *take_transfer(struct br_transport *transport,
     if (transfer->easy && transfer->timer && set_lasting_options(transfer) &&
         (!owns_connection || own_connection(transfer)))
         return transfer;
-    free_transfer(transfer);
+    br__transfer_free(transfer);
     return NULL;
 }
 
@@ -441,7 +374,7 @@ struct br_error *br__exchange_start(struct br_transport *transport, struct br_ex
     if (set_request(transfer, exchange) && (!upload || set_upload(transfer, upload)))
         err = upload && upload->path ? open_file(transfer) : hand_to_libcurl(transfer);
     if (err)
-        free_transfer(transfer);
+        br__transfer_free(transfer);
     else
         exchange->transfer = transfer;
     return err;
@@ -498,38 +431,4 @@ uint64_t br__exchange_announced_length(const struct br_exchange *exchange) {
         return 0;
     const char *length = br__exchange_header(exchange, "Content-Length", 0);
     return length ? strtoull(length, NULL, 10) : 0;
-}
-
-struct br_transport *br__transport_new(struct br_runtime *runtime,
-                                       const struct br_http_options *options,
-                                       struct br_headers *secrets) {
-    struct br_transport *transport = malloc(sizeof *transport);
-    if (!transport)
-        return NULL;
-    size_t kept =
-        (size_t)BR_HTTP_IDLE_PER_SLOT * options->limit + BR_MIN(options->spare, BR_HTTP_MOST_SPARE);
-    *transport = (struct br_transport){
-        .runtime = runtime,
-        .options = options,
-        .secrets = secrets,
-        .multi = br__multi_new(runtime, kept, on_done),
-    };
-    br__list_init(&transport->idle_for_gets);
-    br__list_init(&transport->idle_for_uploads);
-    if (transport->multi)
-        return transport;
-    free(transport);
-    return NULL;
-}
-
-void br__transport_free(struct br_transport *transport) {
-    if (!transport)
-        return;
-    BR_LIST_EACH (link, &transport->idle_for_gets)
-        free_transfer(BR_CONTAINER(link, struct br_transfer, link));
-    BR_LIST_EACH (link, &transport->idle_for_uploads)
-        free_transfer(BR_CONTAINER(link, struct br_transfer, link));
-    br__multi_free(transport->multi);
-    br_workers_free(transport->readers);
-    free(transport);
 }

@@ -53,7 +53,7 @@ struct br_transport *br__transport_new(struct br_runtime *runtime,
 /** Once no exchange is under way. Accepts NULL. */
 void br__transport_free(struct br_transport *transport);
 
-/** `exchange` items put until on_end. After an error, no callback fires. */
+/** `exchange` stays put until on_end. After an error, no callback fires. */
 struct br_error *br__exchange_start(struct br_transport *transport, struct br_exchange *exchange);
 
 /** Hangs up. on_end gets `reason`, now or soon. Not from on_head or on_body. */

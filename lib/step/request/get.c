@@ -2,17 +2,11 @@
 #include <stdlib.h>
 
 #include "step/request/expect.h"
-#include "step/request/requests.h"
 #include "step/request/target.h"
 
 struct get {
     struct br_request_step requests;
     const struct br_post_settings *settings;
-};
-
-struct lookup {
-    struct br_buf url;
-    struct br_reply reply;
 };
 
 static const struct br_post_settings *settings_of(struct br_request_step *requests) {
@@ -27,44 +21,28 @@ static const char *admit(struct br_request_step *requests, struct br_item *item)
     return NULL;
 }
 
-static struct br_reply *reply_of(void *request) {
-    return &((struct lookup *)((struct br_request *)request)->own)->reply;
-}
-
-static struct br_error *open_reply(const struct br_exchange *exchange, void *user) {
-    br__reply_open(reply_of(user), exchange);
-    return NULL;
-}
-
-static struct br_error *add_to_reply(const char *bytes, size_t length, void *user) {
-    return br__reply_add(reply_of(user), bytes, length);
-}
-
 /* The sink does not hear of a later attempt whose status is not 2xx. */
 static void on_retry(void *user) {
-    br__buf_clear(&reply_of(user)->body);
+    struct br_target *target = ((struct br_request *)user)->own;
+    br__buf_clear(&target->reply.body);
 }
 
 static struct br_error *prepare(struct br_request *request) {
-    static const struct br_http_sink sink = {.open = open_reply, .write = add_to_reply};
     const struct br_post_settings *settings = settings_of(request->step);
-    struct lookup *lookup = request->own = malloc(sizeof *lookup);
-    if (!lookup)
+    struct br_target *target = malloc(sizeof *target);
+    if (!target)
         return br_error_no_memory();
-    *lookup = (struct lookup){.reply = {.settings = settings, .request = &request->http}};
-    struct br_error *err = br__target_fill(settings, request->item, &lookup->url);
-    request->http.url = lookup->url.data;
     if (settings->expect.count || settings->picks.count)
-        request->http.sink = &sink;
-    return err;
+        request->http.sink = &br__target_sink;
+    return br__target_open(target, settings, request);
 }
 
 static void conclude(struct br_request *request) {
     struct br_item *item = request->item;
-    struct lookup *lookup = request->own;
-    if (!lookup)
+    struct br_target *target = request->own;
+    if (!target)
         return;
-    struct br_reply *reply = &lookup->reply;
+    struct br_reply *reply = &target->reply;
     if (!item->outcome.error)
         br__item_fail(item, br__reply_parse(reply, request->reply.status));
     /* A status such as 404 that --accept calls good has no answer to test. */
@@ -72,9 +50,8 @@ static void conclude(struct br_request *request) {
         br__expect_apply(item, reply);
     if (item->outcome.error && reply->body.length)
         br__item_set_text(item, &item->outcome.reply, br__reply_excerpt(reply, &reply->body));
-    br__reply_release(reply);
-    br__buf_release(&lookup->url);
-    free(lookup);
+    br__target_release(target);
+    free(target);
 }
 
 static void free_step(struct br_step *step) {

@@ -13,9 +13,18 @@
 #include "item/payload.h"
 #include "journal/identity.h"
 #include "step/request/pairing.h"
-#include "step/request/target.h"
 
 enum { ANSWER_GRACE_MS = 5000 };
+
+struct post_state {
+    struct br_target target;
+    struct br_buf batch;
+    struct br_http_upload upload;
+};
+
+static struct post_state *state_of(const struct br_request *request) {
+    return BR_CONTAINER(request->own, struct post_state, target);
+}
 
 static struct br_error *add_unless_given(struct br_headers *headers, const char *line) {
     return br__headers_has_like(headers, line) ? NULL
@@ -135,7 +144,7 @@ static struct br_http_upload upload_of(const struct br_item *item) {
 }
 
 static struct br_error *set_body(struct br_post *self, struct br_request *request) {
-    struct br_post_state *state = request->own;
+    struct post_state *state = state_of(request);
     for (size_t i = 0; i < request->count; i++)
         request->items[i]->outcome.bytes = (int64_t)upload_of(request->items[i]).length;
     if (!self->settings->groups->is_batched) {
@@ -146,19 +155,6 @@ static struct br_error *set_body(struct br_post *self, struct br_request *reques
     state->upload =
         (struct br_http_upload){.bytes = state->batch.data, .length = state->batch.length};
     return br__buf_error(&state->batch);
-}
-
-static struct br_reply *reply_of(void *request) {
-    return &((struct br_post_state *)((struct br_request *)request)->own)->reply;
-}
-
-static struct br_error *open_reply(const struct br_exchange *exchange, void *user) {
-    br__reply_open(reply_of(user), exchange);
-    return NULL;
-}
-
-static struct br_error *add_to_reply(const char *bytes, size_t length, void *user) {
-    return br__reply_add(reply_of(user), bytes, length);
 }
 
 static void announce(void *user) {
@@ -177,14 +173,12 @@ static void on_retry(void *user) {
 }
 
 static struct br_error *prepare(struct br_request *request) {
-    static const struct br_http_sink sink = {.open = open_reply, .write = add_to_reply};
     struct br_post *self = br__post_of(request->step);
     const struct br_post_settings *settings = self->settings;
-    struct br_post_state *state = request->own = malloc(sizeof *state);
+    struct post_state *state = calloc(1, sizeof *state);
     if (!state)
         return br_error_no_memory();
-    *state = (struct br_post_state){.reply = {.settings = settings, .request = &request->http}};
-    struct br_error *err = br__target_fill(settings, request->item, &state->url);
+    struct br_error *err = br__target_open(&state->target, settings, request);
     if (err || (err = add_own_headers(request)) || (err = set_body(self, request)))
         return err;
     state->upload.method = settings->method;
@@ -194,19 +188,17 @@ static struct br_error *prepare(struct br_request *request) {
     state->upload.announce = announce;
     state->upload.before_sending = before_sending;
     state->upload.hang_up = self->hang_up;
-    request->http.url = state->url.data;
     request->http.upload = &state->upload;
-    request->http.sink = &sink;
+    request->http.sink = &br__target_sink;
     return NULL;
 }
 
 static void conclude(struct br_request *request) {
-    struct br_post_state *state = request->own;
-    if (!state)
+    if (!request->own)
         return;
+    struct post_state *state = state_of(request);
     br__post_conclude(request);
-    br__reply_release(&state->reply);
-    br__buf_release(&state->url);
+    br__target_release(&state->target);
     br__buf_release(&state->batch);
     free(state);
 }

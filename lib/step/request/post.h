@@ -4,8 +4,7 @@
 
 #include "step/group.h"
 #include "step/request/envelope.h"
-#include "step/request/reply.h"
-#include "step/request/requests.h"
+#include "step/request/target.h"
 
 struct br_post {
     struct br_request_step requests;
@@ -16,13 +15,6 @@ struct br_post {
     struct br_signal *hang_up;
     struct br_timer *grace;
     struct br_listener on_cancel, on_hurry;
-};
-
-/** What a post keeps beside its request. */
-struct br_post_state {
-    struct br_buf url, batch;
-    struct br_reply reply;
-    struct br_http_upload upload;
 };
 
 static inline struct br_post *br__post_of(struct br_request_step *requests) {

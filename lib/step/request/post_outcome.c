@@ -156,7 +156,7 @@ static void settle_doubt(const struct br_request *request, struct br_item *item)
 void br__post_conclude(struct br_request *request) {
     struct br_post *self = br__post_of(request->step);
     const struct br_post_settings *settings = self->settings;
-    struct br_reply *reply = &((struct br_post_state *)request->own)->reply;
+    struct br_reply *reply = &((struct br_target *)request->own)->reply;
     int status = request->reply.status;
     bool is_refused = is_refused_as_a_whole(request);
     if (is_refused && !request->reply.was_in_doubt && (status == 413 || settings->groups->bisect)) {

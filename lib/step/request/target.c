@@ -27,15 +27,44 @@ struct br_error *br__target_check(const struct br_post_settings *settings, struc
     return br_error_wrap(err, "%s", option);
 }
 
-struct br_error *br__target_fill(const struct br_post_settings *settings,
-                                 const struct br_item *item, struct br_buf *url) {
+static struct br_error *fill_address(const struct br_post_settings *settings,
+                                     const struct br_item *item, struct br_buf *url) {
     struct br_subject subject = {.item = item};
-    br__buf_clear(url);
     struct br_error *err = br__template_fill(url, settings->url, &subject, BR_IN_URL_PATH);
     br__subject_release(&subject);
     br__buf_text(url);
     return err ? err : br__buf_error(url);
 }
+
+struct br_error *br__target_open(struct br_target *target, const struct br_post_settings *settings,
+                                 struct br_request *request) {
+    *target = (struct br_target){.reply = {.settings = settings, .request = &request->http}};
+    struct br_error *err = fill_address(settings, request->item, &target->url);
+    request->own = target;
+    request->http.url = target->url.data;
+    return err;
+}
+
+void br__target_release(struct br_target *target) {
+    br__reply_release(&target->reply);
+    br__buf_release(&target->url);
+}
+
+static struct br_reply *reply_of(struct br_request *request) {
+    struct br_target *target = request->own;
+    return &target->reply;
+}
+
+static struct br_error *open_reply(const struct br_exchange *exchange, void *user) {
+    br__reply_open(reply_of(user), exchange);
+    return NULL;
+}
+
+static struct br_error *add_to_reply(const char *bytes, size_t length, void *user) {
+    return br__reply_add(reply_of(user), bytes, length);
+}
+
+const struct br_http_sink br__target_sink = {.open = open_reply, .write = add_to_reply};
 
 static void add_line(struct br_buf *line, const char *method, const char *url,
                      const struct br_buf *body) {
@@ -58,7 +87,7 @@ void br__target_plan(const struct br_post_settings *settings, struct br_item *it
                      const struct br_buf *body) {
     struct br_headers headers = {0};
     struct br_buf url = {0}, line = {0};
-    struct br_error *err = br__target_fill(settings, item, &url);
+    struct br_error *err = fill_address(settings, item, &url);
     if (!err)
         err = br__web_fill_headers(settings->web, item, &headers);
     if (!err) {
