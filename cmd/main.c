@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -142,6 +143,12 @@ static struct br_error *run_job(struct run *run, struct br_job_options options, 
     return err;
 }
 
+/* libcurl frees a large buffer after each request, and the heap would shrink and grow for each. */
+static void keep_freed_memory(void) {
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20); /* the line above stops this from rising by itself */
+}
+
 static void prepare_process(void) {
     /* A closed standard descriptor would be handed out again, and then written to by mistake. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -151,6 +158,7 @@ static void prepare_process(void) {
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, exit statuses are lost */
     stand_in_for_init();
+    keep_freed_memory();
     setlocale(LC_CTYPE, "C.UTF-8"); /* so that "?" in a glob is one character, under cron too */
     static char error_buffer[BUFSIZ];
     setvbuf(stderr, error_buffer, _IOFBF, sizeof error_buffer);
