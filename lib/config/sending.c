@@ -131,6 +131,7 @@ struct br_error *br__config_set_sending(struct br_config *config,
     /* A record that waited for the one before it would never share a batch with it. */
     if (options->batch && journal->keeps_order) {
         journal->keeps_order = false;
+        config->post.last_wins = true;
         config->web.http.per_host = 1;
     }
     return br__notes_follow(config, !options->journal);

@@ -201,6 +201,7 @@ struct br_post_settings {
     bool has_fields; /**< Its items are records. */
     bool sends_key;
     bool repeats_safely; /**< Sending an item twice does no harm. */
+    bool last_wins;      /**< A record of a batch may overwrite one before it. */
     bool dry_run;
 };
 

@@ -123,6 +123,18 @@ START_TEST(only_refused_records_go_again) {
 }
 END_TEST
 
+START_TEST(a_put_that_goes_again_overwrites_no_later_record) {
+    struct server *server = server_start();
+    script(server, "/", {.body = "[{}, {\"status\": 429}, {\"error\": \"no\"}, {}]"},
+           {.body = "[{}, {}]"});
+    write_file("a.jsonl", "1\n2\n3\n4\n");
+    sh("batchrun --records a.jsonl --post %s/ --method PUT -n 4 " EACH " --retry-delay 1ms",
+       server->url);
+    ck_assert_str_eq(verdicts(), "good good http good");
+    ck_assert_str_eq(request_at(server, 1).body, "[2,4]");
+}
+END_TEST
+
 START_TEST(a_result_that_stays_at_429_fails_after_the_retries) {
     struct server *server = server_start();
     script(server, "/", {.body = "[{\"status\": 429}]"});
@@ -356,6 +368,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, two_records_with_one_id_cannot_be_matched);
     tcase_add_test(tests, a_field_called_status_that_comes_back_is_no_refusal);
     tcase_add_test(tests, only_refused_records_go_again);
+    tcase_add_test(tests, a_put_that_goes_again_overwrites_no_later_record);
     tcase_add_test(tests, a_result_that_stays_at_429_fails_after_the_retries);
     tcase_add_test(tests, batches_are_full_whatever_fails_between_them);
     tcase_add_test(tests, every_slot_gets_a_full_batch);

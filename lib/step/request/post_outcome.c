@@ -70,8 +70,12 @@ static void send_halves(struct br_request *request) {
     request->count = 0;
 }
 
-/* Those whose own results have the status 429, which are the only retryable `http` errors here. */
+/*
+ * Those whose own results have the status 429, which are the only retryable `http` errors here.
+ * Where they would overwrite the good records after them, those follow them again.
+ */
 static void send_slowed_again(struct br_request *request) {
+    bool last_wins = br__post_of(request->step)->settings->last_wins;
     const struct br_retry_options *retry = &request->step->web->retry;
     if (request->waits >= retry->retries || request->reply.was_in_doubt)
         return;
@@ -81,7 +85,8 @@ static void send_slowed_again(struct br_request *request) {
     size_t kept = slowed->count = 0;
     for (size_t i = 0; i < request->count; i++) {
         const struct br_error *error = request->items[i]->outcome.error;
-        if (error && error->code == BR_HTTP && error->retryable)
+        bool is_slowed = error && error->code == BR_HTTP && error->retryable;
+        if (is_slowed || (last_wins && slowed->count && !error))
             slowed->items[slowed->count++] = request->items[i];
         else
             request->items[kept++] = request->items[i];
