@@ -19,6 +19,30 @@ static int by_name(const void *a, const void *b, void *names) {
     return strcmp((char *)names + x->offset, (char *)names + y->offset);
 }
 
+/*
+ * No file is checked until its folder is sorted. So the entries are dealt into piles by one byte of
+ * their keys after another, from the one at `shift` down, and only small piles are left to qsort().
+ */
+static void sort_entries(struct br_listing_entry *entries, size_t count, int shift,
+                         struct br_listing_entry *spare, char *names) {
+    enum { SMALL_PILE = 32 };
+    if (count <= SMALL_PILE || shift < 0) {
+        qsort_r(entries, count, sizeof *entries, by_name, names);
+        return;
+    }
+    size_t places[256 + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        places[(entries[i].key >> shift & 0xff) + 1]++;
+    for (size_t pile = 1; pile < 256; pile++)
+        places[pile] += places[pile - 1];
+    for (size_t i = 0; i < count; i++)
+        spare[places[entries[i].key >> shift & 0xff]++] = entries[i];
+    memcpy(entries, spare, count * sizeof *entries);
+    for (size_t pile = 0, start = 0; pile < 256; start = places[pile++])
+        if (places[pile] - start > 1)
+            sort_entries(entries + start, places[pile] - start, shift - 8, spare, names);
+}
+
 static struct br_error *sort_names(struct br_listing *listing) {
     char *names = listing->names.data;
     if (!listing->count)
@@ -40,7 +64,11 @@ static struct br_error *sort_names(struct br_listing *listing) {
         memcpy(&key, rest, strnlen(rest, sizeof key));
         listing->entries[i].key = be64toh(key);
     }
-    qsort_r(listing->entries, listing->count, sizeof *listing->entries, by_name, names);
+    struct br_listing_entry *spare = malloc(listing->count * sizeof *spare);
+    if (!spare)
+        return br_error_no_memory();
+    sort_entries(listing->entries, listing->count, 56, spare, names);
+    free(spare);
     return NULL;
 }
 
@@ -69,6 +97,9 @@ struct br_error *br__listing_read(struct br_listing *listing, const char *folder
 
 const char *br__listing_name(const struct br_listing *listing, size_t index, unsigned char *type) {
     const char *name = listing->names.data + listing->entries[index].offset;
+    /* The names lie in the order in which they were read. */
+    if (index + 2 < listing->count)
+        __builtin_prefetch(listing->names.data + listing->entries[index + 2].offset - 1);
     *type = (unsigned char)name[-1];
     return name;
 }
