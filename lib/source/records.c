@@ -65,6 +65,10 @@ static struct br_item *make_item(struct cutting *cutting, const struct br_record
 
 static void take(struct br_cutter *cutter, struct br_reading *reading, size_t length) {
     struct cutting *cutting = BR_CONTAINER(cutter, struct cutting, cutter);
+    /* Its identity may be wrong then, and its file would seem to have lost a record. */
+    if (!cutting->error && reading->findings.problem_count &&
+        reading->findings.problems[0] == br_error_no_memory())
+        cutting->error = br_error_no_memory();
     if (!cutting->error) {
         const struct br_record record = {.origin = cutting->origin,
                                          .position = reading->position,

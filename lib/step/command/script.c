@@ -124,6 +124,8 @@ static void add_text(struct br_buf *body, struct lexer *lexer, const struct br_p
 
 static struct br_error *append_item(struct br_buf *body, const struct lexer *lexer,
                                     const char *reference) {
+    if (body->failed)
+        return br_error_no_memory();
     while (body->length && isspace((unsigned char)body->data[body->length - 1]))
         body->length--;
     /* After any of these, the item would be run as a command. */
