@@ -191,6 +191,21 @@ void br__item_take_problems(struct br_item *item, struct br_findings *findings) 
     findings->problem_count = 0;
 }
 
+void br__item_note_table(struct br_item *item, const struct br_findings *findings) {
+    struct br_outcome *outcome = &item->outcome;
+    const struct br_table_style *style = &findings->table;
+    outcome->delimiter = findings->delimiter;
+    outcome->decimal = style->decimal;
+    outcome->header_line = findings->header_line ? (int64_t)findings->header_line : BR_ABSENT;
+    outcome->footer_rows = style->footer_rows ? (int64_t)style->footer_rows : BR_ABSENT;
+    if (*style->sheet)
+        br__item_set_text(item, &outcome->sheet, strdup(style->sheet));
+    if (style->quote)
+        br__item_set_text(item, &outcome->quote, strdup(style->quote));
+    if (style->date_order)
+        br__item_set_text(item, &outcome->date_order, strdup(style->date_order));
+}
+
 void br__item_set_text(struct br_item *item, const char **member, char *text) {
     free((char *)*member);
     *(char **)member = text;

@@ -123,6 +123,9 @@ void br__item_overrule(struct br_item *item, struct br_error *problem);
 /** Moves the problems out of `findings`. */
 void br__item_take_problems(struct br_item *item, struct br_findings *findings);
 
+/** Copies into the outcome how a table was read, if `findings` are those of one. */
+void br__item_note_table(struct br_item *item, const struct br_findings *findings);
+
 /** Takes `text`, a malloc'd string, as one of the outcome's; NULL fails the item as out of memory.
  */
 void br__item_set_text(struct br_item *item, const char **member, char *text);

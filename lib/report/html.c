@@ -131,8 +131,9 @@ static void note_table(struct listing *tables, const struct br_row *row) {
     static const char *const members[] = {"format",  "sheet",       "delimiter",
                                           "quote",   "decimal",     "date_order",
                                           "records", "header_line", "footer_rows"};
-    bool is_table = row->fields[BR_FIELD_RECORDS] && (br__value_member(row->entry, "delimiter") ||
-                                                      br__value_member(row->entry, "header_line"));
+    bool is_table = br__value_member(row->entry, "delimiter") ||
+                    br__value_member(row->entry, "header_line") ||
+                    br__value_member(row->entry, "sheet");
     if (!is_table || !list_item(tables, row))
         return;
     for (size_t i = 0; i < BR_COUNT(members); i++) {

@@ -77,6 +77,9 @@ static void take(struct br_cutter *cutter, struct br_reading *reading, size_t le
         cutting->source->count++;
         struct br_item *item =
             br__record_identity_is_enough(&cutting->identity) ? NULL : make_item(cutting, &record);
+        /* A table has no outcome of its own here, so its first record speaks for it. */
+        if (item && cutting->source->count == 1)
+            br__item_note_table(item, &reading->findings);
         if (item)
             br__item_take_problems(item, &reading->findings);
         cutting->error = br__record_identity_add(&cutting->identity, item, cutting->source->count);

@@ -16,21 +16,6 @@ static bool reads_content(const struct br_check_settings *settings, const struct
     return item->kind == BR_ITEM_URL ? settings->reads_bodies : settings->reads_files;
 }
 
-static void note_table(struct br_item *item, const struct br_findings *findings) {
-    struct br_outcome *outcome = &item->outcome;
-    const struct br_table_style *style = &findings->table;
-    outcome->delimiter = findings->delimiter;
-    outcome->decimal = style->decimal;
-    outcome->header_line = findings->header_line ? (int64_t)findings->header_line : BR_ABSENT;
-    outcome->footer_rows = style->footer_rows ? (int64_t)style->footer_rows : BR_ABSENT;
-    if (*style->sheet)
-        br__item_set_text(item, &outcome->sheet, strdup(style->sheet));
-    if (style->quote)
-        br__item_set_text(item, &outcome->quote, strdup(style->quote));
-    if (style->date_order)
-        br__item_set_text(item, &outcome->date_order, strdup(style->date_order));
-}
-
 static struct br_error *check_content(struct check *check, struct br_stream *stream) {
     struct br_item *item = check->item;
     struct br_content content = br__content_of_item(item);
@@ -45,7 +30,7 @@ static struct br_error *check_content(struct check *check, struct br_stream *str
         item->outcome.records = content.format->has_records || findings->records
                                     ? (int64_t)findings->records
                                     : BR_ABSENT;
-        note_table(item, findings);
+        br__item_note_table(item, findings);
     }
     br__content_close(&content);
     return err;

@@ -118,7 +118,9 @@ START_TEST(the_page_advises_and_lists_tables_and_unchecked_files) {
     assert_contains(field(page, "tables.*"),
                     "in/a.csv csv, 2 rows, separated by \";\", header on line 1");
     assert_status(sh("batchrun --records in/a.csv --key id --report r.html"), 1);
-    page = in_browser("{next: shown('#next li'), counts: shown('#counts div')}");
+    page = in_browser("{next: shown('#next li'), counts: shown('#counts div'),"
+                      " tables: shown('#tables td')}");
+    assert_field(page, "tables.*", "in/a.csv csv, separated by \";\", header on line 1");
     assert_contains(field(page, "next.0"), "--repeats");
     assert_contains(field(page, "counts.*"), "duplicates");
 }

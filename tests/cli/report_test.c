@@ -241,7 +241,18 @@ START_TEST(a_form_that_cannot_be_written_fails_the_run) {
 }
 END_TEST
 
+START_TEST(the_first_record_says_how_its_table_was_read) {
+    write_file("a.csv", "# exported\nday;price\n01/02/2026;1,5\n13/02/2026;2\n");
+    write_file("s.json", "{\"properties\": {\"day\": {\"type\": \"string\", \"format\": \"date\"},"
+                         " \"price\": {\"type\": \"number\"}}}");
+    struct run run = sh("batchrun --records a.csv --schema s.json --report - |"
+                        "jq -c '.good[] | [.delimiter, .header_line, .decimal, .date_order]'");
+    ck_assert_str_eq(run.out, "[\";\",2,\",\",\"dmy\"]\n[null,null,null,null]\n");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_first_record_says_how_its_table_was_read);
     tcase_add_test(tests, json_lines_hold_both_lists_in_input_order);
     tcase_add_test(tests, csv_has_a_row_for_each_outcome);
     tcase_add_test(tests, csv_keeps_text_and_disarms_formulas);
