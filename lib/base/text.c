@@ -111,6 +111,17 @@ char *br_text_printable(const char *text) {
     return br__buf_take(&out);
 }
 
+void br__text_add_percent_encoded(struct br_buf *out, const char *text, size_t length,
+                                  const char *kept) {
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if ((byte < 0x80 && isalnum(byte)) || (byte && strchr(kept, byte)))
+            br__buf_add_char(out, text[i]);
+        else
+            br__buf_printf(out, "%%%02X", byte);
+    }
+}
+
 void br__text_add_percent_decoded(struct br_buf *out, const char *text, size_t length) {
     for (size_t i = 0; i < length; i++) {
         char byte = text[i];

@@ -14,6 +14,13 @@ void br__text_add_on_one_line(struct br_buf *out, const char *text, size_t lengt
 
 void br__text_add_base64(struct br_buf *out, const char *bytes, size_t length);
 
+/** Escapes every byte but ASCII letters and digits, and those in `kept`. */
+void br__text_add_percent_encoded(struct br_buf *out, const char *text, size_t length,
+                                  const char *kept);
+
+/** What needs no escape anywhere in an address, beside letters and digits. */
+#define BR_UNRESERVED "-._~"
+
 /** Undoes percent escapes. A "%" without two hexadecimal digits after it stays. */
 void br__text_add_percent_decoded(struct br_buf *out, const char *text, size_t length);
 

@@ -1,32 +1,23 @@
 /* What the options say about the bodies that are sent, and about the replies to them. */
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/error.h"
 #include "config/config.h"
 #include "http/library.h"
+#include "stream/whole_text.h"
 
 #define FORM_TYPE "application/x-www-form-urlencoded"
 
 static struct br_error *read_template(struct br_config *config, const char *path,
                                       const char **out) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return br__error_reading(-errno);
-    char *text = NULL;
-    errno = 0;
-    ssize_t length = getdelim(&text, &(size_t){0}, '\0', file);
-    struct br_error *err = NULL;
-    if (length < 0 && !feof(file))
-        err = br__error_reading(errno ? -errno : -EIO);
-    else if (length > 0 && !text[length - 1])
-        err = br_error_new(BR_USAGE, "it is not UTF-8 text"); /* it holds a NUL */
-    else
-        *out = br__config_copy(config, length > 0 ? text : "");
-    free(text);
-    fclose(file);
+    struct br_buf text = {0};
+    struct br_error *err = br__whole_text_load(path, &text);
+    if (!err && strlen(br__buf_text(&text)) < text.length)
+        err = br_error_new(BR_USAGE, "it holds a NUL, so it is not UTF-8 text");
+    if (!err)
+        *out = br__config_copy(config, br__buf_text(&text));
+    br__buf_release(&text);
     return err ? err : br__own_paths_add(&config->own, path, BR_OWN_SETTING);
 }
 

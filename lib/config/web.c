@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "config/config.h"
 #include "http/url.h"
+#include "stream/whole_text.h"
 
 enum { DEFAULT_RETRIES = 3 };
 
@@ -15,8 +16,14 @@ enum { DEFAULT_RETRIES = 3 };
 
 static struct br_error *read_header_file(struct br_config *config, const char *path,
                                          struct br_headers *headers) {
-    struct br_error *err = br__headers_load(headers, path);
-    return err ? err : br__own_paths_add(&config->own, path, BR_OWN_SETTING);
+    struct br_buf text = {0};
+    struct br_error *err = br__whole_text_load(path, &text);
+    if (!err)
+        err = br__headers_add_lines(headers, text.data, text.length);
+    br__buf_release(&text);
+    if (err)
+        return br_error_wrap(err, "cannot read headers from '%s'", path);
+    return br__own_paths_add(&config->own, path, BR_OWN_SETTING);
 }
 
 static struct br_error *read_headers(struct br_config *config, const struct br_strings *given,

@@ -2,13 +2,9 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/error.h"
 #include "base/utf8.h"
 
 static bool is_name_character(char character) {
@@ -85,21 +81,6 @@ struct br_error *br__headers_add_lines(struct br_headers *headers, const char *t
         start = end + 1;
     }
     return err;
-}
-
-struct br_error *br__headers_load(struct br_headers *headers, const char *path) {
-    FILE *file = fopen(path, "re");
-    struct br_error *err = file ? NULL : br__error_reading(-errno);
-    char *line = NULL;
-    size_t capacity = 0, number = 0;
-    for (ssize_t length; !err && (length = getline(&line, &capacity, file)) >= 0;)
-        err = br_error_wrap(add_file_line(headers, line, (size_t)length), "line %zu", ++number);
-    if (!err && !feof(file))
-        err = br__error_reading(-errno);
-    if (file)
-        fclose(file);
-    free(line);
-    return br_error_wrap(err, "cannot read headers from '%s'", path);
 }
 
 void br__headers_release(struct br_headers *headers) {

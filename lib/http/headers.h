@@ -28,9 +28,6 @@ struct br_error *br__headers_add_all(struct br_headers *headers, const struct br
 /** Adds each line of `text`, apart from blank ones and comments. */
 struct br_error *br__headers_add_lines(struct br_headers *headers, const char *text, size_t length);
 
-/** Blocks. The same for the lines of a file. */
-struct br_error *br__headers_load(struct br_headers *headers, const char *path);
-
 void br__headers_release(struct br_headers *headers);
 
 #endif

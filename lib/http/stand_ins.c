@@ -1,6 +1,5 @@
 #include "http/stand_ins.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -8,12 +7,7 @@
 #include "http/url.h"
 
 static void add_encoded(struct br_buf *out, const char *text) {
-    for (; *text; text++) {
-        if (isalnum((unsigned char)*text) || strchr("-._~", *text))
-            br__buf_add_char(out, *text);
-        else
-            br__buf_printf(out, "%%%02X", (unsigned char)*text);
-    }
+    br__text_add_percent_encoded(out, text, strlen(text), BR_UNRESERVED);
 }
 
 static const char *find_host(const char *url, size_t *length) {
@@ -85,20 +79,13 @@ struct br_error *br__stand_ins_fill_headers(struct br_headers *out,
     return err;
 }
 
-/* Adds the login of an address as the Authorization header has it. */
 static void add_basic_login(struct br_buf *out, const struct br_secrets *secrets,
                             const char *address) {
-    struct br_buf url = {0}, pair = {0};
+    struct br_buf url = {0};
     br__stand_ins_fill_url(&url, secrets, address);
-    struct br_url_login login = br__url_login(br__buf_text(&url));
-    if (login.end) {
-        br__text_add_percent_decoded(&pair, login.start, (size_t)(login.end - login.start));
-        br__buf_add_text(&pair, login.secret == login.start ? ":" : "");
-        br__text_add_base64(out, pair.data, pair.length);
-    }
-    out->failed |= url.failed || pair.failed;
+    br__url_add_basic_login(out, br__buf_text(&url));
+    out->failed |= url.failed;
     br__buf_release(&url);
-    br__buf_release(&pair);
 }
 
 struct br_error *br__stand_ins_list_secrets(struct br_headers *known,

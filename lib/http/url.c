@@ -68,6 +68,19 @@ struct br_url_login br__url_login(const char *url) {
     return (struct br_url_login){authority, colon ? colon + 1 : authority, at};
 }
 
+void br__url_add_basic_login(struct br_buf *out, const char *url) {
+    struct br_url_login login = br__url_login(url);
+    if (!login.end)
+        return;
+    struct br_buf pair = {0};
+    br__text_add_percent_decoded(&pair, login.start, (size_t)(login.end - login.start));
+    if (login.secret == login.start)
+        br__buf_add_char(&pair, ':');
+    br__text_add_base64(out, pair.data, pair.length);
+    out->failed |= pair.failed;
+    br__buf_release(&pair);
+}
+
 enum { LONGEST_NAME = 64 };
 
 /* A name in lower case, with a space before each word: "X-ApiKey" is " x api key". */

@@ -25,6 +25,9 @@ struct br_url_login {
 };
 struct br_url_login br__url_login(const char *url);
 
+/** Adds that login, if there is one, as an Authorization header would have it. */
+void br__url_add_basic_login(struct br_buf *out, const char *url);
+
 /** Whether a parameter or a header of this name holds a credential, as "api_key" does. */
 bool br__url_is_credential_name(const char *name, size_t length);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "format/json/json.h"
 #include "format/json/json_write.h"
 #include "format/pointer.h"
@@ -222,17 +223,6 @@ static bool climbs(const char *path) {
     return false;
 }
 
-static void add_percent_encoded(struct br_buf *out, const char *text, bool keeps_slashes) {
-    for (; *text; text++) {
-        unsigned char byte = (unsigned char)*text;
-        if ((byte < 0x80 && isalnum(byte)) || strchr("-._~", byte) ||
-            (keeps_slashes && byte == '/'))
-            br__buf_add_char(out, *text);
-        else
-            br__buf_printf(out, "%%%02X", byte);
-    }
-}
-
 static struct br_error *add_in_place(struct br_buf *out, const char *value,
                                      const struct br_piece *piece, const struct br_item *item,
                                      enum br_place place) {
@@ -249,7 +239,8 @@ static struct br_error *add_in_place(struct br_buf *out, const char *value,
         access(item->name, F_OK) == 0)
         br__buf_add_text(out, "./");
     if (place == BR_IN_URL_PATH || place == BR_IN_URL_QUERY)
-        add_percent_encoded(out, value, is_relative(piece->kind));
+        br__text_add_percent_encoded(out, value, strlen(value),
+                                     is_relative(piece->kind) ? BR_UNRESERVED "/" : BR_UNRESERVED);
     else
         br__buf_add_text(out, value);
     return br__buf_error(out);

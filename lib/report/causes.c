@@ -48,11 +48,18 @@ static uint64_t cut_into_words(struct br_wording *wording, size_t length,
     while (at < end && wording->count < BR_MAX_WORDS) {
         bool varies = true;
         size_t size = length_of_name(at, end, item->text, item->length);
-        size = size ? size : length_of_name(at, end, base, (size_t)(item_end - base));
-        size = size ? size : length_of_quote(start, at, end);
-        size = size ? size : length_of_word(at, end, &varies);
-        memcpy(steady + steady_length, varies ? "" : at, varies ? 1 : size);
-        steady_length += varies ? 1 : size;
+        if (!size)
+            size = length_of_name(at, end, base, (size_t)(item_end - base));
+        if (!size)
+            size = length_of_quote(start, at, end);
+        if (!size)
+            size = length_of_word(at, end, &varies);
+        if (varies) {
+            steady[steady_length++] = '\0';
+        } else {
+            memcpy(steady + steady_length, at, size);
+            steady_length += size;
+        }
         for (at += size; at < end && *at == ' ';)
             at++;
         wording->starts[++wording->count] = (uint8_t)(at - start);

@@ -50,13 +50,10 @@ static void hide_password(struct br_buf *said, const char *url) {
     if (!login.end)
         return;
     hide(said, login.secret, (size_t)(login.end - login.secret));
-    struct br_buf pair = {0}, basic = {0};
-    br__text_add_percent_decoded(&pair, login.start, (size_t)(login.end - login.start));
-    br__buf_add_text(&pair, login.secret == login.start ? ":" : "");
-    br__text_add_base64(&basic, pair.data, pair.length);
+    struct br_buf basic = {0};
+    br__url_add_basic_login(&basic, url);
     hide(said, basic.data, basic.length);
-    said->failed = said->failed || pair.failed || basic.failed;
-    br__buf_release(&pair);
+    said->failed = said->failed || basic.failed;
     br__buf_release(&basic);
 }
 

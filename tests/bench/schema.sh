@@ -20,13 +20,20 @@ cp "$BENCH_SOURCES"/{schema_*,../../fixtures/formats/row.schema.json} .
 
 ajv="node schema_ajv.js"
 node -e 'require("ajv/dist/2020")' 2>/dev/null || ajv=Ajv
-compare "100,000 JSON files with a schema" 3 "batchrun --limit 4 --schema schema_order.json orders" \
+compare "100,000 JSON files with a schema" 4 "batchrun --limit 4 --schema schema_order.json orders" \
     "Node with Ajv" "$ajv schema_order.json orders"
 compare "JSON Lines with a schema" 6 "batchrun --schema schema_order.json orders.jsonl" \
     "Node with Ajv" "$ajv schema_order.json orders.jsonl"
 compare "CSV, $(($(stat -c %s plain.csv) / 1000000)) MB, with a schema" 5 \
     "batchrun --schema row.schema.json plain.csv" \
     "qsv validate" "qsv validate plain.csv row.schema.json"
+
+# Every hundredth row is bad, and both commands write the good and the bad rows to two files.
+input mixed.csv sh -c "head -n 1000001 plain.csv | sed '101~100s/SKU-/SKX-/' >mixed.csv"
+lists="--good-to good.csv --failed-to failed.csv"
+RUNS=1 compare "1,000,000 rows sorted into two files" 2 \
+    "sh -c 'batchrun --records --schema row.schema.json $lists mixed.csv; [ \$? = 1 ]'" \
+    "qsv validate" "sh -c 'qsv validate mixed.csv row.schema.json; [ \$? = 1 ]'"
 
 if command -v node >/dev/null; then
     input events.jsonl node schema_events.js

@@ -153,10 +153,25 @@ START_TEST(a_dry_run_shows_the_requests_as_they_would_go) {
 }
 END_TEST
 
+static const char *const saved_as[] = {"cat", "sed '1s/^/\\xef\\xbb\\xbf/'", "iconv -t UTF-16"};
+
+START_TEST(templates_and_headers_are_read_as_editors_save_them) {
+    struct server *server = server_start();
+    write_file("a.csv", "a\n1\n");
+    sh("echo '{\"b\": \"{a}\"}' | %s >body.json", saved_as[_i]);
+    sh("printf 'X-Team: one\\r\\n' | %s >headers", saved_as[_i]);
+    assert_status(
+        sh("batchrun --records a.csv --post %s/ --body @body.json -H @headers", server->url), 0);
+    ck_assert_str_eq(request_at(server, 0).body, "{\"b\":\"1\"}");
+    assert_contains(request_at(server, 0).head, "X-Team: one\r\n");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_table_test(tests, a_record_takes_its_new_shape_or_fails_alone, shapes);
     add_table_test(tests, a_bad_template_is_refused_before_anything_is_sent, mistakes);
     tcase_add_test(tests, the_schema_the_address_and_the_rejects_see_the_input);
+    add_table_test(tests, templates_and_headers_are_read_as_editors_save_them, saved_as);
     tcase_add_test(tests, a_misspelt_name_does_not_go_unnoticed);
     add_table_test(tests, a_file_is_attached_to_a_multipart_form, attached_sizes);
     tcase_add_test(tests, a_dry_run_shows_the_requests_as_they_would_go);

@@ -3,6 +3,7 @@
 # HTTP is on 127.0.0.1, or on as many loopback addresses from there as HOSTS says.
 # HTTPS speaks HTTP/2, under a certificate for 127.0.0.1 that is made now: FOLDER/cert.pem.
 # /members wants that certificate from the client as well.
+# /results answers a POST with the file of that name.
 # Files below /set/ may change while it runs.
 # Requests below /logged/ are noted in FOLDER/access.log.
 set -euo pipefail
@@ -41,6 +42,7 @@ http {
         location /set/ { open_file_cache off; }
         location /slow/ { alias www/; limit_rate 1k; }
         location = /post { return 200 '{"ok": true}'; }
+        location = /results { error_page 405 =200 \$uri; }
         location = /plain { return 302 http://127.0.0.1:$2/logged/plain; }
     }
 }

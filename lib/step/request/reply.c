@@ -4,17 +4,15 @@
 #include "format/json/json_buffer.h"
 #include "item/web.h"
 #include "step/secrets.h"
-#include "stream/decode.h"
 #include "stream/file.h"
 #include "stream/unpack.h"
+#include "stream/whole_text.h"
 
 enum {
     EXCERPT_SIZE = 512,
     /* More, so that a secret which the excerpt cuts in two is recognised. */
     SEARCHED_SIZE = 16 * 1024,
 };
-
-#define LONGEST_PARSED (16 * BR_MIB)
 
 bool br__reply_decides(const struct br_post_settings *settings) {
     return settings->expect.count || settings->groups->is_batched;
@@ -38,7 +36,7 @@ void br__reply_open(struct br_reply *reply, const struct br_exchange *exchange) 
 
 struct br_error *br__reply_add(struct br_reply *reply, const char *bytes, size_t length) {
     const struct br_http_upload *upload = reply->request->upload;
-    uint64_t longest = is_wanted_whole(reply->settings) ? LONGEST_PARSED : SEARCHED_SIZE;
+    uint64_t longest = is_wanted_whole(reply->settings) ? BR_LONGEST_WHOLE_TEXT : SEARCHED_SIZE;
     br__buf_add(&reply->body, bytes, BR_MIN(length, longest - reply->body.length));
     /* A server may echo an upload as it reads it, and hanging up would cut the upload short. */
     if (upload && !upload->needs_whole_reply)
@@ -53,22 +51,14 @@ static struct br_error *read_decoded(const struct br_reply *reply, struct br_too
                                      struct br_buf *out) {
     struct br_file input;
     struct br_unpack_stream unpack = {0};
-    struct br_buf storage = {0};
     br__file_open_memory(&input, reply->body.data, reply->body.length);
-    struct br_window window =
-        br__window_over(reply->packing ? &unpack.stream : &input.stream, &storage);
     struct br_error *err = NULL;
     if (reply->packing)
         err = br__unpack_open(&unpack, reply->packing, &input.stream, NULL, tools);
-    if (!err)
-        err = br__decode_window(&window, *reply->charset ? reply->charset : NULL, tools,
-                                &(struct br_encoding){0});
-    while (!err && !window.ended && window.length <= LONGEST_PARSED)
-        err = br__window_extend(&window, LONGEST_PARSED);
-    if (!err)
-        br__buf_add(out, window.text, window.length);
-    br__buf_release(&storage);
-    return err ? err : br__buf_error(out);
+    if (err)
+        return err;
+    return br__whole_text_read(reply->packing ? &unpack.stream : &input.stream,
+                               *reply->charset ? reply->charset : NULL, tools, out);
 }
 
 /* A body that cannot be decoded stays as it came. */

@@ -1,8 +1,7 @@
 #include "step/reshape/form.h"
 
-#include <ctype.h>
-
 #include "base/path.h"
+#include "base/text.h"
 #include "item/content.h"
 
 struct br_error *br__form_compile(struct br_form *form, struct br_shape *shape,
@@ -30,15 +29,11 @@ struct br_error *br__form_compile(struct br_form *form, struct br_shape *shape,
 }
 
 static void add_encoded(struct br_buf *out, const char *text, size_t length) {
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        if ((byte < 0x80 && isalnum(byte)) || (byte && strchr("-._*", byte)))
-            br__buf_add_char(out, text[i]);
-        else if (byte == ' ')
-            br__buf_add_char(out, '+');
-        else
-            br__buf_printf(out, "%%%02X", byte);
-    }
+    size_t start = out->length;
+    br__text_add_percent_encoded(out, text, length, "-._* ");
+    for (size_t i = start; i < out->length; i++)
+        if (out->data[i] == ' ')
+            out->data[i] = '+';
 }
 
 static void add_pair(struct br_buf *out, const struct br_form_field *field,
