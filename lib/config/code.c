@@ -45,6 +45,26 @@ static struct br_error *add_dependency(struct br_config *config, const char *pat
     return NULL;
 }
 
+static void set_code(struct br_config *config, const struct br_job_options *options) {
+    const struct br_command_settings *command = &config->command;
+    config->code = (struct br_code_settings){
+        .command = command,
+        .function = options->step,
+        .max_size = options->worker ? command->max_size : options->read.max_size,
+        .timeout_ms = options->timeout_ms,
+        .retry = command->retry,
+        .feeds_post = options->post,
+        .keeps_item_order = options->post && options->records,
+        .dry_run = options->dry_run,
+    };
+    config->code.function.name = br__config_copy(config, options->step.name);
+    /* With --post, the rate and the picks are those of the requests. */
+    if (!options->post) {
+        config->code.picks = command->picks;
+        config->code.interval_ns = options->interval_ns;
+    }
+}
+
 struct br_error *br__config_load_code(struct br_config *config,
                                       const struct br_job_options *options) {
     struct br_command_settings *command = &config->command;
@@ -52,20 +72,7 @@ struct br_error *br__config_load_code(struct br_config *config,
     command->is_worker = options->worker;
     command->output = br__config_copy(config, options->output);
     command->max_size = max_size ? BR_MIN(max_size, LARGEST_JSON_SIZE) : USUAL_JSON_SIZE;
-    /* With --post, the batches and the picks are those of the requests. */
-    config->code = (struct br_code_settings){
-        .command = command,
-        .function = options->step,
-        .picks = options->post ? (struct br_strings){0} : command->picks,
-        .max_size = options->worker ? command->max_size : max_size,
-        .timeout_ms = options->timeout_ms,
-        .interval_ns = options->post ? 0 : options->interval_ns,
-        .retry = command->retry,
-        .feeds_post = options->post,
-        .keeps_item_order = options->post && options->records,
-        .dry_run = options->dry_run,
-    };
-    config->code.function.name = br__config_copy(config, options->step.name);
+    set_code(config, options);
     struct br_error *err = command->output ? own_output_folder(config, command->output) : NULL;
     for (size_t i = 0; !err && i < options->depends.count; i++)
         err = add_dependency(config, options->depends.items[i]);

@@ -185,6 +185,7 @@ static void add_name_part(struct br_buf *out, enum br_piece_kind kind,
                           const struct br_subject *subject) {
     const struct br_item *item = subject->item;
     const char *name = subject->for_show ? item->outcome.item : item->name;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): what is filled in has an item */
     const char *base = br__path_base(name), *start = name, *end = name + strlen(name);
     if (kind == BR_PIECE_BASE || kind == BR_PIECE_BASE_STEM)
         start = base;
@@ -251,9 +252,12 @@ struct br_error *br__template_add_value(struct br_buf *out, const struct br_piec
     struct br_buf value = {0};
     struct br_error *err = add_raw(&value, piece, subject);
     const char *text = br__buf_text(&value);
-    if (!err && !(err = br__buf_error(&value)))
-        err = strlen(text) == value.length ? add_in_place(out, text, piece, subject->item, place)
-                                           : refuse(piece, "holds a NUL character");
+    if (!err)
+        err = br__buf_error(&value);
+    if (!err && strlen(text) != value.length)
+        err = refuse(piece, "holds a NUL character");
+    if (!err)
+        err = add_in_place(out, text, piece, subject->item, place);
     br__buf_release(&value);
     return err;
 }
