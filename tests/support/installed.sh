@@ -35,6 +35,9 @@ PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib try 
 for needed in libuv1 libfyaml0 libcurl4; do
     [[ $(dpkg-deb -f "$work/batchrun.deb" Depends) == *"$needed "* ]] || fail "no dependency on $needed"
 done
+dpkg-deb -x "$work/batchrun.deb" "$work/unpacked"
+docs=$work/unpacked/usr/share/doc/batchrun
+tests/support/docs_links.sh "$docs"/*.md "$docs"/docs/{,guides/,reference/}*.md
 trap 'rm -rf "$work"; "${as_root[@]}" dpkg --purge batchrun >/dev/null' EXIT
 "${as_root[@]}" dpkg -i "$work/batchrun.deb" >/dev/null
 try /usr
