@@ -57,7 +57,7 @@ static void add_action(struct br_route *route, const struct br_config *config) {
         break;
     case BR_ACTION_COMMAND:
         if (!config->command.is_worker && !config->code.function.run)
-            add(route, &br__command_step, &config->command);
+            add(route, &br__command_step, &config->code);
         break;
     case BR_ACTION_POST:
         if (config->reshape.body || config->reshape.form.count)

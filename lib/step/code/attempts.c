@@ -21,19 +21,20 @@ struct br_attempts {
     struct br_step_host *host;
     struct br_tally *tally;
     struct br_workers *threads;
-    struct br_limiter *pace; /* only under --rate */
-    struct br_link in_order; /* of tasks, if the items must leave as they came */
+    struct br_limiter *slots; /* only under --rate, or for work that holds its slot */
+    struct br_link in_order;  /* of tasks, if the items must leave as they came */
 };
 
 struct task {
     struct br_attempt attempt;
     struct br_attempts *self;
-    struct br_item *item;
     struct br_link link;
     struct br_waiter waiter;
     uint64_t elapsed_ns;
-    bool is_parked, is_done;
+    unsigned earlier_attempts; /* at the larger groups that it was part of */
+    bool has_slot, is_parked, is_done;
     atomic_bool is_half_freed; /* abandoned, and either the loop or the thread has let go */
+    struct br_item *items[];
 };
 
 static void release_attempts(void *user) {
@@ -60,15 +61,17 @@ static void release_results(struct task *task) {
     free_extra(task);
 }
 
-static struct task *new_task(struct br_attempts *self, struct br_item *item) {
-    struct task *task = malloc(sizeof *task);
-    if (task)
-        *task = (struct task){.attempt.item = item, .self = self, .item = item};
+static struct task *new_task(struct br_attempts *self, struct br_item *const *items, size_t count) {
+    size_t size = count * sizeof(struct br_item *);
+    struct task *task = malloc(sizeof *task + size);
+    if (!task)
+        return NULL;
+    *task = (struct task){.attempt = {.items = task->items, .count = count}, .self = self};
+    memcpy(task->items, items, size);
     return task;
 }
 
 static void free_task(struct task *task) {
-    br__list_remove(&task->link);
     release_results(task);
     free(task);
 }
@@ -77,15 +80,17 @@ static void release_abandoned(void *user) {
     struct task *task = user;
     if (!atomic_exchange(&task->is_half_freed, true))
         return;
-    br__item_free(task->item);
+    br__item_free(task->items[0]);
     free_task(task);
 }
 
-static void pass_task(struct task *task) {
-    struct br_step_host *host = task->self->host;
-    struct br_item *item = task->item;
+/* `hand_over` is the host's `pass` or `drop`. */
+static void hand_back(struct task *task,
+                      void (*hand_over)(struct br_step_host *, struct br_item *)) {
+    br__list_remove(&task->link);
+    for (size_t i = 0; i < task->attempt.count; i++)
+        hand_over(task->self->host, task->items[i]);
     free_task(task);
-    host->pass(host, item);
 }
 
 static void pass_those_in_turn(struct br_attempts *self) {
@@ -93,31 +98,39 @@ static void pass_those_in_turn(struct br_attempts *self) {
         struct task *first = BR_CONTAINER(self->in_order.next, struct task, link);
         if (!first->is_done)
             return;
-        pass_task(first);
+        hand_back(first, self->host->pass);
     }
+}
+
+static void release_slot(struct task *task) {
+    if (task->has_slot)
+        br_limiter_release(task->self->slots);
+    task->has_slot = false;
 }
 
 static void leave(struct task *task) {
     struct br_attempts *self = task->self;
     free_extra(task); /* not kept while it waits its turn, since threads may be waiting for room */
+    release_slot(task);
     task->is_done = true;
-    if (!self->work.settings->keeps_item_order || task->item->outcome.error)
-        pass_task(task);
+    if (!self->work.settings->keeps_item_order || task->items[0]->outcome.error)
+        hand_back(task, self->host->pass);
     pass_those_in_turn(self);
 }
 
 static void on_concluded(struct br_promise *settled, void *user) {
     struct task *task = user;
-    br__item_fail(task->item, br_error_ref(br_promise_error(settled)));
+    for (size_t i = 0; i < task->attempt.count; i++)
+        br__item_fail(task->items[i], br_error_ref(br_promise_error(settled)));
     leave(task);
 }
 
 static void conclude(struct task *task) {
     const struct br_code_work *work = &task->self->work;
     if (task->is_parked)
-        br_pool_unpark(task->self->host->pool, task->item->weight);
+        br_pool_unpark(task->self->host->pool, task->items[0]->weight);
     struct br_promise *concluded =
-        work->conclude ? work->conclude(work->state, task->item, task->attempt.extra) : NULL;
+        work->conclude ? work->conclude(work->state, &task->attempt) : NULL;
     if (concluded)
         br_promise_await(concluded, &task->waiter, on_concluded, task);
     else
@@ -126,17 +139,29 @@ static void conclude(struct task *task) {
 
 static void keep_results(struct task *task) {
     struct br_attempt *attempt = &task->attempt;
-    struct br_item *item = task->item;
-    item->outcome.attempts = attempt->number;
-    item->outcome.elapsed_ns += task->elapsed_ns;
+    for (size_t i = 0; i < attempt->count; i++) {
+        struct br_item *item = task->items[i];
+        item->outcome.attempts = task->earlier_attempts + attempt->number;
+        item->outcome.elapsed_ns += task->elapsed_ns;
+        if (attempt->error && !item->outcome.error)
+            br__item_fail(item, br_error_ref(attempt->error));
+    }
+    /* The other results are only for an item that is alone. */
+    struct br_item *item = task->items[0];
     if (attempt->stamp.inode)
         item->stamp = attempt->stamp;
-    br__item_fail(item, attempt->error);
-    attempt->error = NULL;
     if (attempt->picked.length || attempt->picked.failed)
         br__item_set_text(item, &item->outcome.picked, br__buf_take(&attempt->picked));
     if (!item->outcome.error && (attempt->record.length || attempt->record.failed))
         br__item_replace_json(item, &attempt->record);
+}
+
+static bool has_begun(const struct task *task) {
+    return task->attempt.number || task->earlier_attempts;
+}
+
+static bool will_halve(const struct task *task) {
+    return task->attempt.error && task->attempt.may_halve && task->attempt.count > 1;
 }
 
 static bool will_retry(const struct task *task) {
@@ -148,15 +173,13 @@ static bool will_retry(const struct task *task) {
 /* Ends a task whose next attempt cannot begin. One that has had none ends in neither list. */
 static void give_up(struct task *task, const struct br_error *reason) {
     struct br_attempts *self = task->self;
-    if (task->attempt.number || reason->code != BR_CANCELLED) {
+    if (has_begun(task) || reason->code != BR_CANCELLED) {
         task->attempt.error = br_error_ref(reason);
         keep_results(task);
         conclude(task);
         return;
     }
-    struct br_item *item = task->item;
-    free_task(task);
-    self->host->drop(self->host, item);
+    hand_back(task, self->host->drop);
     pass_those_in_turn(self);
 }
 
@@ -174,17 +197,18 @@ static void commit(void *result, void *user) {
     const struct br_attempts *self = user;
     struct task *task = result;
     task->elapsed_ns += task->attempt.elapsed_ns;
-    if (task->attempt.never_began || will_retry(task))
+    if (task->attempt.never_began || will_halve(task) || will_retry(task))
         return;
     keep_results(task);
-    br__route_count(self->host->route, task->item, self->tally);
+    for (size_t i = 0; i < task->attempt.count; i++)
+        br__route_count(self->host->route, task->items[i], self->tally);
 }
 
 /* Leaves `stuck` to its thread, and gives the task that takes its place. NULL after a fault. */
 static struct task *replace(struct task *stuck, const struct br_work_end *end) {
     struct br_attempts *self = stuck->self;
-    struct br_item *item = br__item_copy(stuck->item);
-    struct task *task = item ? new_task(self, item) : NULL;
+    struct br_item *item = br__item_copy(stuck->items[0]);
+    struct task *task = item ? new_task(self, &item, 1) : NULL;
     if (task) {
         task->attempt.number = stuck->attempt.number;
         task->attempt.error = br_error_ref(end->error);
@@ -197,8 +221,8 @@ static struct task *replace(struct task *stuck, const struct br_work_end *end) {
         br__item_free(item);
         self->host->fail(self->host, br_error_no_memory());
         if (stuck->is_parked)
-            br_pool_unpark(self->host->pool, stuck->item->weight);
-        br_pool_leave(self->host->pool, stuck->item->weight);
+            br_pool_unpark(self->host->pool, stuck->items[0]->weight);
+        br_pool_leave(self->host->pool, stuck->items[0]->weight);
     }
     br__list_remove(&stuck->link);
     release_abandoned(stuck);
@@ -214,17 +238,42 @@ static void on_waited(struct br_promise *settled, void *user) {
         start(user);
 }
 
+static void clear_results(struct task *task) {
+    struct br_attempt *attempt = &task->attempt;
+    release_results(task);
+    *attempt = (struct br_attempt){
+        .items = task->items, .count = attempt->count, .number = attempt->number};
+}
+
 static void wait_to_retry(struct task *task) {
     struct br_step_host *host = task->self->host;
     const struct br_code_settings *settings = task->self->work.settings;
-    release_results(task);
-    task->attempt = (struct br_attempt){.item = task->item, .number = task->attempt.number};
+    clear_results(task);
     /* Where the order is kept, the items behind it must wait anyway. */
     if (!task->is_parked && !settings->keeps_item_order)
-        task->is_parked = br_pool_park(host->pool, task->item->weight);
+        task->is_parked = br_pool_park(host->pool, task->items[0]->weight);
     uint64_t ms = br_backoff_ms(&settings->retry.backoff, task->attempt.number, arc4random());
     br_promise_await(br_sleep(host->runtime, ms, br_pool_cancelling(host->pool)), &task->waiter,
                      on_waited, task);
+}
+
+/* Out of memory, the whole group fails. */
+static void halve(struct task *task) {
+    size_t kept = (task->attempt.count + 1) / 2;
+    struct task *later = new_task(task->self, task->items + kept, task->attempt.count - kept);
+    if (!later) {
+        keep_results(task);
+        conclude(task);
+        return;
+    }
+    clear_results(task);
+    task->earlier_attempts += task->attempt.number;
+    task->attempt.number = 0;
+    task->attempt.count = kept;
+    later->earlier_attempts = task->earlier_attempts;
+    later->elapsed_ns = task->elapsed_ns;
+    start(task);
+    start(later);
 }
 
 static void on_abandoned(struct task *stuck, const struct br_work_end *end) {
@@ -241,8 +290,9 @@ static void on_abandoned(struct task *stuck, const struct br_work_end *end) {
 }
 
 static void on_not_begun(struct task *task, const struct br_error *reason) {
-    if (task->self->pace)
-        br_limiter_decline(task->self->pace);
+    if (task->has_slot)
+        br_limiter_decline(task->self->slots);
+    task->has_slot = false;
     task->attempt.number--;
     give_up(task, reason);
 }
@@ -258,14 +308,18 @@ static void done(const struct br_work_end *end, void *user) {
         br_error_free(reason);
         return;
     }
-    if (self->pace)
-        br_limiter_release(self->pace);
+    /* An abandoned thread may still be writing to its attempt. */
+    bool is_last = !is_abandoned && !will_halve(task) && !will_retry(task);
+    if (!is_last || !self->work.holds_slot)
+        release_slot(task);
     if (is_abandoned)
         on_abandoned(task, end);
-    else if (will_retry(task))
-        wait_to_retry(task);
-    else
+    else if (is_last)
         conclude(task);
+    else if (will_halve(task))
+        halve(task);
+    else
+        wait_to_retry(task);
 }
 
 /* The tasks are all new, or there is only one. */
@@ -281,7 +335,7 @@ static void submit(struct br_attempts *self, struct task **tasks, size_t count) 
         .discard = release_abandoned,
         .release = release_attempts,
         .signal = self->work.ends_itself ? NULL : br_pool_cancelling(self->host->pool),
-        .tally = tasks[0]->attempt.number ? NULL : self->tally,
+        .tally = has_begun(tasks[0]) ? NULL : self->tally,
         .user = self,
     };
     for (size_t i = 0; i < count; i++)
@@ -298,41 +352,41 @@ static void submit(struct br_attempts *self, struct task **tasks, size_t count) 
 
 static void on_slot(struct br_promise *settled, void *user) {
     struct task *task = user;
-    if (br_promise_error(settled))
-        give_up(task, br_promise_error(settled));
-    else
+    task->has_slot = !br_promise_error(settled);
+    if (task->has_slot)
         submit(task->self, &task, 1);
+    else
+        give_up(task, br_promise_error(settled));
+}
+
+static bool has_failed_already(const struct task *task) {
+    return task->attempt.count == 1 && task->items[0]->outcome.error;
 }
 
 static void start(struct task *task) {
     struct br_attempts *self = task->self;
-    if (!self->pace) {
-        submit(self, &task, 1);
-        return;
-    }
     struct br_pool *pool = self->host->pool;
-    struct br_signal *signal =
-        task->attempt.number ? br_pool_cancelling(pool) : br_pool_stopping(pool);
-    br_promise_await(br_limiter_acquire(self->pace, signal), &task->waiter, on_slot, task);
+    if (has_failed_already(task)) {
+        conclude(task);
+    } else if (self->slots) {
+        struct br_signal *signal =
+            has_begun(task) ? br_pool_cancelling(pool) : br_pool_stopping(pool);
+        br_promise_await(br_limiter_acquire(self->slots, signal), &task->waiter, on_slot, task);
+    } else {
+        submit(self, &task, 1);
+    }
 }
 
-/* Gives the item's task, unless that is on its way already. */
-static struct task *admit(struct br_attempts *self, struct br_item *item) {
-    struct task *task = new_task(self, item);
-    if (!task) {
-        br__item_fail(item, br_error_no_memory());
-        self->host->pass(self->host, item);
-        return NULL;
-    }
-    if (self->work.settings->keeps_item_order)
+/* Out of memory, it passes the items on as failed, and gives NULL. */
+static struct task *admit(struct br_attempts *self, struct br_item *const *items, size_t count) {
+    struct task *task = new_task(self, items, count);
+    if (task && self->work.settings->keeps_item_order)
         br__list_append(&self->in_order, &task->link);
-    if (item->outcome.error)
-        conclude(task);
-    else if (self->pace)
-        start(task);
-    else
-        return task;
-    return NULL;
+    for (size_t i = 0; !task && i < count; i++) {
+        br__item_fail(items[i], br_error_no_memory());
+        self->host->pass(self->host, items[i]);
+    }
+    return task;
 }
 
 void br__attempts_take(struct br_attempts *attempts, struct br_item **items, size_t count) {
@@ -340,12 +394,21 @@ void br__attempts_take(struct br_attempts *attempts, struct br_item **items, siz
     for (size_t next = 0; next < count;) {
         size_t ready = 0;
         while (next < count && ready < BR_COUNT(tasks)) {
-            struct task *task = admit(attempts, items[next++]);
-            if (task)
+            struct task *task = admit(attempts, &items[next++], 1);
+            if (task && (attempts->slots || has_failed_already(task)))
+                start(task);
+            else if (task)
                 tasks[ready++] = task;
         }
         submit(attempts, tasks, ready);
     }
+}
+
+void br__attempts_take_group(struct br_attempts *attempts, struct br_group *group) {
+    struct task *task = admit(attempts, group->items, group->count);
+    free(group);
+    if (task)
+        start(task);
 }
 
 struct br_workers *br__attempts_threads(const struct br_attempts *attempts) {
@@ -356,7 +419,7 @@ struct br_running br__attempts_longest(const struct br_attempts *attempts) {
     struct br_running_work found = br__workers_longest(attempts->threads);
     if (!found.work || found.work->run != run)
         return (struct br_running){0};
-    return (struct br_running){((struct task *)found.item)->item, found.started_ns};
+    return (struct br_running){((struct task *)found.item)->items[0], found.started_ns};
 }
 
 struct br_error *br__attempts_new(struct br_step_host *host, unsigned limit,
@@ -373,8 +436,9 @@ struct br_error *br__attempts_new(struct br_step_host *host, unsigned limit,
                                  .host = host,
                                  .tally = br_pool_tally(host->pool)};
     br__list_init(&self->in_order);
-    const struct br_limiter_options pace = {limit, work->settings->interval_ns};
-    if (pace.interval_ns && !(self->pace = br_limiter_new(host->runtime, &pace)))
+    const struct br_limiter_options slots = {limit, work->settings->interval_ns};
+    bool needs_slots = slots.interval_ns || work->holds_slot;
+    if (needs_slots && !(self->slots = br_limiter_new(host->runtime, &slots)))
         return br_error_no_memory();
     const struct br_workers_options options = {
         .threads = limit,
@@ -390,6 +454,6 @@ void br__attempts_free(struct br_attempts *attempts) {
     if (!attempts)
         return;
     br_workers_free(attempts->threads);
-    br_limiter_free(attempts->pace);
+    br_limiter_free(attempts->slots);
     release_attempts(attempts);
 }

@@ -114,7 +114,7 @@ static void free_content(void *content) {
 
 static struct br_error *read_content(struct call *call, struct br_loan *loan,
                                      struct br_buf *content) {
-    const struct br_item *item = call->attempt->item;
+    const struct br_item *item = call->attempt->items[0];
     const struct br_whole_file file = {.path = item->name,
                                        .max_size = call->settings->max_size,
                                        .loan = loan,
@@ -145,7 +145,7 @@ static void call_on_file(struct call *call, struct br_budget *budget) {
 
 static void run(void *state, struct br_attempt *attempt, struct br_worker *worker) {
     const struct function *function = state;
-    const struct br_item *item = attempt->item;
+    const struct br_item *item = attempt->items[0];
     struct call call = {.input = {.item = item->name,
                                   .index = item->outcome.index,
                                   .attempt = attempt->number,

@@ -13,7 +13,7 @@ enum {
 
 /* Adds the end of what a command wrote, without the items' secrets. On error, `said` fails. */
 static void read_output_end(struct br_buf *said, const struct br_capture *capture,
-                            const struct br_item *const *items, size_t count) {
+                            struct br_item *const *items, size_t count) {
     uint64_t total = br__capture_length(capture);
     size_t length = (size_t)BR_MIN(total, SEARCHED_SIZE);
     if (!length || !br__buf_extend(said, length))
@@ -53,7 +53,7 @@ struct br_error *br__failure_of(const struct br_process_end *end, uint64_t timeo
 }
 
 struct br_error *br__failure_add_output(struct br_error *how, const struct br_process_end *end,
-                                        const struct br_item *const *items, size_t count) {
+                                        struct br_item *const *items, size_t count) {
     struct br_buf tail = {0};
     for (int stream = BR_STDERR; stream >= BR_STDOUT && !tail.length; stream--) {
         struct br_buf said = {0};

@@ -12,7 +12,7 @@ struct br_error *br__failure_of(const struct br_process_end *end, uint64_t timeo
  * The secrets of `items` are masked.
  */
 struct br_error *br__failure_add_output(struct br_error *how, const struct br_process_end *end,
-                                        const struct br_item *const *items, size_t count);
+                                        struct br_item *const *items, size_t count);
 
 /** Sets `exit` and `signal`. */
 void br__failure_note_status(struct br_outcome *outcome, const struct br_process_end *end);

@@ -74,8 +74,7 @@ static struct br_error *run_script(struct br_worker *worker, void *user, void **
         err = judge_end(&end);
     if (!err)
         err = take_output(&end.output[0].tail, value);
-    br__capture_release(&end.output[0]);
-    br__capture_release(&end.output[1]);
+    br__process_end_release(&end);
     return br_error_wrap(err, "--header-command failed");
 }
 

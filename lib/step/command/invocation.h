@@ -14,7 +14,7 @@ struct br_invocation {
 
 /** What one run of the command is for. */
 struct br_command_run {
-    const struct br_item *const *items; /**< More than one only under --batch. */
+    struct br_item *const *items; /**< More than one only under --batch. */
     size_t count;
     unsigned attempt;
     const char *out; /**< For {out}, or NULL. */

@@ -16,6 +16,10 @@ struct br_promise *br__launcher_print(struct br_launcher *launcher, uint64_t ord
                             on_print_error, launcher->host);
 }
 
+const struct br_error *br__launcher_why_cancelled(const struct br_launcher *launcher) {
+    return br_signal_reason(br_pool_cancelling(launcher->host->pool));
+}
+
 static void give_up(void *user) {
     br_signal_abort(((struct br_launcher *)user)->give_up,
                     br_error_new(BR_CANCELLED, "its output was not read in time"));

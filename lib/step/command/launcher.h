@@ -25,6 +25,9 @@ struct br_error *br__launcher_open(struct br_launcher *launcher, struct br_step_
 struct br_promise *br__launcher_print(struct br_launcher *launcher, uint64_t order,
                                       struct br_capture *output);
 
+/** Any thread. Why the run is ending its processes, or NULL if it is not. */
+const struct br_error *br__launcher_why_cancelled(const struct br_launcher *launcher);
+
 void br__launcher_close(struct br_launcher *launcher);
 
 #endif

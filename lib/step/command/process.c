@@ -158,14 +158,19 @@ static void look_for_exit(struct br_child *child) {
     else if (!info.si_pid)
         return;
     child->exited = true;
-    *(info.si_code == CLD_EXITED ? &child->end->exit : &child->end->signal) = info.si_status;
+    if (info.si_code == CLD_EXITED)
+        child->end->exit = info.si_status;
+    else
+        child->end->signal = info.si_status;
     close_watched(child, BR_EXITED);
 }
 
 bool br__child_watch(struct br_child *child, uint64_t until_ms) {
-    uint64_t now = br__process_clock_ms(), wait = until_ms > now ? until_ms - now : 0;
+    uint64_t now = br__process_clock_ms();
+    uint64_t wait_ms = until_ms > now ? until_ms - now : 0;
     bool ticks = !child->exited && child->watched[BR_EXITED].fd < 0;
-    if (poll(child->watched, BR_WATCHED_COUNT, (int)BR_MIN(wait, ticks ? TICK_MS : INT32_MAX)) < 0)
+    uint64_t longest_ms = ticks ? TICK_MS : INT32_MAX;
+    if (poll(child->watched, BR_WATCHED_COUNT, (int)BR_MIN(wait_ms, longest_ms)) < 0)
         return false;
     for (int stream = BR_STDOUT; stream <= BR_STDERR; stream++)
         if (child->watched[stream].revents)
@@ -173,6 +178,19 @@ bool br__child_watch(struct br_child *child, uint64_t until_ms) {
     if (ticks || child->watched[BR_EXITED].revents)
         look_for_exit(child);
     return child->watched[BR_STOP].revents;
+}
+
+void br__child_set_deadline(struct br_child *child) {
+    uint64_t timeout_ms = child->spawner->timeout_ms;
+    child->deadline_ms = timeout_ms ? br__process_clock_ms() + timeout_ms : UINT64_MAX;
+}
+
+bool br__child_must_end(struct br_child *child) {
+    if (child->watched[BR_STOP].revents)
+        child->end->cause = BR_ENDED_BY_STOP;
+    else if (br__process_clock_ms() >= child->deadline_ms)
+        child->end->cause = BR_ENDED_BY_TIMEOUT;
+    return child->end->cause != BR_ENDED_ITSELF;
 }
 
 static bool has_open_pipes(const struct br_child *child) {
@@ -228,24 +246,21 @@ static uint64_t output_length(const struct br_child *child) {
 }
 
 /* A command that writes line by line would wake us for each, so its lines are left to gather. */
-static bool watch_calmly(struct br_child *child, uint64_t until_ms) {
+static void watch_and_gather(struct br_child *child) {
     uint64_t before = output_length(child);
-    bool is_stopped = br__child_watch(child, until_ms);
+    br__child_watch(child, child->deadline_ms);
     uint64_t taken = output_length(child) - before;
     if (taken && taken < TRICKLE_BYTES && !child->exited)
         poll(&child->watched[BR_EXITED], 1, GATHER_MS);
-    return is_stopped;
 }
 
 static void wait_for_end(struct br_child *child) {
     struct br_spawner *spawner = child->spawner;
-    uint64_t deadline =
-        spawner->timeout_ms ? br__process_clock_ms() + spawner->timeout_ms : UINT64_MAX;
-    bool stopped = false;
-    while (!child->exited && !child->error && !stopped && br__process_clock_ms() < deadline)
-        stopped = watch_calmly(child, deadline);
+    br__child_set_deadline(child);
+    do
+        watch_and_gather(child);
+    while (!child->exited && !child->error && !br__child_must_end(child));
     if (!child->exited) {
-        child->end->cause = stopped ? BR_ENDED_BY_STOP : BR_ENDED_BY_TIMEOUT;
         br__child_end_group(child);
         return;
     }
@@ -261,6 +276,11 @@ static void wait_for_end(struct br_child *child) {
 void br__child_close(struct br_child *child) {
     for (int i = BR_STDOUT; i <= BR_EXITED; i++)
         close_watched(child, i);
+}
+
+void br__process_end_release(struct br_process_end *end) {
+    br__capture_release(&end->output[BR_STDOUT]);
+    br__capture_release(&end->output[BR_STDERR]);
 }
 
 struct br_error *br__process_run(struct br_spawner *spawner, const struct br_invocation *invocation,

@@ -40,6 +40,8 @@ struct br_process_end {
     struct br_capture output[2]; /**< Standard output, then standard error. */
 };
 
+void br__process_end_release(struct br_process_end *end);
+
 /** Blocks until the process is gone. An error means that it did not start or lost output. */
 struct br_error *br__process_run(struct br_spawner *spawner, const struct br_invocation *invocation,
                                  struct br_process_end *end);
@@ -53,6 +55,7 @@ struct br_child {
     struct br_process_end *end; /**< Gets its output and its status. */
     struct br_buf *lines;       /**< Unless NULL, gets its standard output instead. */
     struct br_error *error;     /**< Why it did not start, or lost output. Yours to take. */
+    uint64_t deadline_ms;       /**< By br__process_clock_ms(); UINT64_MAX for none. */
     pid_t pid;
     bool exited;
     bool is_ignored;                         /**< Its output is thrown away from now on. */
@@ -66,6 +69,12 @@ void br__child_start(struct br_child *child, const struct br_invocation *invocat
 
 /** Takes what has happened, waiting until `until_ms` at most. True if the run is being stopped. */
 bool br__child_watch(struct br_child *child, uint64_t until_ms);
+
+/** The spawner's timeout counts from now. */
+void br__child_set_deadline(struct br_child *child);
+
+/** After a watch. Whether the run is being stopped or the deadline has passed; `end` says which. */
+bool br__child_must_end(struct br_child *child);
 
 /** Takes what waits in one of its pipes now, and no more. */
 void br__child_take_waiting(struct br_child *child, enum br_watched stream);

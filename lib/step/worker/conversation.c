@@ -15,23 +15,22 @@
 #include "step/command/failure.h"
 
 enum {
-    FIRST_PATIENCE_MS = 1000, /* from a near miss to the end of its input */
-    MUTE_GRACE_MS = 2000,     /* for the exit of a worker that has closed a pipe */
-    STOP_GRACE_MS = 1000,     /* from the end of its input to SIGTERM, in a stopped run */
-    EXIT_GRACE_MS = 10000,    /* the same otherwise, unless there is a --timeout */
+    FIRST_PATIENCE_MS = 1000,    /* from a near miss to the end of its input */
+    CLOSED_PIPE_GRACE_MS = 2000, /* for the exit of a worker that has closed a pipe */
+    STOP_GRACE_MS = 1000,        /* from the end of its input to SIGTERM, in a stopped run */
+    EXIT_GRACE_MS = 10000,       /* the same otherwise, unless there is a --timeout */
 };
 
-#define LEAST_FLOOD (64 * BR_MIB)
+#define LEAST_OUTPUT_LIMIT (64 * BR_MIB)
 #define KEPT_BETWEEN_ITEMS BR_MIB
 #define NEVER UINT64_MAX
 
 /* The wait for one answer. */
 struct question {
     uint64_t id;
-    size_t sent; /* of the request */
-    uint64_t deadline_ms;
-    uint64_t near_miss_ms; /* when the first one came */
-    uint64_t mute_ms;      /* when it lost the means to answer */
+    size_t sent;             /* of the request */
+    uint64_t near_miss_ms;   /* when the first one came */
+    uint64_t pipe_closed_ms; /* when it lost the means to answer */
     bool is_answered, is_unread;
 };
 
@@ -115,7 +114,7 @@ static void check_line_length(struct br_conversation *self, size_t length) {
 }
 
 static void check_output_length(struct br_conversation *self) {
-    uint64_t most = BR_MAX(self->max_size, LEAST_FLOOD);
+    uint64_t most = BR_MAX(self->max_size, LEAST_OUTPUT_LIMIT);
     struct br_capture *output = self->end.output;
     if (br__capture_length(&output[BR_STDOUT]) + br__capture_length(&output[BR_STDERR]) > most)
         fail(self, br_error_new(BR_TOO_LARGE,
@@ -163,24 +162,22 @@ static uint64_t after(uint64_t start_ms, uint64_t ms) {
 /* Waits for the next event. False if the wait for the answer is over. */
 static bool wait_once(struct br_conversation *self, struct question *question) {
     bool can_answer = send_more(self, question) && self->child.watched[BR_STDOUT].fd >= 0;
-    if (!can_answer && question->mute_ms == NEVER)
-        question->mute_ms = br__process_clock_ms();
-    uint64_t end_ms = BR_MIN(question->deadline_ms, after(question->mute_ms, MUTE_GRACE_MS));
-    uint64_t doubt_ms = after(question->near_miss_ms, self->patience_ms);
+    if (!can_answer && question->pipe_closed_ms == NEVER)
+        question->pipe_closed_ms = br__process_clock_ms();
+    uint64_t give_up_ms = after(question->pipe_closed_ms, CLOSED_PIPE_GRACE_MS);
+    uint64_t close_input_ms = after(question->near_miss_ms, self->patience_ms);
     if (self->input_fd < 0 || question->sent < self->request.length)
-        doubt_ms = NEVER;
-    bool is_stopped = br__child_watch(&self->child, BR_MIN(end_ms, doubt_ms));
+        close_input_ms = NEVER;
+    br__child_watch(&self->child,
+                    BR_MIN(self->child.deadline_ms, BR_MIN(give_up_ms, close_input_ms)));
     take_lines(self, question);
-    if (question->is_answered || self->child.exited || self->child.error)
+    if (question->is_answered || self->child.exited || self->child.error ||
+        br__child_must_end(&self->child))
         return false;
     uint64_t now = br__process_clock_ms();
-    if (is_stopped)
-        self->end.cause = BR_ENDED_BY_STOP;
-    else if (now >= question->deadline_ms)
-        self->end.cause = BR_ENDED_BY_TIMEOUT;
-    else if (now >= doubt_ms)
+    if (now >= close_input_ms)
         close_input(self);
-    return !is_stopped && now < end_ms;
+    return now < give_up_ms;
 }
 
 static struct br_error *explain(const struct br_conversation *self, const struct question *question,
@@ -212,8 +209,7 @@ static struct br_error *end_unanswered(struct br_conversation *self, struct ques
     struct br_error *err = close_child(self);
     if (err) {
         question->is_unread = false;
-        br__capture_release(&self->end.output[BR_STDOUT]);
-        br__capture_release(&self->end.output[BR_STDERR]);
+        br__process_end_release(&self->end);
         return err;
     }
     *has_status = !question->is_answered;
@@ -233,17 +229,13 @@ static void finish_answered(struct br_conversation *self, const struct question 
 
 static struct br_error *ask_once(struct br_conversation *self, struct question *question,
                                  bool *has_status) {
-    uint64_t timeout_ms = self->spawner->timeout_ms;
-    *question = (struct question){
-        .id = question->id,
-        .deadline_ms = timeout_ms ? br__process_clock_ms() + timeout_ms : NEVER,
-        .near_miss_ms = NEVER,
-        .mute_ms = NEVER,
-    };
+    *question =
+        (struct question){.id = question->id, .near_miss_ms = NEVER, .pipe_closed_ms = NEVER};
     *has_status = false;
     struct br_error *err = self->is_running ? NULL : start(self);
     if (err)
         return err;
+    br__child_set_deadline(&self->child);
     while (wait_once(self, question))
         continue;
     if (!question->is_answered || self->child.error)
@@ -307,8 +299,7 @@ struct br_error *br__conversation_end(struct br_conversation *conversation) {
 }
 
 void br__conversation_release(struct br_conversation *conversation) {
-    br__capture_release(&conversation->end.output[BR_STDOUT]);
-    br__capture_release(&conversation->end.output[BR_STDERR]);
+    br__process_end_release(&conversation->end);
     br__worker_answer_release(&conversation->answer);
     br__buf_release(&conversation->request);
 }

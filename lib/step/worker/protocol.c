@@ -113,7 +113,7 @@ static struct br_error *rejection(const struct br_value *why, const struct br_it
 }
 
 static struct br_error *take_record(const struct br_value *record, struct br_attempt *attempt) {
-    if (attempt->item->kind != BR_ITEM_RECORD)
+    if (attempt->items[0]->kind != BR_ITEM_RECORD)
         return br_error_new(BR_UNSUPPORTED, "the worker gave a \"record\", but a file is sent as "
                                             "it is; to send records, add --records");
     if (record->type == BR_NULL)
@@ -130,7 +130,7 @@ void br__worker_answer_apply(const struct br_worker_answer *answer,
     const struct br_value *record = br__value_member(root, "record");
     br__picks_write(&attempt->picked, &settings->picks, root);
     if (is_error(why)) {
-        attempt->error = rejection(why, attempt->item);
+        attempt->error = rejection(why, attempt->items[0]);
         attempt->may_repeat = is_true(br__value_member(root, "retryable"));
         if (attempt->may_repeat)
             attempt->error = br_error_retryable(attempt->error);

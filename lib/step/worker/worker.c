@@ -1,5 +1,4 @@
-/* --worker: each thread keeps one copy of the command running, and asks it about item after item.
- */
+/* --worker: each thread keeps one copy of the command running, and asks it about each item. */
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -36,30 +35,29 @@ struct worker_step {
     /* The threads share these. */
     _Atomic uint64_t next_id;
     atomic_size_t unprinted;
-    atomic_uint losses, seats_taken;
+    atomic_uint losses, slots_taken;
     atomic_bool has_answer, is_given_up;
 
-    struct seat {
+    struct slot {
         struct worker_step *self;
         struct br_conversation conversation;
         struct br_waiter waiter;
-    } seats[]; /* one for each thread */
+    } slots[]; /* one for each thread */
 };
 
 /* What an attempt leaves for the loop, if there is anything. */
-struct remains {
+struct extra {
     struct worker_step *self;
     struct br_process_end end;
     size_t weight;
     bool has_status, stops_run;
 };
 
-static void free_remains(void *extra) {
-    struct remains *remains = extra;
-    remains->self->unprinted -= remains->weight;
-    br__capture_release(&remains->end.output[BR_STDOUT]);
-    br__capture_release(&remains->end.output[BR_STDERR]);
-    free(remains);
+static void free_extra(void *user) {
+    struct extra *extra = user;
+    extra->self->unprinted -= extra->weight;
+    br__process_end_release(&extra->end);
+    free(extra);
 }
 
 /* Output that has gone to a file holds a descriptor, and those are scarce. */
@@ -67,23 +65,18 @@ static size_t weigh(const struct br_capture *capture) {
     return capture->filed ? MOST_UNPRINTED / 2 : capture->tail.length;
 }
 
-static void leave_remains(struct remains remains, struct br_attempt *attempt) {
-    remains.weight = weigh(&remains.end.output[BR_STDOUT]) + weigh(&remains.end.output[BR_STDERR]);
-    if (!remains.weight && !remains.has_status && !remains.stops_run)
+static void keep_for_loop(struct extra extra, struct br_attempt *attempt) {
+    extra.weight = weigh(&extra.end.output[BR_STDOUT]) + weigh(&extra.end.output[BR_STDERR]);
+    if (!extra.weight && !extra.has_status && !extra.stops_run)
         return;
-    struct remains *kept = attempt->extra = malloc(sizeof *kept);
+    struct extra *kept = attempt->extra = malloc(sizeof *kept);
     if (kept) {
-        *kept = remains;
-        remains.self->unprinted += remains.weight;
+        *kept = extra;
+        extra.self->unprinted += extra.weight;
         return;
     }
-    br__capture_release(&remains.end.output[BR_STDOUT]);
-    br__capture_release(&remains.end.output[BR_STDERR]);
+    br__process_end_release(&extra.end);
     attempt->error = br__error_first(attempt->error, br_error_no_memory());
-}
-
-static const struct br_error *why_cancelled(const struct worker_step *self) {
-    return br_signal_reason(br_pool_cancelling(self->launcher.host->pool));
 }
 
 /* Retries do not count, or a few bad items that are tried again together would stop the run. */
@@ -93,64 +86,66 @@ static bool is_one_loss_too_many(struct worker_step *self, const struct br_attem
 
 static void ask(struct worker_step *self, struct br_conversation *conversation,
                 struct br_attempt *attempt) {
-    struct remains remains = {.self = self};
+    struct extra extra = {.self = self};
     struct br_error *err =
-        br__conversation_ask(conversation, self->next_id++, attempt->item, &remains.has_status);
-    remains.end = conversation->end;
+        br__conversation_ask(conversation, self->next_id++, attempt->items[0], &extra.has_status);
+    extra.end = conversation->end;
     conversation->end = (struct br_process_end){0};
     if (!err) {
         self->losses = 0;
         self->has_answer = true;
         br__worker_answer_apply(&conversation->answer, self->settings, attempt);
-    } else if (remains.end.cause == BR_ENDED_BY_STOP) {
+    } else if (extra.end.cause == BR_ENDED_BY_STOP) {
         br_error_free(err);
-        attempt->error = br_error_ref(why_cancelled(self));
-        remains.has_status = false;
+        attempt->error = br_error_ref(br__launcher_why_cancelled(&self->launcher));
+        extra.has_status = false;
     } else {
-        remains.stops_run = is_one_loss_too_many(self, attempt);
-        attempt->may_repeat = !remains.stops_run && (remains.has_status || err->retryable);
-        attempt->error =
-            remains.has_status ? br__failure_add_output(err, &remains.end, &attempt->item, 1) : err;
+        extra.stops_run = is_one_loss_too_many(self, attempt);
+        attempt->may_repeat = !extra.stops_run && (extra.has_status || err->retryable);
+        if (extra.has_status)
+            err = br__failure_add_output(err, &extra.end, attempt->items, 1);
+        attempt->error = err;
     }
-    leave_remains(remains, attempt);
-    if (remains.stops_run && attempt->extra)
+    keep_for_loop(extra, attempt);
+    if (extra.stops_run && attempt->extra)
         self->is_given_up = true;
 }
 
 static void run(void *state, struct br_attempt *attempt, struct br_worker *thread) {
     struct worker_step *self = state;
-    while (self->unprinted > MOST_UNPRINTED && !why_cancelled(self))
+    while (self->unprinted > MOST_UNPRINTED && !br__launcher_why_cancelled(&self->launcher))
         uv_sleep(PRINTER_LOOK_MS);
-    attempt->never_began = self->is_given_up || why_cancelled(self);
+    attempt->never_began = self->is_given_up || br__launcher_why_cancelled(&self->launcher);
     if (attempt->never_began)
         return;
-    const struct br_item *item = attempt->item;
+    const struct br_item *item = attempt->items[0];
     bool was_checked = item->stamp.inode && attempt->number == 1;
     if (was_checked && (attempt->error = br__file_check_still(item->name, &item->stamp)))
         return;
     void **conversation = br_worker_local(thread);
     if (!*conversation)
-        *conversation = &self->seats[self->seats_taken++].conversation;
+        *conversation = &self->slots[self->slots_taken++].conversation;
     ask(self, *conversation, attempt);
     /* The worker may change its file, so later steps compare with how it was left. */
     if (item->kind == BR_ITEM_FILE)
         attempt->stamp = br__stamp_at(item->name);
 }
 
-static struct br_promise *conclude(void *state, struct br_item *item, void *extra) {
+static struct br_promise *conclude(void *state, const struct br_attempt *attempt) {
     struct worker_step *self = state;
     struct br_step_host *host = self->launcher.host;
-    struct remains *remains = extra;
-    if (remains && remains->has_status)
-        br__failure_note_status(&item->outcome, &remains->end);
-    if (remains && remains->stops_run)
+    struct br_item *item = attempt->items[0];
+    struct extra *extra = attempt->extra;
+    if (extra && extra->has_status)
+        br__failure_note_status(&item->outcome, &extra->end);
+    if (extra && extra->stops_run)
         host->fail(host, br_error_wrap(br_error_ref(item->outcome.error),
                                        "%d workers in a row were lost before they answered",
                                        MOST_LOSSES_IN_A_ROW));
-    if (!remains && !self->settings->command->keep_order)
+    if (!extra && !self->settings->command->keep_order)
         return NULL;
     return br__launcher_print(&self->launcher, item->output_order,
-                              remains ? remains->end.output : NULL);
+                              extra ? extra->end.output : NULL);
 }
 
 static void on_silence(void *user) {
@@ -196,33 +191,33 @@ static struct br_error *end_worker(struct br_worker *thread, void *user, void **
 
 static void on_last_output(struct br_promise *settled, void *user) {
     (void)settled;
-    struct worker_step *self = ((struct seat *)user)->self;
+    struct worker_step *self = ((struct slot *)user)->self;
     if (--self->still_ending == 0)
         br_promise_resolve(self->drained, NULL, NULL);
 }
 
 static void on_worker_ended(struct br_promise *settled, void *user) {
-    struct seat *seat = user;
-    struct worker_step *self = seat->self;
+    struct slot *slot = user;
+    struct worker_step *self = slot->self;
     const struct br_error *error = br_promise_error(settled);
     if (error)
         br__notice(self->settings->command->callbacks, "a worker did not end well: %s",
                    error->message);
     br_promise_await(
-        br__launcher_print(&self->launcher, BR_END_OF_OUTPUT, seat->conversation.end.output),
-        &seat->waiter, on_last_output, seat);
+        br__launcher_print(&self->launcher, BR_END_OF_OUTPUT, slot->conversation.end.output),
+        &slot->waiter, on_last_output, slot);
 }
 
 static struct br_promise *drain(struct br_step *step) {
     struct worker_step *self = BR_CONTAINER(step, struct worker_step, step);
     br_timer_stop(self->silence);
-    self->still_ending = self->seats_taken;
+    self->still_ending = self->slots_taken;
     if (!self->still_ending)
         return br__launcher_print(&self->launcher, BR_END_OF_OUTPUT, NULL);
-    for (struct seat *seat = self->seats; seat < self->seats + self->seats_taken; seat++) {
-        const struct br_call call = {.run = end_worker, .user = &seat->conversation};
+    for (struct slot *slot = self->slots; slot < self->slots + self->slots_taken; slot++) {
+        const struct br_call call = {.run = end_worker, .user = &slot->conversation};
         br_promise_await(br_workers_call(br__attempts_threads(self->attempts), &call),
-                         &seat->waiter, on_worker_ended, seat);
+                         &slot->waiter, on_worker_ended, slot);
     }
     return br_promise_ref(self->drained);
 }
@@ -232,17 +227,17 @@ static struct br_running longest(struct br_step *step) {
 }
 
 static unsigned peak(struct br_step *step) {
-    return BR_CONTAINER(step, struct worker_step, step)->seats_taken;
+    return BR_CONTAINER(step, struct worker_step, step)->slots_taken;
 }
 
 static void free_step(struct br_step *step) {
     struct worker_step *self = BR_CONTAINER(step, struct worker_step, step);
     br__attempts_free(self->attempts);
-    for (size_t i = 0; i < self->seats_taken; i++) {
+    for (size_t i = 0; i < self->slots_taken; i++) {
         /* One is still running only if memory ran out as the step was drained. */
         br__spawner_stop(&self->launcher.spawner);
-        br_error_free(end_worker(NULL, &self->seats[i].conversation, NULL));
-        br__conversation_release(&self->seats[i].conversation);
+        br_error_free(end_worker(NULL, &self->slots[i].conversation, NULL));
+        br__conversation_release(&self->slots[i].conversation);
     }
     br_promise_ignore(self->drained);
     br_timer_free(self->silence);
@@ -254,7 +249,7 @@ static void free_step(struct br_step *step) {
 static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
                                   struct br_step **out) {
     const struct br_code_settings *code = settings;
-    struct worker_step *self = calloc(1, sizeof *self + limit * sizeof *self->seats);
+    struct worker_step *self = calloc(1, sizeof *self + limit * sizeof *self->slots);
     if (!self)
         return br_error_no_memory();
     self->step = (struct br_step){
@@ -268,13 +263,13 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
                                                  .invocation = &self->invocation,
                                                  .max_size = code->max_size};
     for (size_t i = 0; i < limit; i++)
-        self->seats[i] = (struct seat){.self = self, .conversation = conversation};
+        self->slots[i] = (struct slot){.self = self, .conversation = conversation};
     const struct br_code_work work = {.name = "worker",
                                       .settings = code,
                                       .run = run,
                                       .ends_itself = true,
                                       .conclude = conclude,
-                                      .free_extra = free_remains,
+                                      .free_extra = free_extra,
                                       .state = self};
     struct br_error *err = br__launcher_open(&self->launcher, host, code->command);
     if (!err && (!self->silence || br_promise_state(self->drained) != BR_PENDING))
