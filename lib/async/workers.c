@@ -170,10 +170,6 @@ static void *run_call(void *item, struct br_worker *worker, void *user) {
     return item;
 }
 
-const struct br_call *br__workers_call_of(const struct br_work *work) {
-    return work && work->run == run_call ? &((const struct call *)work->user)->spec : NULL;
-}
-
 static void on_call_done(const struct br_work_end *end, void *user) {
     struct call *call = user;
     const struct br_error *error = end->error ? end->error : call->error;

@@ -17,9 +17,6 @@ struct br_running_work {
 /** `work` is NULL if no thread has an item. */
 struct br_running_work br__workers_longest(struct br_workers *workers);
 
-/** The call that `work` stands for, or NULL if it is none. */
-const struct br_call *br__workers_call_of(const struct br_work *work);
-
 /** Lets the threads grow to `most` while they wait on storage. */
 void br__workers_let_grow(struct br_workers *workers, unsigned most);
 

@@ -135,7 +135,8 @@ static struct br_error *create_file(struct br_body *body) {
     return br_error_new(BR_CANCELLED, "the run has ended");
 }
 
-static void make_temporary(struct br_body *body) {
+/* Where the file system allows it, not even `kill -9` then leaves the file behind. */
+static void swap_for_unnamed_file(struct br_body *body) {
     int fd = br__temporary_file_open(body->store->folder, body->store->mode);
     if (fd < 0)
         return;
@@ -153,7 +154,7 @@ static struct br_error *create_growing_file(struct br_body *body) {
     body->part = NULL;
     struct br_error *err = create_file(body);
     if (!err)
-        make_temporary(body);
+        swap_for_unnamed_file(body);
     return err;
 }
 

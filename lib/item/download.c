@@ -28,7 +28,7 @@ bool br__download_set_label(struct br_download *download, enum br_label label, c
 }
 
 uint64_t br__download_key(const struct br_download *download) {
-    return br__index_key_of_wish(&download->owner, download->wish);
+    return br__index_key_of_wanted(&download->owner, download->wanted_hash);
 }
 
 struct br_index_entry br__download_entry(const struct br_download *download,
@@ -37,8 +37,8 @@ struct br_index_entry br__download_entry(const struct br_download *download,
                                    .size = saved->size,
                                    .modified_ns = saved->modified_ns,
                                    .name = download->name};
-    if (download->wish != br__index_key_of_name(download->name))
-        entry.wish = download->wish;
+    if (download->wanted_hash != br__index_key_of_name(download->name))
+        entry.wanted_hash = download->wanted_hash;
     for (size_t i = 0; i < BR_LABEL_COUNT; i++)
         entry.labels[i] = download->labels[i] ? download->labels[i] : "";
     return entry;

@@ -9,12 +9,12 @@
 struct br_download {
     struct br_shared shared;
     struct br_owner owner;
-    char *url;         /**< Only of a record, whose name is not its address. */
-    char *wanted;      /**< The name that it asks for, below the save folder. */
-    char *name;        /**< The name that it has got. */
-    uint64_t wish;     /**< Hashes `wanted` as it is before any reply. */
-    bool needs_suffix; /**< `wanted` stands in for a name that cannot be used. */
-    bool is_name_open; /**< The reply will tell it. Until then `name` is the last one, or "". */
+    char *url;            /**< Only of a record, whose name is not its address. */
+    char *wanted;         /**< The name that it asks for, below the save folder. */
+    char *name;           /**< The name that it has got. */
+    uint64_t wanted_hash; /**< Hashes `wanted` as it is before any reply. */
+    bool needs_suffix;    /**< `wanted` stands in for a name that cannot be used. */
+    bool is_name_open;    /**< The reply will tell it. Until then `name` is the last one, or "". */
     const struct br_packing *encoding; /**< A Content-Encoding that nobody asked for, or NULL. */
 
     struct br_stamp stored;       /**< Of the file from an earlier run; zero unless it is intact. */

@@ -172,14 +172,15 @@ static bool is_free(struct search *search, const char *name) {
     return !find_by_name(search->mirror, name, &found) || may_replace(search, &found.entry);
 }
 
-/* The name that this address got for the same wish before, whatever its credential was then. */
-static bool try_earlier_name(struct search *search, bool as_twin) {
+/* The name that this address got when it wanted the same one before, whatever its credential was
+ * then. */
+static bool try_earlier_name(struct search *search, bool credential_counts) {
     const struct br_download *download = search->download;
     struct br_owner owner = download->owner;
-    owner.is_twin = as_twin;
+    owner.credential_counts = credential_counts;
     struct br_found_entry found;
     if (!br__folder_index_find(&search->mirror->index,
-                               br__index_key_of_wish(&owner, download->wish), &found) ||
+                               br__index_key_of_wanted(&owner, download->wanted_hash), &found) ||
         !br__owner_equal(&found.entry.owner, &download->owner))
         return false;
     const char *name = found.entry.name;
@@ -212,7 +213,7 @@ static unsigned first_attempt(struct search *search) {
 
 static struct br_error *find_name(struct search *search) {
     struct br_download *download = search->download;
-    bool is_found = (download->owner.is_twin && try_earlier_name(search, true)) ||
+    bool is_found = (download->owner.credential_counts && try_earlier_name(search, true)) ||
                     try_earlier_name(search, false);
     if (!is_found && !download->is_name_open) {
         unsigned attempt = first_attempt(search);
@@ -253,7 +254,7 @@ static struct br_error *note_address(struct search *search) {
     if (!owner->has_credential && !search->naming->are_copies)
         return NULL;
     uint64_t key = br__index_key_of_address(owner);
-    owner->is_twin =
+    owner->credential_counts =
         br__folder_index_is_reserved(index, key, owner) || br__folder_index_has(index, key);
     return br__folder_index_reserve(index, key, owner) ? NULL : br_error_no_memory();
 }
@@ -272,7 +273,7 @@ static struct br_error *set_wanted(const struct br_naming_settings *naming,
     download->needs_suffix = wanted.is_altered;
     download->is_name_open = wanted.is_open;
     if (!offered)
-        download->wish = br__index_key_of_name(text);
+        download->wanted_hash = br__index_key_of_name(text);
     return NULL;
 }
 

@@ -21,8 +21,8 @@ void br__index_entry_write(struct br_buf *out, const struct br_index_entry *entr
     size_t start = out->length;
     br__buf_printf(out,
                    "%016" PRIx64 "\t%08" PRIx32 "\t%d\t%" PRIx64 "\t%" PRIu64 "\t%" PRIu64 "\t%s\t",
-                   entry->owner.address, entry->owner.exact, entry->owner.is_twin, entry->wish,
-                   entry->size, (uint64_t)entry->modified_ns, entry->name);
+                   entry->owner.address, entry->owner.exact, entry->owner.credential_counts,
+                   entry->wanted_hash, entry->size, (uint64_t)entry->modified_ns, entry->name);
     for (size_t i = 0; i < BR_LABEL_COUNT; i++) {
         br__buf_add_text(out, entry->labels[i]);
         br__buf_add_char(out, '\t');
@@ -48,8 +48,8 @@ bool br__index_entry_read(struct br_index_entry *entry, char *line, size_t lengt
     *entry = (struct br_index_entry){0};
     entry->owner.address = strtoull(next_field(&line), NULL, 16);
     entry->owner.exact = (uint32_t)strtoul(next_field(&line), NULL, 16);
-    entry->owner.is_twin = *next_field(&line) == '1';
-    entry->wish = strtoull(next_field(&line), NULL, 16);
+    entry->owner.credential_counts = *next_field(&line) == '1';
+    entry->wanted_hash = strtoull(next_field(&line), NULL, 16);
     entry->size = strtoull(next_field(&line), NULL, 10);
     entry->modified_ns = (int64_t)strtoull(next_field(&line), NULL, 10);
     entry->name = next_field(&line);

@@ -20,7 +20,7 @@ enum br_label {
 /** Its texts are borrowed, and hold no control characters. */
 struct br_index_entry {
     struct br_owner owner;
-    uint64_t wish; /**< Hashes the name that the owner asked for; 0 if that is `name`. */
+    uint64_t wanted_hash; /**< Hashes the name that the owner asked for; 0 if that is `name`. */
     uint64_t size;
     int64_t modified_ns;
     const char *name;                   /**< Below the folder. */

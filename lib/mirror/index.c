@@ -23,7 +23,10 @@
 enum { FORMAT_VERSION = 1, USUAL_ENTRY = 512, SPARE_LINES = 1000 };
 enum locked_byte { USERS_BYTE, WRITER_BYTE };
 
-/* A place holds the offset of an entry plus one, and below that the mark of who has reserved it. */
+/*
+ * Each value of `places` has two parts. The high bits are the offset of an entry plus one, and the
+ * low bits mark the owner that has reserved the key in this run. Either part is 0 for none.
+ */
 enum { MARK_BITS = 27, MARK_MASK = (1 << MARK_BITS) - 1 };
 
 static uint64_t mark_of(const struct br_owner *owner) {
@@ -39,9 +42,9 @@ uint64_t br__index_key_of_name(const char *name) {
     return XXH3_64bits(name, strlen(name));
 }
 
-uint64_t br__index_key_of_wish(const struct br_owner *owner, uint64_t wish) {
-    return br__hash_number(br__hash_number(owner->address, wish),
-                           owner->is_twin ? owner->exact : 0);
+uint64_t br__index_key_of_wanted(const struct br_owner *owner, uint64_t wanted_hash) {
+    return br__hash_number(br__hash_number(owner->address, wanted_hash),
+                           owner->credential_counts ? owner->exact : 0);
 }
 
 uint64_t br__index_key_of_address(const struct br_owner *owner) {
@@ -135,9 +138,9 @@ static struct br_error *learn_line(char *line, size_t length, uint64_t offset, v
     }
     index->lines++;
     bool fits = point_to(index, br__index_key_of_name(entry.name), offset);
-    if (fits && entry.wish)
-        fits = point_to(index, br__index_key_of_wish(&entry.owner, entry.wish), offset);
-    if (fits && entry.owner.is_twin)
+    if (fits && entry.wanted_hash)
+        fits = point_to(index, br__index_key_of_wanted(&entry.owner, entry.wanted_hash), offset);
+    if (fits && entry.owner.credential_counts)
         fits = point_to(index, br__index_key_of_address(&entry.owner), offset);
     return fits ? NULL : br_error_no_memory();
 }

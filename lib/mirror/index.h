@@ -29,7 +29,7 @@ struct br_found_entry {
 
 /** What entries are found by, and what an owner can reserve. */
 uint64_t br__index_key_of_name(const char *name);
-uint64_t br__index_key_of_wish(const struct br_owner *owner, uint64_t wish);
+uint64_t br__index_key_of_wanted(const struct br_owner *owner, uint64_t wanted_hash);
 uint64_t br__index_key_of_address(const struct br_owner *owner);
 
 /** Reads the index of `folder`, and creates one unless `is_read_only`. Close it even on error. */

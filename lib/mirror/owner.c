@@ -49,5 +49,5 @@ bool br__owner_of(const char *url, struct br_owner *owner) {
 bool br__owner_equal(const struct br_owner *a, const struct br_owner *b) {
     if (a->address != b->address)
         return false;
-    return a->exact == b->exact || (!a->is_twin && !b->is_twin);
+    return a->exact == b->exact || (!a->credential_counts && !b->credential_counts);
 }

@@ -12,7 +12,7 @@ struct br_owner {
      * One input has held two addresses that differ only in a credential. So what is named like one,
      * as in "?key=17", picks the content here, and only `exact` tells the owners apart.
      */
-    bool is_twin;
+    bool credential_counts;
 };
 
 /** False when out of memory. */

@@ -18,7 +18,7 @@
 
 enum { KEPT_SECONDS = 7 * 24 * 60 * 60 };
 
-/* A part is given this time once it is on the disk. The next write takes it away again. */
+/* This modification time marks a part that has been synced. The next write clears the mark. */
 enum { DURABLE_TIME = 1000000000 };
 
 char *br__parts_path(const struct br_parts *parts, const struct br_part_file *part) {

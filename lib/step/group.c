@@ -33,14 +33,6 @@ void br__group_free(struct br_group *group) {
     free(group);
 }
 
-struct br_group *br__group_halve(struct br_group *group) {
-    size_t kept = (group->count + 1) / 2;
-    struct br_group *later = br__group_new(group->items + kept, group->count - kept);
-    if (later)
-        group->count = kept;
-    return later;
-}
-
 bool br__item_queue_add(struct br_item_queue *queue, struct br_item *const *items, size_t count) {
     queue->items.failed = false;
     br__buf_add(&queue->items, items, count * ITEM_SIZE);

@@ -18,12 +18,6 @@ void br__group_pass(struct br_group *group, struct br_step_host *host);
 void br__group_drop(struct br_group *group, struct br_step_host *host);
 void br__group_free(struct br_group *group);
 
-/**
- * Moves the later half of a group of two or more into a new one. Out of memory, it moves nothing
- * and gives NULL.
- */
-struct br_group *br__group_halve(struct br_group *group);
-
 /** Items that wait to become a group. Zero it to start. */
 struct br_item_queue {
     struct br_buf items;

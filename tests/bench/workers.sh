@@ -32,14 +32,9 @@ unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
 port=${BENCH_PORT:-18480}
 mkdir -p nginx/www
 input nginx/www/small sh -c 'head -c 2048 /dev/urandom >nginx/www/small'
-rm -f nginx/nginx.pid
-"$BENCH_SOURCES/../support/nginx.sh" nginx "$port" $((port + 1)) &
-server=$!
-trap 'kill "$server"' EXIT
-until [[ -e nginx/nginx.pid ]]; do
-    kill -0 "$server"
-    sleep 0.05
-done
+servers=()
+trap 'kill "${servers[@]}"' EXIT
+serve nginx/nginx.pid "$BENCH_SOURCES/../support/nginx.sh" nginx "$port" $((port + 1))
 url=http://127.0.0.1:$port/small
 seq -f "$url?%.0f" 50000 >fetches.txt
 compare "50,000 calls of br_fetch()" 0.77 "own_code fetch $url" \

@@ -213,10 +213,10 @@ static void take_rest(struct br_child *child) {
 }
 
 void br__child_end_group(struct br_child *child) {
-    br__group_ask_to_end(child->pid);
+    br__process_group_ask_to_end(child->pid);
     child->watched[BR_STOP].fd = child->spawner->hurry_fd;
     uint64_t until = br__process_clock_ms() + TERM_GRACE_MS;
-    for (bool killed = false; !child->exited || !br__group_is_gone(child->pid);) {
+    for (bool killed = false; !child->exited || !br__process_group_is_gone(child->pid);) {
         if (!br__child_watch(child, BR_MIN(until, br__process_clock_ms() + TICK_MS)) &&
             br__process_clock_ms() < until)
             continue;
@@ -300,12 +300,12 @@ void br__spawner_end_leftovers(struct br_spawner *spawner) {
     pid_t *groups = (void *)spawner->leftovers.data;
     size_t count = spawner->leftovers.length / sizeof *groups;
     for (size_t i = 0; i < count; i++)
-        br__group_ask_to_end(groups[i]);
+        br__process_group_ask_to_end(groups[i]);
     struct pollfd hurry = {.fd = spawner->hurry_fd, .events = POLLIN};
     for (uint64_t until = br__process_clock_ms() + TERM_GRACE_MS;
          count && br__process_clock_ms() < until && !poll(&hurry, 1, TICK_MS);)
         for (size_t i = count; i--;)
-            if (br__group_is_gone(groups[i]))
+            if (br__process_group_is_gone(groups[i]))
                 groups[i] = groups[--count];
     for (size_t i = 0; i < count; i++)
         kill(-groups[i], SIGKILL);

@@ -35,7 +35,7 @@ static bool has_live_member(pid_t group) {
     return found;
 }
 
-bool br__group_is_gone(pid_t group) {
+bool br__process_group_is_gone(pid_t group) {
     while (waitpid(-group, NULL, WNOHANG) > 0)
         continue;
     if (kill(-group, 0) < 0)
@@ -46,7 +46,7 @@ bool br__group_is_gone(pid_t group) {
     return true;
 }
 
-void br__group_ask_to_end(pid_t group) {
+void br__process_group_ask_to_end(pid_t group) {
     kill(-group, SIGTERM);
     kill(-group, SIGCONT);
 }

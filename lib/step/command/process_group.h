@@ -6,9 +6,9 @@
 #include <sys/types.h>
 
 /** SIGTERM, which also reaches members that are stopped. */
-void br__group_ask_to_end(pid_t group);
+void br__process_group_ask_to_end(pid_t group);
 
 /** Also reaps the group's orphans, which become ours when this is process 1. */
-bool br__group_is_gone(pid_t group);
+bool br__process_group_is_gone(pid_t group);
 
 #endif

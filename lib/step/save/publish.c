@@ -17,7 +17,7 @@
 #include "base/error.h"
 #include "base/path.h"
 
-/* Syncing a file system also waits for what others have written, so it must save enough calls. */
+/* syncfs() also waits for what other programs have written, so it pays only for several files. */
 enum { FEWEST_SYNCED_TOGETHER = 8 };
 
 struct group {
@@ -27,7 +27,7 @@ struct group {
     bool syncs_together;
 };
 
-/* Elsewhere, as with FUSE, syncfs() may return before the files are safe. */
+/* On other file systems, such as FUSE, syncfs() may return before the files are safe. */
 int br__publisher_open_file_system(const char *folder) {
     static const unsigned long kinds[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
                                           F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC};

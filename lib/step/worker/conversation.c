@@ -30,8 +30,9 @@ struct question {
     uint64_t id;
     size_t sent;             /* of the request */
     uint64_t near_miss_ms;   /* when the first one came */
-    uint64_t pipe_closed_ms; /* when it lost the means to answer */
-    bool is_answered, is_unread;
+    uint64_t pipe_closed_ms; /* when it closed its input or output */
+    bool is_answered;
+    bool is_unread; /* the worker ended with the whole request still in the pipe */
 };
 
 static void close_input(struct br_conversation *self) {
@@ -263,7 +264,7 @@ struct br_error *br__conversation_ask(struct br_conversation *conversation, uint
     return ask_once(conversation, &question, has_status);
 }
 
-/* Also when the run is stopped, it gets a moment to put its work away. True if the run was. */
+/* Returns whether the run was stopped, in which case the worker gets only a moment. */
 static bool wait_for_exit(struct br_conversation *self, uint64_t grace_ms) {
     struct br_child *child = &self->child;
     uint64_t until = br__process_clock_ms() + grace_ms;

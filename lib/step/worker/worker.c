@@ -13,7 +13,8 @@ enum {
     MOST_LOSSES_IN_A_ROW = 20,
     SILENCE_MS = 5000, /* before the notice about flushing */
     PRINTER_LOOK_MS = 5,
-    /* Ids are large and start at random, so that a record which is printed cannot have one. */
+    /* Ids are large and start at random, so a record that is printed does not pass for an answer.
+     */
     LEAST_ID = 1000000000,
     ID_SPREAD = 500000000,
 };
