@@ -132,6 +132,7 @@ static void expect_true_report(const struct br_value *root, int status) {
 
 static bool looks_undisturbed(const struct br_value *root, int status) {
     return status == truth.status && has(root, "failed.*.error.code", truth.codes) &&
+           !strstr(field(root, "failed"), "out of memory") &&
            !strstr(field(root, "failed.*.error.retryable"), "true");
 }
 
@@ -159,13 +160,16 @@ static void expect_rerun_to_finish(void) {
     expect(run.status <= 1, "the next run gave exit %d: %s", run.status, run.err);
     if (run.status > 1)
         return;
-    const struct br_value *failed = br__value_member(report(), "failed");
+    const struct br_value *root = report(), *failed = br__value_member(root, "failed");
     unsigned doubts = 0; /* a bit for each index */
     BR_EACH_ELEMENT (entry, failed)
         doubts |= is_in_doubt(entry) << strtoul(field(entry, "index"), NULL, 10);
     expect_stored_once(doubts);
-    if (!doubts)
-        expect_true_state("the next run");
+    if (doubts)
+        return;
+    BR_EACH_ELEMENT (entry, failed)
+        expect(!is_truly_good(entry), "the next run failed %s", field(entry, ""));
+    expect_true_state("the next run");
 }
 
 static void try_fault(const struct kind *kind, unsigned number) {

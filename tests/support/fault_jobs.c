@@ -12,7 +12,7 @@
     "\"required\": [\"id\"], "                                                                     \
     "\"$defs\": {\"id\": {\"type\": \"string\", \"pattern\": \"^(a|c|d|id.)$\"}}}' >schema.json; "
 #define RECORDS "printf 'id,n\\nid0,1\\nid1,2\\n' >a.csv; "
-#define ONE_BAD_RECORD "printf 'id,n\\nid0,1\\nid1,bad\\nid2,3\\n' >a.csv; "
+#define ONE_WRONG_RECORD "printf 'id,n\\nid0,1\\nid1,wrong\\nid2,3\\n' >a.csv; "
 #define URLS "printf '%s\\n' $URL/file/a.json $URL/file/sub/b.json >list; "
 
 #define MOVE "--move-good done --move-failed rejected "
@@ -61,9 +61,10 @@ const struct fault_job fault_jobs[] = {
      "batchrun in --output 'out/{/}.txt' --depends rules --results-to results.jsonl --pick n=/n "
      "--shell 'cp {} {out}; echo \"{\\\"n\\\": 1}\"'",
      "--resume", "grep -r . out results.jsonl | sort"},
-    {"worker", ONE_BAD_RECORD "echo '/bad/s/,.*/, \"error\": \"no\"}/; s/\"n\"/\"m\"/' >worker.sed",
+    {"worker",
+     ONE_WRONG_RECORD "echo '/wrong/s/,.*/, \"error\": \"no\"}/; s/\"n\"/\"m\"/' >worker.sed",
      POST "--worker --failed-to failed.csv -- sed -u -f worker.sed", "", "cat failed.csv"},
-    {"own-step", ONE_BAD_RECORD, "$TEST_PROGRAM own-step", "", "grep ,true, results.csv"},
+    {"own-step", ONE_WRONG_RECORD, "$TEST_PROGRAM own-step", "", "grep ,true, results.csv"},
 
     {"post", RECORDS, "batchrun --records a.csv --post $URL/api/{id} --failed-to failed.csv",
      "--resume", "cat failed.csv"},
@@ -73,18 +74,18 @@ const struct fault_job fault_jobs[] = {
      "", "cat a.csv"},
     {"form", "mkdir in; echo id0 >in/a; echo id1 >in/b",
      "batchrun in --post $URL/api --form file=@{} --form 'name={/}'", "", "grep -r . in | sort"},
-    {"each", ONE_BAD_RECORD,
+    {"each", ONE_WRONG_RECORD,
      "batchrun --records a.csv --post $URL/bulk --batch 3 --batch-as '{\"all\": \"{records}\"}' "
      "--each /results --expect '!/error' --pick n=/n --results-to results.csv",
      "", "grep ,true, results.csv"},
-    {"bisect", ONE_BAD_RECORD, POST "--batch 3 --bisect --failed-to failed.csv", "",
+    {"bisect", ONE_WRONG_RECORD, POST "--batch 3 --bisect --failed-to failed.csv", "",
      "cat failed.csv"},
     {"second-night", "printf 'id,n\\nid0,1\\n' >a.csv; " POST "; printf 'id1,2\\n' >>a.csv", POST,
      "", "cat a.csv"},
     {"key", RECORDS POST "--key id -X PUT; sed -i s/,2/,3/ a.csv; echo id2,4 >>a.csv",
      POST "--key id -X PUT", "", "cat a.csv"},
     {"job-file",
-     RECORDS "mkdir in; mv a.csv in; printf 'id,n\\nid2,bad\\n' >in/b.csv; printf '%s\\n' "
+     RECORDS "mkdir in; mv a.csv in; printf 'id,n\\nid2,wrong\\n' >in/b.csv; printf '%s\\n' "
              "'sources = [\"in\"]' 'records = true' 'post = \"${URL}/api\"' 'allow-empty = true' "
              "'move-good = \"done\"' 'move-failed = \"rejected\"' >job.toml",
      "batchrun --job-file job.toml", "", SORTED},
@@ -109,8 +110,8 @@ const struct fault_job *const sorting_job = &fault_jobs[0];
 
 static struct br_error *wrap_record(struct br_input *input, void *user) {
     (void)user;
-    if (strstr(input->bytes, "bad"))
-        return br_error_new(BR_REJECTED_ITEM, "it is bad");
+    if (strstr(input->bytes, "wrong"))
+        return br_error_new(BR_REJECTED_ITEM, "it is wrong");
     char json[64];
     snprintf(json, sizeof json, "{\"record\": %s}", input->bytes);
     struct br_error *err = br_input_replace_record(input, json);
@@ -177,14 +178,14 @@ static char *record_at(const char *id) {
 static int status_of_write(const struct request *request) {
     if (strstr(request->head, "Token: 1\r"))
         return 401;
-    return strstr(request->body, "bad") && !strstr(request->target, "bulk") ? 422 : 200;
+    return strstr(request->body, "wrong") && !strstr(request->target, "bulk") ? 422 : 200;
 }
 
 static struct reply answer_write(const struct request *request) {
     const char *results = "";
     for (const char *id = request->body; (id = find_id(id)); id++)
         results = text_of("%s%s{\"%s\": %c}", results, *results ? "," : "",
-                          strstr(record_at(id), "bad") ? "error" : "n", id[2]);
+                          strstr(record_at(id), "wrong") ? "error" : "n", id[2]);
     bool is_bulk = strstr(request->target, "bulk");
     return (struct reply){.status = status_of_write(request),
                           .body = is_bulk ? text_of("{\"results\": [%s]}", results) : "{}"};
@@ -240,7 +241,7 @@ struct stored fault_api_stored(struct server *server, size_t first_request) {
         if (!is_write(&request) || status_of_write(&request) != 200)
             continue;
         for (const char *id = request.body; (id = find_id(id)); id++) {
-            if (strstr(record_at(id), "bad"))
+            if (strstr(record_at(id), "wrong"))
                 continue;
             stored.times[id[2] - '0']++;
             stored.text[id[2] - '0'] = text_of("%s %s", request.target, record_at(id));
