@@ -97,9 +97,10 @@ const struct fault_job fault_jobs[] = {
      "--good-to good.jsonl",
      "", "cat good.jsonl"},
 
+    /* Which of two namesakes gets the suffix depends on which one failed first. */
     {"save", "printf '%s\\n' $URL/file/a.json $URL/file/sub/a.json $URL/b.json >list",
      "batchrun --from list --check --save out -H 'X-Item: {#}' --trace trace.json", "--resume",
-     SAVED},
+     "grep -rh --exclude=.batchrun-index . out"},
     {"mirror", URLS, MIRROR, "", SAVED},
     {"mirror-unchanged", URLS MIRROR, MIRROR "--check", "", SAVED},
     {"mirror-part", URLS MIRROR "-H 'X-Break: 1' --retries 0", MIRROR, "", SAVED},
