@@ -180,7 +180,7 @@ size_t br_limiter_peak(const struct br_limiter *limiter) {
     return limiter->peak;
 }
 
-struct turn {
+struct limited_call {
     struct br_waiter waiter;
     struct br_limiter *limiter;
     struct br_promise *promise;
@@ -189,28 +189,28 @@ struct turn {
     bool holds_slot;
 };
 
-static void on_turn(struct br_promise *settled, void *user) {
-    struct turn *turn = user;
-    if (!turn->holds_slot && !settled->error) {
-        turn->holds_slot = true;
-        br_promise_await(turn->start(turn->user), &turn->waiter, on_turn, turn);
+static void advance_call(struct br_promise *settled, void *user) {
+    struct limited_call *call = user;
+    if (!call->holds_slot && !settled->error) {
+        call->holds_slot = true;
+        br_promise_await(call->start(call->user), &call->waiter, advance_call, call);
         return;
     }
-    if (turn->holds_slot)
-        br_limiter_release(turn->limiter);
-    br__promise_settle_like(turn->promise, settled);
-    br_promise_release(turn->promise);
-    free(turn);
+    if (call->holds_slot)
+        br_limiter_release(call->limiter);
+    br__promise_settle_like(call->promise, settled);
+    br_promise_release(call->promise);
+    free(call);
 }
 
 struct br_promise *br_limiter_run(struct br_limiter *limiter, struct br_signal *signal,
                                   struct br_promise *(*start)(void *user), void *user) {
     struct br_promise *promise = br_promise_new(limiter->runtime);
-    struct turn *turn = br__promise_alloc_for(promise, sizeof *turn);
-    if (turn) {
-        *turn = (struct turn){
+    struct limited_call *call = br__promise_alloc_for(promise, sizeof *call);
+    if (call) {
+        *call = (struct limited_call){
             .limiter = limiter, .promise = br_promise_ref(promise), .start = start, .user = user};
-        br_promise_await(br_limiter_acquire(limiter, signal), &turn->waiter, on_turn, turn);
+        br_promise_await(br_limiter_acquire(limiter, signal), &call->waiter, advance_call, call);
     }
     return promise;
 }

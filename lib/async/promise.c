@@ -46,7 +46,7 @@ static void wake(struct br_waiter *waiter) {
 }
 
 static void settle(struct br_promise *promise, struct br_error *error) {
-    if (promise->spoiled && !error)
+    if (promise->will_fail && !error)
         error = br_error_no_memory();
     promise->state = error ? BR_REJECTED : BR_FULFILLED;
     promise->error = error;
@@ -214,12 +214,13 @@ void br_promise_adopt(struct br_promise *promise, struct br_promise *other) {
  * Out of memory, makes a pending `promise` reject once it settles. Rejecting at once would let the
  * caller free what the running work still uses.
  */
-static struct br_promise *spoil(struct br_promise *promise, struct br_promise *rejected) {
+static struct br_promise *fail_when_settled(struct br_promise *promise,
+                                            struct br_promise *rejected) {
     if (promise->state != BR_PENDING) {
         br_promise_ignore(promise);
         return rejected;
     }
-    promise->spoiled = true;
+    promise->will_fail = true;
     br_promise_ignore(rejected);
     return promise;
 }
@@ -230,7 +231,7 @@ static struct br_promise *chain(struct br_promise *promise, struct reaction hand
     struct reaction *reaction = is_open(next) ? malloc(sizeof *reaction) : NULL;
     if (!reaction) {
         br_promise_reject(next, br_error_no_memory());
-        return spoil(promise, next);
+        return fail_when_settled(promise, next);
     }
     *reaction = handlers;
     next->adopting = true;

@@ -37,7 +37,7 @@ struct br_error *br_runtime_new(uv_loop_t *loop, struct br_runtime **out) {
         return br_error_wrap(br__error_system(BR_UNSUPPORTED, status), "cannot start a loop");
     }
     runtime->loop = loop ? loop : &runtime->own_loop;
-    uv_idle_init(runtime->loop, &runtime->kick);
+    uv_idle_init(runtime->loop, &runtime->drainer);
     br__list_init(&runtime->microtasks);
     br__list_init(&runtime->rejected);
     runtime->no_memory = (struct br_promise){
@@ -124,7 +124,7 @@ void br__runtime_drain(struct br_runtime *runtime) {
         }
     }
     runtime->depth--;
-    uv_idle_stop(&runtime->kick);
+    uv_idle_stop(&runtime->drainer);
 }
 
 void br_scope_call(const struct br_scope *scope, br_callback_fn *callback, void *user) {
@@ -133,13 +133,13 @@ void br_scope_call(const struct br_scope *scope, br_callback_fn *callback, void 
     br__runtime_drain(runtime);
 }
 
-static void on_kick(uv_idle_t *kick) {
-    br__runtime_drain(BR_CONTAINER(kick, struct br_runtime, kick));
+static void on_drainer(uv_idle_t *drainer) {
+    br__runtime_drain(BR_CONTAINER(drainer, struct br_runtime, drainer));
 }
 
 static void ensure_drain(struct br_runtime *runtime) {
     if (!runtime->depth)
-        uv_idle_start(&runtime->kick, on_kick);
+        uv_idle_start(&runtime->drainer, on_drainer);
 }
 
 void br__scope_call_nested(const struct br_scope *scope, br_callback_fn *callback, void *user) {
@@ -195,8 +195,8 @@ struct br_error *br_runtime_run(struct br_runtime *runtime) {
     return br__runtime_run_until(runtime, NULL);
 }
 
-static void free_after_close(uv_handle_t *kick) {
-    free(BR_CONTAINER(kick, struct br_runtime, kick));
+static void free_after_close(uv_handle_t *drainer) {
+    free(BR_CONTAINER(drainer, struct br_runtime, drainer));
 }
 
 bool br_runtime_free(struct br_runtime *runtime) {
@@ -209,10 +209,10 @@ bool br_runtime_free(struct br_runtime *runtime) {
             runtime->services[i].destroy(runtime->services[i].state);
     br_error_free(runtime->unhandled);
     if (runtime->loop != &runtime->own_loop) {
-        uv_close((uv_handle_t *)&runtime->kick, free_after_close);
+        uv_close((uv_handle_t *)&runtime->drainer, free_after_close);
         return true;
     }
-    uv_close((uv_handle_t *)&runtime->kick, NULL);
+    uv_close((uv_handle_t *)&runtime->drainer, NULL);
     /* Twice, because a uv_stop() that is still pending swallows the first turn. */
     uv_run(runtime->loop, UV_RUN_NOWAIT);
     uv_run(runtime->loop, UV_RUN_NOWAIT);

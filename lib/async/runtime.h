@@ -11,7 +11,7 @@ struct br_promise {
     size_t refs;
     enum br_promise_state state;
     bool adopting, handled;
-    bool spoiled; /* it will be rejected as out of memory, in place of being fulfilled */
+    bool will_fail; /* it will be rejected as out of memory, in place of being fulfilled */
     void *value;
     br_destroy_fn *destroy;
     struct br_promise *owner; /* destroys `value`, if that was passed on from another promise */
@@ -32,7 +32,7 @@ enum { BR_SERVICE_FILES, BR_SERVICE_HTTP, BR_SERVICE_COUNT };
 
 struct br_runtime {
     uv_loop_t *loop, own_loop;
-    uv_idle_t kick; /* drains microtasks that were queued from outside any scope */
+    uv_idle_t drainer; /* drains microtasks that were queued from outside any scope */
     struct br_link microtasks;
     struct br_link rejected; /* promises that may turn out to be unhandled */
     unsigned depth;          /* of scope calls and drains */

@@ -46,7 +46,7 @@ struct br_thread_pool *br__thread_pool_new(const struct br_workers_options *opti
         pool->options.queue_limit = DEFAULT_QUEUE_LIMIT;
     br__list_init(&pool->queue);
     br__list_init(&pool->shares);
-    br__list_init(&pool->members);
+    br__list_init(&pool->threads);
     return pool;
 }
 
@@ -212,16 +212,16 @@ static bool start_thread(struct br_thread_pool *pool) {
         free(worker);
         return false;
     }
-    br__list_append(&pool->members, &worker->link);
-    pool->member_count++;
+    br__list_append(&pool->threads, &worker->link);
+    pool->thread_count++;
     pool->refs++;
     return true;
 }
 
 /* Starts enough threads for `waiting` more pieces of work, as far as the limits allow. */
-static void call_threads(struct br_thread_pool *pool, size_t waiting) {
+static void start_threads(struct br_thread_pool *pool, size_t waiting) {
     size_t wanted = BR_MIN(pool->running + waiting, pool->allowed);
-    while (pool->member_count < wanted && pool->stuck < MOST_STUCK_THREADS && start_thread(pool))
+    while (pool->thread_count < wanted && pool->stuck < MOST_STUCK_THREADS && start_thread(pool))
         continue;
     wake_another(pool);
 }
@@ -232,8 +232,8 @@ bool br__thread_pool_add(struct br_thread_pool *pool, struct br_work_batch *batc
     if (fits) {
         br__list_append(&pool->queue, &batch->link);
         pool->queued += batch->work.count;
-        call_threads(pool, pool->queued);
-        if (!pool->member_count || is_stopped(batch)) {
+        start_threads(pool, pool->queued);
+        if (!pool->thread_count || is_stopped(batch)) {
             pool->must_sweep = true;
             uv_async_send(pool->wake);
         }
@@ -245,7 +245,7 @@ bool br__thread_pool_add(struct br_thread_pool *pool, struct br_work_batch *batc
 void br__thread_pool_allow(struct br_thread_pool *pool, unsigned threads) {
     pthread_mutex_lock(&pool->mutex);
     pool->allowed = threads;
-    call_threads(pool, pool->queued);
+    start_threads(pool, pool->queued);
     pthread_mutex_unlock(&pool->mutex);
 }
 
@@ -253,7 +253,7 @@ size_t br__thread_pool_list_running(struct br_thread_pool *pool, struct br_runni
                                     size_t most) {
     size_t count = 0;
     pthread_mutex_lock(&pool->mutex);
-    BR_LIST_EACH (link, &pool->members) {
+    BR_LIST_EACH (link, &pool->threads) {
         const struct br_worker *worker = BR_CONTAINER(link, struct br_worker, link);
         const struct br_slot *slot = worker->slot;
         if (!slot || slot->abandoned || !slot->span.started_ns)
@@ -327,7 +327,7 @@ void br__thread_pool_watch(struct br_thread_pool *pool) {
     pthread_mutex_lock(&pool->mutex);
     uint64_t now = uv_hrtime();
     pool->must_sweep = true;
-    BR_LIST_EACH (link, &pool->members) {
+    BR_LIST_EACH (link, &pool->threads) {
         struct br_worker *worker = BR_CONTAINER(link, struct br_worker, link);
         if (worker->slot && !worker->slot->abandoned)
             give_up_if_overdue(pool, worker->slot, now);
@@ -336,14 +336,14 @@ void br__thread_pool_watch(struct br_thread_pool *pool) {
         worker->abandoned = true;
         pthread_detach(worker->thread);
         br__list_remove(link);
-        pool->member_count--;
+        pool->thread_count--;
         pool->stuck++;
     }
     BR_LIST_EACH (link, &pool->shares)
         if (BR_CONTAINER(link, struct br_share, link)->slot->abandoned)
             br__list_remove(link);
     if (pool->queued)
-        call_threads(pool, pool->queued);
+        start_threads(pool, pool->queued);
     pthread_mutex_unlock(&pool->mutex);
 }
 
@@ -353,14 +353,11 @@ static struct br_error *reason_not_to_start(const struct br_thread_pool *pool,
         return br_error_ref(batch->abort_reason);
     if (is_stopped(batch))
         return br_error_new(BR_CANCELLED, "the outcome was decided already");
-    return br_error_retryable(
-        pool->stuck >= MOST_STUCK_THREADS
-            ? br_error_new(BR_TIMEOUT,
-                           "not started, because %u earlier "
-                           "items are stuck",
-                           pool->stuck)
-            : br_error_new(BR_TOO_LARGE,
-                           "cannot start a thread: out of memory, or too many are running"));
+    if (pool->stuck >= MOST_STUCK_THREADS)
+        return br_error_retryable(br_error_new(
+            BR_TIMEOUT, "not started, because %u earlier items are stuck", pool->stuck));
+    return br_error_retryable(br_error_new(
+        BR_TOO_LARGE, "cannot start a thread: out of memory, or too many are running"));
 }
 
 struct br_slot *br__thread_pool_collect(struct br_thread_pool *pool) {
@@ -368,9 +365,9 @@ struct br_slot *br__thread_pool_collect(struct br_thread_pool *pool) {
     BR_LIST_EACH (link, &pool->queue) {
         struct br_work_batch *batch = BR_CONTAINER(link, struct br_work_batch, link);
         bool stopped = is_stopped(batch);
-        if (!stopped && pool->member_count && pool->must_sweep)
+        if (!stopped && pool->thread_count && pool->must_sweep)
             continue;
-        if (!stopped && pool->member_count)
+        if (!stopped && pool->thread_count)
             break;
         struct br_error *reason = reason_not_to_start(pool, batch);
         while (batch->claimed < batch->work.count) {
@@ -393,7 +390,7 @@ void br__thread_pool_close(struct br_thread_pool *pool) {
     pthread_mutex_lock(&pool->mutex);
     pool->closing = true;
     pthread_cond_broadcast(&pool->work_added);
-    for (struct br_link *link; (link = br__list_shift(&pool->members));) {
+    for (struct br_link *link; (link = br__list_shift(&pool->threads));) {
         struct br_worker *worker = BR_CONTAINER(link, struct br_worker, link);
         pthread_mutex_unlock(&pool->mutex);
         pthread_join(worker->thread, NULL);
@@ -426,7 +423,7 @@ static void offer(struct br_share *share, struct br_worker *worker) {
     share->slot = worker->slot;
     if (share->count && !worker->abandoned) {
         br__list_append(&pool->shares, &share->link);
-        call_threads(pool, pool->queued + share->count - 1);
+        start_threads(pool, pool->queued + share->count - 1);
     }
 }
 

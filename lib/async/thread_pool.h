@@ -55,11 +55,11 @@ struct br_thread_pool {
     unsigned refs;
     struct br_link queue;   /* batches with unclaimed items */
     struct br_link shares;  /* with unclaimed parts */
-    struct br_link members; /* threads, apart from abandoned ones */
+    struct br_link threads; /* apart from abandoned ones */
     struct br_slot *finished, **finished_end;
     size_t queued;
     unsigned allowed; /* threads at most; only the loop changes it */
-    unsigned member_count, started_count, idle, stuck, running, peak;
+    unsigned thread_count, started_count, idle, stuck, running, peak;
     bool closing, is_waking;
     bool must_sweep; /* a stopped batch may lie behind one that can run */
 };
@@ -68,7 +68,7 @@ struct br_thread_pool {
 struct br_thread_pool *br__thread_pool_new(const struct br_workers_options *options,
                                            uv_async_t *wake);
 
-/** Joins the members and drops the loop's reference. */
+/** Joins the threads and drops the loop's reference. */
 void br__thread_pool_close(struct br_thread_pool *pool);
 
 /** False if the queue is full. */

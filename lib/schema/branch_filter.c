@@ -128,10 +128,11 @@ static bool fill(struct br_branch_filter *filter, struct br_arena *arena,
             pin = pin->next;
         }
         with_keys += model.key_bits != 0;
-        bool filed = model.tag_values
-                         ? add_tagged(filter, arena, model)
-                         : !!(filter->untagged = prepend(arena, model, filter->untagged));
-        if (!filed || !(filter->all = prepend(arena, model, filter->all)))
+        if (model.tag_values && !add_tagged(filter, arena, model))
+            return false;
+        if (!model.tag_values && !(filter->untagged = prepend(arena, model, filter->untagged)))
+            return false;
+        if (!(filter->all = prepend(arena, model, filter->all)))
             return false;
     }
     filter->tests_keys = with_keys >= FEWEST_TO_TEST_KEYS;

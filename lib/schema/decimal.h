@@ -2,8 +2,8 @@
 #ifndef BR_SCHEMA_DECIMAL_H
 #define BR_SCHEMA_DECIMAL_H
 
+#include "base/ascii.h"
 #include "format/value.h"
-#include "schema/strings/ascii.h"
 
 enum { BR_DIVISOR_DIGITS = 200 };
 

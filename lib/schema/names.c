@@ -48,7 +48,10 @@ struct br_name *br__names_add(struct br_names *names, struct br_arena *arena, co
                              .length = (uint32_t)length,
                              .index = names->count++,
                              .text = text};
-    *(names->last ? &names->last->next : &names->first) = name;
+    if (names->last)
+        names->last->next = name;
+    else
+        names->first = name;
     return *slot = names->last = name;
 }
 

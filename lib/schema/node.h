@@ -105,8 +105,8 @@ struct br_node {
     /* For loading only. */
     const struct br_value *source;
     struct br_node *next;
-    const struct br_choices
-        *pinned;       /**< Its `enum` or `const`, or that of a subschema that always applies. */
+    /** Its `enum` or `const`, or that of a subschema that always applies. */
+    const struct br_choices *pinned;
     uint64_t key_bits; /**< Of the keys that it or such a subschema requires. */
     bool holds_reference, is_referred_to;
     bool is_lone_if; /**< It has `if` and `then`, and nothing else. */

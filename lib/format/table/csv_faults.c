@@ -116,8 +116,7 @@ static uint32_t count_cells(const char *line, const char *end) {
     return count;
 }
 
-/* Two quotes that are text look just like a cell of several lines, if those lines are whole rows.
- */
+/* Two quotes that are text look like a cell of several lines, if those lines are whole rows. */
 bool br__csv_check_joined_lines(const struct br_csv_row *row, struct br_reading *reading) {
     const char *end = row->text + row->length, *last_line = end;
     while (last_line[-1] != '\n' && last_line[-1] != '\r')

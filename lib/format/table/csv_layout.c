@@ -51,7 +51,7 @@ static void take_shapes(struct survey *survey, struct trial *trial) {
     struct br_csv_rows rows = survey->rows;
     struct br_csv_row row;
     bool has_room = true, follows_blank = false;
-    survey->shapes.count = 0;
+    br__survey_start(&survey->shapes, survey->reading);
     for (uint64_t line = survey->line; has_room && br__csv_rows_next(&rows, dialect, &row);
          line += row.lines) {
         bool is_blank = br__csv_row_is_blank(&row, dialect);
@@ -184,23 +184,23 @@ static bool is_text_with_commas(const struct trial *trial, char usual) {
 struct choice {
     struct trial best;
     char rival;      /* a delimiter that fits as well, or 0 */
-    bool is_starved; /* a trial had too little text to show a header and a row */
+    bool needs_text; /* a trial had too little text to show a header and a row */
 };
 
 static struct choice choose(struct survey *survey, char given) {
     struct choice choice = {.best = try_delimiter(survey, (char)(given ? given : survey->usual))};
-    choice.is_starved = !choice.best.outline.rows;
+    choice.needs_text = !choice.best.outline.rows;
     for (const char *other = given ? "" : ",;\t|"; *other; other++) {
         if (*other == survey->usual || !sample_has(survey, other, 1))
             continue;
         struct trial trial = try_delimiter(survey, *other);
-        choice.is_starved |= !trial.outline.rows;
+        choice.needs_text |= !trial.outline.rows;
         if (is_text_with_commas(&trial, survey->usual))
             continue;
         int order = compare_trials(&trial, &choice.best, survey->usual);
         /* Nothing but bare separators is an empty table, not one column of them. */
         if (order > 0 || (!survey->shapes.count && survey->rows.last))
-            choice = (struct choice){.best = trial, .is_starved = choice.is_starved};
+            choice = (struct choice){.best = trial, .needs_text = choice.needs_text};
         else if (!order && trial.outline.header.width > 1)
             choice.rival = *other;
     }
@@ -287,13 +287,9 @@ static enum br_quote notable_quote(const struct survey *survey,
 
 struct br_error *br__csv_layout_find(struct br_csv_layout *layout, struct br_reading *reading,
                                      char usual) {
-    const struct br_visitor *visitor = reading->visitor;
-    bool has_names = visitor && visitor->column_count && !reading->options->no_header;
-    struct survey survey; /* too large to be cleared for each small file */
+    struct survey survey;
     survey.reading = reading;
     survey.usual = usual;
-    survey.shapes.options = reading->options;
-    survey.shapes.schema = has_names ? visitor : NULL;
     for (size_t size = FIRST_SAMPLE;; size *= 2) {
         struct br_error *err = br__csv_load_front(reading, size, &survey.rows);
         if (err)
@@ -301,7 +297,7 @@ struct br_error *br__csv_layout_find(struct br_csv_layout *layout, struct br_rea
         bool saw_all = survey.rows.last;
         survey.rows.last |= size > br__reading_record_limit(reading);
         struct choice choice = survey_sample(&survey);
-        if (choice.is_starved && !survey.rows.last)
+        if (choice.needs_text && !survey.rows.last)
             continue;
         if ((err = judge(&choice, reading, saw_all)))
             return err;

@@ -222,7 +222,7 @@ const char *br__csv_rows_resync(struct br_csv_rows rows, const struct br_csv_dia
 static size_t unescape(const char *at, char *byte) {
     static const char letters[] = "nrt", controls[] = "\n\r\t";
     const char *letter = at[1] ? strchr(letters, at[1]) : NULL;
-    bool is_word = br__is_digit(at[1]) || (unsigned)((at[1] | 0x20) - 'a') < 26 || at[1] & 0x80;
+    bool is_word = br__ascii_is_alnum(at[1]) || at[1] & 0x80;
     if (is_word && !letter)
         return 1;
     *byte = (char)(letter ? controls[letter - letters] : at[1]);

@@ -153,7 +153,7 @@ static enum verdict find_footer(const struct scan *scan, struct br_csv_rows rows
  * A broken cell may span lines that look like rows, and those must not become records. So the row
  * goes on to the line where its quotes pair up, if one is near.
  */
-static enum verdict take_in_lines(struct br_csv_row *row, struct br_csv_rows *rows) {
+static enum verdict extend_broken_row(struct br_csv_row *row, struct br_csv_rows *rows) {
     const size_t near = BR_MIB;
     size_t length = (size_t)(rows->end - row->text), at = 0, quotes = 0;
     bool has_backslashes = row->quote == BR_QUOTE_BACKSLASH;
@@ -177,8 +177,8 @@ static enum verdict prepare_record(const struct scan *scan, struct br_csv_rows *
                                    struct br_csv_row *row, const struct br_read_options *options) {
     enum verdict verdict = GO_ON;
     if (row->fault)
-        verdict = take_in_lines(row, rows);
-    else if (!options->has_footer && !options->footer)
+        verdict = extend_broken_row(row, rows);
+    else if (br__ending_seeks_footer(options))
         verdict = find_footer(scan, *rows, row);
     if (verdict == GO_ON)
         scan->progress->follows_blank = false;

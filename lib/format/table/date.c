@@ -14,14 +14,14 @@ struct cursor {
 /* Takes a run of digits, and gives how many there were. */
 static size_t take_number(struct cursor *cursor, unsigned *number) {
     const char *start = cursor->at;
-    for (*number = 0; cursor->at < cursor->end && br__is_digit(*cursor->at); cursor->at++)
+    for (*number = 0; cursor->at < cursor->end && br__ascii_is_digit(*cursor->at); cursor->at++)
         *number = *number * 10 + (unsigned)(*cursor->at - '0');
     return (size_t)(cursor->at - start);
 }
 
 /* Takes one of `bytes` and gives it, or 0. */
 static char take_any(struct cursor *cursor, const char *bytes) {
-    if (cursor->at == cursor->end || !*cursor->at || !strchr(bytes, *cursor->at))
+    if (cursor->at == cursor->end || !br__ascii_is_one_of(*cursor->at, bytes))
         return 0;
     return *cursor->at++;
 }
@@ -39,7 +39,7 @@ static unsigned take_month(struct cursor *cursor) {
                                         "may",       "june",     "july",     "august",
                                         "september", "october",  "november", "december"};
     size_t length = 0;
-    while (cursor->at + length < cursor->end && (unsigned)((cursor->at[length] | 0x20) - 'a') < 26)
+    while (cursor->at + length < cursor->end && br__ascii_is_letter(cursor->at[length]))
         length++;
     for (unsigned i = 0; length >= 3 && i < BR_COUNT(names); i++)
         if (take_word(cursor, names[i], length))
@@ -169,10 +169,9 @@ uint32_t br__date_write(struct br_date date, enum br_date_order order, bool with
     if (!read_clock(date.time, &clock))
         return 0;
     int fraction = (int)(clock.fraction.end - clock.fraction.at);
+    bool is_midnight = !clock.hour && !clock.minute && !clock.second && !fraction && !*clock.zone;
     if (!with_time)
-        return clock.hour || clock.minute || clock.second || fraction || *clock.zone
-                   ? 0
-                   : (uint32_t)length;
+        return is_midnight ? (uint32_t)length : 0;
     length +=
         snprintf(out + length, BR_ISO_DATE_SIZE - (size_t)length, "T%02u:%02u:%02u%.*s%s",
                  clock.hour, clock.minute, clock.second, fraction, clock.fraction.at, clock.zone);

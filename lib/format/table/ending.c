@@ -42,7 +42,7 @@ bool br__ending_may_be_label(struct br_cell label) {
     static const char starts[][4] = {"tot", "sum", "sub", "gra", "ges", "ins", "som"};
     if (*label.text == '#' || *label.text & 0x80)
         return true;
-    if (label.length < 3 || br__is_digit(*label.text))
+    if (label.length < 3 || br__ascii_is_digit(*label.text))
         return false;
     const char start[4] = {(char)(label.text[0] | 0x20), (char)(label.text[1] | 0x20),
                            (char)(label.text[2] | 0x20)};

@@ -17,6 +17,11 @@ static inline bool br__ending_takes_all(const struct br_read_options *options) {
     return options->has_footer && !options->footer;
 }
 
+/** Whether --footer is not given, so that rows which look like a footer are refused. */
+static inline bool br__ending_seeks_footer(const struct br_read_options *options) {
+    return !options->has_footer && !options->footer;
+}
+
 /** Whether a blank row is a reason to look for a second table. */
 static inline bool br__ending_watches_blanks(const struct br_outline *outline,
                                              const struct br_read_options *options) {

@@ -1,11 +1,5 @@
 #include "format/table/number.h"
 
-static const char *skip_digits(const char *at, const char *end) {
-    while (at < end && br__is_digit(*at))
-        at++;
-    return at;
-}
-
 static const char *skip_sign(const char *at, const char *end) {
     return at + (at < end && (*at == '-' || *at == '+'));
 }
@@ -35,7 +29,7 @@ static const char *skip_groups(const char *at, const char *end, size_t length) {
             return NULL;
         inner = size;
         const char *group = at + length;
-        at = skip_digits(group, end);
+        at = br__ascii_skip_digits(group, end);
         if (!(size = at - group))
             return NULL;
     }
@@ -44,24 +38,26 @@ static const char *skip_groups(const char *at, const char *end, size_t length) {
 
 static bool is_number(struct br_cell text, char decimal) {
     const char *end = text.text + text.length, *start = skip_sign(text.text, end);
-    const char *at = skip_digits(start, end);
+    const char *at = br__ascii_skip_digits(start, end);
     size_t separator = separator_length(at, end, decimal);
     if (separator &&
         (at == start || at - start > 3 || *start == '0' || !(at = skip_groups(at, end, separator))))
         return false;
     bool has_mark = at < end && *at == decimal;
     if (has_mark)
-        at = skip_digits(at + 1, end);
+        at = br__ascii_skip_digits(at + 1, end);
     if (at - start == has_mark)
         return false;
     if (at == end)
         return true;
     const char *power = skip_sign(at + 1, end);
-    return !separator && (*at | 0x20) == 'e' && power < end && skip_digits(power, end) == end;
+    return !separator && (*at | 0x20) == 'e' && power < end &&
+           br__ascii_skip_digits(power, end) == end;
 }
 
 enum br_number_form br__number_form(struct br_cell text) {
-    if (text.length && skip_digits(text.text, text.text + text.length) == text.text + text.length)
+    if (text.length &&
+        br__ascii_skip_digits(text.text, text.text + text.length) == text.text + text.length)
         return BR_NUMBER_UNMARKED;
     bool with_point = is_number(text, '.'), with_comma = is_number(text, ',');
     if (with_point != with_comma)
@@ -75,7 +71,7 @@ enum br_number_form br__number_form(struct br_cell text) {
 uint32_t br__number_ungroup(struct br_cell text, char decimal, char *out) {
     uint32_t length = 0;
     for (const char *at = text.text; at < text.text + text.length; at++)
-        if (br__is_digit(*at) || *at == decimal || *at == '-')
+        if (br__ascii_is_digit(*at) || *at == decimal || *at == '-')
             out[length++] = *at;
     return length;
 }

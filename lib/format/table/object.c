@@ -48,7 +48,7 @@ BR_ALWAYS_INLINE bool read_boolean(const struct br_field *field, struct br_value
 /* Whether it starts like "007" or "+49", which as a number would lose something. */
 static bool looks_like_code(struct br_cell text) {
     return *text.text == '+' ||
-           (text.length > 1 && text.text[0] == '0' && br__is_digit(text.text[1]));
+           (text.length > 1 && text.text[0] == '0' && br__ascii_is_digit(text.text[1]));
 }
 
 /* Leaves `value` alone unless `text` is a number without groups. */
@@ -229,10 +229,10 @@ BR_ALWAYS_INLINE bool take_json_scalar(const struct br_header *header, const str
         set_boolean(value, is_true);
         return true;
     }
-    if (!br__is_digit(*at))
+    if (!br__ascii_is_digit(*at))
         return false;
     if (*at++ != '0')
-        while (at < end && br__is_digit(*at))
+        while (at < end && br__ascii_is_digit(*at))
             at++;
     if (at == end) {
         value->flags = BR_DIGITS_ONLY;
@@ -240,7 +240,7 @@ BR_ALWAYS_INLINE bool take_json_scalar(const struct br_header *header, const str
         if (*at++ != '.' || at == end || header->decimal != '.' || !header->reads_fractions)
             return false;
         for (; at < end; at++)
-            if (!br__is_digit(*at))
+            if (!br__ascii_is_digit(*at))
                 return false;
     }
     value->type = BR_NUMBER;

@@ -32,6 +32,15 @@ static size_t skip_comments(const struct br_survey *survey) {
     return index;
 }
 
+void br__survey_start(struct br_survey *survey, const struct br_reading *reading) {
+    const struct br_visitor *visitor = reading->visitor;
+    bool has_names = visitor && visitor->column_count && !reading->options->no_header;
+    survey->options = reading->options;
+    survey->schema = has_names ? visitor : NULL;
+    survey->splits_at_commas = false;
+    survey->count = 0;
+}
+
 bool br__survey_add(struct br_survey *survey, const struct br_shape *shape) {
     /* Of a long run of comments the first ones and the last are kept, to leave room for rows. */
     if (survey->count == BR_SURVEY_ROWS / 2 && br__shape_is_comment(shape) &&

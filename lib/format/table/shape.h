@@ -24,8 +24,8 @@ struct br_shape {
 BR_ALWAYS_INLINE void br__shape_add(struct br_shape *shape, uint32_t index, struct br_cell cell) {
     shape->filled++;
     shape->extent = index + 1;
-    bool is_number = cell.length && br__is_digit(*cell.text);
-    if (is_number || (cell.length > 1 && *cell.text == '-' && br__is_digit(cell.text[1])))
+    bool is_number = cell.length && br__ascii_is_digit(*cell.text);
+    if (is_number || (cell.length > 1 && *cell.text == '-' && br__ascii_is_digit(cell.text[1])))
         shape->numbers |= UINT64_C(1) << index % 64;
     else
         shape->words |= UINT64_C(1) << index % 64;
@@ -44,7 +44,7 @@ struct br_widths {
 /** Whether a row of `width` cells, filled up to `extent`, belongs under the header. */
 bool br__widths_fit(const struct br_widths *widths, uint32_t width, uint32_t extent);
 
-/** The first rows, from the line of --header-line on. Fill it with br__survey_add(). */
+/** The first rows, from the line of --header-line on. */
 struct br_survey {
     const struct br_read_options *options;
     const struct br_visitor *schema; /**< NULL unless its names are to pick the header. */
@@ -53,6 +53,10 @@ struct br_survey {
     size_t count;
     struct br_shape shapes[BR_SURVEY_ROWS];
 };
+
+/** Sets `options` and `schema`, and empties it. It is too large to be zeroed for each small file.
+ */
+void br__survey_start(struct br_survey *survey, const struct br_reading *reading);
 
 /** False once the survey is full. */
 bool br__survey_add(struct br_survey *survey, const struct br_shape *shape);

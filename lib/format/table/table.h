@@ -17,6 +17,7 @@
 #ifndef BR_FORMAT_TABLE_TABLE_H
 #define BR_FORMAT_TABLE_TABLE_H
 
+#include "base/ascii.h"
 #include "format/reading.h"
 
 /** A cell's own text, with no quotes or escapes. It is not terminated, and never NULL. */
@@ -56,9 +57,5 @@ const struct br_column *br__column_find_exact(const struct br_visitor *schema, s
 
 /** The first column of this name when case and outer spaces are ignored, or NULL. */
 const struct br_column *br__column_find(const struct br_visitor *schema, struct br_cell name);
-
-static inline bool br__is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
 
 #endif

@@ -29,8 +29,7 @@ static bool skip_space(struct br_toml *toml) {
 }
 
 static bool is_in_bare_key(char byte) {
-    return ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || (byte >= '0' && byte <= '9') ||
-           byte == '_' || byte == '-';
+    return br__ascii_is_alnum(byte) || byte == '_' || byte == '-';
 }
 
 /* Takes one part of a key, and the blanks after it. */
@@ -90,8 +89,8 @@ static bool read_pair(struct br_toml *toml, uint32_t table) {
     }
     if (!take(toml, '='))
         return br__toml_expected(toml, "'=' after the key");
-    uint32_t twin = br__toml_find(toml, table, &key);
-    return twin ? br__toml_conflict(toml, &key, twin) : read_value(toml, table, &key);
+    uint32_t earlier = br__toml_find(toml, table, &key);
+    return earlier ? br__toml_conflict(toml, &key, earlier) : read_value(toml, table, &key);
 }
 
 /* Reads an array or an inline table, from its opening bracket. */

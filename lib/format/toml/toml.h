@@ -7,6 +7,7 @@
 #ifndef BR_FORMAT_TOML_TOML_H
 #define BR_FORMAT_TOML_TOML_H
 
+#include "base/ascii.h"
 #include "base/hash_table.h"
 #include "base/text.h"
 #include "format/reading.h"

@@ -6,13 +6,9 @@
 #include "base/calendar.h"
 #include "format/toml/toml.h"
 
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_in_word(char byte) {
-    return is_digit(byte) || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || byte == '-' ||
-           byte == '.' || byte == ':' || byte == '_' || byte == '+';
+    return br__ascii_is_alnum(byte) || byte == '-' || byte == '.' || byte == ':' || byte == '_' ||
+           byte == '+';
 }
 
 static const char *skip_word(const char *p) {
@@ -24,7 +20,7 @@ static const char *skip_word(const char *p) {
 /* Whether `p` starts like `shape`, in which "0" stands for any digit. */
 static bool has_shape(const char *p, const char *shape) {
     for (; *shape; p++, shape++)
-        if (*shape == '0' ? !is_digit(*p) : *p != *shape)
+        if (*shape == '0' ? !br__ascii_is_digit(*p) : *p != *shape)
             return false;
     return true;
 }
@@ -253,5 +249,6 @@ bool br__toml_read_scalar(struct br_toml *toml, struct br_value *value) {
     value->length = (uint32_t)(toml->at - value->text);
     if (!value->length)
         return br__toml_expected(toml, "a value");
-    return is_digit(*skip_sign(value->text)) ? read_digits(toml, value) : read_word(toml, value);
+    return br__ascii_is_digit(*skip_sign(value->text)) ? read_digits(toml, value)
+                                                       : read_word(toml, value);
 }

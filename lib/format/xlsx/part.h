@@ -2,6 +2,7 @@
 #ifndef BR_FORMAT_XLSX_PART_H
 #define BR_FORMAT_XLSX_PART_H
 
+#include "base/ascii.h"
 #include "format/xml/xml.h"
 #include "stream/archive.h"
 
@@ -97,7 +98,7 @@ static inline uint32_t br__part_number(const char *text, size_t length) {
         return UINT32_MAX;
     uint32_t number = 0;
     for (size_t i = 0; i < length; i++) {
-        if (text[i] < '0' || text[i] > '9')
+        if (!br__ascii_is_digit(text[i]))
             return UINT32_MAX;
         number = number * 10 + (uint32_t)(text[i] - '0');
     }

@@ -13,8 +13,12 @@ struct br_sheet_cell {
     uint8_t kind;    /**< An enum br_cell_kind. */
 };
 
+static inline struct br_cell br__sheet_cell_text(const struct br_sheet_cell *cell) {
+    return (struct br_cell){.text = cell->text, .length = cell->length};
+}
+
 static inline bool br__sheet_cell_is_filled(const struct br_sheet_cell *cell) {
-    return br__cell_is_filled((struct br_cell){.text = cell->text, .length = cell->length});
+    return br__cell_is_filled(br__sheet_cell_text(cell));
 }
 
 /** A row that is not blank. It is one allocation, but its shared strings stay in the workbook. */

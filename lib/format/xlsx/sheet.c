@@ -1,8 +1,8 @@
 /*
- * Most of the time goes into parsing XML, so two workers share each block of a large sheet. A twin
- * parser that has seen the sheet's first row takes the second half, from what looks like the end of
- * a row. Its rows count only if both parsers prove to be between rows. If not, the main parser
- * reads that half too, so the result is always that of one thread.
+ * Most of the time goes into parsing XML, so two workers share each block of a large sheet. A
+ * second parser that has seen the sheet's first row takes the later half, from what looks like the
+ * end of a row. Its rows count only if both parsers prove to be between rows. If not, the main
+ * parser reads that half too, so the result is always that of one thread.
  */
 #include "format/xlsx/sheet.h"
 
@@ -13,12 +13,12 @@
 struct br_sheet {
     struct br_workbook *workbook;
     struct br_tab *tab;
-    struct br_row_parser main, twin;
-    struct br_allowance twin_allowance;
-    bool has_twin;
+    struct br_row_parser main, second;
+    struct br_allowance second_allowance;
+    bool has_second;
     uint64_t offset; /* in the XML */
     struct br_buf block;
-    size_t middle, end; /* where the twin's share of the block starts and ends */
+    size_t middle, end; /* where the second parser's share of the block starts and ends */
 };
 
 struct br_sheet *br__sheet_open(struct br_workbook *workbook, struct br_tab *tab) {
@@ -28,8 +28,8 @@ struct br_sheet *br__sheet_open(struct br_workbook *workbook, struct br_tab *tab
     *sheet = (struct br_sheet){.workbook = workbook, .tab = tab};
     sheet->main = (struct br_row_parser){
         .workbook = workbook, .sheet = tab->name, .allowance = &workbook->allowance};
-    sheet->twin = sheet->main;
-    sheet->twin.allowance = &sheet->twin_allowance;
+    sheet->second = sheet->main;
+    sheet->second.allowance = &sheet->second_allowance;
     br__part_open(&sheet->main.part, &br__worksheet_kind, workbook->archive, tab->path);
     return sheet;
 }
@@ -41,16 +41,16 @@ static size_t after_row(const struct br_buf *block, size_t start) {
     return found ? (size_t)(found - block->data) + strlen(tag) : 0;
 }
 
-/* The start of the XML gives the twin its encoding and its namespaces. */
-static void start_twin(struct br_sheet *sheet) {
+/* The start of the XML gives the second parser its encoding and its namespaces. */
+static void start_second(struct br_sheet *sheet) {
     if (sheet->main.part.member->size < 2 * SHARED_BLOCK ||
         br_worker_team_size(sheet->workbook->reading->worker) == 1)
         return;
-    sheet->twin_allowance = sheet->workbook->allowance;
-    br__part_start(&sheet->twin.part, &br__worksheet_kind, sheet->tab->path);
-    br__row_parser_feed(&sheet->twin, sheet->block.data, after_row(&sheet->block, 0));
-    sheet->has_twin = br__row_parser_is_between_rows(&sheet->twin);
-    br__row_parser_clear(&sheet->twin);
+    sheet->second_allowance = sheet->workbook->allowance;
+    br__part_start(&sheet->second.part, &br__worksheet_kind, sheet->tab->path);
+    br__row_parser_feed(&sheet->second, sheet->block.data, after_row(&sheet->block, 0));
+    sheet->has_second = br__row_parser_is_between_rows(&sheet->second);
+    br__row_parser_clear(&sheet->second);
 }
 
 static void parse_half(size_t index, struct br_worker *worker, void *user) {
@@ -58,7 +58,7 @@ static void parse_half(size_t index, struct br_worker *worker, void *user) {
     struct br_sheet *sheet = user;
     const char *text = sheet->block.data;
     if (index)
-        br__row_parser_feed(&sheet->twin, text + sheet->middle, sheet->end - sheet->middle);
+        br__row_parser_feed(&sheet->second, text + sheet->middle, sheet->end - sheet->middle);
     else
         br__row_parser_feed(&sheet->main, text, sheet->middle);
 }
@@ -71,18 +71,18 @@ static size_t parse_halves(struct br_sheet *sheet) {
     sheet->end = after_row(block, block->length - BR_PART_BLOCK / 2);
     if (!sheet->middle || sheet->end <= sheet->middle)
         return 0;
-    sheet->twin_allowance = *allowance;
+    sheet->second_allowance = *allowance;
     uint64_t counted = allowance->bytes;
     br_worker_share(sheet->workbook->reading->worker, 2, parse_half, sheet);
     /* Rows that have no number of their own fail the last test. */
-    sheet->has_twin = br__row_parser_is_between_rows(&sheet->main) &&
-                      br__row_parser_is_between_rows(&sheet->twin) &&
-                      sheet->twin.first_number > sheet->main.number;
-    if (!sheet->has_twin)
+    sheet->has_second = br__row_parser_is_between_rows(&sheet->main) &&
+                        br__row_parser_is_between_rows(&sheet->second) &&
+                        sheet->second.first_number > sheet->main.number;
+    if (!sheet->has_second)
         return sheet->middle;
-    br__row_parser_join(&sheet->main, &sheet->twin);
+    br__row_parser_join(&sheet->main, &sheet->second);
     br__part_fail(&sheet->main.part,
-                  br__allowance_add_bytes(allowance, sheet->twin_allowance.bytes - counted));
+                  br__allowance_add_bytes(allowance, sheet->second_allowance.bytes - counted));
     return sheet->end;
 }
 
@@ -90,7 +90,7 @@ static size_t parse_halves(struct br_sheet *sheet) {
 static void advance(struct br_sheet *sheet) {
     struct br_buf *block = &sheet->block;
     struct br_part *part = &sheet->main.part;
-    bool is_shared = sheet->has_twin && sheet->offset >= SHARED_BLOCK / 4;
+    bool is_shared = sheet->has_second && sheet->offset >= SHARED_BLOCK / 4;
     size_t room = is_shared ? SHARED_BLOCK : BR_PART_BLOCK;
     br__buf_clear(block);
     if (!br__buf_reserve(block, room))
@@ -101,7 +101,7 @@ static void advance(struct br_sheet *sheet) {
         return;
     }
     if (!sheet->offset)
-        start_twin(sheet);
+        start_second(sheet);
     sheet->offset += block->length;
     size_t done = block->length == SHARED_BLOCK ? parse_halves(sheet) : 0;
     br__row_parser_feed(&sheet->main, block->data + done, block->length - done);
@@ -132,7 +132,7 @@ struct br_error *br__sheet_close(struct br_sheet *sheet) {
         return br_error_no_memory();
     sheet->tab->is_read |= sheet->main.part.has_ended;
     struct br_error *err = br__row_parser_close(&sheet->main);
-    br_error_free(br__row_parser_close(&sheet->twin));
+    br_error_free(br__row_parser_close(&sheet->second));
     br__buf_release(&sheet->block);
     free(sheet);
     return err;

@@ -97,7 +97,7 @@ static struct br_cell label_of(const struct br_sheet_row *row) {
     const struct br_sheet_cell *cell = row->cells;
     while (!br__sheet_cell_is_filled(cell))
         cell++;
-    return br__cell_trim((struct br_cell){.text = cell->text, .length = cell->length});
+    return br__cell_trim(br__sheet_cell_text(cell));
 }
 
 /* How many rows the footer has, if all from `row` to the end are one; else 0. */
@@ -211,7 +211,7 @@ static const struct br_sheet_row *look_past_footer(struct br_sheet_table *table,
 void br__sheet_scan(struct br_sheet_table *table) {
     struct br_reading *reading = table->reading;
     const struct br_read_options *options = reading->options;
-    bool finds_footer = reading->cutter && !options->has_footer && !options->footer;
+    bool finds_footer = reading->cutter && br__ending_seeks_footer(options);
     size_t footer_rows = 0;
     for (const struct br_sheet_row *ahead = look_past_footer(table, options->footer); ahead;) {
         const struct br_sheet_row *row = br__sheet_next(table->sheet, NULL);

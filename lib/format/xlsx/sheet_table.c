@@ -30,7 +30,7 @@ struct br_shape br__sheet_table_shape(const struct br_sheet_table *table,
     BR_EACH_CELL (cell, row) {
         if (cell->column < margin || !br__sheet_cell_is_filled(cell))
             continue;
-        const struct br_cell text = {.text = cell->text, .length = cell->length};
+        const struct br_cell text = br__sheet_cell_text(cell);
         if (cell->column == margin)
             shape.first = text;
         br__shape_add(&shape, cell->column - margin, text);
@@ -87,12 +87,9 @@ static void measure(struct br_sheet_table *table, const struct br_sheet_row *row
 }
 
 static void find_outline(struct br_sheet_table *table) {
-    const struct br_reading *reading = table->reading;
-    const struct br_visitor *visitor = reading->visitor;
-    bool has_names = visitor && visitor->column_count && !reading->options->no_header;
-    struct br_survey survey = {.options = reading->options,
-                               .schema = has_names ? visitor : NULL,
-                               .sample = &table->sample};
+    struct br_survey survey;
+    br__survey_start(&survey, table->reading);
+    survey.sample = &table->sample;
     for (const struct br_sheet_row *row = NULL; (row = next_sampled(table, row));) {
         struct br_shape shape = br__sheet_table_shape(table, row);
         br__survey_add(&survey, &shape);

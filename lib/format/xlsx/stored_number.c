@@ -5,8 +5,7 @@
 #include "format/table/table.h"
 
 enum {
-    SHOWN_DIGITS =
-        15, /* Excel's precision; the digits after them are noise from binary fractions */
+    SHOWN_DIGITS = 15, /* Excel's precision; later digits are noise from binary fractions */
     KEPT_DIGITS = 18,
     LONGEST_INTEGER = 40,
     MS_PER_DAY = 86400000,
@@ -35,7 +34,7 @@ static const char *read_digits(const char *at, const char *end, struct decimal *
             has_point = true;
             continue;
         }
-        if (!br__is_digit(*at))
+        if (!br__ascii_is_digit(*at))
             break;
         has_digits = true;
         if (!number->count && *at == '0') {

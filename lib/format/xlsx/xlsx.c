@@ -21,9 +21,9 @@ static void add_sheet(struct sheet_list *list, struct br_tab *tab) {
     if (!list->count++)
         list->first = tab;
     size_t length = strlen(list->names), room = sizeof list->names - length;
+    const char *note = tab->is_hidden ? " (hidden)" : "";
     if (list->count <= LISTED_SHEETS)
-        snprintf(list->names + length, room, "%s'%s'%s", length ? ", " : "", tab->name,
-                 tab->is_hidden ? " (hidden)" : "");
+        snprintf(list->names + length, room, "%s'%s'%s", length ? ", " : "", tab->name, note);
     else if (list->count == LISTED_SHEETS + 1)
         snprintf(list->names + length, room, " and more");
 }
@@ -71,8 +71,7 @@ static struct br_error *find_filled(struct br_workbook *workbook, bool are_hidde
     return NULL;
 }
 
-/* A sheet with most of the chosen one's columns is more likely its sibling than a cover or notes.
- */
+/* A sheet with most of the chosen one's columns is likely to hold rows too, under a typo. */
 static struct br_error *refuse_near_fit(struct br_workbook *workbook, const struct br_tab *chosen) {
     BR_EACH_TAB (tab, workbook)
         if (tab != chosen && tab->named_columns * 2 > chosen->named_columns)

@@ -43,8 +43,10 @@ struct br_yaml_names {
     struct br_hash_table table; /* leads to an index into those */
 };
 
-/** Set `reading` and `alias_room`, and zero the rest. Text that differs from the file's goes to the
- * scratch tree. */
+/**
+ * Set `reading` and `alias_room`, and zero the rest. Text that differs from the file's goes to the
+ * scratch tree.
+ */
 struct br_yaml_graph {
     struct br_reading *reading;
     struct br_buf storage; /* of the nodes */
@@ -88,10 +90,7 @@ void br__yaml_graph_release(struct br_yaml_graph *graph);
 /** Fills the scratch tree from a whole graph that has no problems. */
 struct br_error *br__yaml_tree_build(struct br_yaml_graph *graph);
 
-/**
- * Finds `name`, or adds it with BR_YAML_NO_NODE; its text must then last. NULL
- * when out of memory.
- */
+/** Finds `name`, or adds it with BR_YAML_NO_NODE; its text must then last. NULL: no memory. */
 struct br_yaml_name *br__yaml_names_enter(struct br_yaml_names *names, uint64_t scope,
                                           const struct br_value *name);
 #define BR_YAML_NO_NODE UINT32_MAX

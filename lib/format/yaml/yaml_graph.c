@@ -98,13 +98,13 @@ static uint32_t first_key_like(struct br_yaml_graph *graph, const struct br_yaml
 
 static bool check_key(struct br_yaml_graph *graph, const struct br_yaml_level *mapping,
                       uint32_t index) {
-    uint32_t twin = first_key_like(graph, mapping, index);
-    if (twin >= index)
-        return twin == index;
+    uint32_t earlier = first_key_like(graph, mapping, index);
+    if (earlier >= index)
+        return earlier == index;
     const struct br_yaml_node *node = br__yaml_node(graph, index);
     const struct br_value *key = value_at(graph, index);
     struct br_reading *reading = graph->reading;
-    size_t first = br__yaml_node(graph, twin)->value.offset;
+    size_t first = br__yaml_node(graph, earlier)->value.offset;
     br__reading_problem(reading, node->value.offset, BR_SYNTAX, NULL,
                         "key '%s' is repeated; it is first on line %" PRIu64 "%s",
                         br__text_excerpt(key->text, key->length).text,
@@ -145,39 +145,49 @@ static bool finish(struct br_yaml_graph *graph, uint32_t index) {
     return true;
 }
 
+/* The tags that call for another type than text. */
+static const struct typed_tag {
+    const char *name;
+    enum br_type type;
+    unsigned flags;
+} typed_tags[] = {{CORE_TAG "null", BR_NULL, 0},
+                  {CORE_TAG "bool", BR_BOOLEAN, 0},
+                  {CORE_TAG "int", BR_NUMBER, BR_DIGITS_ONLY},
+                  {CORE_TAG "float", BR_NUMBER, 0}};
+
+static const struct typed_tag *find_typed_tag(const char *tag) {
+    for (size_t i = 0; tag && i < BR_COUNT(typed_tags); i++)
+        if (strcmp(tag, typed_tags[i].name) == 0)
+            return &typed_tags[i];
+    return NULL;
+}
+
+/* Gives `value` the type that its text shows, which must be that of `tag` unless that is NULL. */
+static bool resolve(struct br_reading *reading, struct br_value *value,
+                    const struct typed_tag *tag) {
+    const struct br_value written = *value;
+    struct br_error *err = br__yaml_scalar_resolve(value, &reading->scratch->tree.strings);
+    if (err)
+        br__reading_place(reading, written.offset, err);
+    else if (tag && (value->type != tag->type || tag->flags & ~(unsigned)value->flags))
+        br__reading_problem(reading, written.offset, BR_SYNTAX, NULL, "'%s' is not a valid !!%s",
+                            br__text_excerpt(written.text, written.length).text,
+                            tag->name + strlen(CORE_TAG));
+    return !err;
+}
+
 static bool apply_tag(struct br_yaml_graph *graph, struct br_yaml_node *node,
                       struct fy_event *event) {
-    static const struct {
-        const char *name;
-        enum br_type type;
-        unsigned flags;
-    } typed_tags[] = {{CORE_TAG "null", BR_NULL, 0},
-                      {CORE_TAG "bool", BR_BOOLEAN, 0},
-                      {CORE_TAG "int", BR_NUMBER, BR_DIGITS_ONLY},
-                      {CORE_TAG "float", BR_NUMBER, 0}};
     const char *tag = event->scalar.tag ? fy_token_get_text0(event->scalar.tag) : NULL;
     if (event->scalar.tag && !tag)
         return out_of_memory(graph);
-    bool untyped = !tag && fy_token_scalar_style(event->scalar.value) == FYSS_PLAIN;
+    bool is_plain = !tag && fy_token_scalar_style(event->scalar.value) == FYSS_PLAIN;
     node->is_merge_key = node->value.length == 2 && br__value_is_text(&node->value, "<<") &&
-                         (untyped || (tag && strcmp(tag, CORE_TAG "merge") == 0));
-    size_t i = 0;
-    while (tag && i < BR_COUNT(typed_tags) && strcmp(tag, typed_tags[i].name) != 0)
-        i++;
-    if (!untyped && (!tag || i == BR_COUNT(typed_tags)))
+                         (is_plain || (tag && strcmp(tag, CORE_TAG "merge") == 0));
+    const struct typed_tag *typed = find_typed_tag(tag);
+    if (!is_plain && !typed)
         return true;
-
-    struct br_reading *reading = graph->reading;
-    const struct br_value written = node->value;
-    struct br_error *err = br__yaml_scalar_resolve(&node->value, &reading->scratch->tree.strings);
-    if (err)
-        br__reading_place(reading, written.offset, err);
-    else if (tag && (node->value.type != typed_tags[i].type ||
-                     typed_tags[i].flags & ~(unsigned)node->value.flags))
-        br__reading_problem(reading, written.offset, BR_SYNTAX, NULL, "'%s' is not a valid !!%s",
-                            br__text_excerpt(written.text, written.length).text,
-                            tag + strlen(CORE_TAG));
-    return !err;
+    return resolve(graph->reading, &node->value, typed);
 }
 
 static bool has_too_many_blank_lines(const struct br_value *written) {

@@ -20,14 +20,14 @@ static bool append(struct builder *builder, struct br_value value) {
     return true;
 }
 
-/* `yields` is set in a mapping with a merge, where the first member of each name wins. */
+/* `is_merging` is set in a mapping with a merge, where the first member of each name wins. */
 static bool add_member(struct builder *builder, size_t object, const struct br_yaml_node *key,
-                       bool yields) {
+                       bool is_merging) {
     struct br_value name = br__yaml_follow(builder->graph, key)->value;
     name.type = BR_STRING;
     name.flags = 0;
     name.offset = key->value.offset;
-    if (yields) {
+    if (is_merging) {
         struct br_yaml_name *seen = br__yaml_names_enter(&builder->graph->names, object + 1, &name);
         if (!seen || seen->node != BR_YAML_NO_NODE)
             return seen;
@@ -48,7 +48,7 @@ static const struct br_yaml_node *merged_by(const struct builder *builder,
 
 /* `source` is a mapping or, under `<<`, a list of them. */
 static bool add_members(struct builder *builder, size_t object, const struct br_yaml_node *source,
-                        bool yields) {
+                        bool is_merging) {
     if (source->value.type == BR_ARRAY) {
         for (const struct br_yaml_node *item = source + 1; item < after(source); item = after(item))
             if (!add_members(builder, object, br__yaml_follow(builder->graph, item), true))
@@ -57,7 +57,7 @@ static bool add_members(struct builder *builder, size_t object, const struct br_
     }
     const struct br_yaml_node *merged = merged_by(builder, source);
     for (const struct br_yaml_node *key = source + 1; key < after(source); key = after(after(key)))
-        if (!key->is_merge_key && !add_member(builder, object, key, yields || merged))
+        if (!key->is_merge_key && !add_member(builder, object, key, is_merging || merged))
             return false;
     return !merged || add_members(builder, object, merged, true);
 }

@@ -2,8 +2,7 @@
 #include "schema/compile/compile.h"
 #include "schema/strings/formats.h"
 
-/* A property's entry has these in its `bits`. At OFFERED_SHIFT are the types that branches offer.
- */
+/* The `bits` of a property's entry. At OFFERED_SHIFT are the types that branches offer. */
 enum {
     RULED_OUT = BR_ALL_TYPES,
     REQUIRED = BR_ALL_TYPES + 1,

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "base/ascii.h"
 #include "base/error.h"
-#include "schema/strings/ascii.h"
 #include "schema/strings/uri.h"
 
 bool br__compiler_take(struct br_compiler *compiler, struct br_error *error) {

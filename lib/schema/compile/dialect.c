@@ -1,6 +1,6 @@
 /* Which draft and which vocabularies `$schema` asks for. */
+#include "base/ascii.h"
 #include "schema/compile/compile.h"
-#include "schema/strings/ascii.h"
 #include "schema/strings/uri.h"
 
 enum {

@@ -5,7 +5,7 @@
 enum { UNSEEN, ON_THE_WAY, READY };
 enum { LONGEST_CHAIN = 1000 };
 
-static void fix_numbers(struct br_number_rules *rules) {
+static void combine_number_rules(struct br_number_rules *rules) {
     rules->low = INT64_MIN;
     rules->high = INT64_MAX;
     for (const struct br_number_rule *rule = rules->first; rule; rule = rule->next) {
@@ -74,10 +74,10 @@ static bool survey_one(struct br_node *node, enum br_bearing bearing, void *user
     return true;
 }
 
-static void tune(struct br_node *node, const struct survey *survey) {
+static void derive_shortcuts(struct br_node *node, const struct survey *survey) {
     node->progress = READY;
     node->chain = (uint16_t)survey->chain;
-    fix_numbers(&node->number);
+    combine_number_rules(&node->number);
     node->possible_types = (uint8_t)(possible_types(node) & survey->types);
     node->free_types = node->in_place ? 0 : (uint8_t)free_types(node);
     node->pinned = node->choices ? node->choices : survey->pinned;
@@ -120,7 +120,7 @@ static bool prepare(struct br_compiler *compiler, struct br_node *node, unsigned
                                   br_error_new(BR_TOO_LARGE,
                                                "references chain beyond the limit of %d schemas",
                                                LONGEST_CHAIN));
-    tune(node, &survey);
+    derive_shortcuts(node, &survey);
     return true;
 }
 

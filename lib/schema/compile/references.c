@@ -1,10 +1,10 @@
 /* Ties each reference to its target. */
 #include <unistd.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "schema/compile/compile.h"
 #include "schema/equal.h"
-#include "schema/strings/ascii.h"
 #include "schema/strings/uri.h"
 
 enum { SEARCHED_MEMBERS = 200 };
@@ -50,8 +50,8 @@ static const char *path_of(struct br_compiler *compiler, const struct br_referen
  * Gives the entry for the address that a reference names, compiling the file if need be. Until
  * `insist`, a missing file is no failure, since another file may yet turn out to hold the address.
  */
-static const struct br_name *fetch(struct br_compiler *compiler,
-                                   const struct br_reference *reference, bool insist) {
+static const struct br_name *find_address(struct br_compiler *compiler,
+                                          const struct br_reference *reference, bool insist) {
     const struct br_resource *from = reference->node->resource;
     const char *uri = resolve(compiler, reference, from->uri);
     const struct br_name *known =
@@ -75,9 +75,9 @@ static const struct br_name *fetch(struct br_compiler *compiler,
     return br__names_find(&compiler->addresses, uri, strlen(uri));
 }
 
-static struct br_node *only_claimant(struct br_compiler *compiler,
-                                     const struct br_reference *reference,
-                                     const struct br_name *name) {
+static struct br_node *unless_ambiguous(struct br_compiler *compiler,
+                                        const struct br_reference *reference,
+                                        const struct br_name *name) {
     if (name && name->bits == BR_AMBIGUOUS)
         return refuse(compiler, reference, br_error_new(BR_SCHEMA, "two schemas have that name"));
     return name ? name->value : NULL;
@@ -183,20 +183,24 @@ static struct br_node *find_target(struct br_compiler *compiler, struct br_refer
         return follow_pointer(compiler, reference, resource, name, name + length);
     const struct br_name *anchor = br__names_find(&resource->anchors, name, length);
     if (anchor)
-        return only_claimant(compiler, reference, anchor);
+        return unless_ambiguous(compiler, reference, anchor);
     return refuse(compiler, reference,
                   br_error_new(BR_SCHEMA, "'%s' has no such anchor", resource->file->path));
 }
 
 static bool link_one(struct br_compiler *compiler, struct br_reference *reference) {
     const struct br_node *root =
-        is_local(reference) ? reference->node->resource->root
-                            : only_claimant(compiler, reference, fetch(compiler, reference, true));
+        is_local(reference)
+            ? reference->node->resource->root
+            : unless_ambiguous(compiler, reference, find_address(compiler, reference, true));
     struct br_node *target = root ? find_target(compiler, reference, root->resource) : NULL;
     if (!target)
         return false;
     struct br_in_place *rules = reference->node->in_place;
-    *(reference->kind == BR_PLAIN_REFERENCE ? &rules->ref : &rules->dynamic_ref) = target;
+    if (reference->kind == BR_PLAIN_REFERENCE)
+        rules->ref = target;
+    else
+        rules->dynamic_ref = target;
     target->is_referred_to = true;
     return true;
 }
@@ -237,13 +241,13 @@ static bool link_dynamic(struct br_compiler *compiler, const struct br_reference
 }
 
 bool br__references_link(struct br_compiler *compiler) {
-    const struct br_reference *fetched = NULL;
+    const struct br_reference *loaded = NULL;
     for (struct br_reference *reference = compiler->references; reference;
          reference = reference->next) {
-        while (fetched != compiler->last_reference && !compiler->error) {
-            fetched = fetched ? fetched->next : reference;
-            if (!is_local(fetched))
-                fetch(compiler, fetched, false);
+        while (loaded != compiler->last_reference && !compiler->error) {
+            loaded = loaded ? loaded->next : reference;
+            if (!is_local(loaded))
+                find_address(compiler, loaded, false);
         }
         if (compiler->error || !link_one(compiler, reference))
             return false;

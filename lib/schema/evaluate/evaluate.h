@@ -68,9 +68,9 @@ struct br_evaluation {
     struct br_dynamic_scope outermost;
     uint64_t serial, steps, plain_steps, step_limit;
     uintptr_t stack_floor;
-    const struct br_value *unentered;
-    size_t
-        cleared; /**< How many values and keys lie directly in containers with no repeated key. */
+    const struct br_value *unentered; /**< No container from here on has been looked into. */
+    /** How many values and keys lie directly in containers with no repeated key. */
+    size_t cleared;
     struct br_memo *memos;
     struct br_buf marks;
     struct br_matcher matcher;

@@ -34,8 +34,8 @@ struct reporter {
     struct br_evaluation *run;
     struct br_reading *reading;
     struct br_buf pointer, message;
-    struct choice
-        choice; /* the innermost anyOf or oneOf where the type alone did not pick the branch */
+    /* The innermost anyOf or oneOf where the type alone did not pick the branch. */
+    struct choice choice;
 };
 
 struct verdict {

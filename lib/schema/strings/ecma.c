@@ -7,9 +7,9 @@
 
 #include <inttypes.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "schema/strings/ascii.h"
 
 #define SPACES                                                                                     \
     "\\t-\\r "                                                                                     \

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "base/calendar.h"
 #include "base/text.h"
-#include "schema/strings/ascii.h"
 #include "schema/strings/ecma.h"
 #include "schema/strings/hostname.h"
 #include "schema/strings/uri.h"

@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "base/utf8.h"
-#include "schema/strings/ascii.h"
 #include "schema/strings/punycode.h"
 
 enum { LONGEST_NAME = 253, PREFIX_LENGTH = sizeof "xn--" - 1 };

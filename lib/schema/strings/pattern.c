@@ -186,22 +186,32 @@ static bool fill_members(struct br_runs *runs, size_t index, struct br_matcher_s
     return answered;
 }
 
-/* Where the system allows no machine code, these forms are simply interpreted. */
+/* False when out of memory. Where the system allows no machine code, it is simply interpreted. */
+static bool fill_fast_form(struct fast_form *fast, const struct br_pattern *pattern,
+                           struct br_matcher_state *state) {
+    const char *source = pattern->source->text, *end = source + pattern->source->length;
+    struct br_error *err = compile(source, end, PCRE2_AUTO_CALLOUT, &fast->metered);
+    if (err == br_error_no_memory())
+        return false;
+    br_error_free(err);
+    if (!(fast->code = pcre2_code_copy(pattern->interpreted)))
+        return false;
+    pcre2_jit_compile(fast->code, PCRE2_JIT_COMPLETE);
+    pcre2_jit_compile(fast->metered, PCRE2_JIT_COMPLETE);
+    br__runs_read(&fast->runs, source, end);
+    for (size_t i = 0; i < fast->runs.count; i++)
+        if (!fill_members(&fast->runs, i, state))
+            fast->runs.count = 0;
+    return true;
+}
+
+/* Gives that of another thread if it was first. NULL when out of memory. */
 BR_COLD static struct fast_form *make_fast_form(struct br_pattern *pattern,
                                                 struct br_matcher_state *state) {
-    const char *source = pattern->source->text, *end = source + pattern->source->length;
     struct fast_form *fast = calloc(1, sizeof *fast), *other = NULL;
-    if (fast && (fast->code = pcre2_code_copy(pattern->interpreted))) {
-        br_error_free(compile(source, end, PCRE2_AUTO_CALLOUT, &fast->metered));
-        pcre2_jit_compile(fast->code, PCRE2_JIT_COMPLETE);
-        pcre2_jit_compile(fast->metered, PCRE2_JIT_COMPLETE);
-        br__runs_read(&fast->runs, source, end);
-        for (size_t i = 0; i < fast->runs.count; i++)
-            if (!fill_members(&fast->runs, i, state))
-                fast->runs.count = 0;
-        if (atomic_compare_exchange_strong(&pattern->fast, &other, fast))
-            return fast;
-    }
+    if (fast && fill_fast_form(fast, pattern, state) &&
+        atomic_compare_exchange_strong(&pattern->fast, &other, fast))
+        return fast;
     free_fast_form(fast);
     return other;
 }

@@ -1,6 +1,6 @@
 #include "schema/strings/punycode.h"
 
-#include "schema/strings/ascii.h"
+#include "base/ascii.h"
 
 enum { BASE = 36, T_MIN = 1, T_MAX = 26, SKEW = 38, DAMP = 700, FIRST_BIAS = 72, FIRST_CODE = 128 };
 

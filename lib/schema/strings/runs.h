@@ -6,7 +6,7 @@
 #ifndef BR_SCHEMA_STRINGS_RUNS_H
 #define BR_SCHEMA_STRINGS_RUNS_H
 
-#include "schema/strings/ascii.h"
+#include "base/ascii.h"
 #include "schema/strings/ecma.h"
 
 enum { BR_MOST_RUNS = 32 };

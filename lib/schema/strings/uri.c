@@ -2,9 +2,9 @@
 
 #include <arpa/inet.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "schema/strings/ascii.h"
 
 /* Besides letters and digits, these may stand anywhere. */
 #define PLAIN "-._~!$&'()*+,;="
@@ -125,7 +125,11 @@ static const char *skip(const char *at, const char *end, const char *others,
             size = br__utf8_sequence(at, (size_t)(end - at));
             if (!size || !is_in_repertoire(br__utf8_decode(at, size), repertoire))
                 break;
-        } else if (!(size = br__ascii_is_alnum_or(*at, others) ? 1 : is_escape(at, end) * 3U)) {
+        } else if (br__ascii_is_alnum_or(*at, others)) {
+            size = 1;
+        } else if (is_escape(at, end)) {
+            size = strlen("%00");
+        } else {
             break;
         }
     }

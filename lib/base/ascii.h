@@ -1,6 +1,6 @@
 /* Reading ASCII syntax out of text that is not terminated, whatever the locale. */
-#ifndef BR_SCHEMA_STRINGS_ASCII_H
-#define BR_SCHEMA_STRINGS_ASCII_H
+#ifndef BR_BASE_ASCII_H
+#define BR_BASE_ASCII_H
 
 #include <string.h>
 
