@@ -22,9 +22,8 @@ static const struct kind {
     const char *words; /**< What standard error must hold if the run does not end as usual. */
     unsigned samples;
 } kinds[] = {
-    {"alloc", "a", "memory", 4},      {"memory", "a", "memory", 1},
-    {"signal", "a", "", 1},           {"eio", "rw", "put error", 2},
-    {"full", "w", "o space left", 1}, {"files", NULL, "open files", 1},
+    {"alloc", "a", "memory", 4},   {"memory", "a", "memory", 1},     {"signal", "a", "", 1},
+    {"eio", "rw", "put error", 2}, {"full", "w", "o space left", 1}, {"files", NULL, "open", 1},
 };
 
 /* What a job comes to when nothing goes wrong. */

@@ -77,7 +77,10 @@ static void note_injected(void) {
     mknod("injected", S_IFREG | 0666, 0);
 }
 
-/* libuv aborts without memory, and libcurl's TLS library allocates too often to try each. */
+/*
+ * libuv aborts without memory, and libarchive exits or crashes. libcurl's TLS library allocates too
+ * often to try each.
+ */
 static bool is_counted(void *caller) {
     struct dl_find_object object;
     if (_dl_find_object(caller, &object) < 0)
