@@ -69,7 +69,7 @@ const struct fault_job fault_jobs[] = {
     {"post", RECORDS, "batchrun --records a.csv --post $URL/api/{id} --failed-to failed.csv",
      "--resume", "cat failed.csv"},
     {"body", RECORDS SCHEMA "echo '{\"ref\": \"{id}\", \"n\": \"{n}\", \"x\": \"{x|0}\"}' >body",
-     POST "--schema schema.json --body @body --header-command "
+     POST "--schema schema.json --body @body --expect /n=1 --header-command "
           "'echo >>logins; echo Token: $(wc -l <logins)'",
      "", "cat a.csv"},
     {"form", "mkdir in; echo id0 >in/a; echo id1 >in/b",
@@ -189,7 +189,7 @@ static struct reply answer_write(const struct request *request) {
                           strstr(record_at(id), "wrong") ? "error" : "n", id[2]);
     bool is_bulk = strstr(request->target, "bulk");
     return (struct reply){.status = status_of_write(request),
-                          .body = is_bulk ? text_of("{\"results\": [%s]}", results) : "{}"};
+                          .body = is_bulk ? text_of("{\"results\": [%s]}", results) : "{\"n\": 1}"};
 }
 
 /* Under the header X-Break, the first half is all that can be had. */

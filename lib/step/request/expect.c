@@ -17,7 +17,7 @@ bool br__value_is_empty(const struct br_value *value) {
 }
 
 /* The wanted value is JSON, or else the text of a string. */
-static bool is_wanted(const struct br_value *value, const char *wanted) {
+static bool is_wanted(const struct br_value *value, const char *wanted, bool *lacks_memory) {
     if (!value)
         return false;
     if (value->type == BR_STRING && br__value_is_text(value, wanted))
@@ -26,7 +26,8 @@ static bool is_wanted(const struct br_value *value, const char *wanted) {
         return strcmp(wanted, value->flags & BR_TRUE ? "true" : "false") == 0;
     struct br_buf json = {0};
     br__json_write(&json, value);
-    bool is_equal = !json.failed && strcmp(br__buf_text(&json), wanted) == 0;
+    bool is_equal = strcmp(br__buf_text(&json), wanted) == 0 && !json.failed;
+    *lacks_memory = json.failed;
     br__buf_release(&json);
     return is_equal;
 }
@@ -38,12 +39,13 @@ struct br_miss br__expect_test(const struct br_strings *tests, const struct br_v
         if (*test == '!') {
             const struct br_value *found = br__pointer_find(value, test + 1, strlen(test + 1));
             if (!br__value_is_empty(found))
-                return (struct br_miss){test, found, true};
+                return (struct br_miss){test, found, .is_denial = true};
         } else if (!first.test) {
             size_t length = strcspn(test, "=");
             const struct br_value *found = br__pointer_find(value, test, length);
-            if (!is_wanted(found, test + length + 1))
-                first = (struct br_miss){test, found, false};
+            bool lacks_memory = false;
+            if (!is_wanted(found, test + length + 1, &lacks_memory))
+                first = (struct br_miss){test, found, .lacks_memory = lacks_memory};
         }
     }
     return first;
@@ -121,6 +123,8 @@ struct br_error *br__expect_add_reason(struct br_error *error, const struct br_r
 
 struct br_error *br__expect_explain(const struct br_reply *reply, const struct br_value *value,
                                     struct br_miss miss, enum br_code code, const char *noun) {
+    if (miss.lacks_memory)
+        return br_error_no_memory();
     int length = (int)strcspn(miss.test, "=");
     struct br_buf reason = {0};
     struct br_error *error;

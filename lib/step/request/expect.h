@@ -12,6 +12,7 @@ struct br_miss {
     const char *test;             /**< NULL if every test holds. */
     const struct br_value *found; /**< At its pointer, or NULL. */
     bool is_denial;               /**< A "!" test, which comes before any other. */
+    bool lacks_memory;            /**< So the test could not be made. */
 };
 
 struct br_miss br__expect_test(const struct br_strings *tests, const struct br_value *value);
