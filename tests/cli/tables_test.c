@@ -65,6 +65,14 @@ START_TEST(a_footer_is_found_after_many_blocks_of_a_pipe) {
 }
 END_TEST
 
+START_TEST(a_long_footer_does_not_outvote_a_short_table) {
+    write_file("a.csv", "Orders\n\nid;n\na;1\nThe end\nof the list\nof today\n");
+    ck_assert_str_eq(records("a.csv --footer 3").out, "{\"id\":\"a\",\"n\":\"1\"}\n");
+    assert_status(sh("batchrun --records a.csv --footer 3 --good-to b.csv"), 0);
+    ck_assert_str_eq(records("b.csv --footer 3").out, "{\"id\":\"a\",\"n\":\"1\"}\n");
+}
+END_TEST
+
 START_TEST(rejects_read_as_they_did_or_fail) {
     write_file("schema.json", SCHEMA);
     write_file("a.csv", "# id;amount\nid;amount\na;12.50\nB;1\nC;2\nEND;3\n");
@@ -164,6 +172,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, no_line_around_a_table_becomes_a_good_record, endings);
     tcase_add_test(tests, footer_0_says_that_a_total_is_data);
     tcase_add_test(tests, a_footer_is_found_after_many_blocks_of_a_pipe);
+    tcase_add_test(tests, a_long_footer_does_not_outvote_a_short_table);
     tcase_add_test(tests, rejects_read_as_they_did_or_fail);
     tcase_add_loop_test(tests, later_rows_settle_a_doubt_in_the_first, 0, 2);
     tcase_add_test(tests, a_late_column_is_read_one_way);

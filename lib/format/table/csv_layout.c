@@ -46,6 +46,13 @@ static bool is_spaced(const struct br_csv_row *row) {
     return has_space || !has_tight_quote;
 }
 
+/* Below a short table, the notes that --footer passes over would outvote its rows. */
+static void drop_notes(struct br_survey *survey) {
+    for (uint64_t left = survey->options->footer;
+         left && survey->count > 1 && survey->shapes[survey->count - 1].filled <= 1; left--)
+        survey->count--;
+}
+
 static void take_shapes(struct survey *survey, struct trial *trial) {
     const struct br_csv_dialect *dialect = &trial->dialect;
     struct br_csv_rows rows = survey->rows;
@@ -65,6 +72,8 @@ static void take_shapes(struct survey *survey, struct trial *trial) {
         }
         follows_blank = is_blank;
     }
+    if (rows.last && rows.at == rows.end)
+        drop_notes(&survey->shapes);
 }
 
 static struct trial try_dialect(struct survey *survey, struct br_csv_dialect dialect) {
