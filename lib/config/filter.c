@@ -85,6 +85,11 @@ static bool is_unfinished_upload(const char *name) {
            strcasecmp(extension, ".tmp") == 0;
 }
 
+/* Office keeps one beside each open document. It has the same extension, so globs match it. */
+static bool is_lock_file(const char *name) {
+    return *name == '~' ? name[1] == '$' : strncmp(name, ".~lock.", strlen(".~lock.")) == 0;
+}
+
 /* A dot folder may have been entered for the sake of one glob, so each part is looked at again. */
 static bool is_passed_over_in_folder(const struct br_filter *filter, struct br_glob_path path) {
     for (const char *part = path.below; *part; part += strspn(part, "/")) {
@@ -92,6 +97,8 @@ static bool is_passed_over_in_folder(const struct br_filter *filter, struct br_g
             return true;
         part += strcspn(part, "/");
     }
+    if (!filter->hidden && is_lock_file(br__path_base(path.below)))
+        return true;
     return !takes_hidden_names(filter) && is_unfinished_upload(path.below);
 }
 

@@ -158,7 +158,10 @@ static struct br_error *put_behind(struct br_window *window, const char *name,
 
 struct br_error *br__decode_window(struct br_window *window, const char *named,
                                    struct br_tools *tools, struct br_encoding *encoding) {
-    struct br_error *err = br__window_fill(window, LONGEST_MARK);
+    /* The first line from a pipe may be shorter than a mark, and must not wait for the next. */
+    struct br_error *err = br__window_fill(window, 1);
+    if (!err && (*window->text & 0x80 || !*window->text))
+        err = br__window_fill(window, LONGEST_MARK);
     if (err)
         return err;
     *encoding = encoding_of(window, named);

@@ -136,12 +136,24 @@ static const char *const lists[] = {
     "list",
     "batchrun --from <(printf 'a.json\\rb c.json\\r#1.json\\r')",
     "printf 'a.json\\0b c.json\\0#1.json\\0' | batchrun -0 --from -",
+    "printf 'a.json\\r\\nb c.json\\r\\n#1.json\\r\\n' | iconv -t UTF-16 >list; batchrun --from "
+    "list",
+    "printf '\\xef\\xbb\\xbfa.json\\nb c.json\\n#1.json' | iconv -f UTF-8 -t UTF-16BE | batchrun",
 };
 
 START_TEST(a_list_reads_the_same_however_it_was_saved) {
     write_files("a.json 'b c.json' '#1.json'");
     assert_status(sh("%s", lists[_i]), 0);
     assert_field(report(), "good.*.item", "a.json b c.json #1.json");
+}
+END_TEST
+
+START_TEST(the_lock_file_of_an_open_document_is_passed_over) {
+    write_files("in/a.json 'in/~$a.json' 'in/.~lock.a.json#'");
+    assert_status(sh("batchrun in && batchrun in --include '*.json*'"), 0);
+    assert_field(report(), "good.*.item", "in/a.json");
+    assert_status(sh("batchrun in --hidden"), 0);
+    assert_field(report(), "summary.total", "3");
 }
 END_TEST
 
@@ -152,7 +164,6 @@ START_TEST(a_list_that_breaks_off_keeps_what_came_before) {
     assert_contains(run.err, "add -0");
     assert_field(report(), "failed.*.error.code", "not-found syntax");
     assert_field(report(), "summary.stopped", "source");
-    assert_contains(sh("echo a.json | iconv -t UTF-16 | batchrun").err, "UTF-16");
 }
 END_TEST
 
@@ -222,6 +233,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, few_descriptors_lower_the_limit_aloud);
     tcase_add_test(tests, a_file_that_is_being_written_is_never_sorted_out);
     add_table_test(tests, a_list_reads_the_same_however_it_was_saved, lists);
+    tcase_add_test(tests, the_lock_file_of_an_open_document_is_passed_over);
     tcase_add_test(tests, a_list_that_breaks_off_keeps_what_came_before);
     tcase_add_test(tests, work_starts_before_the_list_ends);
     tcase_add_test(tests, intake_pauses_while_standard_output_stalls);
