@@ -118,14 +118,16 @@ static bool has_room(size_t capacity, size_t count) {
 }
 
 /* The blocks have all that the old table had, so it can go before the new one is made. */
-static bool grow(struct br_key_set *set, size_t known_parts) {
-    if (set->count > INT32_MAX / 2)
+static bool grow(struct br_key_set *set, size_t known_parts, size_t count) {
+    if (count > INT32_MAX / 2)
         return false;
-    set->capacity = FIRST_CAPACITY;
-    while (!has_room(set->capacity, set->count))
-        set->capacity *= 2;
+    size_t capacity = FIRST_CAPACITY;
+    while (!has_room(capacity, count))
+        capacity *= 2;
     free(set->slots);
-    if (!(set->slots = calloc(set->capacity, sizeof *set->slots)))
+    set->slots = calloc(capacity, sizeof *set->slots);
+    set->capacity = set->slots ? capacity : 0;
+    if (!set->slots)
         return false;
     for (size_t i = 0; i < known_parts; i++)
         insert_part(set, &parts_of(set)[i], NULL);
@@ -137,11 +139,42 @@ bool br__key_set_add(struct br_key_set *set, struct br_key_block *keys, const ch
     size_t known_parts = count_parts(set);
     if (!add_parts(set, keys, file))
         return false;
-    if (!has_room(set->capacity, set->count) && !grow(set, known_parts))
+    if (!has_room(set->capacity, set->count) && !grow(set, known_parts, set->count))
         return false;
     for (size_t i = known_parts; i < count_parts(set); i++)
         insert_part(set, &parts_of(set)[i], findings);
     return true;
+}
+
+/* Puts it in the last part, if that is of this file and has room. Its number stands for its line.
+ */
+static bool append_record(struct br_key_set *set, struct br_key_hash hash, const char *file,
+                          uint64_t number) {
+    const struct part *last = count_parts(set) ? &parts_of(set)[count_parts(set) - 1] : NULL;
+    bool is_same_file = last && number >= last->block->line && strcmp(last->file, file) == 0;
+    struct br_key_block *list = is_same_file ? last->block : NULL;
+    if (!br__key_list_add(&list, hash, (struct br_position){.line = number}))
+        return false;
+    if (is_same_file && list == last->block) {
+        set->count++;
+        return true;
+    }
+    list->earlier = NULL;
+    return add_parts(set, list, file);
+}
+
+struct br_error *br__key_set_add_record(struct br_key_set *set, uint64_t key, const char *file,
+                                        uint64_t number) {
+    const struct br_key_hash hash = {{(uint32_t)key, (uint32_t)(key >> 32)}};
+    if ((!has_room(set->capacity, set->count + 1) &&
+         !grow(set, count_parts(set), set->count + 1)) ||
+        !append_record(set, hash, file, number))
+        return br_error_no_memory();
+    struct record first = insert(set, &hash, (uint32_t)set->count);
+    if (!first.entry)
+        return NULL;
+    return br_error_new(BR_DUPLICATE, "has the same key as %s#%" PRIu64, first.part->file,
+                        line_of(first));
 }
 
 void br__key_set_release(struct br_key_set *set) {

@@ -1,4 +1,4 @@
-/* --key: the keys of all the files so far, and the record that had each first. */
+/* --key: the keys so far, and the record that had each first. */
 #ifndef BR_FORMAT_KEY_SET_H
 #define BR_FORMAT_KEY_SET_H
 
@@ -22,6 +22,14 @@ struct br_key_set {
 bool br__key_set_add(struct br_key_set *set, struct br_key_block *keys, const char *file,
                      struct br_findings *findings);
 
+/**
+ * The same for one key, which record `number` of `file` has. Gives the problem, or NULL. A set
+ * takes its keys either this way or the other.
+ */
+struct br_error *br__key_set_add_record(struct br_key_set *set, uint64_t key, const char *file,
+                                        uint64_t number);
+
+/** Leaves it empty and ready for use. */
 void br__key_set_release(struct br_key_set *set);
 
 #endif

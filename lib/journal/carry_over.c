@@ -53,14 +53,27 @@ static void look_for_copy(struct br_past *past, const struct br_item *item,
     past->has_changed = moved.inode && !past->has_arrived && !item->is_send;
 }
 
-/* Older journals lack the outcome's "checked", and hold as bytes what has a reader by now. */
-static bool was_only_read(const struct br_check_settings *check, const struct br_item *item) {
-    if (item->outcome.unchecked)
-        return true;
-    if (item->kind != BR_ITEM_FILE || item->outcome.format != br__bytes_format.name)
-        return false;
+static bool was_read_as_bytes(const struct br_item *item) {
+    return item->kind == BR_ITEM_FILE && item->outcome.format == br__bytes_format.name;
+}
+
+/* NULL if its name calls for no format. */
+static const struct br_format *format_now(const struct br_check_settings *check,
+                                          const struct br_item *item) {
     const struct br_content content = br__content_of_item(item);
-    return br__content_choose(&content, check->reader).format != &br__bytes_format;
+    return br__content_choose(&content, check->reader).format;
+}
+
+/* Older journals lack the outcome's "checked", and have bytes for whatever had no reader. */
+static bool was_only_read(const struct br_check_settings *check, const struct br_item *item) {
+    return item->outcome.unchecked ||
+           (was_read_as_bytes(item) && format_now(check, item) != &br__bytes_format);
+}
+
+static bool lacks_check(const struct br_check_settings *check, const struct br_item *item) {
+    if (!was_only_read(check, item))
+        return false;
+    return check->needs_reader || (was_read_as_bytes(item) && format_now(check, item));
 }
 
 static bool result_is_gone(const struct br_journal *journal, const struct br_item *item) {
@@ -72,8 +85,7 @@ static bool result_is_gone(const struct br_journal *journal, const struct br_ite
         return !br__stamp_at(item->outcome.output).inode;
     if (item->outcome.saved)
         return !journal->mirror || !br__filename_is_saved(journal->mirror, item);
-    return settings->action == BR_ACTION_CHECK && settings->check->needs_reader &&
-           was_only_read(settings->check, item);
+    return settings->action == BR_ACTION_CHECK && lacks_check(settings->check, item);
 }
 
 /* Leaves the earlier outcome in `item`, unless the item has changed since. */
@@ -129,18 +141,15 @@ static void carry_over(const struct br_journal *journal, struct br_item *item,
         item->outcome.format = format;
     item->outcome.unchecked = was_only_read(settings->check, item) && !item->checksum;
     item->carried = item->outcome.resumed = true;
-    if (!settings->moves)
-        br__item_render(item);
 }
 
 bool br__known_items_add(struct br_known_items *items, struct br_item *item,
                          const struct br_journal_entry *entry) {
-    /* Neither has anything to take from the journal. */
-    bool is_settled_anew =
+    bool needs_no_outcome =
         item->outcome.error || (entry->verdict == BR_FAILED && entry->move != BR_MOVING);
     if (entry->is_under_way)
         item->carried = item->outcome.resumed = true; /* a dry run takes it that all goes well */
-    else if (entry->verdict && !is_settled_anew)
+    else if (entry->verdict && !needs_no_outcome)
         br__buf_add(&items->known, &(struct known){item, *entry}, sizeof(struct known));
     else
         item->may_be_stored = br__entry_is_doubtful(entry);

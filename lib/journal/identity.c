@@ -52,32 +52,47 @@ static bool are_digits(const char *text, size_t length) {
     return length;
 }
 
+static inline bool is_word(const char *text, size_t length, const char *word) {
+    return length == strlen(word) && (*text | 0x20) == *word &&
+           strncasecmp(text, word, length) == 0;
+}
+
+/* Without the carriage return before `line_feed`, if it has one. */
+static size_t line_length(const char *text, const char *line_feed) {
+    return (size_t)(line_feed - text) - (line_feed > text && line_feed[-1] == '\r');
+}
+
+static struct br_key key_of_decimal(const char *text, size_t length, size_t mark) {
+    while (text[length - 1] == '0')
+        length--;
+    struct br_key whole = key_of(text, mark, 0);
+    if (length == mark + 1)
+        return whole;
+    return key_of(text + mark + 1, length - mark - 1, whole.low ^ whole.high);
+}
+
 /* Without what a spreadsheet respells as it saves: 4.50 as 4,5, true as TRUE, and line ends. */
 static struct br_key key_of_cell(const char *text, size_t length) {
-    if ((length == 4 && strncasecmp(text, "true", 4) == 0) ||
-        (length == 5 && strncasecmp(text, "false", 5) == 0))
-        return br__key_of_text(length == 4 ? "true" : "false");
+    if (is_word(text, length, "true"))
+        return br__key_of_text("true");
+    if (is_word(text, length, "false"))
+        return br__key_of_text("false");
     size_t sign = *text == '-', mark = sign;
     while (mark < length && text[mark] != '.' && text[mark] != ',')
         mark++;
     if (mark < length && are_digits(text + sign, mark - sign) &&
-        are_digits(text + mark + 1, length - mark - 1)) {
-        while (text[length - 1] == '0')
-            length--;
-        struct br_key whole = key_of(text, mark, 0);
-        return length == mark + 1
-                   ? whole
-                   : key_of(text + mark + 1, length - mark - 1, whole.low ^ whole.high);
-    }
+        are_digits(text + mark + 1, length - mark - 1))
+        return key_of_decimal(text, length, mark);
     uint64_t lines = 0;
-    for (const char *end; (end = memchr(text, '\n', length));
-         length -= (size_t)(end + 1 - text), text = end + 1)
-        lines = key_of(text, (size_t)(end - text) - (end > text && end[-1] == '\r'), lines).low;
+    for (const char *end; (end = memchr(text, '\n', length));) {
+        lines = key_of(text, line_length(text, end), lines).low;
+        length -= (size_t)(end + 1 - text);
+        text = end + 1;
+    }
     return key_of(text, length, lines);
 }
 
-/* A schema may respell a column's name in another case or without its outer spaces. */
-static uint64_t hash_column(const struct br_value *name) {
+uint64_t br__column_hash(const struct br_value *name) {
     uint64_t column = 0;
     for (size_t i = 0; i < name->length; i++) {
         unsigned byte = (unsigned char)name->text[i];
@@ -87,17 +102,15 @@ static uint64_t hash_column(const struct br_value *name) {
     return column;
 }
 
-void br__key_add_cell(struct br_key *key, const struct br_value *name, const char *text,
-                      size_t length) {
+void br__key_add_cell(struct br_key *key, uint64_t column, const char *text, size_t length) {
     if (length)
-        add_part(key, key_of_cell(text, length), hash_column(name));
+        add_part(key, key_of_cell(text, length), column);
 }
 
 /* A program that saves the file again may change the line ends inside a cell. */
 static uint64_t hash_lines(const char *text, size_t length, uint64_t hash) {
     for (const char *end; (end = memchr(text, '\n', length));) {
-        hash = XXH3_64bits_withSeed(text, (size_t)(end - text) - (end > text && end[-1] == '\r'),
-                                    hash);
+        hash = XXH3_64bits_withSeed(text, line_length(text, end), hash);
         length -= (size_t)(end + 1 - text);
         text = end + 1;
     }
@@ -106,18 +119,20 @@ static uint64_t hash_lines(const char *text, size_t length, uint64_t hash) {
 
 static uint64_t hash_loosely(const char *text, size_t length, uint64_t column, uint64_t exact) {
     uint64_t hash;
-    if ((*text | 0x20) == 't' && length == 4 && strncasecmp(text, "true", 4) == 0)
+    if (is_word(text, length, "true"))
         return br__hash_number(column, true);
-    if ((*text | 0x20) == 'f' && length == 5 && strncasecmp(text, "false", 5) == 0)
+    if (is_word(text, length, "false"))
         return br__hash_number(column, false);
+    if (*text > '9')
+        return exact;
     return br__number_hash(text, length, column, &hash) ? hash : exact;
 }
 
-void br__identity_add_cell(struct br_identity *identity, const struct br_value *name,
-                           const char *text, size_t length) {
+void br__identity_add_cell(struct br_identity *identity, uint64_t column, const char *text,
+                           size_t length) {
     if (!length)
         return;
-    uint64_t column = hash_column(name), exact = hash_lines(text, length, column);
+    uint64_t exact = hash_lines(text, length, column);
     identity->text += exact;
     identity->loose += hash_loosely(text, length, column, exact);
 }
@@ -125,17 +140,14 @@ void br__identity_add_cell(struct br_identity *identity, const struct br_value *
 struct br_error *br__digest_of_file(const char *path, struct br_worker *worker,
                                     const struct br_stamp *stamp, uint64_t *digest) {
     struct br_file file;
-    XXH3_state_t *state = XXH3_createState();
-    if (!state)
-        return br_error_no_memory();
-    XXH3_64bits_reset(state);
+    XXH3_state_t state;
+    XXH3_64bits_reset(&state);
     struct br_error *err = br__file_open(&file, path, worker);
     char block[65536];
     for (size_t got;
          !err && !(err = file.stream.read(&file.stream, block, sizeof block, &got)) && got;)
-        XXH3_64bits_update(state, block, got);
-    *digest = XXH3_64bits_digest(state);
-    XXH3_freeState(state);
+        XXH3_64bits_update(&state, block, got);
+    *digest = XXH3_64bits_digest(&state);
     file.stamp = *stamp;
     if (!err)
         err = br__file_check_unchanged(&file);

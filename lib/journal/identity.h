@@ -21,9 +21,12 @@ struct br_identity {
     uint32_t address; /**< Where a later request may overwrite it; 0 for a POST. */
 };
 
+/** Blind to case and spaces, since a schema may respell a column's name. */
+uint64_t br__column_hash(const struct br_value *name);
+
 /** Adds one cell of a row to `text` and `loose`, which start at 0. Order does not count. */
-void br__identity_add_cell(struct br_identity *identity, const struct br_value *name,
-                           const char *text, size_t length);
+void br__identity_add_cell(struct br_identity *identity, uint64_t column, const char *text,
+                           size_t length);
 
 /** Blocks. A hash of the bytes at `path`, which must still be the file of `stamp`. */
 struct br_error *br__digest_of_file(const char *path, struct br_worker *worker,
@@ -39,8 +42,7 @@ struct br_key br__key_of_bytes(const char *bytes, size_t length);
 struct br_key br__key_of_value(const struct br_value *value);
 
 /** Adds one cell of a row to its key, which starts at zero. Empty cells and order do not count. */
-void br__key_add_cell(struct br_key *key, const struct br_value *name, const char *text,
-                      size_t length);
+void br__key_add_cell(struct br_key *key, uint64_t column, const char *text, size_t length);
 
 /** An item's idempotency key, under the journal with this id. */
 struct br_key br__key_for_server(const struct br_item *item, uint64_t journal_id);
@@ -48,12 +50,10 @@ struct br_key br__key_for_server(const struct br_item *item, uint64_t journal_id
 /** For the second, third and later item with the same key. */
 struct br_key br__key_of_repeat(struct br_key first, uint32_t number);
 
-/** What must also be the same for an outcome to hold: the size and time in `stamp`, and the salt.
- */
+/** What must also be the same for an outcome to hold: the stamp's size and time, and the salt. */
 uint64_t br__identity_version(const struct br_stamp *stamp, uint64_t salt);
 
-/** The same for an item. That of a send is its salt alone, since its Idempotency-Key depends on it.
- */
+/** The same for an item. A send's is its salt alone, since its Idempotency-Key depends on it. */
 uint64_t br__item_version(const struct br_item *item);
 
 /** The salt of an item whose outcome depends on its line in a checksum list. 0 for NULL. */

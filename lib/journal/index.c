@@ -1,10 +1,13 @@
 #include "journal/index.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "journal/identity.h"
 
 enum { NEARBY = 8, FETCHED_AHEAD = 16 };
+
+#define HUGE_PAGE (2 * BR_MIB)
 
 static bool has_key(const struct br_journal_index *index, size_t number, struct br_key key) {
     return br__key_equal(br__index_at(index, number)->key, key);
@@ -28,9 +31,21 @@ static uint32_t *slot_for(const struct br_journal_index *index, struct br_key ke
     }
 }
 
+/* With small pages, each look into a large table would also miss the TLB. */
+static uint32_t *new_table(size_t slots) {
+    size_t size = slots * sizeof(uint32_t);
+    if (size < HUGE_PAGE)
+        return calloc(slots, sizeof(uint32_t));
+    uint32_t *table = aligned_alloc(HUGE_PAGE, size);
+    if (!table)
+        return NULL;
+    madvise(table, size, MADV_HUGEPAGE);
+    return memset(table, 0, size);
+}
+
 static bool grow(struct br_journal_index *index) {
     size_t slots = BR_MAX(index->slots * 2, 1024);
-    uint32_t *table = slots <= UINT32_MAX ? calloc(slots, sizeof *table) : NULL;
+    uint32_t *table = slots <= UINT32_MAX ? new_table(slots) : NULL;
     if (!table)
         return false;
     free(index->table);

@@ -19,9 +19,10 @@
 #define SINCE_FORMAT_2 ", \"shards\": %u, \"old_end\": \"%c\""
 
 static struct br_error *write_error(const struct br_journal *journal, int status) {
-    return status ? br_error_wrap(br__error_system(BR_WRITE, status),
-                                  "cannot write the journal '%s'", journal->path)
-                  : NULL;
+    if (!status)
+        return NULL;
+    return br_error_wrap(br__error_system(BR_WRITE, status), "cannot write the journal '%s'",
+                         journal->path);
 }
 
 /* Tells this boot of the machine from every other. */
@@ -107,9 +108,13 @@ static struct br_error *read_header(struct br_journal *journal) {
 struct br_error *br__journal_open(struct br_journal *journal, const char *path, bool read_only) {
     *journal = (struct br_journal){
         .path = path, .is_read_only = read_only, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    if (read_only)
-        journal->is_open = (journal->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0;
-    struct br_error *err = read_only ? NULL : open_locked(journal);
+    struct br_error *err = NULL;
+    if (read_only) {
+        journal->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        journal->is_open = journal->fd >= 0;
+    } else {
+        err = open_locked(journal);
+    }
     if (err || !journal->is_open || (err = read_header(journal)))
         return err;
     /* It holds names and replies. This comes last, since any other file is left as it is. */
@@ -143,13 +148,15 @@ static struct br_error *publish(struct br_journal *journal, struct br_draft *dra
     flock(fd, LOCK_EX | LOCK_NB);
     draft->must_be_new = !journal->is_open;
     struct br_error *err = br__draft_publish(draft);
-    if (err || journal->is_open)
-        close(err ? fd : journal->fd);
-    if (!err) {
-        journal->fd = fd;
-        journal->is_open = true;
+    if (err) {
+        close(fd);
+        return err;
     }
-    return err;
+    if (journal->is_open)
+        close(journal->fd);
+    journal->fd = fd;
+    journal->is_open = true;
+    return NULL;
 }
 
 /* A journal only ever appears whole, so one that is empty or lacks its header is damaged. */
@@ -187,13 +194,24 @@ struct br_error *br__journal_restart(struct br_journal *journal,
     if (journal->is_read_only)
         return NULL;
     struct br_error *err = br__journal_replace(journal, NULL, NULL);
-    return err && err->code == BR_USAGE
-               ? err
-               : br_error_wrap(err, "cannot write the journal '%s'", journal->path);
+    if (err && err->code == BR_USAGE)
+        return err;
+    return br_error_wrap(err, "cannot write the journal '%s'", journal->path);
+}
+
+static bool is_written(const struct br_journal *journal) {
+    return journal->path && !journal->is_read_only;
+}
+
+/* Nothing is written after this. */
+static void fail(struct br_journal *journal, int status) {
+    pthread_mutex_lock(&journal->mutex);
+    journal->status = status;
+    pthread_mutex_unlock(&journal->mutex);
 }
 
 void br__journal_add(struct br_journal *journal, const struct br_journal_line *line) {
-    if (!journal->path || journal->is_read_only)
+    if (!is_written(journal))
         return;
     pthread_mutex_lock(&journal->mutex);
     if (!journal->status)
@@ -237,18 +255,15 @@ void br__journal_add_delivery(struct br_journal *journal, const struct br_delive
     struct br_buf text = {0};
     struct br_journal_line line = br__delivery_line(delivery, &text);
     line.state = (char)state;
-    if (text.failed) {
-        pthread_mutex_lock(&journal->mutex);
-        journal->pending.failed = true;
-        pthread_mutex_unlock(&journal->mutex);
-    } else {
+    if (text.failed)
+        fail(journal, -ENOMEM);
+    else
         br__journal_add(journal, &line);
-    }
     br__buf_release(&text);
 }
 
 int br__journal_flush_status(struct br_journal *journal) {
-    if (!journal->path || journal->is_read_only)
+    if (!is_written(journal))
         return 0;
     pthread_mutex_lock(&journal->mutex);
     struct br_buf *pending = &journal->pending;
@@ -267,13 +282,11 @@ struct br_error *br__journal_flush(struct br_journal *journal) {
 
 struct br_error *br__journal_sync(struct br_journal *journal) {
     struct br_error *err = br__journal_flush(journal);
-    if (err || !journal->path || journal->is_read_only || fdatasync(journal->fd) == 0)
+    if (err || !is_written(journal) || fdatasync(journal->fd) == 0)
         return err;
     /* A second try could succeed although the data is gone. */
     int status = -errno;
-    pthread_mutex_lock(&journal->mutex);
-    journal->status = status;
-    pthread_mutex_unlock(&journal->mutex);
+    fail(journal, status);
     return write_error(journal, status);
 }
 
@@ -287,9 +300,7 @@ struct br_error *br__journal_begin(struct br_journal *journal, bool durably) {
 void br__journal_unlock(struct br_journal *journal) {
     if (!journal->is_open)
         return;
-    pthread_mutex_lock(&journal->mutex);
-    journal->status = -EBADF;
-    pthread_mutex_unlock(&journal->mutex);
+    fail(journal, -EBADF);
     flock(journal->fd, LOCK_UN);
 }
 

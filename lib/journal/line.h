@@ -9,8 +9,7 @@ enum {
     BR_LINE_BEGIN = 'B', /**< A run starts. The key is its boot's. */
     BR_LINE_END = 'E',   /**< It ends cleanly. In format 1, the version is that of its sources. */
     BR_LINE_DELIVERY = 'D', /**< The key is its id, and the version its destination. */
-    BR_LINE_SEND =
-        'I', /**< What the entry with this key stands for. The version is its delivery. */
+    BR_LINE_SEND = 'I',     /**< What an entry stands for. The version is its delivery. */
     BR_LINE_RESERVED = 'R', /**< The item may be sent before the next sync. */
 };
 

@@ -1,5 +1,4 @@
-/* Names for files that hold however a path is spelled, and when it moves together with the journal.
- */
+/* Names for files that hold however a path is spelled, and when it moves with the journal. */
 #ifndef BR_JOURNAL_PLACE_H
 #define BR_JOURNAL_PLACE_H
 

@@ -8,6 +8,7 @@
 
 #include "base/cpus.h"
 #include "source/choice.h"
+#include "source/sending.h"
 
 struct br_feed {
     struct br_iterator iterator;
@@ -74,7 +75,7 @@ static struct br_error *read_sources(struct br_worker *worker, void *user, void 
                                    sources[i].read(intake, &sources[i].named));
     }
     struct br_batch *last = NULL;
-    err = br__intake_end(intake, err, &last);
+    err = br__intake_end(intake, br__sending_end(intake, err), &last);
     *value = last;
     return err;
 }

@@ -7,6 +7,7 @@
 #include "http/url.h"
 #include "journal/identity.h"
 #include "source/pages.h"
+#include "source/sending.h"
 #include "source/whole_source.h"
 
 static struct br_error *refuse_url(const struct br_source_settings *settings, const char *url) {
@@ -43,36 +44,48 @@ struct br_error *br__found_url(struct br_intake *intake, const char *url) {
     return add_by_url(intake, item, url);
 }
 
-/* Shards go by the path below the source, since links may resolve differently on each machine. */
-static struct br_error *add_by_path(struct br_intake *intake, struct br_item *item) {
-    const char *below = item->name + item->relative;
+/* Otherwise the journal knows a file by its path below the source. */
+static bool is_known_by_place(const struct br_intake *intake) {
     const struct br_journal *journal = &intake->run->journal;
-    if (!journal->path || intake->only_counts ||
-        (intake->settings->sends ? !journal->old_files_are_by_place
-                                 : journal->settings->has_one_folder))
-        return br__intake_add_named(intake, item, below);
-    const char *place = br__places_find(&intake->places, item->name);
-    if (place)
+    if (!journal->path || intake->only_counts)
+        return false;
+    return intake->settings->sends ? journal->old_files_are_by_place
+                                   : !journal->settings->has_one_folder;
+}
+
+static struct br_error *add_whole_file(struct br_intake *intake, struct br_item *item) {
+    /* Shards go by the path below the source, since links may resolve otherwise on each machine. */
+    if (br__intake_needs_keys(intake))
+        item->key = br__key_of_text(item->name + item->relative);
+    if (!br__intake_admit(intake, item, item->key))
+        return NULL;
+    if (is_known_by_place(intake)) {
+        const char *place = br__places_find(&intake->places, item->name);
+        if (!place) {
+            br__item_free(item);
+            return br_error_no_memory();
+        }
         item->key = br__key_of_text(place);
-    else
-        br__item_free(item);
-    return br__intake_add(intake, place ? item : NULL,
-                          place ? br__key_of_text(below) : (struct br_key){0});
+    }
+    if (intake->settings->sends && !intake->only_counts)
+        return br__sending_add_file(intake, item);
+    return br__intake_put_by_key(intake, item);
 }
 
 static struct br_error *add_file(struct br_intake *intake, const struct br_found_file *file) {
-    if (intake->settings->cuts_records)
-        return br__intake_add_break(
-            intake, file->path,
-            file->fault ? file->fault
-                        : br__records_of_file(intake, file->path, file->relative, br__file_open));
+    if (intake->settings->cuts_records) {
+        struct br_error *err = file->fault;
+        if (!err)
+            err = br__records_of_file(intake, file->path, file->relative, br__file_open);
+        return br__intake_add_break(intake, file->path, err);
+    }
     struct br_item *item = br__item_new_file(br__intake_slab(intake), file->path);
     if (!item)
         return br__error_first(br_error_no_memory(), file->fault);
     item->relative = file->relative;
     item->checksum = file->listed ? file->listed->checksum : NULL;
     br__item_fail(item, file->fault);
-    return add_by_path(intake, item);
+    return add_whole_file(intake, item);
 }
 
 struct br_error *br__found_file(struct br_intake *intake, struct br_found_file file) {

@@ -1,5 +1,4 @@
-/* What becomes of a file or a URL that a source has come across: nothing, an item, or its records.
- */
+/* What becomes of a file or URL that a source has found: nothing, an item, or its records. */
 #ifndef BR_SOURCE_FOUND_H
 #define BR_SOURCE_FOUND_H
 

@@ -1,11 +1,10 @@
-/* Three batches are under way at once: one is filled, one is looked up, and one is with the loop.
- */
+/* Three batches exist at once: one is filled, one is looked up, and one is with the loop. */
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "http/url.h"
 #include "journal/identity.h"
-#include "source/sending.h"
+#include "source/source.h"
 
 #define HEAVIEST_BATCH (4 * BR_MIB)
 
@@ -47,7 +46,7 @@ struct br_error *br__intake_flush(struct br_intake *intake) {
 
 struct br_error *br__intake_end(struct br_intake *intake, struct br_error *err,
                                 struct br_batch **last) {
-    if (!(err = br__sending_end(intake, err)))
+    if (!err)
         err = advance(intake);
     struct br_batch *batch = take_looked_up(intake);
     if ((err = br__error_first(err, br__bridge_wait(intake->bridge)))) {
@@ -72,6 +71,7 @@ struct br_error *br__intake_put_known(struct br_intake *intake, struct br_item *
     intake->weight += item->weight;
     if (intake->batch->count < intake->most && intake->weight < HEAVIEST_BATCH)
         return NULL;
+    /* A batch that has nothing to look up need not wait for the next. */
     struct br_error *err = advance(intake);
     return err || intake->looking_up.known.length ? err : advance(intake);
 }
@@ -115,26 +115,21 @@ struct br_error *br__intake_put_by_key(struct br_intake *intake, struct br_item 
     return br__intake_put_known(intake, item, entry);
 }
 
-struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
-                                struct br_key shard_key) {
-    if (!item)
-        return br_error_no_memory();
+bool br__intake_admit(struct br_intake *intake, struct br_item *item, struct br_key shard_key) {
     item->outcome.index = intake->next_index++;
-    if (intake->is_confirming || br__intake_owns(intake, shard_key.low)) {
-        bool is_sent =
-            intake->settings->sends && item->kind == BR_ITEM_FILE && !intake->only_counts;
-        return is_sent ? br__sending_add_file(intake, item) : br__intake_put_by_key(intake, item);
-    }
+    if (intake->is_confirming || br__intake_owns(intake, shard_key.low))
+        return true;
     br__item_free(item);
-    return NULL;
+    return false;
 }
 
 struct br_error *br__intake_add_named(struct br_intake *intake, struct br_item *item,
                                       const char *text) {
-    struct br_key key = br__intake_needs_keys(intake) ? br__key_of_text(text) : (struct br_key){0};
-    if (item)
-        item->key = key;
-    return br__intake_add(intake, item, key);
+    if (!item)
+        return br_error_no_memory();
+    if (br__intake_needs_keys(intake))
+        item->key = br__key_of_text(text);
+    return br__intake_admit(intake, item, item->key) ? br__intake_put_by_key(intake, item) : NULL;
 }
 
 struct br_error *br__intake_add_break(struct br_intake *intake, const char *name,
@@ -163,7 +158,7 @@ void br__intake_release(struct br_intake *intake) {
     br__sender_release(&intake->sender);
     br__buf_release(&intake->slow_files);
     br__places_release(&intake->places);
-    br__used_keys_release(&intake->used_keys);
+    br__key_set_release(&intake->used_keys);
     free(intake->met);
     br__bridge_free(intake->bridge);
     br__run_state_release(intake->run);

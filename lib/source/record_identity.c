@@ -1,15 +1,27 @@
 #include "source/record_identity.h"
 
+#include "base/error.h"
 #include "format/stable_hash.h"
 #include "source/sending.h"
+
+/* Each row has the same names in the same order. */
+static uint64_t hash_next_column(struct br_record_identity *self, const struct br_value *name) {
+    size_t i = self->cell_count++ % BR_CACHED_COLUMNS;
+    if (self->columns[i].name != name) {
+        self->columns[i].name = name;
+        self->columns[i].hash = br__column_hash(name);
+    }
+    return self->columns[i].hash;
+}
 
 static void see_cell(const struct br_visitor *visitor, const struct br_value *name,
                      const char *text, size_t length) {
     struct br_record_identity *self = BR_CONTAINER(visitor, struct br_record_identity, visitor);
+    uint64_t column = hash_next_column(self, name);
     if (self->needs_old_key)
-        br__key_add_cell(&self->old_key, name, text, length);
+        br__key_add_cell(&self->old_key, column, text, length);
     if (self->needs_identity)
-        br__identity_add_cell(&self->identity, name, text, length);
+        br__identity_add_cell(&self->identity, column, text, length);
 }
 
 static void see_value(const struct br_visitor *visitor, struct br_reading *reading,
@@ -79,7 +91,7 @@ static struct br_error *hand_on(struct br_record_identity *self, struct br_item 
         return br__sending_add(intake, &(struct br_candidate){item, self->identity, self->old_key});
     item->key = self->old_key;
     item->key.high ^= source->file_key.high;
-    item->salt = source->generation;
+    item->salt = source->salt;
     return br__intake_put_by_key(intake, item);
 }
 
@@ -88,6 +100,15 @@ static void look(struct br_record_identity *self, struct br_item *item) {
     br__filled_address_add(&self->identity, intake->settings, self->address_fields, item);
     br__sender_look(&intake->sender, &self->identity);
     br__item_free(item);
+}
+
+static void check_key(struct br_intake *intake, struct br_item *item, uint64_t key,
+                      uint64_t number) {
+    const struct br_record *record = &item->record;
+    struct br_error *problem =
+        br__key_set_add_record(&intake->used_keys, key, record->origin->name, number);
+    if (problem)
+        br__item_fail(item, br__error_at(problem, record->position.line, record->position.column));
 }
 
 static struct br_error *add(struct br_record_identity *self, struct br_item *item,
@@ -107,7 +128,7 @@ static struct br_error *add(struct br_record_identity *self, struct br_item *ite
         return NULL;
     }
     if (self->identity.key && !intake->only_counts)
-        br__used_keys_add(&intake->used_keys, self->identity.key, item, number);
+        check_key(intake, item, self->identity.key, number);
     return hand_on(self, item);
 }
 
@@ -125,7 +146,7 @@ struct br_error *br__record_identity_add(struct br_record_identity *self, struct
         err = add(self, item, number);
     self->identity = (struct br_identity){0};
     self->old_key = (struct br_key){0};
-    self->address_fields = 0;
+    self->address_fields = self->cell_count = 0;
     self->has_value = false;
     return err;
 }

@@ -1,19 +1,25 @@
-/* Takes what a record is known by while its reader shows it, and then adds the record under that.
- */
+/* Takes what a record is known by while its reader shows it, and then adds the record. */
 #ifndef BR_SOURCE_RECORD_IDENTITY_H
 #define BR_SOURCE_RECORD_IDENTITY_H
 
 #include "source/whole_source.h"
 
+enum { BR_CACHED_COLUMNS = 64 };
+
 struct br_record_identity {
     struct br_visitor visitor; /**< Its columns are yours to set. */
     struct br_whole_source *source;
     bool is_of_rows, needs_old_key, needs_identity;
+    struct {
+        const struct br_value *name;
+        uint64_t hash;
+    } columns[BR_CACHED_COLUMNS];
 
     /* Of the record at hand. */
     struct br_identity identity;
     struct br_key old_key;
     uint64_t address_fields;
+    size_t cell_count;
     bool has_value;
 };
 

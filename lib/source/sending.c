@@ -60,18 +60,19 @@ static struct br_error *begin_delivery(struct br_sender *sender, const struct br
     return err ? err : br__sender_begin(sender);
 }
 
-struct found_file {
+struct whole_file {
     struct br_item *item;
     struct br_delivery delivery;
     struct br_digest_task *task; /* NULL if it needs none */
 };
 
 /* Takes the file, and adds it unless there is an error. */
-static struct br_error *finish_file(struct br_intake *intake, struct found_file *file,
+static struct br_error *finish_file(struct br_intake *intake, struct whole_file *file,
                                     struct br_error *err) {
     struct br_item *item = file->item;
     if (file->task)
-        br__item_fail(item, br__digest_task_end(file->task, &file->delivery.digest));
+        br__item_fail(item, br__digest_task_end(&intake->idle_digest_task, file->task,
+                                                &file->delivery.digest));
     uint64_t digest = file->delivery.digest;
     struct br_candidate candidate = {
         .item = item,
@@ -95,28 +96,34 @@ static struct br_error *wait_for_digest(struct br_intake *intake, struct br_dige
     return err;
 }
 
-/* Goes through the files that were set aside. It waits for those beyond the first `allowed`. */
-static struct br_error *collect(struct br_intake *intake, size_t allowed, struct br_error *err) {
-    struct found_file *files = (void *)intake->slow_files.data;
+/* Adds those whose digests are ready, and waits until no more than `allowed` are left. */
+static struct br_error *finish_slow_files(struct br_intake *intake, size_t allowed,
+                                          struct br_error *err) {
+    struct whole_file *files = (void *)intake->slow_files.data;
     size_t kept = 0;
     for (size_t i = 0; i < intake->slow_files.length / sizeof *files; i++) {
-        bool is_done = err || br__digest_task_wait(files[i].task, 0);
-        if (is_done || kept == allowed)
-            err = finish_file(intake, &files[i],
-                              is_done ? err : wait_for_digest(intake, files[i].task));
-        else
-            files[kept++] = files[i];
+        if (!err && !br__digest_task_wait(files[i].task, 0)) {
+            if (kept < allowed) {
+                files[kept++] = files[i];
+                continue;
+            }
+            err = wait_for_digest(intake, files[i].task);
+        }
+        err = finish_file(intake, &files[i], err);
     }
     intake->slow_files.length = kept * sizeof *files;
     return err;
 }
 
 struct br_error *br__sending_end(struct br_intake *intake, struct br_error *err) {
-    return collect(intake, 0, err);
+    err = finish_slow_files(intake, 0, err);
+    br__digest_task_free(intake->idle_digest_task);
+    intake->idle_digest_task = NULL;
+    return err;
 }
 
 /* A file that nothing has touched since the last time need not be read for its digest. */
-static struct br_error *start_digest(struct br_intake *intake, struct found_file *file) {
+static struct br_error *start_digest(struct br_intake *intake, struct whole_file *file) {
     struct br_item *item = file->item;
     item->stamp = br__stamp_at(item->name);
     struct br_error *err = br__sending_describe(intake, item->name, &item->stamp, &file->delivery);
@@ -127,19 +134,20 @@ static struct br_error *start_digest(struct br_intake *intake, struct found_file
         file->delivery.digest = last->digest;
         return NULL;
     }
-    file->task = br__digest_task_start(item, intake->settings->timeout_ms);
+    file->task =
+        br__digest_task_start(&intake->idle_digest_task, item, intake->settings->timeout_ms);
     return file->task ? NULL : br_error_no_memory();
 }
 
 struct br_error *br__sending_add_file(struct br_intake *intake, struct br_item *item) {
-    struct found_file file = {.item = item};
+    struct whole_file file = {.item = item};
     if (!item->outcome.error)
         br__item_fail(item, start_digest(intake, &file));
     size_t allowed = intake->run->journal.settings->keeps_order ? 0 : MOST_SLOW_FILES;
     if (!file.task || br__digest_task_wait(file.task, PATIENCE_MS))
-        return collect(intake, allowed, finish_file(intake, &file, NULL));
+        return finish_slow_files(intake, allowed, finish_file(intake, &file, NULL));
     br__buf_add(&intake->slow_files, &file, sizeof file);
     if (intake->slow_files.failed)
         return finish_file(intake, &file, br_error_no_memory());
-    return collect(intake, allowed, br__intake_flush(intake));
+    return finish_slow_files(intake, allowed, br__intake_flush(intake));
 }

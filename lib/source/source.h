@@ -8,13 +8,15 @@
 #include <batchrun/iterator.h>
 
 #include "async/bridge.h"
+#include "format/key_set.h"
 #include "item/filenames.h"
 #include "item/item.h"
 #include "journal/carry_over.h"
 #include "journal/place.h"
 #include "journal/post/sender.h"
 #include "run/state.h"
-#include "source/used_keys.h"
+
+struct br_digest_task;
 
 /** Where every source's items meet: they get their index here, their identity and their shard. */
 struct br_intake {
@@ -33,10 +35,13 @@ struct br_intake {
     bool is_confirming;    /**< The source at hand is that of --stored. */
     const char *root_name; /**< The named source at hand. */
     uint64_t root;         /**< What it is known by; 0 until that is needed. */
-    struct br_sender sender;
-    struct br_buf slow_files;
     struct br_places places;
-    struct br_used_keys used_keys;
+    struct br_key_set used_keys;
+
+    /* For posts. */
+    struct br_sender sender;
+    struct br_buf slow_files; /**< Those that wait for their digests. */
+    struct br_digest_task *idle_digest_task;
 
     /* Private. */
     struct br_batch *batch;     /* being filled */
@@ -72,22 +77,18 @@ bool br__intake_owns(const struct br_intake *intake, uint64_t hash);
 /** Hands on what has been added, and waits until more is wanted. Call it before any long wait. */
 struct br_error *br__intake_flush(struct br_intake *intake);
 
-/** Once the sources are over, even after `err`, which it takes. Sets *last, unless it gives an
- * error. */
+/** After the last source, even after `err`, which it takes. On success it sets *last. */
 struct br_error *br__intake_end(struct br_intake *intake, struct br_error *err,
                                 struct br_batch **last);
 
-/**
- * Takes `item` and gives it its index; NULL gives the error for no memory. It is dropped if
- * `shard_key` is another shard's. `item->key` must be set if br__intake_needs_keys().
- */
-struct br_error *br__intake_add(struct br_intake *intake, struct br_item *item,
-                                struct br_key shard_key);
+/** Gives `item` its index. If `shard_key` is another shard's, it frees the item and gives false. */
+bool br__intake_admit(struct br_intake *intake, struct br_item *item, struct br_key shard_key);
 
-/** The same for an item that is known by `text`. */
+/** Admits and puts an item that is known by `text`. NULL gives the error for no memory. */
 struct br_error *br__intake_add_named(struct br_intake *intake, struct br_item *item,
                                       const char *text);
 
+/** Whether items need their `key`, for the journal or for the shard. */
 bool br__intake_needs_keys(const struct br_intake *intake);
 
 /**

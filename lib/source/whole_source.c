@@ -55,8 +55,8 @@ static struct br_error *begin_delivery(struct br_whole_source *source) {
     return err;
 }
 
-/* Each file that --move-good takes leaves a new generation for its name, and so new records. */
-static struct br_error *find_generation(struct br_whole_source *source) {
+/* Each file that --move-good takes leaves a new salt for its name, so the next has new records. */
+static struct br_error *find_salt(struct br_whole_source *source) {
     struct br_intake *intake = source->intake;
     const char *place = br__places_find(&intake->places, source->path);
     const struct br_journal_entry *entry =
@@ -64,7 +64,7 @@ static struct br_error *find_generation(struct br_whole_source *source) {
     if (!entry)
         return br_error_no_memory();
     source->file_key = entry->key;
-    source->generation = entry->version;
+    source->salt = entry->version;
     return NULL;
 }
 
@@ -92,7 +92,7 @@ static struct br_error *read_and_tally(struct br_whole_source *source) {
     if (intake->settings->sends)
         err = begin_delivery(source);
     else if (intake->run->journal.path && source->stamp.inode)
-        err = find_generation(source);
+        err = find_salt(source);
     if (err)
         return err;
     err = source->read(source);
@@ -107,7 +107,7 @@ struct br_error *br__whole_source_read(struct br_whole_source *source) {
         !br__intake_owns(intake, br__key_of_text(source->name + source->relative).low))
         return NULL;
     if (!settings->keys_span_sources)
-        br__used_keys_release(&intake->used_keys);
+        br__key_set_release(&intake->used_keys);
     if (intake->only_counts || intake->is_confirming || !(settings->sends || settings->moves))
         return source->read(source);
     source->tally = br__source_tally_new();
@@ -141,9 +141,9 @@ static struct br_error *spool(struct br_file *file, const char *folder) {
     struct stat spooled;
     if (fstat(fd, &spooled) == 0)
         file->stamp = br__stamp_of(&spooled);
-    return status
-               ? br_error_wrap(br__error_system(BR_WRITE, status), "cannot put its content aside")
-               : err;
+    if (status)
+        return br_error_wrap(br__error_system(BR_WRITE, status), "cannot put its content aside");
+    return err;
 }
 
 static struct br_error *read_file(struct br_whole_source *whole) {

@@ -22,7 +22,7 @@ struct br_whole_source {
     struct br_source_tally *tally; /**< NULL unless something waits for all of its records. */
     struct br_error *first_break;  /* in a part of it, while looking */
     struct br_key file_key;        /* where records are known by their file */
-    uint64_t generation;
+    uint64_t salt;                 /* the same */
 };
 
 struct br_error *br__whole_source_read(struct br_whole_source *source);

@@ -126,8 +126,19 @@ START_TEST(an_old_doubt_can_be_settled) {
 }
 END_TEST
 
+START_TEST(what_had_no_reader_then_is_checked_now) {
+    assert_status(sh("echo 'a = = 1' >in/a.toml; echo '<svg' >in/b.svg; echo x >in/c.bin; "
+                     "\"$RELEASED\" in --resume"),
+                  0);
+    assert_status(sh("batchrun in --resume"), 1);
+    assert_field(report(), "failed.*.item", "in/a.toml in/b.svg");
+    assert_field(report(), "summary.resumed", text_of("%d", ITEMS + 1));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, NULL);
+    tcase_add_test(tests, what_had_no_reader_then_is_checked_now);
     add_table_test(tests, a_finished_job_stays_done, jobs);
     add_table_test(tests, a_killed_job_goes_on, jobs);
     tcase_add_test(tests, a_retry_keeps_its_idempotency_key);
