@@ -88,7 +88,7 @@ static struct br_error *read_document(struct br_reading *reading) {
         return read_with_values(reading, &scan);
 
     struct br_window *window = &reading->window;
-    size_t limit = br__reading_document_limit(reading);
+    size_t limit = br__reading_record_limit(reading);
     for (bool resume = false;;) {
         const char *end = window->text + window->length;
         /* A limit that was asked for holds with a schema and without. */
@@ -109,7 +109,7 @@ static struct br_error *read_document(struct br_reading *reading) {
             resume = true;
         }
         if (window->length > limit + BR_JSON_LOOKAHEAD) {
-            br__reading_too_long(reading, 0, "one value", limit);
+            br__reading_too_long(reading, 0, "a key, a number or a run of white space", limit);
             return NULL;
         }
         struct br_error *err = br__loan_raise(&reading->loan, 2 * window->length, reading->worker);
