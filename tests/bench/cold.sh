@@ -10,4 +10,4 @@ if [[ ! ${COLD:-} || ! -w /proc/sys/vm/drop_caches ]]; then
 fi
 small_files
 export RUNS=1 PREPARE="sh -c 'sync; echo 3 >/proc/sys/vm/drop_caches'"
-compare "$work" 1 "batchrun --limit 4 orders" "xargs -P4 jq empty" "xargs -a orders.list -P4 -n5000 jq empty"
+compare "$work" 2 "batchrun orders" "xargs -P4 jq empty" "xargs -a orders.list -P4 -n5000 jq empty"

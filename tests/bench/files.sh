@@ -17,5 +17,5 @@ compare "100,000 JSON files, deep tree" 3 "batchrun --limit 4 tree" \
     "xargs -P2 jq empty" "xargs -a tree.list -P2 -n5000 jq empty"
 RUNS=40 compare "9 JSON files" 2 "batchrun nine" "jq empty" "jq empty $(echo nine/*)"
 compare "A zip of 20,000 JSON files" 1 "batchrun orders.zip" "unzip -t" "unzip -qqt orders.zip"
-compare "100,000 files against SHA256SUMS" 2 "batchrun --limit 4 --checksums SHA256SUMS" \
+compare "100,000 files against SHA256SUMS" 2.5 "batchrun --limit 4 --checksums SHA256SUMS" \
     "sha256sum -c" "sha256sum --quiet -c SHA256SUMS"

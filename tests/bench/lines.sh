@@ -13,7 +13,7 @@ input orders.jsonl.zst zstd --quiet orders.jsonl
 input array.json as_array orders.jsonl array.json
 
 for shape in orders strings numbers; do
-    compare "JSON Lines, $(($(stat -c %s $shape.jsonl) / 1000000)) MB of $shape" 2 "batchrun $shape.jsonl" \
+    compare "JSON Lines, $(($(stat -c %s $shape.jsonl) / 1000000)) MB of $shape" 3 "batchrun $shape.jsonl" \
         "DuckDB" "duckdb -c \"select count(*) from read_ndjson_objects('$shape.jsonl')\""
 done
 compare "JSON Lines of orders, gzip" 1 "batchrun orders.jsonl.gz" "gzip -t" "gzip -t orders.jsonl.gz"

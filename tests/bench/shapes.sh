@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Work that has no target of its own. Each row should be no slower than its peer.
+# Work that has no target of its own. A row that has a peer should be no slower than it.
 # shellcheck source=tests/bench/common.sh
 source "$BENCH_SOURCES/common.sh"
 
@@ -7,6 +7,20 @@ mix() {
     generate folder 20000 mixed
     for number in 0 1 2; do ln orders.jsonl mixed/order-00$number.jsonl; done
 }
+
+# linked_xml COUNT  Each element has an ID, and refers to one that may come later.
+linked_xml() {
+    awk -v count="$1" 'BEGIN {
+        print "<nodes>"
+        for (i = 0; i < count; i++) printf "<node id=\"n%d\" to=\"n%d\"/>\n", i, (i * 7 + 13) % count
+        print "</nodes>"
+    }' >"linked-$1.xml"
+}
+
+# named_xml COUNT  No two elements have the same name.
+named_xml() { { echo '<a>' && seq -f '<name%.0f/>' "$1" && echo '</a>'; } >"named-$1.xml"; }
+
+long_string() { { printf '["' && head -c 400M /dev/zero | tr '\0' a && echo '"]'; } | gzip -1 >string.json.gz; }
 
 export RUNS=${RUNS:-1}
 small_files
@@ -32,6 +46,18 @@ compare "460,000 records, all broken" 1 "sh -c 'batchrun --quiet --records broke
     "jq fromjson?" "jq -R fromjson? broken.jsonl"
 compare "merging 100,000 outcomes" 1 "batchrun --merge part.shard-1.json part.shard-2.json" \
     "jq -s add" "jq -s '[.[].good] | add | sort_by(.index)' part.shard-1.json part.shard-2.json"
+
+cp "$BENCH_SOURCES/linked.xsd" .
+for count in 100000 1000000; do
+    input linked-$count.xml linked_xml $count
+    measure "XML with $count IDs" "batchrun linked-$count.xml --schema linked.xsd"
+done
+input named-240000.xml named_xml 240000
+input named-1000000.xml named_xml 1000000
+input string.json.gz long_string
+measure "XML with 240,000 different names" "batchrun named-240000.xml"
+measure "With a million, which is refused" "sh -c 'batchrun --quiet named-1000000.xml; [ \$? = 1 ]'"
+measure "One string of 400 MiB in a .json.gz" "batchrun string.json.gz"
 
 input inbox generate folder 20000 inbox
 PREPARE="sh -c 'rmdir inbox && mv sorted inbox && mkdir sorted'" \

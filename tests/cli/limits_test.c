@@ -32,6 +32,7 @@ static const struct limit {
     {"a.jsonl", STRING, "", RECORD, RECORD + 1, "limit of 64 MiB"},
     {"a.jsonl", STRING, "--records", RECORD, RECORD + 1, "limit of 64 MiB"},
     {"a.json", "printf [; " STRING "; echo ]", "--records", RECORD, RECORD + 1, "limit of 64 MiB"},
+    {"a.json", "printf {; " STRING "; echo :1}", "", RECORD, RECORD + MIB, "a key, a number"},
     {"a.csv", "echo a; " STRING, "", RECORD, RECORD + 1, "limit of 64 MiB"},
     {"a.csv", "echo a; " STRING, "--records --max-size 1M", MIB, MIB + 1, "limit of 1 MiB"},
 
@@ -97,7 +98,23 @@ START_TEST(streamed_formats_have_no_size_limit) {
 }
 END_TEST
 
+START_TEST(xml_with_many_ids_is_not_held) {
+    write_file(
+        "a.xsd",
+        "<x:schema xmlns:x='http://www.w3.org/2001/XMLSchema'><x:element name='a'>"
+        "<x:complexType><x:sequence><x:element ref='a' minOccurs='0' maxOccurs='unbounded'/>"
+        "</x:sequence><x:attribute name='id' type='x:ID'/><x:attribute name='to' type='x:IDREF'/>"
+        "</x:complexType></x:element></x:schema>");
+    struct run run = sh("{ echo '<a>'; seq -f '<a id=\"n%%.0f\" to=\"n50000\"/>' 50000; "
+                        "echo '<a to=\"n0\"/></a>'; } >a.xml; batchrun a.xml --schema a.xsd");
+    assert_contains(run.err, "a.xml:50002:1: element 'a': no element has the ID 'n0'");
+    assert_field(report(), "failed.0.problems", "-");
+    ck_assert(SANITIZED || run.peak_kib < 32 * 1024L);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, xml_with_many_ids_is_not_held);
     add_table_test(tests, input_works_up_to_the_limit_and_is_refused_beyond, limits);
     add_table_test(tests, a_file_larger_than_memory_is_refused_for_its_size, huge);
     add_table_test(tests, streamed_formats_have_no_size_limit, streams);

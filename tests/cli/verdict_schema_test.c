@@ -101,8 +101,8 @@ static const struct {
 } links[] = {
     {"<to>b</to><id> a </id><n id='b' to='a' loose='c'/><all>a b</all><pick>a</pick>", NULL},
     {"<id>a</id><word>a</word><word>a</word>", NULL},
-    {"<id>a</id><id>a</id>", "element 'id': another element has the same ID, 'a'"},
-    {"<n id='a'/><id>a</id>", "element 'id': another element has the same ID, 'a'"},
+    {"<id>a</id><id>a</id>", "element 'id': an earlier element has the same ID, 'a'"},
+    {"<n id='a'/><id>a</id>", "element 'id': an earlier element has the same ID, 'a'"},
     {"<word>a</word><to>a</to>", "element 'to': no element has the ID 'a'"},
     {"<word>a</word><n to='a'/>", "element 'n': no element has the ID 'a'"},
     {"<id>a</id><pick>b</pick>", "element 'pick': no element has the ID 'b'"},

@@ -172,6 +172,8 @@ END_TEST
     "<complexType name='node'><choice minOccurs='0' maxOccurs='unbounded'><element ref='t:n'/>"    \
     "<element name='plain'><complexType><attribute name='id'/></complexType></element>"            \
     "<element name='text' type='t:text'/></choice><attribute name='id' type='t:id'/>"              \
+    "<attribute name='some'><simpleType><union memberTypes='IDREFS "                               \
+    "int'/></simpleType></attribute>"                                                              \
     "<attribute name='to' type='IDREF'/><attribute name='all' type='IDREFS'/></complexType>"       \
     "<complexType name='more'><complexContent><extension base='t:node'>"                           \
     "<attribute name='also' type='IDREF'/></extension></complexContent></complexType>"             \
@@ -188,6 +190,8 @@ static const struct {
     {"<plain id='b'/><t:n to='b'/>", "2:16: schema: element 'n': no element has the ID 'b'\n"},
     {"<n xmlns='urn:t' all='b a c'/>", "2:1: schema: element 'n': no element has the ID 'b'\n"
                                        "2:1: schema: element 'n': no element has the ID 'c'\n"},
+    {"<t:n some='1'/><t:n some=' a  b '/>",
+     "2:16: schema: element 'n': no element has the ID 'b'\n"},
     {"<t:n i:type='t:more' also='b'/>", "2:1: schema: element 'n': no element has the ID 'b'\n"},
 };
 
@@ -210,17 +214,30 @@ START_TEST(ids_are_unique_and_references_resolve) {
 }
 END_TEST
 
-START_TEST(only_a_document_with_ids_is_held_whole) {
-    struct br_xsd *nodes = load_nodes(), *plain = load_orders();
-    struct read_setup setup = {"xml", .options.max_size = 10000, .visitor = br__xsd_visitor(nodes)};
-    assert_contains(read_text(text_of(ROOT "%s</t:n>", repeated("<t:n/>", 9000)), setup).problems,
-                    "too-large: the document, which is held whole for its IDs, is longer");
-    setup.visitor = br__xsd_visitor(plain);
+START_TEST(only_the_ids_are_held_and_they_have_a_limit) {
+    struct br_xsd *xsd = load_nodes();
+    struct read_setup setup = {"xml", .options.max_size = 10000, .visitor = br__xsd_visitor(xsd)};
     ck_assert_str_eq(
-        read_text(text_of("<order>%s</order>", repeated("<qty>1</qty>", 9000)), setup).problems,
-        "");
-    br__xsd_free(nodes);
-    br__xsd_free(plain);
+        read_text(text_of(ROOT "%s</t:n>", repeated("<t:n to='a'/>", 9000)), setup).problems, "");
+    assert_contains(
+        read_text(text_of(ROOT "%s</t:n>", repeated("<t:n to='b'/>", 9000)), setup).problems,
+        "too-large: the list of IDs and references is longer");
+    br__xsd_free(xsd);
+}
+END_TEST
+
+START_TEST(different_names_have_a_limit) {
+    struct br_buf text = {0};
+    br__buf_add_text(&text, "<a>");
+    for (int i = 0; i < (_i ? 260000 : 20000); i++)
+        br__buf_printf(&text, "<n%d/>", i);
+    br__buf_add_text(&text, "</a>");
+    const char *problems = problems_of(br__buf_text(&text));
+    if (_i)
+        assert_contains(problems, "too-large: there are more different names than the limit");
+    else
+        ck_assert_str_eq(problems, "");
+    br__buf_release(&text);
 }
 END_TEST
 
@@ -287,7 +304,8 @@ static const struct {
     const char *schema, *element, *problem;
 } near_ids[] = {
     {SCHEMA IMPORT_XML ELEMENT_WITH("<attribute ref='xml:lang'/>"), "<a xml:lang='en'/>", ""},
-    {SCHEMA IMPORT_XML ELEMENT_WITH("<attribute ref='xml:id'/>"), "<a/>", "held whole"},
+    {SCHEMA IMPORT_XML ELEMENT_WITH("<attribute ref='xml:id'/>"), "<a xml:id=' b '/>",
+     "an earlier element has the same ID, 'b'"},
 };
 
 START_TEST(xml_id_counts_only_where_it_is_used) {
@@ -302,6 +320,54 @@ START_TEST(xml_id_counts_only_where_it_is_used) {
         read_text(text_of("<a>%s</a>", repeated(near_ids[_i].element, 9000)), setup).problems;
     assert_contains(problems, near_ids[_i].problem);
     ck_assert_int_eq(!*problems, !*near_ids[_i].problem);
+    br__xsd_free(xsd);
+}
+END_TEST
+
+static const struct {
+    const char *inside, *problems;
+} unions[] = {
+    {"<a id='x'/><a to='x'/>", ""},
+    {"<a id='no name' to='nor this'/><a id='no name' to='1'/><a id='1'/><a id='1'/>", ""},
+    {"<a to='true' all='#any'/>", ""},
+    {"<a id='x' pick='1.5'/><a pick=''/><a pick='x'/><a pick='(' size='01'/>", ""},
+    {"<a xml:id='x'/><a to='x'/>", ""},
+    {"<a id='x'/><a id='x'/>",
+     "1:15: schema: element 'a': an earlier element has the same ID, 'x'\n"},
+    {"<a to='x'/>", "1:4: schema: element 'a': no element has the ID 'x'\n"},
+    {"<a pick='x'/>", "1:4: schema: element 'a': no element has the ID 'x'\n"},
+    {"<a id='y' all=' x '/>", "1:4: schema: element 'a': no element has the ID 'x'\n"},
+};
+
+START_TEST(a_name_is_an_id_where_that_is_the_first_member_to_fit) {
+    write_file(
+        "a.xsd",
+        XSD("<xs:simpleType name='to'><xs:union memberTypes='xs:boolean xs:IDREF'>"
+            "<xs:simpleType><xs:restriction base='xs:string'/></xs:simpleType>"
+            "</xs:union></xs:simpleType>"
+            "<xs:simpleType name='id'><xs:union memberTypes='xs:ID xs:string'/></xs:simpleType>"
+            "<xs:simpleType name='any'><xs:restriction base='xs:string'>"
+            "<xs:enumeration value='#any'/></xs:restriction></xs:simpleType>"
+            "<xs:simpleType name='all'><xs:union memberTypes='xs:IDREFS any'/></xs:simpleType>"
+            "<xs:simpleType name='int'><xs:restriction base='xs:int'/></xs:simpleType>"
+            "<xs:simpleType name='size'><xs:restriction base='int'>"
+            "<xs:enumeration value='1'/></xs:restriction></xs:simpleType>"
+            "<xs:simpleType name='pick'><xs:restriction base='to'><xs:enumeration value='x'/>"
+            "<xs:enumeration value='1.5'/><xs:enumeration value=''/><xs:enumeration value='('/>"
+            "</xs:restriction></xs:simpleType>"
+            "<xs:element name='r'><xs:complexType><xs:sequence>"
+            "<xs:element name='a' maxOccurs='unbounded'><xs:complexType>"
+            "<xs:attribute name='id' type='id'/><xs:attribute name='to' type='to'/>"
+            "<xs:attribute name='all' type='all'/><xs:attribute name='pick' type='pick'/>"
+            "<xs:attribute name='size' type='size'/><xs:anyAttribute processContents='skip'/>"
+            "</xs:complexType></xs:element></xs:sequence></xs:complexType>"
+            "<xs:unique name='u'><xs:selector xpath='a'/><xs:field xpath='@size'/></xs:unique>"
+            "</xs:element>"));
+    struct br_xsd *xsd;
+    assert_ok(br__xsd_load("a.xsd", (struct br_uri_maps){0}, &xsd));
+    struct read_setup setup = {"xml", .visitor = br__xsd_visitor(xsd)};
+    ck_assert_str_eq(read_text(text_of("<r>%s</r>", unions[_i].inside), setup).problems,
+                     unions[_i].problems);
     br__xsd_free(xsd);
 }
 END_TEST
@@ -329,7 +395,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, external_entities_are_never_opened);
     add_table_test(tests, documents_are_validated_as_they_stream, orders);
     add_table_test(tests, ids_are_unique_and_references_resolve, linked);
-    tcase_add_test(tests, only_a_document_with_ids_is_held_whole);
+    tcase_add_test(tests, only_the_ids_are_held_and_they_have_a_limit);
+    tcase_add_loop_test(tests, different_names_have_a_limit, 0, 2);
+    add_table_test(tests, a_name_is_an_id_where_that_is_the_first_member_to_fit, unions);
     tcase_add_test(tests, a_schema_lists_its_files_and_fits_only_its_format);
     tcase_add_test(tests, a_bad_schema_is_refused_with_its_file_and_line);
     tcase_add_test(tests, a_schema_is_never_fetched);

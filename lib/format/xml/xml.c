@@ -100,10 +100,19 @@ static void on_fault(void *user, BR_XML_FAULT *fault) {
     }
 }
 
+/* The parser keeps every name that it has met, and before 2.12 in a table that stops growing. */
+static void check_name_count(struct pass *pass) {
+    enum { MOST_NAMES = 250000 };
+    if (pass->parser && xmlDictSize(pass->parser->dict) > MOST_NAMES)
+        fail(pass, br_error_new(BR_TOO_LARGE,
+                                "there are more different names than the limit of 250,000"));
+}
+
 /* libxml2 misreads a declaration that comes in pieces, so it always gets all that it asks for. */
 static int on_read(void *user, char *into, int room) {
     struct pass *pass = user;
     struct br_window *window = &pass->reading->window;
+    check_name_count(pass);
     if (pass->failure || (pass->failure = br__window_fill(window, (size_t)room)))
         return 0;
     size_t count = BR_MIN(window->length, (size_t)room);

@@ -13,7 +13,6 @@
 
 #include "base/text.h"
 #include "format/xml/xml.h"
-#include "format/xml/xsd_probe.h"
 
 struct br_xsd {
     struct br_visitor visitor;
@@ -24,13 +23,12 @@ struct br_xsd {
 struct load {
     struct br_xsd *xsd;
     struct br_uri_maps maps;
-    struct br_error
-        *refusal; /* why a file was not opened; the next fault tells which line named it */
+    /* Why a file was not opened. The next fault tells which line named it. */
+    struct br_error *refusal;
     struct br_error *failure;
-    enum br_xsd_probe probe;  /* what is being compiled */
-    bool is_in_xml_namespace; /* the file at hand */
-    bool has_elements, has_unions, restricts_references;
-    bool has_text_ids, has_text_references; /* named other than as the type of an attribute */
+    struct br_xsd_probe *probe; /* what is being compiled; NULL for the schema itself */
+    bool is_in_xml_namespace;   /* the file at hand */
+    bool has_elements, has_ids, has_references;
 };
 
 static pthread_mutex_t loader_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -70,7 +68,7 @@ static struct br_error *open_local(const char *uri, const char *path, xmlParserC
         return br_error_new(BR_UNREADABLE, "cannot read '%s'", path);
     xmlFree((char *)(*input)->filename);
     (*input)->filename = (char *)xmlCharStrdup(uri);
-    if (current_load->probe == BR_NO_PROBE)
+    if (!current_load->probe)
         br__buf_add(&current_load->xsd->files, path, strlen(path) + 1);
     return NULL;
 }
@@ -101,26 +99,21 @@ static bool is_text(const xmlChar *start, const xmlChar *end, const char *text) 
     return (size_t)(end - start) == strlen(text) && memcmp(start, text, strlen(text)) == 0;
 }
 
-static void note_attribute(struct load *load, const char *element, const char *key,
-                           const xmlChar *value, const xmlChar *end) {
+static void note_attribute(struct load *load, const char *key, const xmlChar *value,
+                           const xmlChar *end) {
     static const char *const naming_types[] = {"type", "base", "itemType", "memberTypes"};
-    struct br_xsd_rules *rules = &load->xsd->rules;
     if (strcmp(key, "targetNamespace") == 0)
         load->is_in_xml_namespace = is_text(value, end, (const char *)XML_XML_NAMESPACE);
     /* That schema declares xml:id, but is mostly imported for xml:lang. */
     if (load->is_in_xml_namespace)
         return;
-    rules->has_ids |= strcmp(key, "ref") == 0 &&
-                      (is_text(value, end, "xml:id") || is_text(value, end, "xml:specialAttrs"));
+    load->has_ids |= strcmp(key, "ref") == 0 &&
+                     (is_text(value, end, "xml:id") || is_text(value, end, "xml:specialAttrs"));
     for (size_t i = 0; i < BR_COUNT(naming_types); i++) {
         if (strcmp(key, naming_types[i]) != 0)
             continue;
-        bool is_id = lists_type(value, end, "ID");
-        bool refers = lists_type(value, end, "IDREF") || lists_type(value, end, "IDREFS");
-        rules->has_ids |= is_id || refers;
-        load->has_text_ids |= is_id && strcmp(element, "attribute") != 0;
-        load->has_text_references |= refers && strcmp(element, "attribute") != 0;
-        load->restricts_references |= refers && strcmp(element, "restriction") == 0;
+        load->has_ids |= lists_type(value, end, "ID");
+        load->has_references |= lists_type(value, end, "IDREF") || lists_type(value, end, "IDREFS");
     }
 }
 
@@ -131,14 +124,20 @@ static void on_element(void *parser, const xmlChar *name, const xmlChar *prefix,
     struct load *load = current_load;
     const xmlParserCtxt *context = parser;
     load->has_elements |= context->nodeNr == 1 && strcmp((const char *)name, "element") == 0;
-    load->has_unions |= strcmp((const char *)name, "union") == 0;
     for (size_t i = 0; i < (size_t)attribute_count; i++)
-        note_attribute(load, (const char *)name, (const char *)attributes[5 * i],
-                       attributes[5 * i + 3], attributes[5 * i + 4]);
+        note_attribute(load, (const char *)attributes[5 * i], attributes[5 * i + 3],
+                       attributes[5 * i + 4]);
     xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                           defaulted_count, attributes);
-    if (load->probe != BR_NO_PROBE && !load->failure && context->node &&
-        !br__xsd_probe_rewrite(load->probe, context->node))
+}
+
+static void on_element_end(void *parser, const xmlChar *name, const xmlChar *prefix,
+                           const xmlChar *uri) {
+    struct load *load = current_load;
+    xmlNode *element = ((xmlParserCtxt *)parser)->node;
+    xmlSAX2EndElementNs(parser, name, prefix, uri);
+    if (load->probe && element && !load->is_in_xml_namespace && !load->failure &&
+        !br__xsd_probe_rewrite(load->probe, element))
         load->failure = br_error_no_memory();
 }
 
@@ -147,8 +146,10 @@ static xmlParserInput *on_open(const char *uri, const char *id, xmlParserCtxt *p
         return usual_loader(uri, id, parser);
     if (!uri || current_load->refusal)
         return NULL;
-    if (parser && parser->sax)
+    if (parser && parser->sax) {
         parser->sax->startElementNs = on_element;
+        parser->sax->endElementNs = on_element_end;
+    }
     current_load->is_in_xml_namespace = false;
     xmlParserInput *input = NULL;
     current_load->refusal = open_uri(uri, parser, &input);
@@ -169,7 +170,7 @@ static void on_fault(void *user, BR_XML_FAULT *fault) {
     br__buf_release(&path);
 }
 
-static xmlSchema *compile(struct load *load, const char *path, enum br_xsd_probe probe) {
+static xmlSchema *compile(struct load *load, const char *path, struct br_xsd_probe *probe) {
     xmlSchema *compiled = NULL;
     load->probe = probe;
     xmlChar *uri = xmlURIEscapeStr((const xmlChar *)path, (const xmlChar *)"/");
@@ -195,17 +196,20 @@ static xmlSchema *compile(struct load *load, const char *path, enum br_xsd_probe
 
 static void compile_rules(struct load *load, const char *path) {
     struct br_xsd_rules *rules = &load->xsd->rules;
-    rules->compiled = compile(load, path, BR_NO_PROBE);
-    rules->has_unclear_references = load->has_unions && load->restricts_references;
+    rules->compiled = compile(load, path, NULL);
     if (!load->failure && !load->has_elements)
         load->failure = br_error_new(BR_SCHEMA,
                                      "%s: this schema declares no top-level element; use the one "
                                      "that includes or imports it",
                                      path);
-    if (!load->failure && load->has_text_ids)
-        rules->id_probe = compile(load, path, BR_ID_PROBE);
-    if (!load->failure && load->has_text_references)
-        rules->reference_probe = compile(load, path, BR_REFERENCE_PROBE);
+    const bool is_needed[] = {
+        [BR_ID_PROBE] = load->has_ids, [BR_REFERENCE_PROBE] = load->has_references};
+    for (enum br_xsd_probe_kind kind = 0; kind < BR_PROBE_KINDS; kind++) {
+        struct br_xsd_probe *probe = &rules->probes[kind];
+        probe->kind = kind;
+        if (is_needed[kind] && !load->failure)
+            probe->compiled = compile(load, path, probe);
+    }
 }
 
 static void refuse_values(const struct br_visitor *visitor, struct br_reading *reading,
@@ -255,8 +259,8 @@ void br__xsd_free(struct br_xsd *xsd) {
     if (!xsd)
         return;
     xmlSchemaFree(xsd->rules.compiled);
-    xmlSchemaFree(xsd->rules.id_probe);
-    xmlSchemaFree(xsd->rules.reference_probe);
+    for (size_t kind = 0; kind < BR_PROBE_KINDS; kind++)
+        xmlSchemaFree(xsd->rules.probes[kind].compiled);
     br__buf_release(&xsd->files);
     free(xsd);
 }

@@ -3,7 +3,7 @@
 #define BR_FORMAT_XML_XSD_H
 
 #include "base/uri_map.h"
-#include "format/reading.h"
+#include "format/xml/xsd_probe.h"
 
 struct br_xsd;
 
@@ -24,12 +24,8 @@ void br__xsd_free(struct br_xsd *xsd);
 
 /** What the validator needs of a schema. */
 struct br_xsd_rules {
-    struct _xmlSchema *compiled;
-    /** See xsd_probe.h. Each is NULL if libxml2 finds all such values without it. */
-    struct _xmlSchema *id_probe, *reference_probe;
-    bool has_ids; /**< It names xs:ID, xs:IDREF or xs:IDREFS. */
-    /** It has a union and restricts xs:IDREF, so libxml2 may take other text for a reference. */
-    bool has_unclear_references;
+    xmlSchema *compiled;
+    struct br_xsd_probe probes[BR_PROBE_KINDS];
 };
 
 /** NULL if `visitor` is not an XSD's. */

@@ -1,4 +1,7 @@
-/* Feeds one document to libxml2's streaming validator, and places what that finds. */
+/*
+ * Feeds one document to libxml2's streaming validator, and places what that finds. It checks no
+ * IDs, so the schema's probes stream beside it and name them.
+ */
 #include <limits.h>
 #include <stdlib.h>
 
@@ -6,26 +9,69 @@
 #include "format/xml/xsd.h"
 #include "format/xml/xsd_ids.h"
 
-struct br_xsd_check {
-    struct br_reading *reading;
-    const struct br_xsd_rules *rules;
-    struct br_xsd_ids ids;
-    xmlSchemaValidCtxt *validator;
+struct validator {
+    xmlSchemaValidCtxt *context;
     xmlSchemaSAXPlugStruct *plug;
     xmlSAXHandler *handlers;
-    void *handlers_user;
+    void *user;
+};
+
+struct search {
+    struct br_xsd_search search;
+    struct br_xsd_check *check;
+};
+
+struct br_xsd_check {
+    struct br_reading *reading;
+    struct validator validators[1 + BR_PROBE_KINDS]; /* the schema's own comes first */
+    size_t validator_count;
+    struct search searches[BR_PROBE_KINDS];
+    struct br_xsd_ids ids;
     /* Text is handed over in one piece, since the validator takes quadratic time on many. */
     struct br_buf text;
     unsigned depth;
-    struct br_position starts[BR_XML_MAX_DEPTH + 1];
+    struct br_xml_place places[BR_XML_MAX_DEPTH + 1];
 };
 
 static void on_violation(void *user, BR_XML_FAULT *fault) {
     struct br_xsd_check *check = user;
-    struct br_position at = check->starts[check->depth];
+    struct br_position at = check->places[check->depth].start;
     if (fault->level >= XML_ERR_ERROR)
         br__findings_add(&check->reading->findings,
                          br__error_at(br__xml_explain(fault), at.line, at.column));
+}
+
+static void on_found(struct br_xsd_search *search, const char *name, size_t length) {
+    struct br_xsd_check *check = BR_CONTAINER(search, struct search, search)->check;
+    if (search->probe->kind == BR_ID_PROBE)
+        br__xsd_ids_add(&check->ids, &check->places[check->depth], name, length);
+    else
+        br__xsd_ids_refer(&check->ids, &check->places[check->depth], name, length);
+}
+
+static bool add_validator(struct br_xsd_check *check, xmlSchema *schema,
+                          xmlStructuredErrorFunc handler, void *user) {
+    struct validator *validator = &check->validators[check->validator_count++];
+    validator->context = xmlSchemaNewValidCtxt(schema);
+    if (!validator->context)
+        return false;
+    xmlSchemaSetValidStructuredErrors(validator->context, handler, user);
+    /* With no handlers to wrap, it hands out its own. */
+    validator->plug = xmlSchemaSAXPlug(validator->context, &validator->handlers, &validator->user);
+    return validator->plug;
+}
+
+static bool add_validators(struct br_xsd_check *check, const struct br_xsd_rules *rules) {
+    bool fits = add_validator(check, rules->compiled, on_violation, check);
+    for (size_t kind = 0; fits && kind < BR_PROBE_KINDS; kind++) {
+        const struct br_xsd_probe *probe = &rules->probes[kind];
+        struct search *search = &check->searches[kind];
+        *search = (struct search){{.probe = probe, .found = on_found}, check};
+        if (probe->compiled)
+            fits =
+                add_validator(check, probe->compiled, br__xsd_search_on_rejection, &search->search);
+    }
+    return fits;
 }
 
 struct br_error *br__xsd_check_new(struct br_reading *reading, struct br_xsd_check **out) {
@@ -33,44 +79,74 @@ struct br_error *br__xsd_check_new(struct br_reading *reading, struct br_xsd_che
     if (!rules)
         return br_error_new(BR_UNSUPPORTED, "only an .xsd schema applies to XML");
     struct br_xsd_check *check = calloc(1, sizeof *check);
-    if (check && (check->validator = xmlSchemaNewValidCtxt(rules->compiled))) {
-        check->reading = check->ids.reading = reading;
-        check->rules = check->ids.rules = rules;
-        xmlSchemaSetValidStructuredErrors(check->validator, on_violation, check);
-        /* With no handlers to wrap, it hands out its own. */
-        check->plug = xmlSchemaSAXPlug(check->validator, &check->handlers, &check->handlers_user);
-    }
-    if (!check || !check->plug) {
+    if (!check || !add_validators(check, rules)) {
         br__xsd_check_free(check);
         return br_error_no_memory();
     }
+    check->reading = reading;
     *out = check;
     return NULL;
 }
 
+/* IDs count only in a document that is otherwise valid, so the probes stop at its first problem. */
+static bool is_fed(const struct br_xsd_check *check, size_t validator) {
+    if (validator >= check->validator_count)
+        return false;
+    return validator == 0 || !check->reading->findings.problem_count;
+}
+
 static void hand_over_text(struct br_xsd_check *check) {
-    if (check->text.length)
-        check->handlers->characters(check->handlers_user,
-                                    (const xmlChar *)br__buf_text(&check->text),
-                                    (int)check->text.length);
+    for (size_t i = 0; check->text.length && is_fed(check, i); i++)
+        check->validators[i].handlers->characters(check->validators[i].user,
+                                                  (const xmlChar *)br__buf_text(&check->text),
+                                                  (int)check->text.length);
     br__buf_clear(&check->text);
 }
 
-/* IDs are checked last, so a document that has failed need not be held any further. */
-static bool keeps_ids(const struct br_xsd_check *check) {
-    return check->rules->has_ids && !check->reading->findings.problem_count;
+/* An xml:id is an ID whatever the schema says of it, and so the probes leave it out. */
+static void add_xml_id(struct br_xsd_check *check, const struct br_xml_element *element) {
+    for (size_t i = 0; i < (size_t)element->attribute_count; i++) {
+        /* SAX gives the name, prefix, namespace, and the start and end of the value. */
+        const xmlChar *const *parts = element->attributes + 5 * i;
+        if (!xmlStrEqual(parts[1], BAD_CAST "xml") || !xmlStrEqual(parts[0], BAD_CAST "id"))
+            continue;
+        const xmlChar *start = parts[3], *end = parts[4];
+        while (start < end && *start == ' ')
+            start++;
+        while (start < end && end[-1] == ' ')
+            end--;
+        br__xsd_ids_add(&check->ids, &check->places[check->depth], (const char *)start,
+                        (size_t)(end - start));
+    }
+}
+
+static struct br_error *check_room_for_ids(struct br_xsd_check *check) {
+    struct br_reading *reading = check->reading;
+    size_t size = br__xsd_ids_size(&check->ids), limit = br__reading_document_limit(reading);
+    bool is_out_of_memory = check->ids.is_out_of_memory;
+    for (size_t kind = 0; kind < BR_PROBE_KINDS; kind++)
+        is_out_of_memory |= check->searches[kind].search.is_out_of_memory;
+    if (is_out_of_memory)
+        return br_error_no_memory();
+    if (size > limit)
+        return br__reading_limit_error("the list of IDs and references", limit);
+    return br__loan_raise(&reading->loan, size / BR_MIB * BR_MIB, reading->worker);
 }
 
 struct br_error *br__xsd_check_open(struct br_xsd_check *check,
                                     const struct br_xml_element *element,
                                     struct br_position start) {
     hand_over_text(check);
-    check->starts[++check->depth] = start;
-    check->handlers->startElementNs(check->handlers_user, element->name, element->prefix,
-                                    element->uri, element->namespace_count, element->namespaces,
-                                    element->attribute_count, element->defaulted_count,
-                                    element->attributes);
-    return keeps_ids(check) ? br__xsd_ids_open(&check->ids, element, start) : NULL;
+    check->places[++check->depth] = (struct br_xml_place){element->name, start};
+    for (size_t i = 0; is_fed(check, i); i++)
+        check->validators[i].handlers->startElementNs(
+            check->validators[i].user, element->name, element->prefix, element->uri,
+            element->namespace_count, element->namespaces, element->attribute_count,
+            element->defaulted_count, element->attributes);
+    if (!is_fed(check, 1))
+        return NULL;
+    add_xml_id(check, element);
+    return check_room_for_ids(check);
 }
 
 struct br_error *br__xsd_check_text(struct br_xsd_check *check, const xmlChar *text,
@@ -84,27 +160,29 @@ struct br_error *br__xsd_check_text(struct br_xsd_check *check, const xmlChar *t
 
 struct br_error *br__xsd_check_close(struct br_xsd_check *check,
                                      const struct br_xml_element *element) {
-
-    struct br_error *err =
-        keeps_ids(check) ? br__xsd_ids_close(&check->ids, check->text.data, check->text.length)
-                         : NULL;
+    struct br_findings *findings = &check->reading->findings;
     hand_over_text(check);
-    check->handlers->endElementNs(check->handlers_user, element->name, element->prefix,
-                                  element->uri);
-    if (--check->depth || err || check->reading->findings.problem_count)
+    for (size_t i = 0; is_fed(check, i); i++)
+        check->validators[i].handlers->endElementNs(check->validators[i].user, element->name,
+                                                    element->prefix, element->uri);
+    struct br_error *err = is_fed(check, 1) ? check_room_for_ids(check) : NULL;
+    if (--check->depth || err || findings->problem_count)
         return err;
-    if (xmlSchemaIsValid(check->validator) != 1)
-        br__findings_add(&check->reading->findings,
-                         br_error_new(BR_SCHEMA, "does not follow the schema"));
-    return keeps_ids(check) ? br__xsd_ids_check(&check->ids) : NULL;
+    if (xmlSchemaIsValid(check->validators[0].context) == 1)
+        br__xsd_ids_finish(&check->ids, findings);
+    else
+        br__findings_add(findings, br_error_new(BR_SCHEMA, "does not follow the schema"));
+    return NULL;
 }
 
 void br__xsd_check_free(struct br_xsd_check *check) {
     if (!check)
         return;
-    if (check->plug)
-        xmlSchemaSAXUnplug(check->plug);
-    xmlSchemaFreeValidCtxt(check->validator);
+    for (size_t i = 0; i < check->validator_count; i++) {
+        if (check->validators[i].plug)
+            xmlSchemaSAXUnplug(check->validators[i].plug);
+        xmlSchemaFreeValidCtxt(check->validators[i].context);
+    }
     br__xsd_ids_release(&check->ids);
     br__buf_release(&check->text);
     free(check);

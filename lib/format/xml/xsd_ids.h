@@ -2,32 +2,34 @@
 #ifndef BR_FORMAT_XML_XSD_IDS_H
 #define BR_FORMAT_XML_XSD_IDS_H
 
-#include <libxml/xmlschemas.h>
-
 #include "base/hash_table.h"
 #include "format/xml/xml.h"
-#include "format/xml/xsd.h"
 
-/** Set `reading` and `rules`, and zero the rest. After an error it can only be released. */
-struct br_xsd_ids {
-    struct br_reading *reading;
-    const struct br_xsd_rules *rules;
-    xmlDoc *document;
-    struct br_hash_table text_ids; /* those in the text of elements, as offsets into `id_texts` */
-    struct br_buf id_texts;
-    xmlNode *open;
-    struct br_arena positions;
-    size_t weight; /* bytes of the tree */
+/** An element that the parser has opened. Its name lasts as long as the parser. */
+struct br_xml_place {
+    const xmlChar *name;
+    struct br_position start;
 };
 
-struct br_error *br__xsd_ids_open(struct br_xsd_ids *ids, const struct br_xml_element *element,
-                                  struct br_position start);
+/** Zero it to start. */
+struct br_xsd_ids {
+    struct br_buf names;        /* each with its terminator */
+    struct br_hash_table known; /* the IDs, as offsets into `names` */
+    struct br_buf waiting;      /* the references that came before their targets */
+    struct br_findings findings;
+    bool is_out_of_memory;
+};
 
-/** `text` is what stands before the end tag. */
-struct br_error *br__xsd_ids_close(struct br_xsd_ids *ids, const char *text, size_t length);
+void br__xsd_ids_add(struct br_xsd_ids *ids, const struct br_xml_place *place, const char *name,
+                     size_t length);
+void br__xsd_ids_refer(struct br_xsd_ids *ids, const struct br_xml_place *place, const char *name,
+                       size_t length);
 
-/** Once, for a whole document that is otherwise valid. Violations go into the findings. */
-struct br_error *br__xsd_ids_check(struct br_xsd_ids *ids);
+/** The bytes that it holds. */
+size_t br__xsd_ids_size(const struct br_xsd_ids *ids);
+
+/** At the end of the document, adds the repeated IDs and the references without a target. */
+void br__xsd_ids_finish(struct br_xsd_ids *ids, struct br_findings *findings);
 
 void br__xsd_ids_release(struct br_xsd_ids *ids);
 
