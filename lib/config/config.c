@@ -210,6 +210,13 @@ static int command_output(const struct br_config *config) {
     return STDOUT_FILENO;
 }
 
+/* Such a download has to wait whenever the disk is slower than the network. */
+static bool writes_downloads(const struct br_config *config, const struct br_job_options *options) {
+    if (config->action == BR_ACTION_CHECK)
+        return !options->records && needs_bodies(&config->check);
+    return config->action == BR_ACTION_SAVE;
+}
+
 static void set_steps(struct br_config *config, const struct br_job_options *options) {
     br__config_set_saving(config, options);
     config->fetch = (struct br_fetch_settings){
@@ -217,6 +224,7 @@ static void set_steps(struct br_config *config, const struct br_job_options *opt
         .keeps_bodies = needs_bodies(&config->check),
         .dry_run = options->dry_run,
     };
+    config->web.http.never_multiplexes = writes_downloads(config, options);
     config->command = (struct br_command_settings){
         .groups = &config->groups,
         .picks = br__config_copy_all(config, options->picks),

@@ -207,6 +207,10 @@ struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
     return multi;
 }
 
+void br__multi_stop_multiplexing(struct br_multi *multi) {
+    br__curl.multi_setopt(multi->handle, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
+}
+
 void br__multi_free(struct br_multi *multi) {
     if (!multi)
         return;

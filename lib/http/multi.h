@@ -20,6 +20,8 @@ typedef void br_multi_done_fn(void *owner, CURLcode result);
 struct br_multi *br__multi_new(struct br_runtime *runtime, size_t connections,
                                br_multi_done_fn *done);
 
+void br__multi_stop_multiplexing(struct br_multi *multi);
+
 /** Once every handle is removed. Closes the connections. Accepts NULL. */
 void br__multi_free(struct br_multi *multi);
 

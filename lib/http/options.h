@@ -30,6 +30,12 @@ struct br_http_options {
     uint64_t silence_ms;
     uint64_t unwanted_ms; /**< How long a body that nobody wants is read. */
 
+    /**
+     * Each request under way has a connection to itself. libcurl goes on reading a shared HTTP/2
+     * connection, and keeps up to 32 MiB for each paused reply on it.
+     */
+    bool never_multiplexes;
+
     const char *cacert; /**< Borrowed. Replaces the system's certificates; may be NULL. */
     bool insecure;
     struct br_secrets stand_ins; /**< Borrowed. */

@@ -56,10 +56,13 @@ struct br_transport *br__transport_new(struct br_runtime *runtime,
     };
     br__list_init(&transport->idle_for_gets);
     br__list_init(&transport->idle_for_uploads);
-    if (transport->multi)
-        return transport;
-    free(transport);
-    return NULL;
+    if (!transport->multi) {
+        free(transport);
+        return NULL;
+    }
+    if (options->never_multiplexes)
+        br__multi_stop_multiplexing(transport->multi);
+    return transport;
 }
 
 void br__transport_free(struct br_transport *transport) {

@@ -33,6 +33,15 @@ START_TEST(requests_share_one_http2_connection) {
 }
 END_TEST
 
+START_TEST(downloads_at_once_share_no_connection) {
+    struct nginx nginx = nginx_start();
+    list_urls("list", nginx.https, "/logged/", 4);
+    assert_status(sh(TRUSTING "--from list %s", _i ? "--save out" : "--hash sha256"), 0);
+    wait_until(strcmp(sh("wc -l <nginx/access.log").out, "4\n") == 0);
+    ck_assert_str_ne(sh("cut -d' ' -f2 nginx/access.log | sort -u | wc -l").out, "1\n");
+}
+END_TEST
+
 /* nginx closes a connection after 1,000 requests, and refuses those that are on their way. */
 START_TEST(closing_connections_fail_nothing) {
     struct nginx nginx = nginx_start();
@@ -65,6 +74,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, certificate_must_be_trusted_and_name_the_host);
     tcase_add_test(tests, requests_share_one_http2_connection);
+    tcase_add_loop_test(tests, downloads_at_once_share_no_connection, 0, 2);
     tcase_add_loop_test(tests, closing_connections_fail_nothing, 0, 2);
     tcase_add_test(tests, large_file_times_out_or_arrives_intact);
     tcase_add_test(tests, headers_do_not_follow_a_redirect_to_plain_http);
