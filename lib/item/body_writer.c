@@ -9,7 +9,8 @@
 
 #include "mirror/parts.h"
 
-#define MOST_WAITING_BYTES (512 * BR_KIB)
+#define MOST_WAITING_IN_ALL (8 * BR_MIB)
+#define MOST_WAITING_FOR_ONE BR_MIB
 
 /* It owns what it points to, since the thread may be given up. Only `store` is always set. */
 struct task {
@@ -84,8 +85,10 @@ struct br_error *br__body_writer_add(struct br_body_writer *writer, struct br_bo
     return NULL;
 }
 
-struct br_promise *br__body_writer_room(const struct br_body *body) {
-    if (body->bytes.length < MOST_WAITING_BYTES || !is_writing(body))
+struct br_promise *br__body_writer_room(const struct br_body_writer *writer,
+                                        const struct br_body *body) {
+    size_t most = BR_MIN(MOST_WAITING_IN_ALL / writer->limit, MOST_WAITING_FOR_ONE);
+    if (body->bytes.length < most || !is_writing(body))
         return NULL;
     return br_promise_ref(body->writing);
 }

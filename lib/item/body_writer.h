@@ -9,10 +9,11 @@
 
 #include "item/body.h"
 
-/** Set the first three members and zero the rest. Loop thread only. */
+/** Set the first four members and zero the rest. Loop thread only. */
 struct br_body_writer {
     struct br_runtime *runtime;
     struct br_body_store *store;
+    unsigned limit;            /**< Bodies at once; at least 1. */
     struct br_signal *give_up; /**< Ends the wait for a disk that hangs. May be NULL. */
 
     /* Private. */
@@ -25,7 +26,8 @@ struct br_error *br__body_writer_add(struct br_body_writer *writer, struct br_bo
                                      const char *bytes, size_t length);
 
 /** NULL while `body` has room for more, and else a promise that settles when it has. */
-struct br_promise *br__body_writer_room(const struct br_body *body);
+struct br_promise *br__body_writer_room(const struct br_body_writer *writer,
+                                        const struct br_body *body);
 
 /** br__body_finish(). NULL if there is nothing to wait for. */
 struct br_promise *br__body_writer_finish(struct br_body_writer *writer, struct br_body *body);

@@ -70,7 +70,8 @@ static struct br_error *add_to_body(const char *bytes, size_t length, void *user
 }
 
 static struct br_promise *wait_for_room(void *user) {
-    return br__body_writer_room(((struct pages *)user)->body);
+    struct pages *pages = user;
+    return br__body_writer_room(&pages->writer, pages->body);
 }
 
 static struct br_promise *close_body(bool whole, void *user) {
@@ -313,6 +314,7 @@ struct br_error *br__pages_read(struct br_intake *intake, const char *url) {
         .paging.rule = &intake->settings->web->page_rule,
         .writer = {.runtime = intake->runtime,
                    .store = br__body_store_new(NULL),
+                   .limit = 1,
                    .give_up = intake->signal}};
     br__buf_add_text(&pages.url, url);
     struct br_error *err =

@@ -33,6 +33,11 @@ static struct br_error *add_to_body(const char *bytes, size_t length, void *user
     return br__body_writer_add(writer_of(request), request->item->body, bytes, length);
 }
 
+static struct br_promise *wait_for_room(void *user) {
+    struct br_request *request = user;
+    return br__body_writer_room(writer_of(request), request->item->body);
+}
+
 static struct br_promise *close_body(bool whole, void *user) {
     struct br_request *request = user;
     struct br_item *item = request->item;
@@ -72,7 +77,7 @@ static const char *admit(struct br_request_step *requests, struct br_item *item)
 
 static struct br_error *prepare(struct br_request *request) {
     static const struct br_http_sink sink = {
-        .open = open_body, .write = add_to_body, .room = br__transfer_room, .close = close_body};
+        .open = open_body, .write = add_to_body, .room = wait_for_room, .close = close_body};
     const struct br_fetch_settings *settings = fetch_of(request->step)->settings;
     request->http.url = br__item_url(request->item);
     if (request->item->download)
@@ -121,7 +126,6 @@ static void free_step(struct br_step *step) {
 
 static struct br_error *open_step(struct br_step_host *host, const void *settings, unsigned limit,
                                   struct br_step **out) {
-    (void)limit; /* the client keeps it */
     static const struct br_request_work work = {
         .admit = admit, .prepare = prepare, .on_retry = on_retry, .conclude = conclude};
     struct fetch *fetch = calloc(1, sizeof *fetch);
@@ -136,6 +140,7 @@ static struct br_error *open_step(struct br_step_host *host, const void *setting
     fetch->writer =
         (struct br_body_writer){.runtime = host->runtime,
                                 .store = br__body_store_new(mirror ? mirror->parts.folder : NULL),
+                                .limit = limit,
                                 .give_up = host->hurry};
     if (!err && !fetch->writer.store)
         err = br_error_no_memory();

@@ -261,8 +261,9 @@ static struct br_error *on_bytes(const char *bytes, size_t length, void *request
     return err ? spoil(transfer, err) : NULL;
 }
 
-struct br_promise *br__transfer_room(void *request) {
-    return br__body_writer_room(((struct br_request *)request)->item->body);
+static struct br_promise *wait_for_room(void *request) {
+    struct download_transfer *transfer = transfer_of(request);
+    return br__body_writer_room(transfer->writer, transfer->request->item->body);
 }
 
 static struct br_promise *on_write_error(const struct br_error *error, void *user) {
@@ -331,7 +332,7 @@ static struct br_error *take_earlier_part(struct download_transfer *transfer) {
 
 struct br_error *br__transfer_begin(struct br_request *request, struct br_body_writer *writer) {
     static const struct br_http_sink sink = {
-        .open = on_open, .write = on_bytes, .room = br__transfer_room, .close = on_close};
+        .open = on_open, .write = on_bytes, .room = wait_for_room, .close = on_close};
     struct download_transfer *transfer = request->own = malloc(sizeof *transfer);
     if (!transfer)
         return br_error_no_memory();

@@ -11,9 +11,6 @@
 /** In `prepare`. Sets the request's `sink`, `conditions` and `own`. Bodies go to `writer`. */
 struct br_error *br__transfer_begin(struct br_request *request, struct br_body_writer *writer);
 
-/** The `room` of a sink that writes to the body of the request's item. */
-struct br_promise *br__transfer_room(void *request);
-
 /** In `on_retry`. */
 void br__transfer_retry(struct br_request *request);
 
