@@ -53,7 +53,7 @@ static bool grow(struct br_journal_index *index) {
     index->slots = slots;
     for (size_t number = 1; number <= index->count; number++) {
         size_t ahead = BR_MIN(number + FETCHED_AHEAD, index->count);
-        __builtin_prefetch(&table[br__index_at(index, ahead)->key.high & (slots - 1)], 1);
+        br__index_prefetch(index, br__index_at(index, ahead)->key);
         struct br_key key = br__index_at(index, number)->key;
         *slot_for(index, key) = tag_of(index, key) | (uint32_t)number;
     }

@@ -62,6 +62,12 @@ static inline uint32_t br__index_number(const struct br_journal_index *index,
     return (uint32_t)(entry - br__index_at(index, 1)) + 1;
 }
 
+/** Starts to fetch the memory that a look for `key` will need. */
+static inline void br__index_prefetch(const struct br_journal_index *index, struct br_key key) {
+    if (index->table)
+        __builtin_prefetch(&index->table[key.high & (index->slots - 1)], 1);
+}
+
 /** NULL if there is none. */
 struct br_journal_entry *br__index_find(const struct br_journal_index *index, struct br_key key);
 

@@ -27,13 +27,16 @@ static void see_cell(const struct br_visitor *visitor, const struct br_value *na
 static void see_value(const struct br_visitor *visitor, struct br_reading *reading,
                       const struct br_value *root) {
     struct br_record_identity *self = BR_CONTAINER(visitor, struct br_record_identity, visitor);
-    const struct br_source_settings *settings = self->source->intake->settings;
+    const struct br_intake *intake = self->source->intake;
+    const struct br_source_settings *settings = intake->settings;
     struct br_identity *identity = &self->identity;
     self->has_value = true;
     if (settings->reader->key.count)
         identity->key = br__key_take(&settings->reader->key, root, reading);
     if (self->needs_old_key && !self->is_of_rows)
         self->old_key = br__key_of_value(root);
+    if (self->needs_old_key && !intake->only_counts)
+        br__index_prefetch(&intake->run->journal.index, self->old_key);
     if (!self->needs_identity)
         return;
     identity->values = br__stable_hash(root, 0);
