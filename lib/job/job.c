@@ -20,7 +20,7 @@
 #include "job/flow.h"
 #include "job/precount.h"
 #include "journal/resume.h"
-#include "source/merge.h"
+#include "source/merge/merge.h"
 #include "step/command/header_command.h"
 
 enum { BATCH_SIZE = 512, WINDOW_BATCHES = 8 };

@@ -126,7 +126,7 @@ void br__journal_unlock(struct br_journal *journal);
 
 void br__journal_release(struct br_journal *journal);
 
-/* The rest is for the three files themselves. */
+/* The rest is only for the journal's own files. */
 
 /** Whether the machine has restarted since the last run began. */
 bool br__journal_has_seen_reboot(const struct br_journal *journal);

@@ -59,8 +59,8 @@ static struct br_error *scan_lines(struct br_journal *journal, struct br_window 
                 return NULL;
             return br_error_new(BR_USAGE, "line %" PRIu64 " is damaged", journal->lines_read + 2);
         }
-        if ((err =
-                 take(journal, &line, window->offset + (uint64_t)(line.text - window->text), user)))
+        uint64_t offset = window->offset + (uint64_t)(line.text - window->text);
+        if ((err = take(journal, &line, offset, user)))
             return err;
         br__window_drop(window, length + 1);
     }

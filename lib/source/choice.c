@@ -1,7 +1,6 @@
 #include "source/choice.h"
 
 #include <errno.h>
-
 #include <unistd.h>
 
 #include "base/error.h"

@@ -8,7 +8,7 @@
 
 #include "base/cpus.h"
 #include "source/choice.h"
-#include "source/sending.h"
+#include "source/post/sending.h"
 
 struct br_feed {
     struct br_iterator iterator;

@@ -47,8 +47,9 @@ static struct br_error *descend(struct walk *walk) {
         br__listing_release(&listing);
         return add_unlistable(walk, br_error_wrap(err, "cannot list the folder"));
     }
-    for (size_t i = 0; !err && i < listing.count && !(err = br_worker_check(walk->intake->worker));
-         i++) {
+    for (size_t i = 0; !err && i < listing.count; i++) {
+        if ((err = br_worker_check(walk->intake->worker)))
+            break;
         unsigned char type;
         const char *name = br__listing_name(&listing, i, &type);
         walk->path.length = length;

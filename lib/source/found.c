@@ -6,9 +6,9 @@
 #include "base/path.h"
 #include "http/url.h"
 #include "journal/identity.h"
-#include "source/pages.h"
-#include "source/sending.h"
-#include "source/whole_source.h"
+#include "source/pages/pages.h"
+#include "source/post/sending.h"
+#include "source/records/whole_source.h"
 
 static struct br_error *refuse_url(const struct br_source_settings *settings, const char *url) {
     if (settings->url_refusal)

@@ -3,7 +3,7 @@
 
 #include "item/entry.h"
 #include "source/choice.h"
-#include "source/sending.h"
+#include "source/post/sending.h"
 
 static struct br_error *add_moved(struct br_intake *intake, const struct br_journal_entry *entry) {
     const struct br_value *outcome = NULL;

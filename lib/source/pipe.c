@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 
 #include "source/choice.h"
-#include "source/whole_source.h"
+#include "source/records/whole_source.h"
 
 /* Any other pipe may have been caught by a glob, and is not waited on. */
 static bool fits(const struct br_named *named) {

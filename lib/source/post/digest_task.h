@@ -2,8 +2,8 @@
  * Hashes a file on another thread, so that a read which hangs holds up no source. The feed's thread
  * starts it, waits for it as long as it likes, and ends it. A thread that was done serves the next.
  */
-#ifndef BR_SOURCE_DIGEST_TASK_H
-#define BR_SOURCE_DIGEST_TASK_H
+#ifndef BR_SOURCE_POST_DIGEST_TASK_H
+#define BR_SOURCE_POST_DIGEST_TASK_H
 
 #include "item/item.h"
 

@@ -2,8 +2,8 @@
  * A file, a pipe or the pages of a URL, as one source of records. It may be read twice: first to
  * settle whether its last delivery continues, and then to add its records.
  */
-#ifndef BR_SOURCE_WHOLE_SOURCE_H
-#define BR_SOURCE_WHOLE_SOURCE_H
+#ifndef BR_SOURCE_RECORDS_WHOLE_SOURCE_H
+#define BR_SOURCE_RECORDS_WHOLE_SOURCE_H
 
 #include "source/source.h"
 

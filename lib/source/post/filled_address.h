@@ -1,6 +1,6 @@
 /* The filled-in address of a request, as part of what its item is. Only the placeholders count. */
-#ifndef BR_SOURCE_FILLED_ADDRESS_H
-#define BR_SOURCE_FILLED_ADDRESS_H
+#ifndef BR_SOURCE_POST_FILLED_ADDRESS_H
+#define BR_SOURCE_POST_FILLED_ADDRESS_H
 
 #include "config/settings.h"
 #include "journal/identity.h"

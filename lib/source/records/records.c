@@ -1,8 +1,8 @@
-#include "source/records.h"
+#include "source/records/records.h"
 
 #include "base/error.h"
 #include "item/archive.h"
-#include "source/record_identity.h"
+#include "source/records/record_identity.h"
 
 enum { REFS_AT_ONCE = 1024 };
 
@@ -16,8 +16,8 @@ struct cutting {
     const struct br_format *format;
     const struct br_visitor *schema;
     struct br_origin *origin;
-    size_t spare_refs; /* to it; taking each by itself would contend with the thread that frees
-                          items */
+    /* References to it are taken in bulk, so as not to contend with the thread that frees items. */
+    size_t spare_refs;
     struct br_stream waiting_stream; /* passes `file` through */
     struct br_file *file;
     struct br_error *error; /* once set, no more records are added */
@@ -76,7 +76,7 @@ static void take(struct br_cutter *cutter, struct br_reading *reading, size_t le
                                          .length = length};
         cutting->source->count++;
         struct br_item *item =
-            br__record_identity_is_enough(&cutting->identity) ? NULL : make_item(cutting, &record);
+            br__record_identity_needs_item(&cutting->identity) ? make_item(cutting, &record) : NULL;
         /* A table has no outcome of its own here, so its first record speaks for it. */
         if (item && cutting->source->count == 1)
             br__item_note_table(item, &reading->findings);

@@ -1,6 +1,6 @@
 /* What a page says around its records, such as where the next page is. */
-#ifndef BR_SOURCE_ENVELOPE_H
-#define BR_SOURCE_ENVELOPE_H
+#ifndef BR_SOURCE_PAGES_ENVELOPE_H
+#define BR_SOURCE_PAGES_ENVELOPE_H
 
 #include "base/buf.h"
 #include "format/reading.h"

@@ -1,9 +1,9 @@
-#include "source/sending.h"
+#include "source/post/sending.h"
 
 #include <stdlib.h>
 
 #include "http/url.h"
-#include "source/digest_task.h"
+#include "source/post/digest_task.h"
 
 /* A file whose digest takes longer is set aside, and those after it go first. */
 enum { PATIENCE_MS = 50, MOST_SLOW_FILES = 4 };

@@ -1,4 +1,4 @@
-#include "source/envelope.h"
+#include "source/pages/envelope.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* --records: each row, line, document or array element becomes an item. */
-#ifndef BR_SOURCE_RECORDS_H
-#define BR_SOURCE_RECORDS_H
+#ifndef BR_SOURCE_RECORDS_RECORDS_H
+#define BR_SOURCE_RECORDS_RECORDS_H
 
 #include "item/content.h"
-#include "source/whole_source.h"
+#include "source/records/whole_source.h"
 
 /** What numbers its records from 1: a whole source, or a member of an archive. */
 struct br_record_source {

@@ -1,4 +1,4 @@
-#include "source/filled_address.h"
+#include "source/post/filled_address.h"
 
 #include "format/key.h"
 #include "format/stable_hash.h"

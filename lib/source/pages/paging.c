@@ -1,4 +1,4 @@
-#include "source/paging.h"
+#include "source/pages/paging.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* --stored: the unconfirmed items that the user has found on the server. */
 #include "base/path.h"
 #include "source/choice.h"
-#include "source/whole_source.h"
+#include "source/records/whole_source.h"
 
 struct br_error *br__stored_source(struct br_intake *intake, const struct br_named *named) {
     const char *path = named->name;

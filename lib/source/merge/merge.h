@@ -1,6 +1,6 @@
 /* Whether the JSON reports of shards belong together, and what they add up to. */
-#ifndef BR_SOURCE_MERGE_H
-#define BR_SOURCE_MERGE_H
+#ifndef BR_SOURCE_MERGE_MERGE_H
+#define BR_SOURCE_MERGE_MERGE_H
 
 #include <batchrun/outcome.h>
 

@@ -1,4 +1,4 @@
-#include "source/merge.h"
+#include "source/merge/merge.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -6,15 +6,17 @@
 
 #include "base/error.h"
 #include "item/entry.h"
-#include "source/report_pass.h"
+#include "source/merge/report_pass.h"
 
 enum { MOST_NAMED = 8 }; /* missing shards, in a message */
 
 static struct br_error *read_member(struct br_report_pass *pass, const char *path,
                                     const char *pointer, const struct br_value **value) {
     struct br_error *err = br__report_pass_open(pass, path, pointer);
-    return err || (*value = br__json_stream_value(&pass->stream)) ? err
-                                                                  : br__report_pass_error(pass);
+    if (err)
+        return err;
+    *value = br__json_stream_value(&pass->stream);
+    return *value ? NULL : br__report_pass_error(pass);
 }
 
 static void copy_string(char *out, size_t size, const struct br_value *summary, const char *name) {
@@ -89,8 +91,8 @@ static struct br_error *add_shard(struct survey *survey, const char *path,
                                   const struct br_summary *shard) {
     unsigned count = BR_MAX(shard->shard.count, 1);
     if (!survey->first) {
-        *survey = (struct survey){
-            .merged = survey->merged, .gaps = survey->gaps, .first = path, .count = count};
+        survey->first = path;
+        survey->count = count;
         *survey->merged = (struct br_summary){.started = shard->started};
         memcpy(survey->merged->job, shard->job, sizeof shard->job);
     }

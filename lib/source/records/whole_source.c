@@ -1,11 +1,11 @@
-#include "source/whole_source.h"
+#include "source/records/whole_source.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "source/records.h"
-#include "source/sending.h"
+#include "source/post/sending.h"
+#include "source/records/records.h"
 
 static void note_break(struct br_source_tally *tally, const struct br_error *cause) {
     if (tally && cause) {

@@ -1,5 +1,5 @@
-#ifndef BR_SOURCE_PAGES_H
-#define BR_SOURCE_PAGES_H
+#ifndef BR_SOURCE_PAGES_PAGES_H
+#define BR_SOURCE_PAGES_PAGES_H
 
 #include "source/source.h"
 

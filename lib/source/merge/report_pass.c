@@ -1,4 +1,4 @@
-#include "source/report_pass.h"
+#include "source/merge/report_pass.h"
 
 #include "format/format.h"
 

@@ -1,4 +1,4 @@
-#include "source/digest_task.h"
+#include "source/post/digest_task.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -1,6 +1,5 @@
-/* The feed's thread reads each page like a file, and has the loop fetch the next when it is wanted.
- */
-#include "source/pages.h"
+/* The feed's thread reads each page like a file, and has the loop fetch the next on demand. */
+#include "source/pages/pages.h"
 
 #include <inttypes.h>
 
@@ -14,8 +13,8 @@
 #include "item/body_writer.h"
 #include "item/template.h"
 #include "item/web.h"
-#include "source/paging.h"
-#include "source/records.h"
+#include "source/pages/paging.h"
+#include "source/records/records.h"
 
 struct pages {
     struct br_whole_source whole;

@@ -1,9 +1,9 @@
 /* The rules that lead from one page to the next, and that say when the pages end. */
-#ifndef BR_SOURCE_PAGING_H
-#define BR_SOURCE_PAGING_H
+#ifndef BR_SOURCE_PAGES_PAGING_H
+#define BR_SOURCE_PAGES_PAGING_H
 
 #include "config/settings.h"
-#include "source/envelope.h"
+#include "source/pages/envelope.h"
 
 /** A page that has been read. */
 struct br_page {

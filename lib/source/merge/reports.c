@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "item/entry.h"
 #include "source/choice.h"
-#include "source/report_pass.h"
+#include "source/merge/report_pass.h"
 
 static struct br_error *add_list(struct br_intake *intake, struct br_report_pass *pass,
                                  const char *path, const char *pointer) {
@@ -35,7 +35,7 @@ static struct br_error *add_report(struct br_intake *intake, const char *path) {
     return err;
 }
 
-/* A report that breaks off is told of last, when it is known which index no entry has. */
+/* A report that breaks off is reported last, when it is known which index is free for that. */
 struct br_error *br__reports_source(struct br_intake *intake, const struct br_named *named) {
     (void)named;
     const struct br_names *paths = &intake->settings->named;

@@ -1,8 +1,8 @@
 /* Takes what a record is known by while its reader shows it, and then adds the record. */
-#ifndef BR_SOURCE_RECORD_IDENTITY_H
-#define BR_SOURCE_RECORD_IDENTITY_H
+#ifndef BR_SOURCE_RECORDS_RECORD_IDENTITY_H
+#define BR_SOURCE_RECORDS_RECORD_IDENTITY_H
 
-#include "source/whole_source.h"
+#include "source/records/whole_source.h"
 
 enum { BR_CACHED_COLUMNS = 64 };
 
@@ -27,8 +27,8 @@ struct br_record_identity {
 void br__record_identity_init(struct br_record_identity *self, struct br_whole_source *source,
                               const struct br_format *format);
 
-/** Whether br__record_identity_add() can do without the item of the next record. */
-bool br__record_identity_is_enough(const struct br_record_identity *self);
+/** Whether br__record_identity_add() must be given the item of the next record. */
+bool br__record_identity_needs_item(const struct br_record_identity *self);
 
 /** Takes `item`, which is record `number` of its origin, and gets ready for the next. */
 struct br_error *br__record_identity_add(struct br_record_identity *self, struct br_item *item,

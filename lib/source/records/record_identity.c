@@ -1,8 +1,8 @@
-#include "source/record_identity.h"
+#include "source/records/record_identity.h"
 
 #include "base/error.h"
 #include "format/stable_hash.h"
-#include "source/sending.h"
+#include "source/post/sending.h"
 
 /* Each row has the same names in the same order. */
 static uint64_t hash_next_column(struct br_record_identity *self, const struct br_value *name) {
@@ -68,8 +68,8 @@ void br__record_identity_init(struct br_record_identity *self, struct br_whole_s
         self->visitor.only_fields = &settings->reader->key;
 }
 
-bool br__record_identity_is_enough(const struct br_record_identity *self) {
-    return self->source->is_looking && !self->source->intake->settings->address.has_names;
+bool br__record_identity_needs_item(const struct br_record_identity *self) {
+    return !self->source->is_looking || self->source->intake->settings->address.has_names;
 }
 
 static uint64_t shard_hash(const struct br_record_identity *self, uint64_t loose) {
@@ -141,7 +141,7 @@ struct br_error *br__record_identity_add(struct br_record_identity *self, struct
     if (item)
         item->outcome.index = source->intake->next_index++;
     struct br_error *err = NULL;
-    if (!item && !br__record_identity_is_enough(self))
+    if (!item && br__record_identity_needs_item(self))
         err = br_error_no_memory();
     else if (!item || source->is_looking)
         look(self, item);

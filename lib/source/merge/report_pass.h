@@ -1,6 +1,6 @@
 /* One pass over a JSON report, to one of its members. */
-#ifndef BR_SOURCE_REPORT_PASS_H
-#define BR_SOURCE_REPORT_PASS_H
+#ifndef BR_SOURCE_MERGE_REPORT_PASS_H
+#define BR_SOURCE_MERGE_REPORT_PASS_H
 
 #include "format/json/json_stream.h"
 

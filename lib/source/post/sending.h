@@ -1,8 +1,8 @@
 /* How the sources of a post job hand their items to the journal's sender. */
-#ifndef BR_SOURCE_SENDING_H
-#define BR_SOURCE_SENDING_H
+#ifndef BR_SOURCE_POST_SENDING_H
+#define BR_SOURCE_POST_SENDING_H
 
-#include "source/filled_address.h"
+#include "source/post/filled_address.h"
 #include "source/source.h"
 
 /** Fills in what the sender needs to know of the file, pipe or URL at `path`. */
