@@ -6,6 +6,7 @@
 #define BR_ITEM_BODY_H
 
 #include <batchrun/link.h>
+#include <batchrun/promise.h>
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -44,7 +45,11 @@ struct br_body {
     size_t held;
     bool is_resumed;
     uint64_t resumed_at;
-    struct br_promise *writing; /* the last block that a br_body_writer has given to its thread */
+
+    /* Private to the writer that fills it on the loop. */
+    struct br_body_writer *writer;
+    struct br_promise *writing; /* the last block that went to its thread */
+    struct br_waiter waiter;
 
     /* Private to whichever thread writes it. */
     struct br_buf block;      /* the bytes between those in the file and `bytes` */

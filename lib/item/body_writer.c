@@ -73,16 +73,33 @@ static bool is_writing(const struct br_body *body) {
     return body->writing && br_promise_state(body->writing) == BR_PENDING;
 }
 
+static void write_if_due(struct br_body *body);
+
+/* Bytes that have gathered meanwhile must not wait for more, since the server may have stalled. */
+static void on_written(struct br_promise *settled, void *user) {
+    struct br_body *body = user;
+    if (body->writing == settled && !br_promise_error(settled))
+        write_if_due(body);
+    br__body_release(body);
+}
+
+static void write_if_due(struct br_body *body) {
+    if (is_writing(body) || !br__body_take_block(body))
+        return;
+    forget(&body->writing);
+    body->writing = submit(body->writer, (struct task){.act = br__body_write_block, .body = body});
+    br_promise_await(br_promise_ref(body->writing), &body->waiter, on_written, br__body_ref(body));
+}
+
 struct br_error *br__body_writer_add(struct br_body_writer *writer, struct br_body *body,
                                      const char *bytes, size_t length) {
     if (body->writing && br_promise_error(body->writing))
         return br_error_ref(br_promise_error(body->writing));
+    body->writer = writer;
     struct br_error *err = br__body_add(body, bytes, length);
-    if (err || is_writing(body) || !br__body_take_block(body))
-        return err;
-    forget(&body->writing);
-    body->writing = submit(writer, (struct task){.act = br__body_write_block, .body = body});
-    return NULL;
+    if (!err)
+        write_if_due(body);
+    return err;
 }
 
 struct br_promise *br__body_writer_room(const struct br_body_writer *writer,

@@ -257,16 +257,14 @@ static void wait_to_retry(struct task *task) {
                      on_waited, task);
 }
 
-/* Out of memory, the whole group fails. */
 static void halve(struct task *task) {
     size_t kept = (task->attempt.count + 1) / 2;
     struct task *later = new_task(task->self, task->items + kept, task->attempt.count - kept);
+    clear_results(task);
     if (!later) {
-        keep_results(task);
-        conclude(task);
+        give_up(task, br_error_no_memory());
         return;
     }
-    clear_results(task);
     task->earlier_attempts += task->attempt.number;
     task->attempt.number = 0;
     task->attempt.count = kept;
