@@ -1,6 +1,5 @@
 #include "format/pointer.h"
 
-#include <stdio.h>
 #include <string.h>
 
 size_t br__pointer_step(const char *pointer, size_t length) {
@@ -20,18 +19,31 @@ bool br__pointer_names(const char *step, size_t step_length, const char *key, si
     return matched == key_length;
 }
 
+size_t br__pointer_index(const char *step, size_t length) {
+    enum { MOST_DIGITS = 18 };
+    if (length < 2 || length - 1 > MOST_DIGITS || (step[1] == '0' && length > 2))
+        return SIZE_MAX;
+    size_t index = 0;
+    for (size_t i = 1; i < length; i++) {
+        if (step[i] < '0' || step[i] > '9')
+            return SIZE_MAX;
+        index = index * 10 + (size_t)(step[i] - '0');
+    }
+    return index;
+}
+
 static const struct br_value *child_at(const struct br_value *value, const char *step,
                                        size_t length) {
-    if (value->type == BR_OBJECT)
+    if (value->type == BR_OBJECT) {
         BR_EACH_KEY (key, value)
             if (br__pointer_names(step, length, key->text, key->length))
                 return key + 1;
-    unsigned index = 0;
-    char digits[12];
-    if (value->type == BR_ARRAY)
+    } else if (value->type == BR_ARRAY) {
+        size_t index = br__pointer_index(step, length);
         BR_EACH_ELEMENT (element, value)
-            if (br__pointer_names(step, length, digits, (size_t)sprintf(digits, "%u", index++)))
+            if (index-- == 0)
                 return element;
+    }
     return NULL;
 }
 

@@ -14,4 +14,7 @@ bool br__pointer_names(const char *step, size_t step_length, const char *key, si
 const struct br_value *br__pointer_find(const struct br_value *root, const char *pointer,
                                         size_t length);
 
+/** The element of an array that a step names; SIZE_MAX if it is no index. */
+size_t br__pointer_index(const char *step, size_t length);
+
 #endif

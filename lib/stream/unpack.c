@@ -11,8 +11,7 @@
 #include "base/loader.h"
 #include "base/path.h"
 
-/* ISA-L misreads a gzip header that reaches it in pieces, and a header may hold 64 KiB of extras.
- */
+/* ISA-L misreads a gzip header that comes in pieces, and a header may hold 64 KiB of extras. */
 #define LONGEST_HEADER (68 * BR_KIB)
 /* The strongest preset of xz needs 65 MiB. */
 #define XZ_MEMORY_LIMIT (256 * BR_MIB)

@@ -2,6 +2,8 @@
 
 /* Small enough to stay in the processor's cache between the kernel's copy and the scan. */
 #define BLOCK_SIZE (128 * BR_KIB)
+/* Between two reads, the work can be stopped. */
+#define LARGEST_READ (4 * BR_MIB)
 
 struct br_window br__window_over(struct br_stream *stream, struct br_buf *storage) {
     static const char nothing[BR_PADDING];
@@ -29,7 +31,7 @@ struct br_error *br__window_fill(struct br_window *window, size_t length) {
 
     struct br_error *err = fits ? NULL : br_error_no_memory();
     while (!err && !window->ended && window->length < (window->is_eager ? length : capacity)) {
-        size_t got, room = BR_MIN(capacity - window->length, 4 * BR_MIB);
+        size_t got, room = BR_MIN(capacity - window->length, LARGEST_READ);
         err = window->stream->read(window->stream, storage->data + window->length, room, &got);
         window->length += err ? 0 : got;
         window->ended = !err && !got;

@@ -59,7 +59,7 @@ BR_ALWAYS_INLINE int scan_number(const char **at) {
     const char *p = skip_digits(first, number, &ends);
     if (BR_UNLIKELY(p == first))
         goto fault;
-    /* A leading zero is the whole number, and the caller stumbles on the next digit. */
+    /* A leading zero is a whole number, so the caller finds the fault at the next digit. */
     if (BR_UNLIKELY(has_leading_zero(first))) {
         *at = first + 1;
         return flags;

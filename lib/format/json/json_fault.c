@@ -35,6 +35,16 @@ static size_t character_length(const struct scene *scene) {
     return *scene->at & 0x80 ? br__utf8_sequence(scene->at, (size_t)(scene->end - scene->at)) : 1;
 }
 
+static const char *kind_of_character(uint32_t c) {
+    if (c == 0xa0)
+        return "a no-break space";
+    if (c == 0xfeff)
+        return "a byte order mark";
+    if (c == ' ')
+        return "a space";
+    return c < 0x80 ? "a control character" : "a character that belongs in a string";
+}
+
 /* The word or character at fault, for "found ...". */
 static struct br_excerpt found(const struct scene *scene) {
     struct br_excerpt words;
@@ -44,13 +54,7 @@ static struct br_excerpt found(const struct scene *scene) {
         snprintf(words.text, sizeof words.text, "'%.*s'", (int)BR_MIN(BR_MAX(word, 1), 40),
                  scene->at);
     else
-        snprintf(words.text, sizeof words.text, "%s (U+%04" PRIX32 ")",
-                 c == 0xa0     ? "a no-break space"
-                 : c == 0xfeff ? "a byte order mark"
-                 : c == ' '    ? "a space"
-                 : c < 0x80    ? "a control character"
-                               : "a character that belongs in a string",
-                 c);
+        snprintf(words.text, sizeof words.text, "%s (U+%04" PRIX32 ")", kind_of_character(c), c);
     return words;
 }
 
@@ -66,13 +70,26 @@ static uint64_t line_of(const struct scene *scene, size_t offset) {
     return br__position_after(scene->reading->position, scene->reading->origin, offset).line;
 }
 
-static void explain_end(const struct scene *scene, bool is_line) {
+/* The string or container that the text ends in, or NULL. */
+static const char *unclosed_thing(const struct scene *scene) {
+    if (scene->scan->fault == BR_JSON_IN_STRING)
+        return "a string";
+    if (!scene->closer)
+        return NULL;
+    return scene->closer == ']' ? "an array" : "an object";
+}
+
+static uint64_t opening_line(const struct scene *scene) {
     const struct br_json_scan *scan = scene->scan;
     const struct br_json_level *level = &scan->levels[scan->depth];
-    const char *inside = scan->fault == BR_JSON_IN_STRING ? "a string"
-                         : scene->closer == ']'           ? "an array"
-                         : scene->closer == '}'           ? "an object"
-                                                          : NULL;
+    if (scan->fault == BR_JSON_IN_STRING)
+        return line_of(scene, (size_t)(scan->token - scene->reading->origin));
+    return level->offset == BR_JSON_GONE ? level->line : line_of(scene, level->offset);
+}
+
+static void explain_end(const struct scene *scene, bool is_line) {
+    const struct br_json_scan *scan = scene->scan;
+    const char *inside = unclosed_thing(scene);
     if (!inside && scan->fault == BR_JSON_IN_NUMBER)
         SAY(scene, scene->end, "%s ends inside a number", scene->whole);
     else if (!inside)
@@ -82,10 +99,7 @@ static void explain_end(const struct scene *scene, bool is_line) {
             inside);
     else
         SAY(scene, scene->end, "file ends inside %s that opened on line %" PRIu64, inside,
-            scan->fault == BR_JSON_IN_STRING
-                ? line_of(scene, (size_t)(scan->token - scene->reading->origin))
-            : level->offset == BR_JSON_GONE ? level->line
-                                            : line_of(scene, level->offset));
+            opening_line(scene));
 }
 
 static void explain_string(const struct scene *scene) {

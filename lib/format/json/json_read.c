@@ -74,8 +74,9 @@ static void advance_in_string(struct br_reading *reading, struct br_json_scan *s
     advance_to(reading, scan, scan->at - 1);
     struct br_buf *storage = reading->window.storage;
     char *last = storage->data + (reading->origin - storage->data);
-    bool is_counted_already = (*last & 0xc0) == 0x80;
-    reading->position.column -= is_counted_already;
+    /* The character that this byte ends has been counted, and the quote must not count again. */
+    if (br__utf8_continues(*last))
+        reading->position.column--;
     *last = '"';
 }
 

@@ -4,8 +4,6 @@
  */
 #include "format/json/json_stream.h"
 
-#include <stdio.h>
-
 #include "base/utf8.h"
 #include "format/pointer.h"
 
@@ -118,7 +116,8 @@ bool br__json_stream_enter(struct br_json_stream *stream) {
     }
     stream->closers[++stream->depth] = br__json_stream_peek(stream) == '[' ? ']' : '}';
     stream->taken = 1;
-    return stream->at_first = !stream->failed;
+    stream->at_first = !stream->failed;
+    return !stream->failed;
 }
 
 bool br__json_stream_has_more(struct br_json_stream *stream) {
@@ -140,9 +139,7 @@ bool br__json_stream_has_more(struct br_json_stream *stream) {
 bool br__json_stream_pass_key(struct br_json_stream *stream, unsigned index, const char *step,
                               size_t length, bool *matches, struct br_buf *copy) {
     if (stream->closers[stream->depth] == ']') {
-        char digits[12];
-        *matches =
-            length && br__pointer_names(step, length, digits, (size_t)sprintf(digits, "%u", index));
+        *matches = br__pointer_index(step, length) == index;
         return true;
     }
     const struct br_value *key =

@@ -100,7 +100,7 @@ static void on_fault(void *user, BR_XML_FAULT *fault) {
     }
 }
 
-/* The parser keeps every name that it has met, and before 2.12 in a table that stops growing. */
+/* The parser keeps every name that it has met, and in old versions its table stops growing. */
 static void check_name_count(struct pass *pass) {
     enum { MOST_NAMES = 250000 };
     if (pass->parser && xmlDictSize(pass->parser->dict) > MOST_NAMES)
