@@ -174,6 +174,13 @@ BR_WIDE static inline uint64_t br__wide_equal(const char *bytes, char wanted) {
                          _mm256_cmpeq_epi8(br__wide_load(bytes + 32), all));
 }
 
+BR_WIDE static inline uint64_t br__wide_either(const char *bytes, char one, char other) {
+    __m256i low = br__wide_load(bytes), high = br__wide_load(bytes + 32);
+    __m256i ones = _mm256_set1_epi8(one), others = _mm256_set1_epi8(other);
+    return br__wide_bits(_mm256_cmpeq_epi8(low, ones) | _mm256_cmpeq_epi8(low, others),
+                         _mm256_cmpeq_epi8(high, ones) | _mm256_cmpeq_epi8(high, others));
+}
+
 BR_WIDE static inline uint64_t br__wide_controls(const char *bytes) {
     __m256i last = _mm256_set1_epi8(' ' - 1);
     return br__wide_bits(_mm256_cmpeq_epi8(_mm256_max_epu8(br__wide_load(bytes), last), last),
@@ -234,6 +241,11 @@ BR_WIDE static inline bool br__wide_is_utf8(const char *previous, const char *by
 
 BR_ALWAYS_INLINE uint64_t br__block_equal(bool is_wide, const char *bytes, char wanted) {
     return BR_BY_WIDTH(is_wide, br__wide_equal(bytes, wanted), br__vector_equal64(bytes, wanted));
+}
+
+BR_ALWAYS_INLINE uint64_t br__block_either(bool is_wide, const char *bytes, char one, char other) {
+    return BR_BY_WIDTH(is_wide, br__wide_either(bytes, one, other),
+                       br__vector_either64(bytes, one, other));
 }
 
 /** The bytes below the space. */

@@ -1,5 +1,6 @@
 /* Seeded tables in every dialect, read back with any blocks, chunks and number of threads. */
 #include "base/text.h"
+#include "base/vector.h"
 #include "support/content.h"
 
 struct table {
@@ -144,6 +145,7 @@ static void assert_same_when_split(struct table *table, struct read_setup setup,
 }
 
 START_TEST(cells_come_back_in_every_dialect) {
+    br__vectors_are_wide &= _i % 3 > 0;
     for (unsigned round = 0; round < 30; round++) {
         struct table table = random_table(_i * 100 + round, round ? 3 + round : 1500);
         struct read_setup setup = {"csv", .options = options_for(&table), .values = true};
@@ -161,6 +163,7 @@ END_TEST
 
 START_TEST(damaged_tables_read_the_same_however_they_are_split) {
     static const char bytes[] = {'"', '"', '\n', '\r', ',', ';', 'x', '\xff'};
+    br__vectors_are_wide &= _i % 3 > 0;
     struct table table = random_table((uint64_t)_i, 1500);
     for (int i = 0; i < 100; i++)
         table.text.data[200 + random_below(&table.random, table.text.length - 200)] =

@@ -201,7 +201,7 @@ START_TEST(numbers_end_at_the_right_byte_whatever_their_length) {
             length += sprintf(text + length, ".%.*s", fraction, digits);
         if (exponent)
             length += sprintf(text + length, "e%s%.*s", signs[round / 16000], exponent, digits);
-        strcpy(text + length, ",1.5");
+        sprintf(text + length, ",1.5");
         struct br_json_scan scan;
         br__json_scan(&scan, text, text + length + 4, false);
         differences += scan.fault != BR_JSON_WANT_END || scan.at != text + length;

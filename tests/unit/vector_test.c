@@ -23,7 +23,7 @@ static bool forms_agree(const char *bytes, char one, char other) {
     struct masks want = masks_by_byte(bytes, one, other);
     return br__block_equal(br__vectors_are_wide, bytes, one) == want.equal &&
            br__block_controls(br__vectors_are_wide, bytes) == want.controls &&
-           br__vector_either64(bytes, one, other) == want.either &&
+           br__block_either(br__vectors_are_wide, bytes, one, other) == want.either &&
            br__vector_below(bytes, (signed char)one) == (uint16_t)want.below &&
            br__vector_string_stops(bytes) == (uint16_t)want.string_stops &&
            br__portable_either(bytes, one, other) == (uint16_t)want.either &&

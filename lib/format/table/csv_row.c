@@ -41,10 +41,10 @@ BR_ALWAYS_INLINE uint64_t through_first(uint64_t bits) {
 }
 
 /* The end of the text counts as a line end. */
-BR_ALWAYS_INLINE struct word load(const char *p, const char *end, char delimiter) {
-    struct word word = {.separators = br__vector_equal64(p, delimiter),
-                        .line_ends = br__vector_either64(p, '\n', '\r'),
-                        .quotes = br__vector_equal64(p, '"')};
+BR_ALWAYS_INLINE struct word load(const char *p, const char *end, char delimiter, bool is_wide) {
+    struct word word = {.separators = br__block_equal(is_wide, p, delimiter),
+                        .line_ends = br__block_either(is_wide, p, '\n', '\r'),
+                        .quotes = br__block_equal(is_wide, p, '"')};
     if (BR_UNLIKELY(end - p < 64)) {
         uint64_t past = UINT64_C(1) << (end - p);
         word.separators &= past - 1;
@@ -63,10 +63,10 @@ BR_ALWAYS_INLINE void count_breaks(struct br_csv_row *row, const char *p, uint64
 }
 
 BR_ALWAYS_INLINE void follow_quotes(struct word *word, uint64_t cell_starts, struct carry *carry,
-                                    struct br_csv_row *row) {
+                                    struct br_csv_row *row, bool is_wide) {
     uint64_t closes, after_closes;
     for (;;) {
-        word->inside = br__bits_parity(word->quotes) ^ carry->inside;
+        word->inside = br__block_parity(is_wide, word->quotes) ^ carry->inside;
         closes = word->quotes & ~word->inside;
         after_closes = closes << 1 | carry->after_close;
         word->stops =
@@ -113,21 +113,21 @@ static void apply_backslashes(struct word *word, const char *p, const char *end,
 
 /* Fills all of `row`, as if its text were all there is. */
 BR_ALWAYS_INLINE void scan(const struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
-                           enum br_quote quote, struct carry carry,
-                           struct br_csv_row *restrict row) {
+                           enum br_quote quote, struct carry carry, struct br_csv_row *restrict row,
+                           bool is_wide) {
     const char *p = rows->at, *end = rows->end;
     uint64_t *marks = rows->marks;
     *row = (struct br_csv_row){
         .text = p, .lines = 1, .quote = quote, .is_spaced = dialect->is_spaced, .marks = marks};
     for (;; p += 64) {
-        struct word word = load(p, end, dialect->delimiter);
+        struct word word = load(p, end, dialect->delimiter, is_wide);
         if (quote == BR_QUOTE_NONE)
             word.quotes = 0;
         if (quote == BR_QUOTE_BACKSLASH)
             apply_backslashes(&word, p, end, &carry, row);
         uint64_t cell_starts = find_cell_starts(p, word.separators, dialect->is_spaced, &carry);
         if (word.quotes | carry.inside | carry.after_close) {
-            follow_quotes(&word, cell_starts, &carry, row);
+            follow_quotes(&word, cell_starts, &carry, row, is_wide);
             if (BR_UNLIKELY(end - p < 64) && !word.stops) {
                 word.stops = UINT64_C(1) << (end - p);
                 row->fault = BR_CSV_NEVER_CLOSED;
@@ -136,7 +136,7 @@ BR_ALWAYS_INLINE void scan(const struct br_csv_rows *rows, const struct br_csv_d
         }
         uint64_t stop = word.stops & -word.stops;
         *marks = ((word.separators & ~word.inside) | stop) & through_first(stop);
-        row->width += br__bits_count(*marks++);
+        row->width += br__block_count(is_wide, *marks++);
         if (stop) {
             row->length = (size_t)(p - row->text) + br__bits_first(stop);
             if (BR_UNLIKELY(!(stop & word.line_ends)))
@@ -175,7 +175,7 @@ BR_ALWAYS_INLINE void step_over_row(struct br_csv_rows *rows, const struct br_cs
 __attribute__((noinline)) static bool next_with(struct br_csv_rows *rows,
                                                 const struct br_csv_dialect *dialect,
                                                 enum br_quote quote, struct br_csv_row *row) {
-    scan(rows, dialect, quote, (struct carry){.cell_start = 1}, row);
+    scan(rows, dialect, quote, (struct carry){.cell_start = 1}, row, false);
     if (row->fault)
         return step_over_fault(rows, row);
     if (quote == BR_QUOTE_BACKSLASH) {
@@ -194,13 +194,13 @@ BR_COLD static bool has_text_quotes(const struct br_csv_rows *rows, const struct
     return (row->fault == BR_CSV_AFTER_QUOTE || rows->last) && !memmem(row->text, line, "\\\"", 2);
 }
 
-bool br__csv_rows_next(struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
-                       struct br_csv_row *row) {
+BR_ALWAYS_INLINE bool next(struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
+                           struct br_csv_row *row, bool is_wide) {
     if (rows->at == rows->end)
         return false;
     if (BR_UNLIKELY(dialect->quote != BR_QUOTE_DOUBLE))
         return next_with(rows, dialect, dialect->quote, row);
-    scan(rows, dialect, BR_QUOTE_DOUBLE, (struct carry){.cell_start = 1}, row);
+    scan(rows, dialect, BR_QUOTE_DOUBLE, (struct carry){.cell_start = 1}, row, is_wide);
     if (BR_LIKELY(!row->fault)) {
         step_over_row(rows, row);
         return true;
@@ -210,11 +210,28 @@ bool br__csv_rows_next(struct br_csv_rows *rows, const struct br_csv_dialect *di
     return step_over_fault(rows, row);
 }
 
+BR_WIDE static bool next_wide(struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
+                              struct br_csv_row *row) {
+    return next(rows, dialect, row, true);
+}
+
+/* Out of line, so that the wide path does not save its registers. */
+__attribute__((noinline)) static bool next_narrow(struct br_csv_rows *rows,
+                                                  const struct br_csv_dialect *dialect,
+                                                  struct br_csv_row *row) {
+    return next(rows, dialect, row, false);
+}
+
+bool br__csv_rows_next(struct br_csv_rows *rows, const struct br_csv_dialect *dialect,
+                       struct br_csv_row *row) {
+    return br__vectors_are_wide ? next_wide(rows, dialect, row) : next_narrow(rows, dialect, row);
+}
+
 const char *br__csv_rows_resync(struct br_csv_rows rows, const struct br_csv_dialect *dialect) {
     if (dialect->quote != BR_QUOTE_DOUBLE || !memchr(rows.at, '"', (size_t)(rows.end - rows.at)))
         return NULL;
     struct br_csv_row rest;
-    scan(&rows, dialect, BR_QUOTE_DOUBLE, (struct carry){.inside = UINT64_MAX}, &rest);
+    scan(&rows, dialect, BR_QUOTE_DOUBLE, (struct carry){.inside = UINT64_MAX}, &rest, false);
     return rest.fault ? NULL : line_after(rest.text + rest.length, rows.end);
 }
 

@@ -29,7 +29,7 @@ struct br_xsd_search {
     bool follows_atom; /* the last rejection was of one name, which may start a list */
 };
 
-/** The error handler of the probe's validator. */
-void br__xsd_search_on_rejection(void *search, BR_XML_FAULT *fault);
+/** The error handler of the probe's validator. `user` is the search. */
+void br__xsd_search_on_rejection(void *user, BR_XML_FAULT *fault);
 
 #endif
