@@ -123,7 +123,8 @@ struct br_promise *br__body_writer_pause(struct br_body_writer *writer, struct b
 }
 
 void br__body_writer_discard(struct br_body_writer *writer, struct br_body *body, char *part) {
-    struct task task = {.unwanted_part = part};
+    struct task task = {0};
+    task.unwanted_part = part;
     if (body && body->writing) {
         forget(&body->writing);
         task.act = br__body_close;

@@ -62,12 +62,12 @@ static void release_results(struct task *task) {
 }
 
 static struct task *new_task(struct br_attempts *self, struct br_item *const *items, size_t count) {
-    size_t size = count * sizeof(struct br_item *);
-    struct task *task = malloc(sizeof *task + size);
+    struct task *task = malloc(sizeof *task + count * sizeof(struct br_item *));
     if (!task)
         return NULL;
     *task = (struct task){.attempt = {.items = task->items, .count = count}, .self = self};
-    memcpy(task->items, items, size);
+    for (size_t i = 0; i < count; i++)
+        task->items[i] = items[i];
     return task;
 }
 
@@ -363,10 +363,10 @@ static bool has_failed_already(const struct task *task) {
 
 static void start(struct task *task) {
     struct br_attempts *self = task->self;
-    struct br_pool *pool = self->host->pool;
     if (has_failed_already(task)) {
         conclude(task);
     } else if (self->slots) {
+        struct br_pool *pool = self->host->pool;
         struct br_signal *signal =
             has_begun(task) ? br_pool_cancelling(pool) : br_pool_stopping(pool);
         br_promise_await(br_limiter_acquire(self->slots, signal), &task->waiter, on_slot, task);
