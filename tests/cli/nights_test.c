@@ -193,6 +193,24 @@ START_TEST(shards_that_run_at_once_send_equal_files_once) {
 }
 END_TEST
 
+START_TEST(a_shard_that_cannot_read_another_sends_nothing) {
+    assert_status(
+        sh("mkdir in; for i in $(seq 8); do echo $i >in/$i; done; " POST "in --shard 1/2"), 0);
+    size_t sent = request_count(server);
+    struct run run = sh("echo damage >>$(ls *shard-1*journal); " POST "in --shard 2/2");
+    assert_status(run, 2);
+    assert_contains(run.err, "another shard's journal");
+    ck_assert_uint_eq(request_count(server), sent);
+}
+END_TEST
+
+START_TEST(a_file_that_has_gone_concerns_only_its_own_shard) {
+    struct run run = sh("echo gone.jsonl >list; for i in 1 2; do " ROWS
+                        "--from list --move-good done -q --shard $i/2; echo $?; done | sort");
+    ck_assert_str_eq(run.out, "0\n3\n");
+}
+END_TEST
+
 START_TEST(a_large_number_of_shards_is_guarded_too) {
     assert_status(sh("seq 60000 >a.jsonl; " ROWS "a.jsonl --shard 1/10001"), 0);
     ck_assert_uint_gt(request_count(server), 0);
@@ -280,6 +298,8 @@ void add_tests(TCase *tests) {
     add_table_test(tests, each_night_sends_what_it_should, weeks);
     tcase_add_loop_test(tests, every_shard_notices_that_a_file_was_overwritten, 1, 5);
     tcase_add_test(tests, shards_that_run_at_once_send_equal_files_once);
+    tcase_add_test(tests, a_shard_that_cannot_read_another_sends_nothing);
+    tcase_add_test(tests, a_file_that_has_gone_concerns_only_its_own_shard);
     tcase_add_test(tests, a_large_number_of_shards_is_guarded_too);
     tcase_add_test(tests, rejects_that_were_fed_back_count_for_their_source);
     tcase_add_loop_test(tests, what_was_found_on_the_server_becomes_good, 0, 2);

@@ -205,6 +205,16 @@ static void judge_file(struct week *week, struct night *night, struct file *file
     reading->good = good;
 }
 
+/* Shards that divide files run in any order, so any file that has the id may come last. */
+static bool may_come_last(const struct week *week, const struct night *night, struct row row) {
+    if (week->shards == 1 || (!night->moves && week->form != WHOLE_FILES))
+        return false;
+    for (int f = 0; f < night->file_count; f++)
+        if (count_row(&night->files[f]->rows, row))
+            return true;
+    return false;
+}
+
 static void judge_last_values(struct week *week, struct night *night) {
     int wanted[MOST_IDS];
     for (int id = 0; id < MOST_IDS; id++)
@@ -217,7 +227,8 @@ static void judge_last_values(struct week *week, struct night *night) {
             wanted[file->rows.at[i].id] = file->rows.at[i].value;
     }
     for (int id = 0; id < MOST_IDS; id++)
-        if (wanted[id] != night->job->held[id])
+        if (wanted[id] != night->job->held[id] &&
+            !may_come_last(week, night, (struct row){id, night->job->held[id]}))
             fail_week(week, "all good, but the server does not hold: %s",
                       row_name((struct row){id, wanted[id]}));
 }

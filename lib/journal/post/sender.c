@@ -215,7 +215,14 @@ static bool index_taken_up(const struct br_journal *journal, struct br_hash_tabl
     return true;
 }
 
-/* The entry is left as it was before, so that the next run decides afresh. */
+/* The journal gets no outcome for it, so that the next run decides afresh. Takes `why`. */
+static void hold_back(struct br_sender *sender, const struct unannounced *unannounced,
+                      struct br_error *why) {
+    br__item_fail(unannounced->item, why);
+    unannounced->item->has_key = false;
+    entry_at(sender, unannounced->number)->is_under_way = false;
+}
+
 static struct br_error *hold_back_if_taken(struct br_sender *sender,
                                            const struct unannounced *unannounced,
                                            const struct br_hash_table *taken_up) {
@@ -227,9 +234,7 @@ static struct br_error *hold_back_if_taken(struct br_sender *sender,
     }
     if (!other)
         return NULL;
-    br__item_fail(unannounced->item, refuse_for_now(sender, (uint32_t)*other));
-    unannounced->item->has_key = false;
-    entry_at(sender, unannounced->number)->is_under_way = false;
+    hold_back(sender, unannounced, refuse_for_now(sender, (uint32_t)*other));
     send->turn = unannounced->earlier_turn;
     return br__match_write(sender, unannounced->number);
 }
@@ -258,11 +263,9 @@ void br__sender_announce(struct br_sender *sender) {
         err = hold_back_taken(sender);
     br__search_widen(&sender->search);
     const struct unannounced *sends = (void *)sender->unannounced.data;
-    for (size_t i = 0; err && i < sender->unannounced.length / sizeof *sends; i++) {
-        br__item_fail(sends[i].item,
-                      br_error_retryable(br_error_wrap(br_error_ref(err), "it was not sent")));
-        sends[i].item->has_key = false;
-    }
+    for (size_t i = 0; err && i < sender->unannounced.length / sizeof *sends; i++)
+        hold_back(sender, &sends[i],
+                  br_error_retryable(br_error_wrap(br_error_ref(err), "it was not sent")));
     br__buf_clear(&sender->unannounced);
     br_error_free(err);
 }

@@ -100,11 +100,16 @@ static struct br_error *read_and_tally(struct br_whole_source *source) {
     return br__error_first(err, add_end(source));
 }
 
+static bool is_for_other_shard(const struct br_whole_source *source) {
+    const struct br_intake *intake = source->intake;
+    return intake->run->journal.shard_rule == BR_SHARD_BY_FILE && !intake->is_confirming &&
+           !br__intake_owns(intake, br__key_of_text(source->name + source->relative).low);
+}
+
 struct br_error *br__whole_source_read(struct br_whole_source *source) {
     struct br_intake *intake = source->intake;
     const struct br_source_settings *settings = intake->settings;
-    if (intake->run->journal.shard_rule == BR_SHARD_BY_FILE && !intake->is_confirming &&
-        !br__intake_owns(intake, br__key_of_text(source->name + source->relative).low))
+    if (is_for_other_shard(source))
         return NULL;
     if (!settings->keys_span_sources)
         br__key_set_release(&intake->used_keys);
@@ -165,6 +170,9 @@ struct br_error *br__records_of_file(struct br_intake *intake, const char *path,
     struct file_source source = {
         .whole = {
             .intake = intake, .path = path, .name = path, .relative = relative, .read = read_file}};
+    /* That shard may have moved it since the folder was listed. */
+    if (is_for_other_shard(&source.whole))
+        return NULL;
     struct br_error *err = open_file(&source.file, path, intake->worker);
     if (source.file.seekable)
         source.whole.stamp = source.file.stamp;
