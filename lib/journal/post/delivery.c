@@ -100,6 +100,7 @@ static void watch(struct br_sender *sender, struct br_known_delivery *known) {
         sender->not_seen += known->sent_count;
 }
 
+/* Goes through the deliveries of other shards from the source at hand. NULL is before the first. */
 static struct br_known_delivery *borrowed_after(const struct br_sender *sender,
                                                 const struct br_known_delivery *known) {
     const struct br_sends *sends = &sender->journal->sends;
@@ -107,9 +108,6 @@ static struct br_known_delivery *borrowed_after(const struct br_sender *sender,
         known ? known->next_borrowed : br__sends_borrowed_delivery(sends, &sender->delivery);
     return number ? br__delivery_at(sends, number) : NULL;
 }
-
-#define EACH_BORROWED(known, sender)                                                               \
-    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
 
 /* Their sends take time and memory, so those are read only for a source that has changed. */
 static struct br_error *read_siblings(struct br_sender *sender) {
@@ -119,10 +117,9 @@ static struct br_error *read_siblings(struct br_sender *sender) {
         if (err)
             return err;
     }
-    EACH_BORROWED(known, sender) {
+    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
         if (!journal->siblings.has_sends && !is_untouched_since(sender, known))
             return br__siblings_read(journal, true);
-    }
     return NULL;
 }
 
@@ -131,12 +128,10 @@ static struct br_error *watch_all_shards(struct br_sender *sender) {
     if (err)
         return err;
     struct br_delivery *delivery = &sender->delivery;
-    EACH_BORROWED(known, sender) {
+    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
         delivery->generation = BR_MAX(delivery->generation, known->saved.generation);
-    }
-    EACH_BORROWED(known, sender) {
+    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
         watch(sender, known);
-    }
     struct br_known_delivery *last = last_of(sender);
     if (last)
         watch(sender, last);
@@ -180,9 +175,8 @@ void br__sender_look(struct br_sender *sender, const struct br_identity *identit
 }
 
 static void stop_watching(struct br_sender *sender) {
-    EACH_BORROWED(known, sender) {
+    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
         known->is_watched = false;
-    }
     if (sender->last_delivery)
         last_of(sender)->is_watched = false;
 }

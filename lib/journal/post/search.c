@@ -125,6 +125,17 @@ uint32_t br__search_find(struct br_search *search, const struct br_identity *ide
     return number || wanted == BR_RESPELLED ? number : walk(search, &query);
 }
 
+const struct br_send *br__search_peek(const struct br_search *search, uint64_t text) {
+    uint32_t number = search->expected;
+    if (!search->delivery || number > br__sends_count(&search->journal->sends))
+        return NULL;
+    const struct br_send *send = br__send_at(&search->journal->sends, number);
+    const struct br_journal_entry *entry = entry_at(search, number);
+    bool is_next = send->identity.text == text && send->delivery == search->delivery &&
+                   entry->verdict == BR_GOOD && entry->claimed_in_pass != search->pass;
+    return is_next ? send : NULL;
+}
+
 /* A chain has the newest send first, unless some are borrowed. */
 uint32_t br__search_key(struct br_search *search, uint64_t key, uint32_t *newest) {
     const struct br_journal *journal = search->journal;

@@ -38,6 +38,9 @@ void br__search_widen(struct br_search *search);
 uint32_t br__search_find(struct br_search *search, const struct br_identity *identity,
                          enum br_wanted wanted, uint32_t since);
 
+/** The send that comes next in the source's own delivery, if it was good and has this text. */
+const struct br_send *br__search_peek(const struct br_search *search, uint64_t text);
+
 /** The last send with this key that a server may have, or 0. *newest also counts refused ones. */
 uint32_t br__search_key(struct br_search *search, uint64_t key, uint32_t *newest);
 

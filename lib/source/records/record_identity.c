@@ -24,6 +24,18 @@ static void see_cell(const struct br_visitor *visitor, const struct br_value *na
         br__identity_add_cell(&self->identity, column, text, length);
 }
 
+/* A row that a plain POST is about to carry over by its text need not be hashed a second way. */
+static uint64_t hash_values(const struct br_record_identity *self, const struct br_value *root) {
+    const struct br_intake *intake = self->source->intake;
+    const struct br_address_settings *address = &intake->settings->address;
+    bool is_plain = !self->identity.key && !address->is_overwritten && !address->has_fields &&
+                    !address->has_names;
+    const struct br_send *sent = self->is_of_rows && is_plain
+                                     ? br__search_peek(&intake->sender.search, self->identity.text)
+                                     : NULL;
+    return sent ? sent->identity.values : br__stable_hash(root, 0);
+}
+
 static void see_value(const struct br_visitor *visitor, struct br_reading *reading,
                       const struct br_value *root) {
     struct br_record_identity *self = BR_CONTAINER(visitor, struct br_record_identity, visitor);
@@ -39,7 +51,7 @@ static void see_value(const struct br_visitor *visitor, struct br_reading *readi
         br__index_prefetch(&intake->run->journal.index, self->old_key);
     if (!self->needs_identity)
         return;
-    identity->values = br__stable_hash(root, 0);
+    identity->values = hash_values(self, root);
     if (!self->is_of_rows)
         identity->text = identity->loose = identity->values;
     if (settings->address.has_fields)
