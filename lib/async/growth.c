@@ -1,12 +1,14 @@
 /*
  * Little CPU time does not show that threads wait on storage, since on a busy machine they wait for
- * a CPU, and more of them would only add to the queue. So the kernel is asked which are asleep.
+ * a CPU, and more of them would only add to the queue. So the kernel is asked whether a disk has
+ * been read or, since that leaves out network shares, which threads are asleep.
  */
 #include "async/growth.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/cpus.h"
@@ -26,6 +28,14 @@ static bool has_idle_cpus(struct br_growth *growth, uint64_t now) {
     return is_idle;
 }
 
+static bool has_read_disk(struct br_growth *growth) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    bool has_read = usage.ru_inblock > growth->blocks_read;
+    growth->blocks_read = usage.ru_inblock;
+    return has_read;
+}
+
 static bool is_asleep(pid_t thread) {
     char text[64];
     snprintf(text, sizeof text, "/proc/self/task/%d/stat", thread);
@@ -40,21 +50,23 @@ static bool is_asleep(pid_t thread) {
 }
 
 /* The threads are looked at without the pool's mutex, or they would be found waiting for that. */
-static bool are_most_asleep(struct br_thread_pool *pool, uint64_t now) {
+static bool are_most_waiting(struct br_thread_pool *pool, uint64_t now, bool is_disk_read) {
     struct br_running_work running[BR_MOST_GROWN_THREADS];
-    size_t count = br__thread_pool_list_running(pool, running, BR_COUNT(running)), asleep = 0;
+    size_t count = br__thread_pool_list_running(pool, running, BR_COUNT(running)), waiting = 0;
     if (count < pool->allowed)
         return false;
     for (size_t i = 0; i < count; i++)
-        asleep += running[i].started_ns + LONGEST_READ_NS > now && is_asleep(running[i].thread);
-    return asleep * 4 >= count * 3;
+        waiting += running[i].started_ns + LONGEST_READ_NS > now &&
+                   (is_disk_read || is_asleep(running[i].thread));
+    return waiting * 4 >= count * 3;
 }
 
 void br__growth_look(struct br_growth *growth, struct br_thread_pool *pool) {
     if (pool->allowed >= growth->most || growth->finished < pool->allowed)
         return;
     uint64_t now = uv_hrtime();
-    bool is_waiting = has_idle_cpus(growth, now) && are_most_asleep(pool, now);
+    bool is_disk_read = has_read_disk(growth);
+    bool is_waiting = has_idle_cpus(growth, now) && are_most_waiting(pool, now, is_disk_read);
     growth->waiting_looks = is_waiting ? growth->waiting_looks + 1 : 0;
     if (growth->waiting_looks < LOOKS_BEFORE_GROWING)
         return;

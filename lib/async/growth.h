@@ -12,6 +12,7 @@ struct br_growth {
     unsigned waiting_looks; /* in a row */
     size_t finished;        /**< Count each item that ends. */
     uint64_t looked_ns, cpu_ns;
+    long blocks_read;
 };
 
 /** Call it every few milliseconds while there is work. */
