@@ -135,6 +135,11 @@ static const struct {
      "header, or else --header-line 2",
      1, 0},
     {"#a,b\n1,x\n", "--header-line 1", 1, 0},
+    {"t\nu\nv\nw\nx\ny\nz\nid;name\n1;x\n",
+     "1:1: syntax: this line may be a title or the header; use --header-line 1 if it is the "
+     "header, or else --header-line 8",
+     1, 0},
+    {"t\nu\nv\nw\nx\ny\nz\n\nid;name\n1;\xe9\n", "10:3: encoding", 1, 1},
     {"id;v;;\n1;2;;\n2;3;x;y\n", "3:5: syntax: column 3 is filled, but has no name", 1, 2},
     {"a,,c\n1,,3\n1,2,3\n", "3:3: syntax: column 2 is filled", 1, 2},
     {"a,b\n1,x\n\nReturns,\nc,d\n2,y\n", "5:1: syntax: a second table starts here", 1, 4},

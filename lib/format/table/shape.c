@@ -160,8 +160,12 @@ static bool is_title(const struct br_survey *survey, size_t index) {
            row->width == row[1].width && !row[1].numbers && row[2].numbers;
 }
 
-/* The first row after the titles, if the rows below bear it out; else `first`. */
-static size_t skip_titles(const struct br_survey *survey, size_t first) {
+/*
+ * The first row after the titles, if the rows below bear it out; else `first`. Many titles right
+ * above a short table may as well be one column, and then the first of them becomes the *rival.
+ */
+static size_t skip_titles(const struct br_survey *survey, size_t first,
+                          const struct br_shape **rival) {
     size_t index = first;
     /* ",value" heads a column beside an unnamed one, so further right a label needs more below. */
     uint32_t least_filled = 2;
@@ -175,8 +179,16 @@ static size_t skip_titles(const struct br_survey *survey, size_t first) {
     if (header->width == 2 && header->numbers == 3 && survey->splits_at_commas)
         return first;
     struct br_outline outline = try_header(survey, index);
-    bool is_borne_out = outline.fitting && outline.fitting * 2 >= outline.rows;
-    return is_borne_out && index - first <= outline.fitting + SPARE_TITLES ? index : first;
+    if (!outline.fitting || outline.fitting * 2 < outline.rows)
+        return first;
+    if (index - first <= outline.fitting + SPARE_TITLES)
+        return index;
+    bool may_be_prose = survey->splits_at_commas && header->filled == 2;
+    if (outline.fitting < outline.rows || header->numbers || may_be_prose)
+        return first;
+    if (!header->follows_blank)
+        *rival = &survey->shapes[first];
+    return index;
 }
 
 static bool ends_in_colon(struct br_cell cell) {
@@ -255,7 +267,8 @@ static size_t find_first_row(const struct br_survey *survey, size_t comments) {
     return index;
 }
 
-static size_t find_header(const struct br_survey *survey, size_t comments, uint64_t *rival_line) {
+static size_t find_header(const struct br_survey *survey, size_t comments,
+                          const struct br_shape **rival) {
     if (survey->options->header_line)
         return 0;
     size_t index = survey->schema ? find_by_names(survey, comments) : NOT_FOUND;
@@ -266,22 +279,25 @@ static size_t find_header(const struct br_survey *survey, size_t comments, uint6
     if (survey->options->no_header)
         index = find_first_row(survey, comments);
     else if ((index = skip_labels(survey, comments)) == NOT_FOUND)
-        index = skip_titles(survey, comments);
-    const struct br_shape *rival = find_alike(survey, index, &survey->shapes[index]);
-    *rival_line = rival ? rival->line : 0;
+        index = skip_titles(survey, comments, rival);
+    if (!*rival)
+        *rival = find_alike(survey, index, &survey->shapes[index]);
     return index;
 }
 
 struct br_outline br__outline_find(const struct br_survey *survey) {
-    uint64_t rival_line = 0;
+    const struct br_shape *rival = NULL;
     size_t comments = skip_comments(survey);
     if (comments == survey->count)
         comments = 0;
-    size_t index = find_header(survey, comments, &rival_line);
+    size_t index = find_header(survey, comments, &rival);
     struct br_outline outline = try_header(survey, index);
     outline.titles = index - BR_MIN(index, comments);
     outline.matches = count_matches(survey, &outline.header);
-    outline.rival_line = rival_line;
+    if (rival) {
+        outline.rival_line = rival->line;
+        outline.rival_is_title = !br__shape_is_comment(rival);
+    }
     return outline;
 }
 
@@ -294,8 +310,9 @@ struct br_error *br__outline_check(const struct br_outline *outline,
             ? br_error_new(BR_SYNTAX, "this line may be a comment or a row, which --no-header "
                                       "cannot tell; remove the line, or its '#'")
             : br_error_new(BR_SYNTAX,
-                           "this line may be a comment or the header; use --header-line %" PRIu64
+                           "this line may be a %s or the header; use --header-line %" PRIu64
                            " if it is the header, or else --header-line %" PRIu64,
-                           outline->rival_line, outline->header.line);
+                           outline->rival_is_title ? "title" : "comment", outline->rival_line,
+                           outline->header.line);
     return br__error_at(err, outline->rival_line, 1);
 }

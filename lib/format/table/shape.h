@@ -72,7 +72,8 @@ struct br_outline {
     uint64_t numbers;        /**< The columns that hold only numbers, as in a shape. */
     bool is_double_spaced;   /**< Blank lines stand between its rows. */
     uint64_t likelier_line;  /**< Where most rows start, if they do not fit the header; else 0. */
-    uint64_t rival_line;     /**< Of a comment that could be the header as well, or 0. */
+    uint64_t rival_line;     /**< Of a comment or title that could be the header as well, or 0. */
+    bool rival_is_title;
 };
 
 /** The survey must have a row. */
