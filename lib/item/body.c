@@ -15,6 +15,7 @@
 #include "mirror/parts.h"
 
 #define BLOCK_SIZE (128 * BR_KIB)
+#define FLUSH_SIZE (4 * BR_MIB)
 #define STORE_MEMORY (16 * BR_MIB)
 
 struct br_body_store *br__body_store_new(const char *folder) {
@@ -24,6 +25,7 @@ struct br_body_store *br__body_store_new(const char *folder) {
     if (!store)
         return NULL;
     store->refs = 1;
+    store->is_for_saving = folder;
     store->mode = folder ? 0666 : 0600;
     pthread_mutex_init(&store->mutex, NULL);
     br__list_init(&store->files);
@@ -215,11 +217,23 @@ bool br__body_take_block(struct br_body *body) {
     return true;
 }
 
+/* The disk works while the download goes on, so the sync before it is saved has little left. */
+static void flush_early(struct br_body *body, size_t written) {
+    body->unflushed += written;
+    if (body->unflushed < FLUSH_SIZE || !body->store->is_for_saving)
+        return;
+    body->unflushed = 0;
+    sync_file_range(body->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 struct br_error *br__body_write_block(struct br_body *body) {
+    size_t length = body->block.length;
     if (!body->failure && body->fd < 0)
         body->failure = body->is_resumed ? reopen_file(body) : create_growing_file(body);
     if (!body->failure)
         body->failure = write_failure(body, write_buffer(body, &body->block));
+    if (!body->failure)
+        flush_early(body, length);
     return br_error_ref(body->failure);
 }
 

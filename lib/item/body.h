@@ -24,6 +24,7 @@ struct br_body_store {
     bool closed;
     atomic_bool has_unwanted_files; /**< For br__body_store_sweep(). */
     unsigned mode;
+    bool is_for_saving;
     char folder[];
 };
 
@@ -54,6 +55,7 @@ struct br_body {
     /* Private to whichever thread writes it. */
     struct br_buf block;      /* the bytes between those in the file and `bytes` */
     struct br_error *failure; /* of a write, after which the file is of no use */
+    size_t unflushed;         /* bytes written since the disk was last asked to begin */
     int fd;
     bool is_unnamed; /* the file is not at `path` yet */
 };
