@@ -15,6 +15,7 @@
 #define UNWANTED_BYTES (1 * BR_MIB)
 #define SET_COOKIE "Set-Cookie:"
 #define RECEIVE_BYTES (96 * BR_KIB)
+#define LARGEST_WHOLE_FILE (32 * BR_KIB)
 #define MOST_QUEUED_BYTES (128 * BR_KIB)
 
 static uint64_t now_ms(const struct br_transfer *transfer) {
@@ -169,7 +170,7 @@ static int on_connected(void *user, char *peer, char *local, int peer_port, int 
      */
     if (transfer->history.uses && transfer->history.is_http2)
         br__multi_cork(transfer->transport->multi, transfer->history.socket);
-    exchange->sent = !upload || upload->bytes || !upload->length;
+    exchange->sent = !upload || transfer->has_whole_body;
     exchange->on_send(exchange);
     set_timer(transfer);
     return CURL_PREREQFUNC_OK;
@@ -286,11 +287,17 @@ static int on_new_socket(void *user, curl_socket_t fd, curlsocktype purpose) {
     return CURL_SOCKOPT_OK;
 }
 
+/* libcurl sends a small body in one piece with its head, so no reply can come between the two. */
+static void set_whole_body(struct br_transfer *transfer, const char *bytes) {
+    transfer->has_whole_body = bytes;
+    br__curl.easy_setopt(transfer->easy, CURLOPT_POSTFIELDS, bytes);
+}
+
 static bool set_upload(struct br_transfer *transfer, const struct br_http_upload *upload) {
     CURL *easy = transfer->easy;
     transfer->uploaded = 0;
     br__curl.easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)upload->length);
-    br__curl.easy_setopt(easy, CURLOPT_POSTFIELDS, upload->length ? upload->bytes : "");
+    set_whole_body(transfer, upload->length ? upload->bytes : "");
     br__curl.easy_setopt(easy, CURLOPT_READFUNCTION, on_upload);
     br__curl.easy_setopt(easy, CURLOPT_READDATA, transfer);
     br__curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_new_socket);
@@ -327,6 +334,12 @@ static struct br_error *hand_to_libcurl(struct br_transfer *transfer) {
     return NULL;
 }
 
+static struct br_error *send_file(struct br_transfer *transfer) {
+    if (transfer->exchange->upload->length <= LARGEST_WHOLE_FILE)
+        set_whole_body(transfer, br__upload_file_whole(transfer->file));
+    return hand_to_libcurl(transfer);
+}
+
 /* The request begins only after the first block, so none is made for a file that cannot be read. */
 static void on_block(const struct br_error *error, void *user) {
     struct br_transfer *transfer = user;
@@ -338,7 +351,7 @@ static void on_block(const struct br_error *error, void *user) {
     else if (transfer->is_added)
         br__curl.easy_pause(transfer->easy, CURLPAUSE_CONT);
     else
-        err = hand_to_libcurl(transfer);
+        err = send_file(transfer);
     if (err)
         br__exchange_abort(transfer->exchange, err);
 }

@@ -36,6 +36,7 @@ struct br_transfer {
     struct br_connection_history history;
     struct br_upload_file *file;
     uint64_t uploaded;
+    bool has_whole_body; /* so libcurl asks for none of it, and it counts as sent at once */
     bool is_added, is_ending, wants_body, is_connected, is_announced, has_cookies, is_paused;
     char detail[CURL_ERROR_SIZE];
 };

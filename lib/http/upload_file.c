@@ -101,6 +101,10 @@ struct br_upload_file *br__upload_file_open(struct br_runtime *runtime, struct b
     return file;
 }
 
+const char *br__upload_file_whole(const struct br_upload_file *file) {
+    return !file->frame_length && file->length == file->stamp.size ? file->block : NULL;
+}
+
 static size_t take_frame(struct br_upload_file *file, size_t end, char *into, size_t room) {
     size_t count = BR_MIN(room, end - file->frame_taken);
     if (count)

@@ -17,6 +17,9 @@ struct br_upload_file *br__upload_file_open(struct br_runtime *runtime, struct b
                                             const struct br_http_upload *upload,
                                             br_block_fn *on_block, void *user);
 
+/** After the first read: all that is to be sent, if that read has got it; else NULL. */
+const char *br__upload_file_whole(const struct br_upload_file *file);
+
 /** Returns how many bytes it has copied, 0 during a read. Emptying a block starts the next read. */
 size_t br__upload_file_take(struct br_upload_file *file, char *into, size_t room);
 

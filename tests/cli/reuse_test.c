@@ -58,9 +58,17 @@ START_TEST(an_early_reply_over_http2_keeps_no_small_body_back) {
 }
 END_TEST
 
+START_TEST(an_early_reply_keeps_no_small_file_back) {
+    sh("mkdir in && seq 4000 | (cd in && split -l 1 -a 3)");
+    assert_status(sh("batchrun in --post %s/post", nginx_start().http), 0);
+    assert_field(report(), "summary.good", "4000");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_connection_that_was_closed_while_idle_is_not_used);
     tcase_add_test(tests, a_silent_close_after_a_round_number_causes_no_doubt);
     tcase_add_test(tests, distrust_wears_off);
     tcase_add_test(tests, an_early_reply_over_http2_keeps_no_small_body_back);
+    tcase_add_test(tests, an_early_reply_keeps_no_small_file_back);
 }
