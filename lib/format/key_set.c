@@ -62,10 +62,11 @@ static uint64_t line_of(struct record record) {
 
 static struct br_error *describe_duplicate(struct record record, struct record first) {
     const struct br_key_block *block = record.part->block, *first_block = first.part->block;
-    struct br_error *problem = br_error_new(
-        BR_DUPLICATE, "has the same key as %s %" PRIu64 " of %s%s%s",
-        first_block->sheet ? "row" : "line", line_of(first), first.part->file,
-        first_block->member ? "/" : "", first_block->member ? first_block->member : "");
+    const char *unit = first_block->sheet ? "row" : "line";
+    const char *member = first_block->member ? first_block->member : "";
+    struct br_error *problem =
+        br_error_new(BR_DUPLICATE, "has the same key as %s %" PRIu64 " of %s%s%s", unit,
+                     line_of(first), first.part->file, *member ? "/" : "", member);
     if (block->sheet)
         problem = br__error_in_sheet(problem, block->sheet, line_of(record), 1);
     else

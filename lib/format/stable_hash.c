@@ -3,6 +3,7 @@
 
 #include "format/stable_hash.h"
 
+#include "base/ascii.h"
 #include "base/hash.h"
 
 enum { MOST_DIGITS = 64, MOST_EXPONENT_DIGITS = 9 };
@@ -15,13 +16,9 @@ struct number {
     bool is_negative;
 };
 
-static bool is_digit(char character) {
-    return character >= '0' && character <= '9';
-}
-
 static const char *read_digits(struct number *number, const char *at, const char *end,
                                bool is_fraction) {
-    for (; at < end && is_digit(*at) && number->count < MOST_DIGITS; at++) {
+    for (; at < end && br__ascii_is_digit(*at) && number->count < MOST_DIGITS; at++) {
         if (number->count || *at != '0') {
             number->digits[number->count++] = *at;
             number->exponent += !is_fraction;
@@ -35,7 +32,8 @@ static const char *read_digits(struct number *number, const char *at, const char
 static const char *read_exponent(struct number *number, const char *at, const char *end) {
     const char *digits = at + 1 + (at + 1 < end && (at[1] == '-' || at[1] == '+')), *after = digits;
     int64_t exponent = 0;
-    for (; after < end && is_digit(*after) && after - digits < MOST_EXPONENT_DIGITS; after++)
+    for (; after < end && br__ascii_is_digit(*after) && after - digits < MOST_EXPONENT_DIGITS;
+         after++)
         exponent = exponent * 10 + (*after - '0');
     number->exponent += digits[-1] == '-' ? -exponent : exponent;
     return after == digits ? at : after;
@@ -88,7 +86,7 @@ static bool is_plain_integer(const struct br_value *string) {
     if (sign == string->length || (string->text[sign] == '0' && string->length > 1))
         return false;
     for (size_t i = sign; i < string->length; i++)
-        if (!is_digit(string->text[i]))
+        if (!br__ascii_is_digit(string->text[i]))
             return false;
     return true;
 }

@@ -89,11 +89,13 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
     }
     if (!watch->wanted)
         return;
-    struct action action = {.multi = watch->multi,
-                            .fd = watch->fd,
-                            .events = (status < 0 ? CURL_CSELECT_ERR : 0) |
-                                      (events & UV_READABLE ? CURL_CSELECT_IN : 0) |
-                                      (events & UV_WRITABLE ? CURL_CSELECT_OUT : 0)};
+    struct action action = {.multi = watch->multi, .fd = watch->fd};
+    if (status < 0)
+        action.events |= CURL_CSELECT_ERR;
+    if (events & UV_READABLE)
+        action.events |= CURL_CSELECT_IN;
+    if (events & UV_WRITABLE)
+        action.events |= CURL_CSELECT_OUT;
     /* Replies that arrive together end together, so that the next requests go out together. That
      * way they share one write to the journal, and a server nearby is woken once and not for each.
      */
@@ -167,7 +169,11 @@ static int set_watch(CURL *easy, curl_socket_t fd, int what, void *user, void *a
     /* Failing here would end every transfer. Without its watch, this one only times out. */
     if (!watch && !(watch = add_watch(multi, fd)))
         return 0;
-    int events = (what & CURL_POLL_IN ? UV_READABLE : 0) | (what & CURL_POLL_OUT ? UV_WRITABLE : 0);
+    int events = 0;
+    if (what & CURL_POLL_IN)
+        events |= UV_READABLE;
+    if (what & CURL_POLL_OUT)
+        events |= UV_WRITABLE;
     if (events != watch->events)
         uv_poll_start(&watch->poll, events, on_poll);
     watch->events = events;

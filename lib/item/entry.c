@@ -186,18 +186,20 @@ static bool is_key(const struct br_value *key, const char *name, size_t length) 
 
 #define IS_KEY(key, name) is_key(key, name, sizeof(name) - 1)
 
+static enum br_code code_named(const struct br_value *name) {
+    for (enum br_code code = 0; name && name->type == BR_STRING && code < BR_USAGE; code++)
+        if (br__value_is_text(name, br_code_name(code)))
+            return code;
+    return BR_UNSUPPORTED;
+}
+
 static struct br_error *read_error(const struct br_value *object) {
-    const struct br_value *code = br__value_member(object, "code"),
-                          *cause = br__value_member(object, "cause");
+    enum br_code code = code_named(br__value_member(object, "code"));
+    const struct br_value *cause = br__value_member(object, "cause");
     const struct br_value *retryable = br__value_member(object, "retryable");
-    enum br_code known = 0;
-    while (known < BR_USAGE && !(code && code->type == BR_STRING &&
-                                 is_key(code, br_code_name(known), strlen(br_code_name(known)))))
-        known++;
     char *message = copy_text(br__value_member(object, "message"));
     char *pointer = copy_text(br__value_member(object, "pointer"));
-    struct br_error *error = br__error_pointing(known < BR_USAGE ? known : BR_UNSUPPORTED, pointer,
-                                                "%s", message ? message : "");
+    struct br_error *error = br__error_pointing(code, pointer, "%s", message ? message : "");
     free(message);
     free(pointer);
     char *member = copy_text(br__value_member(object, "member"));

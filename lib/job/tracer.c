@@ -64,18 +64,22 @@ static unsigned track_of(struct br_tracer *tracer, const char *step, unsigned sl
     return first + slot;
 }
 
+static void close_wait_event(struct br_tracer *tracer, const struct visit *visit) {
+    br__buf_printf(&tracer->draft.pending,
+                   ", \"cat\": \"wait\", \"id\": %" PRIu64 ", \"args\": {\"index\": %" PRIu64 "}}",
+                   tracer->wait_count, visit->index);
+}
+
 static void add_attempt(struct br_tracer *tracer, struct visit *visit, const char *step,
                         unsigned slot, uint64_t started_ns, uint64_t ended_ns) {
     struct br_buf *out = &tracer->draft.pending;
     unsigned track = track_of(tracer, step, slot), attempt = ++visit->attempts;
     tracer->wait_count++;
-    for (int end = 0; end < 2; end++) {
-        open_event(tracer, end ? 'e' : 'b', attempt > 1 ? "wait to retry" : "wait for a slot",
-                   track, end ? started_ns : visit->idle_since_ns);
-        br__buf_printf(
-            out, ", \"cat\": \"wait\", \"id\": %" PRIu64 ", \"args\": {\"index\": %" PRIu64 "}}",
-            tracer->wait_count, visit->index);
-    }
+    const char *wait = attempt > 1 ? "wait to retry" : "wait for a slot";
+    open_event(tracer, 'b', wait, track, visit->idle_since_ns);
+    close_wait_event(tracer, visit);
+    open_event(tracer, 'e', wait, track, started_ns);
+    close_wait_event(tracer, visit);
     open_event(tracer, 'X', visit->name, track, started_ns);
     br__buf_add_text(out, ", \"dur\": ");
     br__buf_add_thousandths(out, ended_ns - started_ns);

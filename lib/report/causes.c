@@ -3,17 +3,14 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 
 #define ELLIPSIS "\u2026"
 
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_in_word(char byte) {
-    return is_digit(byte) || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || byte & 0x80 ||
-           byte == '_' || byte == '-' || byte == '.';
+    return br__ascii_is_digit(byte) || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') ||
+           byte & 0x80 || byte == '_' || byte == '-' || byte == '.';
 }
 
 static size_t length_of_name(const char *at, const char *end, const char *name, size_t length) {
@@ -33,7 +30,7 @@ static size_t length_of_quote(const char *start, const char *at, const char *end
 static size_t length_of_word(const char *at, const char *end, bool *has_digit) {
     size_t length = 0;
     for (*has_digit = false; at + length < end && is_in_word(at[length]); length++)
-        *has_digit |= is_digit(at[length]);
+        *has_digit |= br__ascii_is_digit(at[length]);
     return BR_MAX(length, 1);
 }
 

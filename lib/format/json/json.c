@@ -6,6 +6,7 @@
  */
 #include "format/json/json.h"
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "base/vector.h"
@@ -18,10 +19,6 @@ BR_ALWAYS_INLINE const char *skip_space(const char *p, bool is_line) {
     while (*p == ' ' || *p == '\t' || (!is_line && (*p == '\n' || *p == '\r')))
         p += 1 + br__bits_first(~br__vector_equal(p + 1, ' '));
     return p;
-}
-
-BR_ALWAYS_INLINE bool is_digit(char byte) {
-    return (unsigned char)(byte - '0') < 10;
 }
 
 /* One bit for each of the 16 bytes that is no digit, and all the bits above those. */
@@ -65,7 +62,7 @@ BR_ALWAYS_INLINE int scan_number(const char **at) {
         return flags;
     }
     if (*p == '.') {
-        if (BR_UNLIKELY(!is_digit(*++p)))
+        if (BR_UNLIKELY(!br__ascii_is_digit(*++p)))
             goto fault;
         p = skip_digits(p, number, &ends);
         flags = 0;
@@ -74,7 +71,7 @@ BR_ALWAYS_INLINE int scan_number(const char **at) {
         unsigned has_sign = p[1] == '+' || p[1] == '-';
         ends &= ends - has_sign;
         p += 1 + has_sign;
-        if (!is_digit(*p))
+        if (!br__ascii_is_digit(*p))
             goto fault;
         p = skip_digits(p, number, &ends);
         flags = 0;

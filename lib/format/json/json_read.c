@@ -194,7 +194,8 @@ static struct br_error *refuse_non_array(const char *at) {
 static struct br_error *cut_array(struct br_reading *reading) {
     struct br_json_stream stream = {.reading = reading};
     const char *at = reading->cutter->at;
-    if (!br__json_stream_seek(&stream, at ? at : "") || br__json_stream_peek(&stream) != '[')
+    bool is_found = br__json_stream_seek(&stream, at ? at : "");
+    if (!is_found || br__json_stream_peek(&stream) != '[')
         return stream.failed ? NULL : refuse_non_array(at);
     take_elements(&stream);
     return NULL;

@@ -305,11 +305,12 @@ struct br_error *br__outline_check(const struct br_outline *outline,
                                    const struct br_read_options *options) {
     if (!outline->rival_line)
         return NULL;
-    struct br_error *err =
-        options->no_header
-            ? br_error_new(BR_SYNTAX, "this line may be a comment or a row, which --no-header "
-                                      "cannot tell; remove the line, or its '#'")
-            : br_error_new(BR_SYNTAX,
+    struct br_error *err;
+    if (options->no_header)
+        err = br_error_new(BR_SYNTAX, "this line may be a comment or a row, which --no-header "
+                                      "cannot tell; remove the line, or its '#'");
+    else
+        err = br_error_new(BR_SYNTAX,
                            "this line may be a %s or the header; use --header-line %" PRIu64
                            " if it is the header, or else --header-line %" PRIu64,
                            outline->rival_is_title ? "title" : "comment", outline->rival_line,

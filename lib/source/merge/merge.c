@@ -21,8 +21,9 @@ static struct br_error *read_member(struct br_report_pass *pass, const char *pat
 
 static void copy_string(char *out, size_t size, const struct br_value *summary, const char *name) {
     const struct br_value *value = br__value_member(summary, name);
-    bool is_text = value && value->type == BR_STRING;
-    snprintf(out, size, "%.*s", is_text ? (int)value->length : 0, is_text ? value->text : "");
+    *out = '\0';
+    if (value && value->type == BR_STRING)
+        snprintf(out, size, "%.*s", (int)value->length, value->text);
 }
 
 static struct br_summary read_summary(const struct br_value *object) {

@@ -52,13 +52,11 @@ static struct br_error *read_decoded(const struct br_reply *reply, struct br_too
     struct br_file input;
     struct br_unpack_stream unpack = {0};
     br__file_open_memory(&input, reply->body.data, reply->body.length);
-    struct br_error *err = NULL;
-    if (reply->packing)
-        err = br__unpack_open(&unpack, reply->packing, &input.stream, NULL, tools);
-    if (err)
-        return err;
-    return br__whole_text_read(reply->packing ? &unpack.stream : &input.stream,
-                               *reply->charset ? reply->charset : NULL, tools, out);
+    const char *charset = *reply->charset ? reply->charset : NULL;
+    if (!reply->packing)
+        return br__whole_text_read(&input.stream, charset, tools, out);
+    struct br_error *err = br__unpack_open(&unpack, reply->packing, &input.stream, NULL, tools);
+    return err ? err : br__whole_text_read(&unpack.stream, charset, tools, out);
 }
 
 /* A body that cannot be decoded stays as it came. */
