@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "http/upload.h"
 #include "item/content.h"
 #include "item/entry.h"
 #include "item/filenames.h"
@@ -33,6 +34,10 @@ static void read_outcome(const struct br_journal *journal, struct br_item *item,
         br__item_fail(item, err);
     else
         br__entry_read(item, outcome);
+    /* A run that had no memory left could not say so, but its verdict shows the doubt. */
+    const struct br_error *error = item->outcome.error;
+    if (!err && entry->verdict == BR_IN_DOUBT && error && error->code == BR_TOO_LARGE)
+        br__item_overrule(item, br__upload_doubt(br_error_ref(error), false));
 }
 
 /* Anything else at the old name is a new file, which has come since the move. */

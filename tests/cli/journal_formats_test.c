@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "journal/line.h"
 #include "support/cli.h"
 #include "support/server.h"
 
@@ -59,6 +60,23 @@ START_TEST(a_kill_during_the_migration_loses_nothing) {
 }
 END_TEST
 
+START_TEST(a_doubt_that_was_noted_without_memory_is_unconfirmed) {
+    copy_sample(2);
+    const char *doubt = sh("grep unconfirmed post.journal | tail -n 1 | tr -d '\\n'").out;
+    struct br_journal_line line;
+    ck_assert(br__journal_line_read(&line, doubt, strlen(doubt)));
+    line.text = "{\"error\": {\"code\": \"too-large\", \"message\": \"out of memory\"}}";
+    line.length = strlen(line.text);
+    struct br_buf text = {0};
+    br__journal_line_write(&text, &line);
+    write_file("line", br__buf_text(&text));
+    br__buf_release(&text);
+    assert_status(sh("sed -i -e '/unconfirmed/{r line' -e 'd}' post.journal; " JOB), 1);
+    assert_field(report(), "failed.*.error.code", "unconfirmed");
+    assert_field(report(), "failed.*.error.cause.message", "out of memory");
+}
+END_TEST
+
 static const char *const damages[] = {": >post.journal", "sed -i 1d post.journal",
                                       "sed -i '3s/0/1/' post.journal",
                                       "sed -i '1s/kind/king/' post.journal"};
@@ -78,6 +96,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_loop_test(tests, each_format_goes_on_where_it_left_off, 1, 3);
+    tcase_add_test(tests, a_doubt_that_was_noted_without_memory_is_unconfirmed);
     tcase_add_test(tests, a_kill_during_the_migration_loses_nothing);
     add_table_test(tests, a_damaged_journal_is_never_taken_for_an_empty_one, damages);
 }
