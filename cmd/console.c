@@ -204,10 +204,20 @@ static void print_counts(const struct console *console, const struct br_summary 
                 summary->moved_files == 1 ? "file" : "files");
 }
 
+static void print_message(FILE *to, const char *text) {
+    fputs("batchrun: ", to);
+    print_safely(to, text);
+    fputc('\n', to);
+    fflush(to);
+}
+
 void console_finish(struct console *console, const struct br_summary *summary) {
     console_clear(console);
     release_notices(console, true);
     show_failures(console);
+    if (summary->codes[BR_UNCONFIRMED] && !console->settings->job.merge)
+        print_message(stderr, "look for the unconfirmed items on the server; then name those that "
+                              "are there with --stored FILE, or send them again with --resend");
     print_counts(console, summary);
     print_formats(summary);
     fprintf(stderr, " in %.2f s", (double)summary->elapsed_ns / 1e9);
@@ -226,13 +236,6 @@ void console_discard(struct console *console) {
     console_clear(console);
     while (console->waiting_count)
         free(console->waiting[--console->waiting_count].lines);
-}
-
-static void print_message(FILE *to, const char *text) {
-    fputs("batchrun: ", to);
-    print_safely(to, text);
-    fputc('\n', to);
-    fflush(to);
 }
 
 void console_notice(struct console *console, const char *text) {

@@ -91,7 +91,8 @@ struct br_error *br__content_open(struct br_content *content,
     const struct br_visitor *schema = choose_schema(content);
     if (reader->schemas.rules.count && !schema && !format->is_archive)
         return br_error_new(BR_UNSUPPORTED,
-                            "no --schema applies to this item, which would be read as %s",
+                            "no --schema applies to this item, which would be read as %s; "
+                            "give it one, or leave it out with --exclude",
                             format->name);
     struct br_scratch *scratch = br__scratch_of(file->worker);
     if (!scratch)

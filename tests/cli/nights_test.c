@@ -229,7 +229,9 @@ END_TEST
 
 START_TEST(what_was_found_on_the_server_becomes_good) {
     script(server, "/o", {.status = 504}, {.status = 504}, {.status = 422}, {0});
-    assert_status(sh("mkdir in; seq 3 >in/a.jsonl; " ROWS INBOX "--failed-to r.jsonl"), 1);
+    struct run first = sh("mkdir in; seq 3 >in/a.jsonl; " ROWS INBOX "--failed-to r.jsonl");
+    assert_status(first, 1);
+    assert_contains(first.err, "with --stored FILE");
     ck_assert_str_eq(new_bodies(), "1 2 3");
     const char *stored = _i ? ROWS INBOX "--stored found.jsonl" : ROWS "--stored found.jsonl";
     assert_status(sh("head -n 1 r.unconfirmed.jsonl >found.jsonl; %s", stored), _i);
