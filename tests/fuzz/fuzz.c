@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/vector.h"
 #include "format/json/json_write.h"
 
 void fuzz_fail(const char *what, const char *file, int line) {
@@ -148,7 +149,11 @@ static void record_content(struct bytes content, struct way way, struct br_buf *
 
 void require_same_at_any_block(struct bytes content, struct way way) {
     struct br_buf small = {0}, usual = {0};
+    /* Every other input also sets the narrow forms against the wide ones. */
+    bool is_wide = br__vectors_are_wide;
+    br__vectors_are_wide &= content.length % 2;
     record_content(content, way, &small);
+    br__vectors_are_wide = is_wide;
     way.block = 0;
     record_content(content, way, &usual);
     require_same(&small, &usual);
