@@ -336,6 +336,7 @@ static const struct {
      "1:15: schema: element 'a': an earlier element has the same ID, 'x'\n"},
     {"<a to='x'/>", "1:4: schema: element 'a': no element has the ID 'x'\n"},
     {"<a pick='x'/>", "1:4: schema: element 'a': no element has the ID 'x'\n"},
+    {"<a id='y' all='y x'/>", "1:4: schema: element 'a': no element has the ID 'x'\n"},
     {"<a id='y' all=' x '/>", "1:4: schema: element 'a': no element has the ID 'x'\n"},
 };
 
@@ -372,6 +373,37 @@ START_TEST(a_name_is_an_id_where_that_is_the_first_member_to_fit) {
 }
 END_TEST
 
+#define UNION(members) "<union memberTypes='" members "'/>"
+#define LIST_OF(members) "<list><simpleType>" UNION(members) "</simpleType></list>"
+
+static const struct {
+    const char *type, *value;
+    unsigned dangling;
+} several_words[] = {
+    {UNION("IDREF IDREFS"), "a b c", 2},     {UNION("IDREF IDREFS"), "b", 1},
+    {UNION("IDREFS string"), "a b", 1},      {UNION("IDREFS string"), "b 1", 0},
+    {UNION("IDREF string"), "b c", 0},       {UNION("NMTOKENS IDREFS"), "b c", 0},
+    {LIST_OF("int IDREF"), "1 b 2 a c", 2},  {LIST_OF("IDREF int"), "1 b a c", 2},
+    {LIST_OF("boolean IDREF"), "a true", 0},
+};
+
+START_TEST(each_word_that_a_union_takes_as_a_reference_needs_its_target) {
+    write_file("a.xsd", text_of(SCHEMA ">" ELEMENT_WITH(
+                                    "<attribute name='id' type='ID'/>"
+                                    "<attribute name='to'><simpleType>%s</simpleType></attribute>"),
+                                several_words[_i].type));
+    struct br_xsd *xsd;
+    assert_ok(br__xsd_load("a.xsd", (struct br_uri_maps){0}, &xsd));
+    struct read_setup setup = {"xml", .visitor = br__xsd_visitor(xsd)};
+    struct read_result result =
+        read_text(text_of("<a id='a' to='%s'/>", several_words[_i].value), setup);
+    ck_assert_msg(result.findings.problem_count == several_words[_i].dangling, "%s",
+                  result.problems);
+    assert_contains(result.problems, several_words[_i].dangling ? "no element has the ID 'b'" : "");
+    br__xsd_free(xsd);
+}
+END_TEST
+
 START_TEST(text_that_a_union_takes_as_a_string_is_no_reference) {
     write_file("a.xsd", SCHEMA
                ">" ELEMENT_WITH("<attribute name='to'><simpleType><union><simpleType><restriction "
@@ -402,5 +434,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_bad_schema_is_refused_with_its_file_and_line);
     tcase_add_test(tests, a_schema_is_never_fetched);
     add_table_test(tests, xml_id_counts_only_where_it_is_used, near_ids);
+    add_table_test(tests, each_word_that_a_union_takes_as_a_reference_needs_its_target,
+                   several_words);
     tcase_add_test(tests, text_that_a_union_takes_as_a_string_is_no_reference);
 }

@@ -194,6 +194,21 @@ static xmlSchema *compile(struct load *load, const char *path, struct br_xsd_pro
     return compiled;
 }
 
+static const struct br_xsd_probe *add_probe(struct load *load, const char *path,
+                                            struct br_xsd_probe wanted) {
+    struct br_xsd_rules *rules = &load->xsd->rules;
+    struct br_xsd_probe *probe = &rules->probes[rules->probe_count++];
+    *probe = wanted;
+    if (!load->failure)
+        probe->compiled = compile(load, path, probe);
+    return probe;
+}
+
+static void add_probes(struct load *load, const char *path, enum br_xsd_probe_kind kind) {
+    if (add_probe(load, path, (struct br_xsd_probe){.kind = kind})->needs_second)
+        add_probe(load, path, (struct br_xsd_probe){.kind = kind, .is_second = true});
+}
+
 static void compile_rules(struct load *load, const char *path) {
     struct br_xsd_rules *rules = &load->xsd->rules;
     rules->compiled = compile(load, path, NULL);
@@ -202,14 +217,10 @@ static void compile_rules(struct load *load, const char *path) {
                                      "%s: this schema declares no top-level element; use the one "
                                      "that includes or imports it",
                                      path);
-    const bool is_needed[] = {
-        [BR_ID_PROBE] = load->has_ids, [BR_REFERENCE_PROBE] = load->has_references};
-    for (enum br_xsd_probe_kind kind = 0; kind < BR_PROBE_KINDS; kind++) {
-        struct br_xsd_probe *probe = &rules->probes[kind];
-        probe->kind = kind;
-        if (is_needed[kind] && !load->failure)
-            probe->compiled = compile(load, path, probe);
-    }
+    if (load->has_ids)
+        add_probes(load, path, BR_ID_PROBE);
+    if (load->has_references)
+        add_probes(load, path, BR_REFERENCE_PROBE);
 }
 
 static void refuse_values(const struct br_visitor *visitor, struct br_reading *reading,
@@ -259,8 +270,8 @@ void br__xsd_free(struct br_xsd *xsd) {
     if (!xsd)
         return;
     xmlSchemaFree(xsd->rules.compiled);
-    for (size_t kind = 0; kind < BR_PROBE_KINDS; kind++)
-        xmlSchemaFree(xsd->rules.probes[kind].compiled);
+    for (size_t i = 0; i < xsd->rules.probe_count; i++)
+        xmlSchemaFree(xsd->rules.probes[i].compiled);
     br__buf_release(&xsd->files);
     free(xsd);
 }

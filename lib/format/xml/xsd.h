@@ -25,7 +25,8 @@ void br__xsd_free(struct br_xsd *xsd);
 /** What the validator needs of a schema. */
 struct br_xsd_rules {
     xmlSchema *compiled;
-    struct br_xsd_probe probes[BR_PROBE_KINDS];
+    struct br_xsd_probe probes[BR_MOST_PROBES];
+    size_t probe_count;
 };
 
 /** NULL if `visitor` is not an XSD's. */

@@ -23,9 +23,9 @@ struct search {
 
 struct br_xsd_check {
     struct br_reading *reading;
-    struct validator validators[1 + BR_PROBE_KINDS]; /* the schema's own comes first */
+    struct validator validators[1 + BR_MOST_PROBES]; /* the schema's own comes first */
     size_t validator_count;
-    struct search searches[BR_PROBE_KINDS];
+    struct search searches[BR_MOST_PROBES];
     struct br_xsd_ids ids;
     /* Text is handed over in one piece, since the validator takes quadratic time on many. */
     struct br_buf text;
@@ -63,13 +63,11 @@ static bool add_validator(struct br_xsd_check *check, xmlSchema *schema,
 
 static bool add_validators(struct br_xsd_check *check, const struct br_xsd_rules *rules) {
     bool fits = add_validator(check, rules->compiled, on_violation, check);
-    for (size_t kind = 0; fits && kind < BR_PROBE_KINDS; kind++) {
-        const struct br_xsd_probe *probe = &rules->probes[kind];
-        struct search *search = &check->searches[kind];
+    for (size_t i = 0; fits && i < rules->probe_count; i++) {
+        const struct br_xsd_probe *probe = &rules->probes[i];
+        struct search *search = &check->searches[i];
         *search = (struct search){{.probe = probe, .found = on_found}, check};
-        if (probe->compiled)
-            fits =
-                add_validator(check, probe->compiled, br__xsd_search_on_rejection, &search->search);
+        fits = add_validator(check, probe->compiled, br__xsd_search_on_rejection, &search->search);
     }
     return fits;
 }
@@ -124,8 +122,8 @@ static struct br_error *check_room_for_ids(struct br_xsd_check *check) {
     struct br_reading *reading = check->reading;
     size_t size = br__xsd_ids_size(&check->ids), limit = br__reading_document_limit(reading);
     bool is_out_of_memory = check->ids.is_out_of_memory;
-    for (size_t kind = 0; kind < BR_PROBE_KINDS; kind++)
-        is_out_of_memory |= check->searches[kind].search.is_out_of_memory;
+    for (size_t i = 0; i + 1 < check->validator_count; i++)
+        is_out_of_memory |= check->searches[i].search.is_out_of_memory;
     if (is_out_of_memory)
         return br_error_no_memory();
     if (size > limit)

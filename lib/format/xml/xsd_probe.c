@@ -1,9 +1,17 @@
 #include "format/xml/xsd_probe.h"
 
+#include <libxml/xmlschemastypes.h>
 #include <stdlib.h>
 
 #define SPACES " \t\r\n"
 #define XSD_NAMESPACE "http://www.w3.org/2001/XMLSchema"
+
+/* What libxml2 has rejected. */
+enum {
+    ATOM = XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_1,
+    LIST = XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_2,
+    UNION = XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_3,
+};
 
 /* An xs:ENTITY must be declared in a DTD, and a validator that streams sees none. */
 static const struct {
@@ -62,7 +70,31 @@ static bool set_attribute(xmlNode *element, const char *attribute, struct br_buf
     return is_set;
 }
 
-/* A union is cut after the type that is sought, or a later member would accept the name. */
+/* Whether it is xs:decimal, or one of the built-in types of whole numbers. */
+static bool is_number_type(xmlNode *element, char *name) {
+    const xmlSchemaType *type = NULL;
+    if (is_built_in(element, name))
+        type = xmlSchemaGetPredefinedType(BAD_CAST local_part(name), BAD_CAST XSD_NAMESPACE);
+    while (type && type->builtInType != XML_SCHEMAS_DECIMAL && type->baseType != type)
+        type = type->baseType;
+    return type && type->builtInType == XML_SCHEMAS_DECIMAL;
+}
+
+/* True if the union ends with this member. */
+static bool cut_union(struct br_xsd_probe *probe, xmlNode *element, char *member) {
+    const char *replacement = replacement_of(probe, element, member);
+    if (!replacement) {
+        probe->has_rivals |= !is_number_type(element, member);
+        return false;
+    }
+    bool is_single = strcmp(replacement, "ENTITY") == 0;
+    if (is_single && probe->is_second)
+        return false;
+    probe->needs_second |= is_single;
+    remove_children(element, "simpleType");
+    return true;
+}
+
 static bool replace_types(struct br_xsd_probe *probe, xmlNode *element, const char *attribute) {
     if (!xmlHasProp(element, BAD_CAST attribute))
         return true;
@@ -76,11 +108,8 @@ static bool replace_types(struct br_xsd_probe *probe, xmlNode *element, const ch
         const char *local = local_part(name), *replacement = replacement_of(probe, element, name);
         br__buf_add(&out, name, (size_t)(local - name));
         br__buf_add_text(&out, replacement ? replacement : local);
-        if (replacement && strcmp(replacement, "ENTITY") == 0 && is_named(element, "union")) {
-            remove_children(element, "simpleType");
-            probe->has_cut_unions = true;
+        if (is_named(element, "union") && cut_union(probe, element, name))
             break;
-        }
     }
     xmlFree(names);
     return set_attribute(element, attribute, &out);
@@ -123,9 +152,12 @@ bool br__xsd_probe_rewrite(struct br_xsd_probe *probe, xmlNode *element) {
     static const char *const constraints[] = {"unique", "key", "keyref"};
     for (size_t i = 0; is_named(element, "element") && i < BR_COUNT(constraints); i++)
         remove_children(element, constraints[i]);
-    return remove_values(probe, element) && replace_types(probe, element, "type") &&
-           replace_types(probe, element, "base") && replace_types(probe, element, "itemType") &&
-           replace_types(probe, element, "memberTypes");
+    bool fits = remove_values(probe, element) && replace_types(probe, element, "type") &&
+                replace_types(probe, element, "base") &&
+                replace_types(probe, element, "itemType") &&
+                replace_types(probe, element, "memberTypes");
+    probe->has_rivals |= is_named(element, "union") && xmlFirstElementChild(element);
+    return fits;
 }
 
 static const char *skip_spaces(const char *text) {
@@ -145,38 +177,48 @@ static bool is_one_name(const char *value) {
     return xmlValidateNCName(BAD_CAST value, true) == 0;
 }
 
+static bool starts_with_name(struct br_xsd_search *search, const char *word) {
+    char *copy = strndup(word, strcspn(word, SPACES));
+    search->is_out_of_memory |= !copy;
+    bool is_name = copy && is_one_name(copy);
+    free(copy);
+    return is_name;
+}
+
 static bool are_names(struct br_xsd_search *search, const char *word) {
-    bool are_all = true;
-    for (; are_all && *word; word = next_word(word)) {
-        char *copy = strndup(word, strcspn(word, SPACES));
-        search->is_out_of_memory |= !copy;
-        are_all = copy && is_one_name(copy);
-        free(copy);
+    while (*word && starts_with_name(search, word))
+        word = next_word(word);
+    return !*word;
+}
+
+/* libxml2 rejects one item of a list, looks at no more, and rejects the list as a whole. */
+static void report_rest_of_list(struct br_xsd_search *search, const char *word) {
+    if (search->last_code == ATOM && search->was_one_name)
+        report_names(search, next_word(word));
+    if (search->last_code != UNION || search->probe->has_rivals)
+        return;
+    for (bool is_reported = search->was_one_name; *word; word = next_word(word)) {
+        if (!starts_with_name(search, word))
+            continue;
+        if (!is_reported)
+            search->found(search, word, strcspn(word, SPACES));
+        is_reported = false;
     }
-    return are_all;
 }
 
 void br__xsd_search_on_rejection(void *user, BR_XML_FAULT *fault) {
-    enum {
-        ATOM = XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_1,
-        LIST = XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_2,
-        UNION = XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_3,
-    };
     struct br_xsd_search *search = user;
-    bool follows_atom = search->follows_atom;
-    search->follows_atom = false;
+    const struct br_xsd_probe *probe = search->probe;
     if (fault->code == XML_ERR_NO_MEMORY || fault->code == XML_SCHEMAV_INTERNAL || !fault->message)
         search->is_out_of_memory = true;
-    if (!fault->str1)
-        return;
-    const char *value = skip_spaces(fault->str1);
-    if ((fault->code == ATOM || fault->code == UNION) && is_one_name(value)) {
-        search->follows_atom = fault->code == ATOM;
+    const char *value = skip_spaces(fault->str1 ? fault->str1 : "");
+    bool is_one = (fault->code == ATOM || fault->code == UNION) && is_one_name(value);
+    if (is_one && !probe->is_second)
         report_names(search, value);
-    } else if (fault->code == LIST && follows_atom) {
-        /* libxml2 rejects the first item of a list, and then the list as a whole. */
-        report_names(search, next_word(value));
-    } else if (fault->code == UNION && !search->probe->has_cut_unions && are_names(search, value)) {
+    if (fault->code == LIST && !probe->is_second)
+        report_rest_of_list(search, value);
+    if (fault->code == UNION && !is_one && !probe->needs_second && are_names(search, value))
         report_names(search, value);
-    }
+    search->last_code = fault->code;
+    search->was_one_name = is_one;
 }
