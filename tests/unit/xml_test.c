@@ -404,6 +404,34 @@ START_TEST(each_word_that_a_union_takes_as_a_reference_needs_its_target) {
 }
 END_TEST
 
+static const struct {
+    const char *inside, *problem;
+} own_types[] = {
+    {"<any i:type='s:ID'> x </any><to>x</to>", ""},
+    {"<id i:type='s:ID'>x</id><to>x</to>", ""},
+    {"<any i:type='s:ID'>x</any><id>x</id>", "an earlier element has the same ID, 'x'"},
+    {"<id>x</id><any i:type='s:IDREFS'>x y</any>", "no element has the ID 'y'"},
+    {"<any xmlns:s='urn:t' i:type='s:IDREF'>x</any><any i:type='s:IDREF'>y</any>", "ID 'y'"},
+};
+
+START_TEST(an_element_may_name_its_own_type) {
+    write_file("a.xsd", SCHEMA
+               " targetNamespace='urn:t'><simpleType name='IDREF'>"
+               "<restriction base='string'/></simpleType><element name='r'><complexType>"
+               "<choice maxOccurs='unbounded'><element name='any'/><element name='id' type='ID'/>"
+               "<element name='to' type='IDREF'/></choice></complexType></element></schema>");
+    struct br_xsd *xsd;
+    assert_ok(br__xsd_load("a.xsd", (struct br_uri_maps){0}, &xsd));
+    const char *text = text_of("<t:r xmlns:t='urn:t' xmlns:s='%s' xmlns:i='%s-instance'>%s</t:r>",
+                               BR_XSD_NAMESPACE, BR_XSD_NAMESPACE, own_types[_i].inside);
+    struct read_result result =
+        read_text(text, (struct read_setup){"xml", .visitor = br__xsd_visitor(xsd)});
+    assert_contains(result.problems, own_types[_i].problem);
+    ck_assert_msg(result.findings.problem_count == !!*own_types[_i].problem, "%s", result.problems);
+    br__xsd_free(xsd);
+}
+END_TEST
+
 START_TEST(text_that_a_union_takes_as_a_string_is_no_reference) {
     write_file("a.xsd", SCHEMA
                ">" ELEMENT_WITH("<attribute name='to'><simpleType><union><simpleType><restriction "
@@ -436,5 +464,6 @@ void add_tests(TCase *tests) {
     add_table_test(tests, xml_id_counts_only_where_it_is_used, near_ids);
     add_table_test(tests, each_word_that_a_union_takes_as_a_reference_needs_its_target,
                    several_words);
+    add_table_test(tests, an_element_may_name_its_own_type, own_types);
     tcase_add_test(tests, text_that_a_union_takes_as_a_string_is_no_reference);
 }

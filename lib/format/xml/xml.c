@@ -182,6 +182,23 @@ static struct br_position tag_start(const struct pass *pass) {
     return at;
 }
 
+struct br_xml_value br__xml_attribute(const struct br_xml_element *element, const char *uri,
+                                      const char *name) {
+    for (size_t i = 0; i < (size_t)element->attribute_count; i++) {
+        /* SAX gives the name, prefix, namespace, and the start and end of the value. */
+        const char *const *parts = (const char *const *)element->attributes + 5 * i;
+        if (!parts[2] || strcmp(parts[0], name) != 0 || strcmp(parts[2], uri) != 0)
+            continue;
+        struct br_xml_value value = {parts[3], parts[4]};
+        while (value.start < value.end && *value.start == ' ')
+            value.start++;
+        while (value.start < value.end && value.end[-1] == ' ')
+            value.end--;
+        return value;
+    }
+    return (struct br_xml_value){0};
+}
+
 static void on_open(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
                     int namespace_count, const xmlChar **namespaces, int attribute_count,
                     int defaulted_count, const xmlChar **attributes) {

@@ -13,6 +13,8 @@
 #define BR_XML_FAULT xmlError
 #endif
 
+#define BR_XSD_NAMESPACE "http://www.w3.org/2001/XMLSchema"
+#define BR_XML_SPACES " \t\r\n"
 #define BR_XML_ENCODING_ADVICE "; name the file's encoding in its <?xml ... encoding=\"...\"?> line"
 
 /** The handlers that this thread had before. */
@@ -40,6 +42,14 @@ struct br_xml_element {
     int namespace_count, attribute_count, defaulted_count;
     const xmlChar **namespaces, **attributes;
 };
+
+struct br_xml_value {
+    const char *start, *end;
+};
+
+/** The value without spaces around it. `start` is NULL if there is no such attribute. */
+struct br_xml_value br__xml_attribute(const struct br_xml_element *element, const char *uri,
+                                      const char *name);
 
 enum { BR_XML_MAX_DEPTH = 256 };
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "format/xml/xsd.h"
 #include "format/xml/xsd_ids.h"
+#include "format/xml/xsd_own_type.h"
 
 struct validator {
     xmlSchemaValidCtxt *context;
@@ -27,6 +28,8 @@ struct br_xsd_check {
     size_t validator_count;
     struct search searches[BR_MOST_PROBES];
     struct br_xsd_ids ids;
+    struct br_buf prefixes;
+    enum br_xsd_own_type own_type; /* of the element that was opened last, until it closes */
     /* Text is handed over in one piece, since the validator takes quadratic time on many. */
     struct br_buf text;
     unsigned depth;
@@ -41,12 +44,17 @@ static void on_violation(void *user, BR_XML_FAULT *fault) {
                          br__error_at(br__xml_explain(fault), at.line, at.column));
 }
 
-static void on_found(struct br_xsd_search *search, const char *name, size_t length) {
-    struct br_xsd_check *check = BR_CONTAINER(search, struct search, search)->check;
-    if (search->probe->kind == BR_ID_PROBE)
+static void add_name(struct br_xsd_check *check, bool is_id, const char *name, size_t length) {
+    if (is_id)
         br__xsd_ids_add(&check->ids, &check->places[check->depth], name, length);
     else
         br__xsd_ids_refer(&check->ids, &check->places[check->depth], name, length);
+}
+
+static void on_found(struct br_xsd_search *search, const char *name, size_t length) {
+    struct br_xsd_check *check = BR_CONTAINER(search, struct search, search)->check;
+    if (check->own_type == BR_OWN_OTHER)
+        add_name(check, search->probe->kind == BR_ID_PROBE, name, length);
 }
 
 static bool add_validator(struct br_xsd_check *check, xmlSchema *schema,
@@ -103,25 +111,23 @@ static void hand_over_text(struct br_xsd_check *check) {
 
 /* An xml:id is an ID whatever the schema says of it, and so the probes leave it out. */
 static void add_xml_id(struct br_xsd_check *check, const struct br_xml_element *element) {
-    for (size_t i = 0; i < (size_t)element->attribute_count; i++) {
-        /* SAX gives the name, prefix, namespace, and the start and end of the value. */
-        const xmlChar *const *parts = element->attributes + 5 * i;
-        if (!xmlStrEqual(parts[1], BAD_CAST "xml") || !xmlStrEqual(parts[0], BAD_CAST "id"))
-            continue;
-        const xmlChar *start = parts[3], *end = parts[4];
-        while (start < end && *start == ' ')
-            start++;
-        while (start < end && end[-1] == ' ')
-            end--;
-        br__xsd_ids_add(&check->ids, &check->places[check->depth], (const char *)start,
-                        (size_t)(end - start));
+    struct br_xml_value id = br__xml_attribute(element, (const char *)XML_XML_NAMESPACE, "id");
+    if (id.start)
+        add_name(check, true, id.start, (size_t)(id.end - id.start));
+}
+
+static void add_own_names(struct br_xsd_check *check) {
+    const char *word = br__buf_text(&check->text);
+    for (size_t length; *(word += strspn(word, BR_XML_SPACES)); word += length) {
+        length = strcspn(word, BR_XML_SPACES);
+        add_name(check, check->own_type == BR_OWN_ID, word, length);
     }
 }
 
 static struct br_error *check_room_for_ids(struct br_xsd_check *check) {
     struct br_reading *reading = check->reading;
     size_t size = br__xsd_ids_size(&check->ids), limit = br__reading_document_limit(reading);
-    bool is_out_of_memory = check->ids.is_out_of_memory;
+    bool is_out_of_memory = check->ids.is_out_of_memory || check->prefixes.failed;
     for (size_t i = 0; i + 1 < check->validator_count; i++)
         is_out_of_memory |= check->searches[i].search.is_out_of_memory;
     if (is_out_of_memory)
@@ -144,6 +150,7 @@ struct br_error *br__xsd_check_open(struct br_xsd_check *check,
     if (!is_fed(check, 1))
         return NULL;
     add_xml_id(check, element);
+    check->own_type = br__xsd_own_type(&check->prefixes, element, check->depth);
     return check_room_for_ids(check);
 }
 
@@ -159,10 +166,13 @@ struct br_error *br__xsd_check_text(struct br_xsd_check *check, const xmlChar *t
 struct br_error *br__xsd_check_close(struct br_xsd_check *check,
                                      const struct br_xml_element *element) {
     struct br_findings *findings = &check->reading->findings;
+    if (check->own_type != BR_OWN_OTHER)
+        add_own_names(check);
     hand_over_text(check);
     for (size_t i = 0; is_fed(check, i); i++)
         check->validators[i].handlers->endElementNs(check->validators[i].user, element->name,
                                                     element->prefix, element->uri);
+    check->own_type = BR_OWN_OTHER;
     struct br_error *err = is_fed(check, 1) ? check_room_for_ids(check) : NULL;
     if (--check->depth || err || findings->problem_count)
         return err;
@@ -182,6 +192,7 @@ void br__xsd_check_free(struct br_xsd_check *check) {
         xmlSchemaFreeValidCtxt(check->validators[i].context);
     }
     br__xsd_ids_release(&check->ids);
+    br__buf_release(&check->prefixes);
     br__buf_release(&check->text);
     free(check);
 }

@@ -3,9 +3,6 @@
 #include <libxml/xmlschemastypes.h>
 #include <stdlib.h>
 
-#define SPACES " \t\r\n"
-#define XSD_NAMESPACE "http://www.w3.org/2001/XMLSchema"
-
 /* What libxml2 has rejected. */
 enum {
     ATOM = XML_SCHEMAV_CVC_DATATYPE_VALID_1_2_1,
@@ -36,7 +33,7 @@ static bool is_built_in(xmlNode *element, char *name) {
     const xmlNs *space = xmlSearchNs(element->doc, element, colon ? BAD_CAST name : NULL);
     if (colon)
         *colon = ':';
-    return space && xmlStrEqual(space->href, BAD_CAST XSD_NAMESPACE);
+    return space && xmlStrEqual(space->href, BAD_CAST BR_XSD_NAMESPACE);
 }
 
 /* The local name that replaces the type's, or NULL. */
@@ -74,7 +71,7 @@ static bool set_attribute(xmlNode *element, const char *attribute, struct br_buf
 static bool is_number_type(xmlNode *element, char *name) {
     const xmlSchemaType *type = NULL;
     if (is_built_in(element, name))
-        type = xmlSchemaGetPredefinedType(BAD_CAST local_part(name), BAD_CAST XSD_NAMESPACE);
+        type = xmlSchemaGetPredefinedType(BAD_CAST local_part(name), BAD_CAST BR_XSD_NAMESPACE);
     while (type && type->builtInType != XML_SCHEMAS_DECIMAL && type->baseType != type)
         type = type->baseType;
     return type && type->builtInType == XML_SCHEMAS_DECIMAL;
@@ -102,7 +99,8 @@ static bool replace_types(struct br_xsd_probe *probe, xmlNode *element, const ch
     if (!names)
         return false;
     struct br_buf out = {0};
-    for (char *name = strtok_r(names, SPACES, &rest); name; name = strtok_r(NULL, SPACES, &rest)) {
+    for (char *name = strtok_r(names, BR_XML_SPACES, &rest); name;
+         name = strtok_r(NULL, BR_XML_SPACES, &rest)) {
         if (out.length)
             br__buf_add_char(&out, ' ');
         const char *local = local_part(name), *replacement = replacement_of(probe, element, name);
@@ -161,16 +159,16 @@ bool br__xsd_probe_rewrite(struct br_xsd_probe *probe, xmlNode *element) {
 }
 
 static const char *skip_spaces(const char *text) {
-    return text + strspn(text, SPACES);
+    return text + strspn(text, BR_XML_SPACES);
 }
 
 static const char *next_word(const char *word) {
-    return skip_spaces(word + strcspn(word, SPACES));
+    return skip_spaces(word + strcspn(word, BR_XML_SPACES));
 }
 
 static void report_names(struct br_xsd_search *search, const char *word) {
     for (; *word; word = next_word(word))
-        search->found(search, word, strcspn(word, SPACES));
+        search->found(search, word, strcspn(word, BR_XML_SPACES));
 }
 
 static bool is_one_name(const char *value) {
@@ -178,7 +176,7 @@ static bool is_one_name(const char *value) {
 }
 
 static bool starts_with_name(struct br_xsd_search *search, const char *word) {
-    char *copy = strndup(word, strcspn(word, SPACES));
+    char *copy = strndup(word, strcspn(word, BR_XML_SPACES));
     search->is_out_of_memory |= !copy;
     bool is_name = copy && is_one_name(copy);
     free(copy);
@@ -201,7 +199,7 @@ static void report_rest_of_list(struct br_xsd_search *search, const char *word) 
         if (!starts_with_name(search, word))
             continue;
         if (!is_reported)
-            search->found(search, word, strcspn(word, SPACES));
+            search->found(search, word, strcspn(word, BR_XML_SPACES));
         is_reported = false;
     }
 }
