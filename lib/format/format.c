@@ -148,9 +148,10 @@ static struct br_error *refuse_other_content(const struct br_window *window) {
         size_t length;
         const char *words;
     } marks[] = {
+        /* Only four bytes are sure to have been read. */
         {"\x1f\x8b", 2, PACKED("gzip", ".gz")},
         {"\x28\xb5\x2f\xfd", 4, PACKED("zstd", ".zst")},
-        {"\3757zXZ", 5, PACKED("xz", ".xz")},
+        {"\3757zX", 4, PACKED("xz", ".xz")},
         {"PK\3\4", 4, "is a zip archive, such as a spreadsheet, and not text"},
     };
     for (size_t i = 0; i < BR_COUNT(marks); i++)

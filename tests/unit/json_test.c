@@ -318,7 +318,14 @@ START_TEST(random_lines_read_the_same_however_they_are_split) {
 }
 END_TEST
 
+START_TEST(packed_data_is_named_from_the_shortest_block) {
+    assert_contains(read_text("\3757zXZ", (struct read_setup){"json", .block = 1}).problems,
+                    "is xz data");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, packed_data_is_named_from_the_shortest_block);
     add_table_test(tests, faults_are_explained_whatever_the_block_size, faults);
     tcase_add_test(tests, tree_keeps_exact_numbers_and_decodes_strings);
     tcase_add_loop_test(tests, nesting_stops_at_the_limit, 0, 2);
