@@ -15,17 +15,6 @@ enum { DEFAULT_QUEUE_LIMIT = 65536, MOST_STUCK_THREADS = 64 };
 /* Time to notice a timeout or an abort, before a thread counts as stuck. */
 #define GRACE_NS (250 * BR_NS_PER_MS)
 
-struct br_worker {
-    struct br_thread_pool *pool;
-    pthread_t thread;
-    pid_t id;
-    void *local;
-    unsigned number;
-    struct br_link link;
-    struct br_slot *slot; /* the item it runs or helps with */
-    atomic_bool abandoned;
-};
-
 struct br_thread_pool *br__thread_pool_new(const struct br_workers_options *options,
                                            uv_async_t *wake) {
     struct br_thread_pool *pool = malloc(sizeof *pool);

@@ -45,6 +45,17 @@ struct br_work_batch {
     struct br_slot slots[];
 };
 
+struct br_worker {
+    struct br_thread_pool *pool;
+    pthread_t thread;
+    pid_t id;
+    void *local;
+    unsigned number;
+    struct br_link link;
+    struct br_slot *slot; /* the item it runs or helps with */
+    atomic_bool abandoned;
+};
+
 struct br_thread_pool {
     struct br_workers_options options;
     uv_async_t *wake;
