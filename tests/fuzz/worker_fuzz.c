@@ -14,7 +14,7 @@ static void check_answer(const struct br_worker_answer *answer, unsigned options
     const struct br_code_settings settings = {.picks = {picks, options & 3},
                                               .feeds_post = options & 4};
     struct br_item *item = br__item_new(options & 8 ? BR_ITEM_RECORD : BR_ITEM_FILE, "a", 1);
-    struct br_attempt attempt = {.item = item};
+    struct br_attempt attempt = {.items = &item, .count = 1};
     br__worker_answer_apply(answer, &settings, &attempt);
     require(!attempt.error || (*attempt.error->message && strlen(attempt.error->message) < 1100));
     require(!attempt.record.length || (!attempt.error && settings.feeds_post));
