@@ -139,12 +139,18 @@ static void take_respelled(struct br_sender *sender, const struct br_identity *i
     match->is_respelled = true;
 }
 
+/* A good send comes first, so that a later doubt about an equal item cannot undo it. */
+static uint32_t find_fed_back(struct br_search *search, const struct br_identity *identity,
+                              uint32_t refused) {
+    uint32_t good = br__search_find(search, identity, BR_OTHER_GOOD_SINCE, refused);
+    return good ? good : br__search_find(search, identity, BR_OTHER_SENT_SINCE, refused);
+}
+
 static void find_in_other_deliveries(struct br_sender *sender, const struct br_identity *identity,
                                      struct br_match *match) {
     struct br_search *search = &sender->search;
     if (match->refused) {
-        uint32_t fed_back = br__search_find(search, identity, BR_OTHER_SENT_SINCE, match->refused);
-        take_other(sender, match, fed_back, BR_SAME_ITEM);
+        take_other(sender, match, find_fed_back(search, identity, match->refused), BR_SAME_ITEM);
     } else if (sender->journal->settings->policy.repeats != BR_REPEATS_SEND) {
         take_other(sender, match, br__search_find(search, identity, BR_OTHER_SENT, 0),
                    BR_SAME_ELSEWHERE);

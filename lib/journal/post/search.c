@@ -58,6 +58,9 @@ static bool is_in_wanted_state(const struct br_search *search, const struct quer
         return !is_own &&
                (entry->is_under_way ||
                 (br__entry_was_sent(entry) && br__send_is_later(journal, number, query->since)));
+    case BR_OTHER_GOOD_SINCE:
+        return !is_own && entry->verdict == BR_GOOD &&
+               br__send_is_later(journal, number, query->since);
     case BR_DOUBTFUL:
         return br__entry_is_doubtful(entry) && !entry->is_borrowed;
     default:

@@ -23,6 +23,7 @@ enum br_wanted {
     BR_OWN_REFUSED,
     BR_OTHER_SENT,       /**< Of any other delivery, or under way there. */
     BR_OTHER_SENT_SINCE, /**< The same, but only if that was after send `since`. */
+    BR_OTHER_GOOD_SINCE, /**< Of those, one that was good. */
     BR_RESPELLED,    /**< Sent and not equal, but for how numbers and truth values are spelled. */
     BR_DOUBTFUL,     /**< And of this shard. */
     BR_WATCHED_SENT, /**< Of a delivery that is watched. */
