@@ -28,6 +28,7 @@ struct br_delivery {
     uint64_t digest;      /**< Of a file that is sent whole. */
     const char *name;     /**< As it may be shown. */
     uint32_t generation;  /**< Equal for the deliveries of shards that belong together. */
+    uint32_t first_stamp; /**< For such shards, part of the exact stamp at its start; or 0. */
     unsigned shard_count;
     char shard_rule, state;
     bool overwrites; /**< By PUT or DELETE. */

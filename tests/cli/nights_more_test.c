@@ -1,4 +1,5 @@
 /* Sequences of nights in which a record is easily lost or repeated, each cut down to its core. */
+#include "journal/line.h"
 #include "support/cli.h"
 #include "support/server.h"
 
@@ -86,6 +87,54 @@ START_TEST(resend_leaves_alone_what_this_run_has_put_in_doubt) {
 }
 END_TEST
 
+START_TEST(a_row_that_was_fed_back_stays_good_when_an_equal_one_is_in_doubt) {
+    const char *job = ROWS "--repeats send";
+    script(server, "/o", {.status = 422}, {0}, {.status = 504});
+    assert_status(sh("echo 1 | tee a.jsonl fed-back.jsonl >b.jsonl; %s a.jsonl", job), 1);
+    assert_status(sh("%s fed-back.jsonl", job), 0);
+    assert_status(sh("%s b.jsonl", job), 1);
+    assert_status(sh("%s a.jsonl", job), 0);
+    ck_assert_uint_eq(request_count(server), 3);
+}
+END_TEST
+
+/* Of shards that restart at once, one may see the other's old journal, and that one nothing. */
+START_TEST(shards_that_miss_each_other_on_a_restart_go_on_together) {
+    const char *job = ROWS "a.jsonl -q --journal j --shard";
+    assert_status(sh("seq 8 >a.jsonl; %s 1/2 && %s 2/2", job, job), 0);
+    assert_status(sh("seq 11 18 >a.jsonl; %s 1/2 --restart", job), 0);
+    assert_status(sh("mkdir away && mv j*shard-1* away && %s 2/2 --restart && mv away/* .", job),
+                  0);
+    assert_status(sh("seq 19 26 >>a.jsonl; %s 1/2 && %s 2/2", job, job), 0);
+    assert_status(sh("seq 27 34 >>a.jsonl; %s 2/2 && %s 1/2", job, job), 0);
+    ck_assert_uint_eq(request_count(server), 32);
+}
+END_TEST
+
+/* Notes the last delivery again, as a build that knows no generations would. */
+static void drop_generation(const char *journal) {
+    const char *last = sh("grep '^[^ ]* D' %s | tail -n 1 | tr -d '\\n'", journal).out;
+    struct br_journal_line line;
+    ck_assert(br__journal_line_read(&line, last, strlen(last)));
+    line.key.low = 0;
+    struct br_buf text = {0};
+    br__journal_line_write(&text, &line);
+    write_file(journal, text_of("%s%s", read_file(journal, NULL), br__buf_text(&text)));
+    br__buf_release(&text);
+}
+
+START_TEST(a_delivery_that_has_ended_leads_no_shard) {
+    const char *job = ROWS "a.jsonl -q --journal j --shard";
+    for (int night = 1; night <= 3; night++)
+        assert_status(sh("seq %d1 %d8 >a.jsonl; %s 1/2 && %s 2/2", night, night, job, job), 0);
+    assert_status(sh("echo 39 >>a.jsonl; %s 1/2 && %s 2/2", job, job), 0);
+    drop_generation("j.shard-1");
+    drop_generation("j.shard-2");
+    assert_status(sh("echo 40 >>a.jsonl; %s 1/2 && %s 2/2", job, job), 0);
+    ck_assert_uint_eq(request_count(server), 26);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_test(tests, new_values_for_a_key_are_not_skipped_as_a_repeat);
@@ -95,4 +144,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_new_key_repeats_no_patch_to_a_shared_address);
     tcase_add_test(tests, mending_events_for_one_shard_repeats_none_of_another);
     tcase_add_test(tests, resend_leaves_alone_what_this_run_has_put_in_doubt);
+    tcase_add_test(tests, a_row_that_was_fed_back_stays_good_when_an_equal_one_is_in_doubt);
+    tcase_add_test(tests, shards_that_miss_each_other_on_a_restart_go_on_together);
+    tcase_add_test(tests, a_delivery_that_has_ended_leads_no_shard);
 }

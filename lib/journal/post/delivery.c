@@ -3,7 +3,8 @@
  *
  * Shards that divide the records of a source each have a delivery of their own, and those must end
  * together. So a delivery has a generation. The source must hold all that any shard has sent in
- * the newest generation, or else the next one begins. A shard that finds itself behind follows.
+ * the newest generation, or else the next one begins. A shard that finds itself behind follows,
+ * unless it has already had the very file with which that generation began.
  */
 #include <stdlib.h>
 
@@ -123,19 +124,40 @@ static struct br_error *read_siblings(struct br_sender *sender) {
     return NULL;
 }
 
+static uint32_t newest_generation(const struct br_sender *sender) {
+    uint32_t newest = sender->delivery.generation;
+    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
+        if (known->saved.state != BR_DELIVERY_ENDED)
+            newest = BR_MAX(newest, known->saved.generation);
+    return newest;
+}
+
+/* Shards can number one file differently, as when they restart at once and miss each other. */
+static bool generation_began_with(const struct br_sender *sender, uint64_t exact_stamp) {
+    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));) {
+        const struct br_delivery *other = &known->saved;
+        if (other->generation == sender->delivery.generation && other->first_stamp &&
+            other->first_stamp == (uint32_t)exact_stamp)
+            return true;
+    }
+    return false;
+}
+
 static struct br_error *watch_all_shards(struct br_sender *sender) {
     struct br_error *err = read_siblings(sender);
     if (err)
         return err;
     struct br_delivery *delivery = &sender->delivery;
-    for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
-        delivery->generation = BR_MAX(delivery->generation, known->saved.generation);
+    delivery->generation = newest_generation(sender);
     for (struct br_known_delivery *known = NULL; (known = borrowed_after(sender, known));)
         watch(sender, known);
     struct br_known_delivery *last = last_of(sender);
-    if (last)
-        watch(sender, last);
-    if (last && last->saved.generation != delivery->generation)
+    if (!last)
+        return NULL;
+    if (generation_began_with(sender, last->saved.exact_stamp))
+        last->saved.generation = delivery->generation;
+    watch(sender, last);
+    if (last->saved.generation != delivery->generation)
         delivery->id = 0;
     return NULL;
 }
@@ -191,6 +213,7 @@ static struct br_error *continue_last(struct br_sender *sender) {
             BR_DUPLICATE, "it was rewritten but holds all that this shard sent from it, and other "
                           "shards may not have finished it; run this shard without --repeats send "
                           "if those are the same records, or on a renamed copy if they are new");
+    now->first_stamp = last->first_stamp;
     /* A night on which nothing has changed adds no line. */
     bool is_as_noted = last->exact_stamp == now->exact_stamp && last->stamp == now->stamp &&
                        last->digest == now->digest && last->state != BR_DELIVERY_MOVING &&
@@ -209,8 +232,11 @@ static void start_new(struct br_sender *sender) {
         br__journal_add_delivery(sender->journal, &last->saved, BR_DELIVERY_ENDED);
         last->saved.state = BR_DELIVERY_ENDED;
     }
-    if (!br__sender_has_seen_all(sender) && br__siblings_share_sources(sender->journal))
-        delivery->generation++;
+    if (br__siblings_share_sources(sender->journal)) {
+        delivery->first_stamp = (uint32_t)delivery->exact_stamp;
+        if (!br__sender_has_seen_all(sender))
+            delivery->generation++;
+    }
     delivery->id = br__delivery_new_id();
     br__journal_add_delivery(sender->journal, delivery, BR_DELIVERY_OPEN);
 }

@@ -166,6 +166,7 @@ struct br_journal_line br__delivery_line(const struct br_delivery *delivery, str
     const uint64_t words[DELIVERY_WORDS] = {
         delivery->source, delivery->root,        delivery->manner, delivery->key_fields,
         delivery->stamp,  delivery->exact_stamp, delivery->digest, flags};
+    uint64_t start = (uint64_t)delivery->first_stamp << 32 | delivery->generation;
     br__buf_clear(text);
     br__journal_words_write(text, words, DELIVERY_WORDS);
     char *name = br_text_printable(delivery->name);
@@ -174,7 +175,7 @@ struct br_journal_line br__delivery_line(const struct br_delivery *delivery, str
     free(name);
     return (struct br_journal_line){.type = BR_LINE_DELIVERY,
                                     .state = delivery->state,
-                                    .key = {delivery->id, delivery->generation},
+                                    .key = {delivery->id, start},
                                     .version = delivery->destination,
                                     .text = text->data,
                                     .length = text->length};
@@ -211,6 +212,7 @@ struct br_error *br__sends_read_delivery(struct br_sends *sends, const struct br
         return refuse_short_line();
     const struct br_delivery delivery = {.id = line->key.high,
                                          .generation = (uint32_t)line->key.low,
+                                         .first_stamp = (uint32_t)(line->key.low >> 32),
                                          .destination = line->version,
                                          .source = words[0],
                                          .root = words[1],
