@@ -90,9 +90,9 @@ static void parse_header(struct br_journal *journal, const char *text) {
 
 static struct br_error *read_header(struct br_journal *journal) {
     char text[256] = "";
-    struct stat status;
+    struct statx status = {0};
     ssize_t count = pread(journal->fd, text, sizeof text - 1, 0);
-    if (count < 0 || fstat(journal->fd, &status) < 0)
+    if (count < 0 || statx(journal->fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) < 0)
         return br_error_wrap(br__error_reading(-errno), "cannot read the journal '%s'",
                              journal->path);
     if (strncmp(text, MAGIC, BR_MIN((size_t)count, strlen(MAGIC))) != 0)
@@ -100,7 +100,9 @@ static struct br_error *read_header(struct br_journal *journal) {
                             "'%s' is not a journal, or its start is damaged; it is left as it is",
                             journal->path);
     journal->exists = true;
-    journal->inode = status.st_ino;
+    /* A rewritten journal may get the inode of an earlier one, but not its time of birth. */
+    journal->file_id = br__hash_number(status.stx_ino, (uint64_t)status.stx_btime.tv_sec << 32 |
+                                                           status.stx_btime.tv_nsec);
     parse_header(journal, text);
     return NULL;
 }

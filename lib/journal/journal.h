@@ -31,7 +31,7 @@ struct br_journal {
     const struct br_journal_settings *settings;
     struct br_mirror *mirror; /**< Borrowed. Where its downloads are, if it has any. */
     int fd;
-    uint64_t inode; /**< When it was opened. */
+    uint64_t file_id; /**< Of the file that was opened. A rewriting makes another. */
     bool is_open, is_read_only;
     bool exists;  /**< It was there before this run, whatever it holds. */
     long version; /**< 0 if its header is damaged. */

@@ -98,6 +98,20 @@ START_TEST(a_row_that_was_fed_back_stays_good_when_an_equal_one_is_in_doubt) {
 }
 END_TEST
 
+START_TEST(a_row_that_was_fed_back_is_found_among_many_equal_refusals) {
+    const char *job = ROWS "--repeats send";
+    script(server, "/o", {.status = 422}, {.status = 422}, {.status = 422}, {.status = 422},
+           {.status = 422}, {.status = 422}, {0}, {.status = 422});
+    assert_status(sh("yes 1 | head -n 6 >a.jsonl; %s a.jsonl", job), 1);
+    assert_status(sh("echo 1 >fed-back.jsonl; %s fed-back.jsonl", job), 0);
+    assert_status(sh("echo 1 >>a.jsonl"), 0);
+    for (size_t night = 1; night <= 2; night++) {
+        assert_status(sh("%s a.jsonl", job), 1);
+        ck_assert_uint_eq(request_count(server), 7 + 6 * night);
+    }
+}
+END_TEST
+
 /* Of shards that restart at once, one may see the other's old journal, and that one nothing. */
 START_TEST(shards_that_miss_each_other_on_a_restart_go_on_together) {
     const char *job = ROWS "a.jsonl -q --journal j --shard";
@@ -145,6 +159,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, mending_events_for_one_shard_repeats_none_of_another);
     tcase_add_test(tests, resend_leaves_alone_what_this_run_has_put_in_doubt);
     tcase_add_test(tests, a_row_that_was_fed_back_stays_good_when_an_equal_one_is_in_doubt);
+    tcase_add_test(tests, a_row_that_was_fed_back_is_found_among_many_equal_refusals);
     tcase_add_test(tests, shards_that_miss_each_other_on_a_restart_go_on_together);
     tcase_add_test(tests, a_delivery_that_has_ended_leads_no_shard);
 }

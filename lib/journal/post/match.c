@@ -142,8 +142,8 @@ static void take_respelled(struct br_sender *sender, const struct br_identity *i
 /* A good send comes first, so that a later doubt about an equal item cannot undo it. */
 static uint32_t find_fed_back(struct br_search *search, const struct br_identity *identity,
                               uint32_t refused) {
-    uint32_t good = br__search_find(search, identity, BR_OTHER_GOOD_SINCE, refused);
-    return good ? good : br__search_find(search, identity, BR_OTHER_SENT_SINCE, refused);
+    uint32_t good = br__search_find(search, identity, BR_OTHER_GOOD, refused);
+    return good ? good : br__search_find(search, identity, BR_OTHER_SENT, refused);
 }
 
 static void find_in_other_deliveries(struct br_sender *sender, const struct br_identity *identity,

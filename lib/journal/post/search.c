@@ -12,6 +12,12 @@ struct query {
     enum br_chain chain;
 };
 
+/* A place in a chain. */
+struct cursor {
+    uint32_t number;
+    uint32_t too_early; /* the latest send before it that was passed over only for its time */
+};
+
 static struct br_journal_entry *entry_at(const struct br_search *search, size_t number) {
     return br__index_at(&search->journal->index, number);
 }
@@ -54,13 +60,8 @@ static bool is_in_wanted_state(const struct br_search *search, const struct quer
         return is_own && entry->verdict == BR_FAILED;
     case BR_OTHER_SENT:
         return !is_own && may_be_stored(entry);
-    case BR_OTHER_SENT_SINCE:
-        return !is_own &&
-               (entry->is_under_way ||
-                (br__entry_was_sent(entry) && br__send_is_later(journal, number, query->since)));
-    case BR_OTHER_GOOD_SINCE:
-        return !is_own && entry->verdict == BR_GOOD &&
-               br__send_is_later(journal, number, query->since);
+    case BR_OTHER_GOOD:
+        return !is_own && entry->verdict == BR_GOOD;
     case BR_DOUBTFUL:
         return br__entry_is_doubtful(entry) && !entry->is_borrowed;
     default:
@@ -82,27 +83,51 @@ static bool is_wanted(const struct br_search *search, const struct query *query,
     return fits && is_in_wanted_state(search, query, number);
 }
 
-/* What a query has passed over once it would pass over again, so the next one starts there. */
+static bool is_too_early(const struct br_search *search, const struct query *query,
+                         uint32_t number) {
+    return query->since && !entry_at(search, number)->is_under_way &&
+           !br__send_is_later(search->journal, number, query->since);
+}
+
+/* Moves the cursor on to the send that the query wants, or to 0. Returns the steps taken. */
+static size_t advance(const struct br_search *search, const struct query *query,
+                      struct cursor *cursor) {
+    const struct br_journal *journal = search->journal;
+    size_t steps = 0;
+    for (; cursor->number; steps++) {
+        uint32_t number = cursor->number;
+        if (is_wanted(search, query, number)) {
+            if (!is_too_early(search, query, number))
+                break;
+            if (!cursor->too_early || br__send_is_later(journal, number, cursor->too_early))
+                cursor->too_early = number;
+        }
+        cursor->number = br__send_at(&journal->sends, number)->next[query->chain];
+    }
+    return steps;
+}
+
+/* The next query goes on where this one stops, unless it would take what this one passed over. */
 static uint32_t walk(struct br_search *search, const struct query *query) {
-    const struct br_sends *sends = &search->journal->sends;
     const struct br_identity *identity = query->identity;
     bool by_values = query->chain == BR_BY_VALUES;
-    struct br_hash_key cursor_key = {.hash = by_values ? identity->values : identity->text};
-    cursor_key.hash += (uint64_t)(2 * query->wanted + by_values) << 56;
-    uint64_t *cursor =
-        search->cursors.count ? br__hash_table_find(&search->cursors, cursor_key) : NULL;
-    uint32_t number =
-        br__sends_first(sends, query->chain, by_values ? identity->values : identity->loose);
-    if (cursor)
-        number = (uint32_t)*cursor;
-    size_t steps = 0;
-    for (; number && !is_wanted(search, query, number); steps++)
-        number = br__send_at(sends, number)->next[query->chain];
-    if (cursor)
-        *cursor = number;
-    else if (steps > SHORT_WALK && !br__hash_table_add(&search->cursors, cursor_key, number))
+    struct br_hash_key key = {.hash = by_values ? identity->values : identity->text};
+    key.hash += (uint64_t)(2 * query->wanted + by_values) << 56;
+    uint64_t *kept = search->cursors.count ? br__hash_table_find(&search->cursors, key) : NULL;
+    struct cursor cursor = {0};
+    if (kept)
+        cursor = (struct cursor){.number = (uint32_t)*kept, .too_early = (uint32_t)(*kept >> 32)};
+    if (!kept || (cursor.too_early && !is_too_early(search, query, cursor.too_early)))
+        cursor = (struct cursor){
+            .number = br__sends_first(&search->journal->sends, query->chain,
+                                      by_values ? identity->values : identity->loose)};
+    size_t steps = advance(search, query, &cursor);
+    uint64_t packed = (uint64_t)cursor.too_early << 32 | cursor.number;
+    if (kept)
+        *kept = packed;
+    else if (steps > SHORT_WALK && !br__hash_table_add(&search->cursors, key, packed))
         search->is_out_of_memory = true;
-    return number;
+    return cursor.number;
 }
 
 /* Entries that were made for the source at hand need not be found, so a first night links none. */

@@ -21,9 +21,8 @@ struct br_search {
 enum br_wanted {
     BR_OWN_SENT,
     BR_OWN_REFUSED,
-    BR_OTHER_SENT,       /**< Of any other delivery, or under way there. */
-    BR_OTHER_SENT_SINCE, /**< The same, but only if that was after send `since`. */
-    BR_OTHER_GOOD_SINCE, /**< Of those, one that was good. */
+    BR_OTHER_SENT,   /**< Of any other delivery, or under way there. */
+    BR_OTHER_GOOD,   /**< Of those, one that was good. */
     BR_RESPELLED,    /**< Sent and not equal, but for how numbers and truth values are spelled. */
     BR_DOUBTFUL,     /**< And of this shard. */
     BR_WATCHED_SENT, /**< Of a delivery that is watched. */
@@ -35,7 +34,10 @@ void br__search_begin(struct br_search *search, uint32_t delivery);
 /** Lets the pass find the entries that have been added since it began. */
 void br__search_widen(struct br_search *search);
 
-/** An unclaimed send with equal text or values, or 0. It is not claimed for you. */
+/**
+ * An unclaimed send with equal text or values, or 0. It is not claimed for you. Unless `since` is
+ * 0, only what went after that send counts.
+ */
 uint32_t br__search_find(struct br_search *search, const struct br_identity *identity,
                          enum br_wanted wanted, uint32_t since);
 

@@ -7,7 +7,7 @@
 /* How far one sibling's journal has been read. */
 struct reading {
     struct br_journal *ours;
-    uint64_t inode, read_to, lines_read;
+    uint64_t file_id, read_to, lines_read;
     struct br_buf under_way; /* the numbers of the sends that its last run has taken up */
 };
 
@@ -90,9 +90,9 @@ static struct reading *find_reading(struct br_journal *ours, const struct br_jou
     if (!place || !br__buf_extend(&siblings->readings, (*place + 1) * sizeof(struct reading)))
         return NULL;
     struct reading *reading = readings_of(siblings, &count) + *place;
-    if (reading->inode != sibling->inode) {
+    if (reading->file_id != sibling->file_id) {
         reading->ours = ours;
-        reading->inode = sibling->inode;
+        reading->file_id = sibling->file_id;
         reading->read_to = sibling->header_length;
         reading->lines_read = 0;
     }
