@@ -48,9 +48,11 @@ compare "10,000 GETs, --limit 1000" 1 "batchrun --limit 1000 --from few.txt" \
 compare "50,000 GETs of 2 KB, HTTPS" 1 "batchrun --limit 32 $trust --from https.txt" \
     "curl --parallel" "$curl --parallel --parallel-max 32 --config https.curl"
 
-# batchrun has the file on the disk before it calls it saved, so curl must do the same.
+# batchrun has the file on the disk before it calls it saved, so curl must do the same. The folder
+# is emptied first, since a file that is there already would not be fetched.
 for url in "$http" "$https"; do
-    compare "512 MiB download, ${url%%:*}" 1 "batchrun $trust --save downloads $url/large" \
+    PREPARE="sh -c 'rm -r downloads; mkdir downloads; sync'" \
+        compare "512 MiB download, ${url%%:*}" 1 "batchrun $trust --save downloads $url/large" \
         "curl -o, sync" "sh -c '$curl -o downloads/large $url/large && sync downloads/large'"
 done
 
