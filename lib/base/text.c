@@ -96,6 +96,16 @@ bool br__text_add_json(struct br_buf *out, const char *text, size_t length) {
     return exact;
 }
 
+void br__text_add_as_utf8(struct br_buf *out, const char *text, size_t length) {
+    for (size_t at = 0; at < length; at++) {
+        size_t valid = br__utf8_valid_prefix(text + at, length - at);
+        br__buf_add(out, text + at, valid);
+        at += valid;
+        if (at < length)
+            br__buf_add_text(out, BR_UTF8_REPLACEMENT);
+    }
+}
+
 void br__text_add_on_one_line(struct br_buf *out, const char *text, size_t length) {
     size_t start = out->length;
     br__buf_add(out, text, length);

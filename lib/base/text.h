@@ -9,6 +9,9 @@
 /** A quoted JSON string. Returns false if bytes that are not UTF-8 had to become U+FFFD. */
 bool br__text_add_json(struct br_buf *out, const char *text, size_t length);
 
+/** With U+FFFD for each byte that is not UTF-8. */
+void br__text_add_as_utf8(struct br_buf *out, const char *text, size_t length);
+
 /** With a space for each line break. */
 void br__text_add_on_one_line(struct br_buf *out, const char *text, size_t length);
 

@@ -3,37 +3,48 @@
 
 #include "report/rows.h"
 
-/* A spreadsheet would run such a cell. The last four are the first four at full width. */
-static bool looks_like_formula(const struct br_value *text) {
-    static const char *const starts[] = {"=",  "+",      "-",      "@",      "\t",    "\r",
-                                         "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
-    for (size_t i = 0; text->length && i < BR_COUNT(starts); i++)
-        if (*text->text == *starts[i] && text->length >= strlen(starts[i]) &&
-            memcmp(text->text, starts[i], strlen(starts[i])) == 0)
+/* A spreadsheet would run such a cell, also if its sign is at full width. */
+static bool looks_like_formula(const char *text, size_t length) {
+    static const bool signs[256] = {['='] = true,  ['+'] = true,  ['-'] = true, ['@'] = true,
+                                    ['\t'] = true, ['\r'] = true, ['\n'] = true};
+    static const char wide_signs[][4] = {"\uff1d", "\uff0b", "\uff0d", "\uff20"};
+    for (size_t i = 0; length >= 3 && *text & 0x80 && i < BR_COUNT(wide_signs); i++)
+        if (memcmp(text, wide_signs[i], 3) == 0)
             return true;
-    return false;
+    return signs[(unsigned char)*text];
 }
 
 /* Where the comma is the decimal mark, spreadsheets split at semicolons or tabs. */
-static bool needs_quotes(const struct br_value *text) {
-    for (const char *at = text->text; at < text->text + text->length; at++)
+static bool needs_quotes(const char *text, size_t length) {
+    for (const char *at = text; at < text + length; at++)
         if (*at == ',' || *at == '"' || *at == ';' || (unsigned char)*at < ' ')
             return true;
     return false;
 }
 
-static void add_text(struct br_buf *out, const struct br_value *text) {
-    bool formula = looks_like_formula(text);
-    if (!formula && !needs_quotes(text)) {
-        br__buf_add(out, text->text, text->length);
+static void add_with_quotes_doubled(struct br_buf *out, const char *text, size_t length) {
+    if (!br__buf_reserve(out, 2 * length))
+        return;
+    char *to = out->data + out->length;
+    /* Each byte is written twice, and the second stays only for a quote. That needs no branch. */
+    for (size_t i = 0; i < length; i++) {
+        char byte = text[i];
+        to[0] = to[1] = byte;
+        to += byte == '"' ? 2 : 1;
+    }
+    out->length = (size_t)(to - out->data);
+}
+
+void br__csv_add_text(struct br_buf *out, const char *text, size_t length) {
+    if (!length)
+        return;
+    bool formula = looks_like_formula(text, length);
+    if (!formula && !needs_quotes(text, length)) {
+        br__buf_add(out, text, length);
         return;
     }
     br__buf_add_text(out, formula ? "\"'" : "\"");
-    for (size_t i = 0; i < text->length; i++) {
-        if (text->text[i] == '"')
-            br__buf_add_char(out, '"');
-        br__buf_add_char(out, text->text[i]);
-    }
+    add_with_quotes_doubled(out, text, length);
     br__buf_add_char(out, '"');
 }
 
@@ -43,7 +54,7 @@ void br__csv_add_cell(struct br_buf *out, const struct br_value *value) {
     else if (value->type == BR_NUMBER)
         br__buf_add(out, value->text, value->length);
     else
-        add_text(out, value);
+        br__csv_add_text(out, value->text, value->length);
 }
 
 static char after(enum br_field field) {

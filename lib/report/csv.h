@@ -4,7 +4,10 @@
 #include "base/buf.h"
 #include "format/value.h"
 
-/** A boolean, number or string as a cell that no spreadsheet runs as a formula. */
+/** A cell that no spreadsheet runs as a formula. */
+void br__csv_add_text(struct br_buf *out, const char *text, size_t length);
+
+/** The same for a boolean, number or string. */
 void br__csv_add_cell(struct br_buf *out, const struct br_value *value);
 
 #endif

@@ -6,9 +6,9 @@
 #include "base/draft.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "format/json/json_buffer.h"
 #include "format/json/json_write.h"
 #include "item/cells.h"
-#include "report/results_table.h"
 
 static bool is_named(const char *text, size_t length, const char *name, size_t name_length) {
     return length == name_length && memcmp(text, name, length) == 0;
@@ -16,6 +16,49 @@ static bool is_named(const char *text, size_t length, const char *name, size_t n
 
 static bool is_verdict_column(const char *name, size_t length) {
     return is_named(name, length, "ok", 2) || is_named(name, length, "error", 5);
+}
+
+static struct br_value string_of(const char *text, size_t length) {
+    return (struct br_value){
+        .text = text, .length = (uint32_t)length, .span = 1, .type = BR_STRING};
+}
+
+static void add_member(struct br_buf *row, const struct br_results_field *field,
+                       const struct br_value *value) {
+    br__buf_add_char(row, row->length ? ',' : '{');
+    br__text_add_json(row, field->name, field->length);
+    br__buf_add_char(row, ':');
+    size_t start = row->length;
+    /* YAML has numbers that JSON lacks. */
+    if (!br__json_write(row, value) && value->type != BR_STRING) {
+        row->length = start;
+        br__buf_add_text(row, "null");
+    }
+}
+
+static void add_field(struct br_results_file *results, struct br_results_field field,
+                      const struct br_value *value) {
+    field.row = results->index;
+    if (results->is_table)
+        br__results_table_add(&results->table, &results->row, &field, value);
+    else
+        add_member(&results->row, &field, value);
+}
+
+static void add_ours(struct br_results_file *results, const char *name, size_t length,
+                     const struct br_value *value) {
+    add_field(results, (struct br_results_field){name, length, .is_ours = true}, value);
+}
+
+/* They stand in the header even if no row has them. */
+static struct br_error *declare_our_columns(struct br_results_file *results) {
+    const struct br_strings *picks = &results->settings->picks;
+    const struct br_value nothing = {.type = BR_NULL};
+    add_ours(results, "ok", strlen("ok"), &nothing);
+    add_ours(results, "error", strlen("error"), &nothing);
+    for (size_t i = 0; i < picks->count; i++)
+        add_ours(results, picks->items[i], strcspn(picks->items[i], "="), &nothing);
+    return br__buf_error(&results->row);
 }
 
 struct br_error *br__results_init(struct br_results_file *results, const char *path,
@@ -35,7 +78,7 @@ struct br_error *br__results_init(struct br_results_file *results, const char *p
                                 "another name",
                                 (int)length, pick);
     }
-    return NULL;
+    return declare_our_columns(results);
 }
 
 static bool is_taken(const struct br_results_file *results, const char *name, size_t length) {
@@ -47,51 +90,36 @@ static bool is_taken(const struct br_results_file *results, const char *name, si
 }
 
 /* A field of the item steps aside for a column of ours, so that neither is lost. */
-static void add_own_name(struct br_results_file *results, const char *name, size_t length) {
-    struct br_buf *text = &results->text;
-    br__buf_clear(text);
-    br__buf_add_text(text, is_taken(results, name, length) ? "input_" : "");
-    br__buf_add(text, name, length);
-    br__text_add_json(&results->row, br__buf_text(text), text->length);
-    br__buf_add_char(&results->row, ':');
-    results->row.failed |= text->failed;
-}
-
-static void add_own_text(struct br_results_file *results, const char *name, size_t name_length,
-                         const char *text, size_t length) {
-    add_own_name(results, name, name_length);
-    br__text_add_json(&results->row, text, length);
-    br__buf_add_char(&results->row, ',');
+static void add_own(struct br_results_file *results, const char *name, size_t length,
+                    const struct br_value *value) {
+    struct br_results_field field = {.name = name, .length = length};
+    if (is_taken(results, name, length)) {
+        struct br_buf *text = &results->text;
+        br__buf_clear(text);
+        br__buf_printf(text, "input_%.*s", (int)length, name);
+        results->row.failed |= text->failed;
+        field.name = br__buf_text(text);
+        field.length = strlen(field.name);
+    }
+    add_field(results, field, value);
 }
 
 static void see_cell(const struct br_value *name, const char *text, size_t length, void *user) {
-    add_own_text(user, name->text, name->length, text, length);
-}
-
-static void add_own_value(struct br_results_file *results, const char *name, size_t length,
-                          const struct br_value *value) {
-    struct br_buf *row = &results->row;
-    add_own_name(results, name, length);
-    size_t start = row->length;
-    /* YAML has numbers that JSON lacks. */
-    if (!br__json_write(row, value) && value->type != BR_STRING) {
-        row->length = start;
-        br__buf_add_text(row, "null");
-    }
-    br__buf_add_char(row, ',');
+    const struct br_value cell = string_of(text, length);
+    add_own(user, name->text, name->length, &cell);
 }
 
 /* A table keeps the cells as they were written. JSON Lines get the values, with their types. */
 static void see_value(const struct br_value *root, void *user) {
     struct br_results_file *results = user;
-    if (results->is_table && results->row.length > 1)
+    if (results->is_table && results->row.length)
         return;
-    results->row.length = BR_MIN(results->row.length, 1);
+    results->row.length = 0;
     if (root->type != BR_OBJECT)
-        add_own_value(results, "value", strlen("value"), root);
+        add_own(results, "value", strlen("value"), root);
     else
         BR_EACH_KEY (key, root)
-            add_own_value(results, key->text, key->length, key + 1);
+            add_own(results, key->text, key->length, key + 1);
 }
 
 static bool is_readable_record(const struct br_item *item) {
@@ -111,24 +139,52 @@ static void describe(struct br_buf *out, const struct br_error *problem) {
         br__buf_printf(out, "%s%s", problem->message, problem->cause ? ": " : "");
 }
 
-static void add_verdict(struct br_results_file *results, const struct br_outcome *outcome) {
-    struct br_buf *row = &results->row, *text = &results->text;
-    if (!outcome->error) {
-        br__buf_add_text(row, "\"ok\":true,\"error\":null");
-        return;
-    }
-    br__buf_clear(text);
-    describe(text, outcome->error);
+static void describe_all(struct br_buf *out, const struct br_outcome *outcome) {
+    describe(out, outcome->error);
     for (size_t i = 1; i < outcome->kept_problems; i++) {
-        br__buf_add_text(text, "; ");
-        describe(text, outcome->problems[i]);
+        br__buf_add_text(out, "; ");
+        describe(out, outcome->problems[i]);
     }
     if (outcome->kept_problems && outcome->problem_count > outcome->kept_problems)
-        br__buf_printf(text, "; and %" PRIu64 " more",
+        br__buf_printf(out, "; and %" PRIu64 " more",
                        outcome->problem_count - outcome->kept_problems);
-    br__buf_add_text(row, "\"ok\":false,\"error\":");
-    br__text_add_json(row, br__buf_text(text), text->length);
-    row->failed |= text->failed;
+}
+
+static void add_verdict(struct br_results_file *results, const struct br_outcome *outcome) {
+    const struct br_value ok = {.type = BR_BOOLEAN, .flags = outcome->error ? 0 : BR_TRUE};
+    struct br_value error = {.type = BR_NULL};
+    if (outcome->error) {
+        struct br_buf *text = &results->text;
+        br__buf_clear(text);
+        describe_all(text, outcome);
+        results->row.failed |= text->failed;
+        error = string_of(text->data, text->length);
+    }
+    add_ours(results, "ok", strlen("ok"), &ok);
+    add_ours(results, "error", strlen("error"), &error);
+}
+
+static struct br_error *add_picked_cells(struct br_results_file *results, const char *picked) {
+    br__buf_clear(&results->text);
+    br__buf_add_text(&results->text, picked);
+    enum br_json_fault fault = br__json_parse_buffer(&results->text, &results->picked, NULL);
+    if (fault == BR_JSON_TOO_DEEP)
+        return br_error_new(BR_TOO_LARGE, "a row is nested too deeply; end its name in .jsonl");
+    if (fault)
+        return br_error_no_memory();
+    BR_EACH_KEY (key, results->picked.values)
+        add_ours(results, key->text, key->length, key + 1);
+    return NULL;
+}
+
+/* `picked` is a JSON object, or NULL. */
+static struct br_error *end_row(struct br_results_file *results, const char *picked) {
+    bool has_picks = picked && strcmp(picked, "{}") != 0;
+    if (results->is_table)
+        return has_picks ? add_picked_cells(results, picked) : NULL;
+    br__buf_add_char(&results->row, has_picks ? ',' : '}');
+    br__buf_add_text(&results->row, has_picks ? picked + 1 : "");
+    return NULL;
 }
 
 struct br_error *br__results_add(struct br_results_file *results, struct br_spool *rows,
@@ -136,19 +192,18 @@ struct br_error *br__results_add(struct br_results_file *results, struct br_spoo
     const struct br_outcome *outcome = &item->outcome;
     struct br_buf *row = &results->row;
     br__buf_clear(row);
-    br__buf_add_char(row, '{');
+    results->index = outcome->index;
     const struct br_record_viewer viewer = {see_cell, see_value, results};
     struct br_error *err = NULL;
-    if (is_readable_record(item))
+    if (is_readable_record(item)) {
         err = br__record_view(&item->record, &results->settings->reader->options, &results->scratch,
                               &viewer);
-    else
-        add_own_text(results, "item", strlen("item"), outcome->item, strlen(outcome->item));
+    } else {
+        const struct br_value name = string_of(outcome->item, strlen(outcome->item));
+        add_own(results, "item", strlen("item"), &name);
+    }
     add_verdict(results, outcome);
-    bool has_picks = outcome->picked && strcmp(outcome->picked, "{}") != 0;
-    br__buf_add_char(row, has_picks ? ',' : '}');
-    br__buf_add_text(row, has_picks ? outcome->picked + 1 : "");
-    if (err || (err = br__buf_error(row)))
+    if (err || (err = end_row(results, outcome->picked)) || (err = br__buf_error(row)))
         return err;
     return br__spool_add(rows, outcome->index, false, row->data, row->length);
 }
@@ -168,7 +223,7 @@ struct br_error *br__results_save(const struct br_results_file *results, const c
     struct br_draft draft = {0};
     struct br_error *err = br__draft_open_for(&draft, path, readers);
     if (!err && results->is_table)
-        err = br__results_write_table(&draft, rows, &results->settings->picks);
+        err = br__results_table_write(&results->table, &draft, rows);
     else if (!err)
         err = write_lines(&draft, rows);
     if (!err)
@@ -178,7 +233,9 @@ struct br_error *br__results_save(const struct br_results_file *results, const c
 }
 
 void br__results_release(struct br_results_file *results) {
+    br__results_table_release(&results->table);
     br__scratch_release(&results->scratch);
+    br__tree_release(&results->picked);
     br__buf_release(&results->row);
     br__buf_release(&results->text);
 }

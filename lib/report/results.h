@@ -1,21 +1,21 @@
-/*
- * --results-to: each item's own fields, its verdict and its picked values. A row waits in a spool
- * as a JSON object, since the columns of a table are known only when all rows are.
- */
+/* --results-to: each item's own fields, its verdict and its picked values, in input order. */
 #ifndef BR_REPORT_RESULTS_H
 #define BR_REPORT_RESULTS_H
 
 #include "base/access.h"
 #include "config/settings.h"
 #include "item/item.h"
-#include "report/spool.h"
+#include "report/results_table.h"
 
 /** Zero it to start. */
 struct br_results_file {
     const struct br_list_settings *settings;
     bool is_table;
-    struct br_scratch scratch;
+    struct br_results_table table;
+    uint64_t index; /* of the item at hand */
     struct br_buf row, text;
+    struct br_scratch scratch;
+    struct br_tree picked;
 };
 
 /** Refuses a name that tells no form, and a pick that is named like a fixed column. */

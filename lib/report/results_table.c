@@ -1,89 +1,77 @@
 #include "report/results_table.h"
 
-#include "format/json/json_buffer.h"
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/text.h"
+#include "base/utf8.h"
 #include "format/json/json_write.h"
 #include "report/csv.h"
 
 enum { MOST_COLUMNS = 16384 }; /* as many as a spreadsheet has */
 
 struct column {
-    struct br_value name;
-    const struct br_value *cell; /* of the row at hand */
+    size_t name, name_length; /* in `names` */
+    bool is_ours;
+    uint64_t first_row;
+    size_t first_offset; /* in that row */
+    size_t number;
 };
 
-struct columns {
-    struct br_buf all;
-    size_t next; /* where the search starts, since rows mostly have their fields in one order */
+/* What stands before each cell of a spooled row. */
+struct cell_head {
+    uint32_t column, length;
 };
 
-struct table {
-    struct columns own, ours;
-    struct br_arena names;
-    struct br_buf row, json;
-    struct br_tree tree;
+struct cell {
+    const char *text;
+    size_t length;
 };
 
-static size_t count_of(const struct columns *columns) {
-    return columns->all.length / sizeof(struct column);
+struct lookup {
+    const struct br_results_table *table;
+    const struct br_results_field *field;
+};
+
+static size_t column_count(const struct br_results_table *table) {
+    return table->columns.length / sizeof(struct column);
 }
 
-static struct column *column_at(const struct columns *columns, size_t index) {
-    return (struct column *)(void *)columns->all.data + index;
+static struct column *column_at(const struct br_results_table *table, size_t number) {
+    return (struct column *)(void *)table->columns.data + number;
 }
 
-/* Adds the column if it is new. */
-static struct br_error *put(struct table *table, struct columns *columns, const char *name,
-                            size_t length, const struct br_value *cell) {
-    size_t count = count_of(columns);
-    for (size_t tried = 0; tried < count; tried++) {
-        struct column *column = column_at(columns, columns->next++ % count);
-        if (column->name.length != length || memcmp(column->name.text, name, length) != 0)
-            continue;
-        /* Of two cells under one name, one is empty. */
-        if (!column->cell || (column->cell->type == BR_STRING && !column->cell->length))
-            column->cell = cell;
+static bool is_column_of(uint64_t number, const void *user) {
+    const struct lookup *lookup = user;
+    const struct br_results_field *field = lookup->field;
+    const struct column *column = column_at(lookup->table, number);
+    return column->is_ours == field->is_ours && column->name_length == field->length &&
+           memcmp(lookup->table->names.data + column->name, field->name, field->length) == 0;
+}
+
+/* Adds the column if it is new. NULL if there is no room for it. */
+static struct column *find_column(struct br_results_table *table,
+                                  const struct br_results_field *field) {
+    const struct lookup lookup = {table, field};
+    if (table->expected < column_count(table) && is_column_of(table->expected, &lookup))
+        return column_at(table, table->expected);
+    const struct br_hash_key key = {XXH3_64bits(field->name, field->length), is_column_of, &lookup};
+    const uint64_t *known = br__hash_table_find(&table->by_name, key);
+    if (known)
+        return column_at(table, *known);
+    const struct column column = {.name = table->names.length,
+                                  .name_length = field->length,
+                                  .is_ours = field->is_ours,
+                                  .first_row = UINT64_MAX,
+                                  .number = column_count(table)};
+    table->is_too_wide = column.number == MOST_COLUMNS;
+    if (table->is_too_wide || !br__buf_reserve(&table->names, field->length) ||
+        !br__buf_reserve(&table->columns, sizeof column) ||
+        !br__hash_table_add(&table->by_name, key, column.number))
         return NULL;
-    }
-    if (count == MOST_COLUMNS)
-        return br_error_new(BR_TOO_LARGE,
-                            "the records have over %d fields between them; end "
-                            "its name in .jsonl",
-                            MOST_COLUMNS);
-    const struct column column = {{.text = br__arena_copy(&table->names, name, length),
-                                   .length = (uint32_t)length,
-                                   .type = BR_STRING},
-                                  cell};
-    br__buf_add(&columns->all, &column, sizeof column);
-    return column.name.text ? br__buf_error(&columns->all) : br_error_no_memory();
-}
-
-static void empty_cells(struct columns *columns) {
-    for (size_t i = 0; i < count_of(columns); i++)
-        column_at(columns, i)->cell = NULL;
-    columns->next = 0;
-}
-
-static struct br_error *read_row(struct table *table, struct br_spool *rows,
-                                 const struct br_spool_cursor *cursor) {
-    empty_cells(&table->own);
-    empty_cells(&table->ours);
-    br__buf_clear(&table->row);
-    struct br_error *err = br__spool_copy(rows, cursor, &table->row);
-    if (err)
-        return err;
-    enum br_json_fault fault = br__json_parse_buffer(&table->row, &table->tree, NULL);
-    if (fault == BR_JSON_TOO_DEEP)
-        return br_error_new(BR_TOO_LARGE, "a row is nested too deeply; end its name in .jsonl");
-    if (fault)
-        return br_error_no_memory();
-    struct columns *columns = &table->own;
-    BR_EACH_KEY (key, table->tree.values) {
-        if (br__value_is_text(key, "ok"))
-            columns = &table->ours;
-        if (!err)
-            err = put(table, columns, key->text, key->length, key + 1);
-    }
-    return err;
+    br__buf_add(&table->names, field->name, field->length);
+    br__buf_add(&table->columns, &column, sizeof column);
+    return column_at(table, column.number);
 }
 
 /* Such as "-5" and "+1.234,50", which a spreadsheet takes as a number and not as a formula. */
@@ -101,61 +89,135 @@ static bool is_signed_number(const struct br_value *text) {
     return at == end;
 }
 
-static void add_cell(struct br_buf *out, struct table *table, const struct br_value *cell) {
-    if (!cell || cell->type == BR_NULL)
+static void add_text(struct br_buf *out, struct br_buf *scratch, const char *text, size_t length) {
+    /* A file's name may hold any bytes, and a JSON string half a surrogate pair. */
+    if (br__utf8_valid_prefix(text, length) < length) {
+        br__buf_clear(scratch);
+        br__text_add_as_utf8(scratch, text, length);
+        out->failed |= scratch->failed;
+        text = scratch->data;
+        length = scratch->length;
+    }
+    br__csv_add_text(out, text, length);
+}
+
+static void add_value(struct br_buf *out, struct br_buf *scratch, const struct br_value *cell) {
+    /* YAML has numbers that JSON lacks. */
+    if (cell->type == BR_NULL || (cell->type == BR_NUMBER && cell->flags & BR_NOT_FINITE))
         return;
     if (cell->type == BR_STRING && is_signed_number(cell)) {
         const char *quote = memchr(cell->text, ',', cell->length) ? "\"" : "";
         br__buf_printf(out, "%s%.*s%s", quote, (int)cell->length, cell->text, quote);
+    } else if (cell->type == BR_STRING) {
+        add_text(out, scratch, cell->text, cell->length);
     } else if (cell->type == BR_ARRAY || cell->type == BR_OBJECT) {
-        br__buf_clear(&table->json);
-        br__json_write(&table->json, cell);
-        out->failed |= table->json.failed;
-        br__csv_add_cell(out, &(struct br_value){.text = table->json.data,
-                                                 .length = (uint32_t)table->json.length,
-                                                 .type = BR_STRING});
+        br__buf_clear(scratch);
+        br__json_write(scratch, cell);
+        out->failed |= scratch->failed;
+        br__csv_add_text(out, scratch->data, scratch->length);
     } else {
         br__csv_add_cell(out, cell);
     }
 }
 
-static void add_line(struct br_buf *out, struct table *table, bool is_header) {
-    size_t own = count_of(&table->own), count = own + count_of(&table->ours);
-    for (size_t i = 0; i < count; i++) {
-        const struct column *column =
-            i < own ? column_at(&table->own, i) : column_at(&table->ours, i - own);
-        add_cell(out, table, is_header ? &column->name : column->cell);
+void br__results_table_add(struct br_results_table *table, struct br_buf *row,
+                           const struct br_results_field *field, const struct br_value *cell) {
+    struct column *column = find_column(table, field);
+    if (!column) {
+        row->failed |= !table->is_too_wide;
+        return;
+    }
+    table->expected = column->number + 1;
+    size_t start = row->length;
+    if (field->row < column->first_row) {
+        column->first_row = field->row;
+        column->first_offset = start;
+    }
+    struct cell_head head = {.column = (uint32_t)column->number};
+    br__buf_add(row, &head, sizeof head);
+    add_value(row, &table->text, cell);
+    if (row->failed)
+        return;
+    head.length = (uint32_t)(row->length - start - sizeof head);
+    memcpy(row->data + start, &head, sizeof head);
+}
+
+static int compare_columns(const void *left, const void *right) {
+    const struct column *a = left, *b = right;
+    if (a->is_ours != b->is_ours)
+        return a->is_ours ? 1 : -1;
+    if (a->first_row != b->first_row)
+        return a->first_row > b->first_row ? 1 : -1;
+    return (a->first_offset > b->first_offset) - (a->first_offset < b->first_offset);
+}
+
+static void add_header(struct br_buf *out, const struct br_results_table *table,
+                       const struct column *columns, struct br_buf *scratch) {
+    for (size_t i = 0, count = column_count(table); i < count; i++) {
+        const struct br_value name = {.text = table->names.data + columns[i].name,
+                                      .length = (uint32_t)columns[i].name_length,
+                                      .type = BR_STRING};
+        add_value(out, scratch, &name);
         br__buf_add_char(out, i + 1 < count ? ',' : '\n');
     }
 }
 
-static struct br_error *find_columns(struct table *table, struct br_spool *rows,
-                                     const struct br_strings *picks) {
-    struct br_error *err = put(table, &table->ours, "ok", strlen("ok"), NULL);
-    if (!err)
-        err = put(table, &table->ours, "error", strlen("error"), NULL);
-    for (size_t i = 0; !err && i < picks->count; i++)
-        err = put(table, &table->ours, picks->items[i], strcspn(picks->items[i], "="), NULL);
-    for (struct br_spool_cursor cursor = {0}; !err && br__spool_next(rows, &cursor);)
-        err = read_row(table, rows, &cursor);
+/* Of two cells under one name, the first that is not empty counts. */
+static void split_row(const struct br_buf *row, struct cell *cells) {
+    struct cell_head head;
+    for (size_t at = 0; at < row->length; at += sizeof head + head.length) {
+        memcpy(&head, row->data + at, sizeof head);
+        if (!cells[head.column].length)
+            cells[head.column] = (struct cell){row->data + at + sizeof head, head.length};
+    }
+}
+
+/* Leaves `cells` empty for the next row. */
+static void add_line(struct br_buf *out, const struct column *columns, struct cell *cells,
+                     size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        struct cell *cell = &cells[columns[i].number];
+        br__buf_add(out, cell->text, cell->length);
+        br__buf_add_char(out, i + 1 < count ? ',' : '\n');
+        cell->length = 0;
+    }
+}
+
+struct br_error *br__results_table_write(const struct br_results_table *table,
+                                         struct br_draft *draft, struct br_spool *rows) {
+    if (table->is_too_wide)
+        return br_error_new(BR_TOO_LARGE,
+                            "the records have over %d fields between them; end its name in .jsonl",
+                            MOST_COLUMNS);
+    size_t count = column_count(table);
+    struct column *columns = malloc(table->columns.length);
+    struct cell *cells = calloc(count, sizeof *cells);
+    struct br_buf row = {0};
+    struct br_error *err = NULL;
+    if (columns && cells) {
+        memcpy(columns, table->columns.data, table->columns.length);
+        qsort(columns, count, sizeof *columns, compare_columns);
+        add_header(&draft->pending, table, columns, &row);
+        struct br_spool_cursor cursor = {0};
+        while (!err && br__draft_spill(draft) && br__spool_next(rows, &cursor)) {
+            br__buf_clear(&row);
+            if ((err = br__spool_copy(rows, &cursor, &row)))
+                break;
+            split_row(&row, cells);
+            add_line(&draft->pending, columns, cells, count);
+        }
+    } else {
+        err = br_error_no_memory();
+    }
+    br__buf_release(&row);
+    free(cells);
+    free(columns);
     return err;
 }
 
-struct br_error *br__results_write_table(struct br_draft *draft, struct br_spool *rows,
-                                         const struct br_strings *picks) {
-    struct table table = {0};
-    struct br_error *err = find_columns(&table, rows, picks);
-    if (!err)
-        add_line(&draft->pending, &table, true);
-    struct br_spool_cursor cursor = {0};
-    while (!err && br__draft_spill(draft) && br__spool_next(rows, &cursor))
-        if (!(err = read_row(&table, rows, &cursor)))
-            add_line(&draft->pending, &table, false);
-    br__buf_release(&table.own.all);
-    br__buf_release(&table.ours.all);
-    br__arena_release(&table.names);
-    br__buf_release(&table.row);
-    br__buf_release(&table.json);
-    br__tree_release(&table.tree);
-    return err;
+void br__results_table_release(struct br_results_table *table) {
+    br__buf_release(&table->columns);
+    br__buf_release(&table->names);
+    br__buf_release(&table->text);
+    br__hash_table_release(&table->by_name);
 }

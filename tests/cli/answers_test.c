@@ -94,6 +94,35 @@ START_TEST(results_as_lines_keep_types_and_text) {
 }
 END_TEST
 
+START_TEST(columns_come_in_input_order_whichever_row_ends_first) {
+    write_file("a.jsonl", "{\"b\": 1, \"a\": 1}\n{\"c\": 2, \"a\": 2, \"b\": 2}\n");
+    const char *command = "batchrun --records a.jsonl --limit 2 --results-to r.csv -- sh -c "
+                          "'[ $0 = 2 ] && exec touch second; "
+                          "until [ -e second ]; do sleep 0.01; done; sleep 0.1' {a}";
+    assert_status(sh("%s", command), 0);
+    ck_assert_str_eq(read_file("r.csv", NULL), "b,a,c,ok,error\n1,1,,true,\n2,2,2,true,\n");
+}
+END_TEST
+
+START_TEST(a_table_of_results_is_utf8_whatever_its_items_hold) {
+    write_file("in/caf\xe9.json", "1");
+    assert_status(sh("batchrun in --results-to r.csv"), 0);
+    ck_assert_str_eq(read_file("r.csv", NULL), "item,ok,error\nin/caf\ufffd.json,true,\n");
+    write_file("a.yaml", "far: .inf\nwide: \uff1d1\nquotes: '\"\"'\n");
+    assert_status(sh("batchrun --records a.yaml --results-to r.csv"), 0);
+    ck_assert_str_eq(read_file("r.csv", NULL),
+                     "far,wide,quotes,ok,error\n,\"'\uff1d1\",\"\"\"\"\"\",true,\n");
+}
+END_TEST
+
+START_TEST(results_wider_than_a_spreadsheet_are_refused) {
+    struct run run = sh("seq -f '{\"f%%.0f\": 1}' 16383 >a.jsonl; "
+                        "batchrun --records a.jsonl --results-to r.csv");
+    assert_status(run, 3);
+    assert_contains(run.err, "over 16384 fields");
+}
+END_TEST
+
 START_TEST(a_run_that_stops_leaves_the_old_results) {
     write_file("a.jsonl", "1\nx\n2\n");
     write_file("r.csv", "old\n");
@@ -156,6 +185,9 @@ void add_tests(TCase *tests) {
     add_table_test(tests, a_coded_reply_is_read, codings);
     tcase_add_test(tests, the_results_are_whole_after_resuming_and_run_no_formula);
     tcase_add_test(tests, results_as_lines_keep_types_and_text);
+    tcase_add_test(tests, columns_come_in_input_order_whichever_row_ends_first);
+    tcase_add_test(tests, a_table_of_results_is_utf8_whatever_its_items_hold);
+    tcase_add_test(tests, results_wider_than_a_spreadsheet_are_refused);
     tcase_add_test(tests, a_run_that_stops_leaves_the_old_results);
     tcase_add_test(tests, a_pick_that_no_item_has_gets_a_notice);
     tcase_add_test(tests, picked_values_survive_a_merge);
