@@ -54,6 +54,9 @@ compare() {
         hyperfine -N --style none --warmup 1 --runs "${RUNS:-3}" --export-json "turn-$turn.json" \
             ${PREPARE:+--prepare "$PREPARE"} "$ours" "$peer" 2>errors.txt || { cat errors.txt && return 1; }
     done
+    # The first run may have met another state than the timed ones, so memory is taken now.
+    eval "${PREPARE:-}"
+    run_once "$ours"
     jq -rs 'def median(i): [.[].results[i].times[]] | sort | .[length / 2 | floor];
             "\(median(0) * 1000) \(median(1) * 1000) \(median(1) / median(0))"' turn-[123].json | {
         read -r our_ms peer_ms ratio
