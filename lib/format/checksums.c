@@ -129,9 +129,10 @@ static const char *unwrap_line(enum part *part, const char *line, const char *en
     }
 }
 
-static enum part first_part(const struct br_window *window) {
+/* Where NULs part the lines, a name may hold line breaks, and the list cannot be clearsigned. */
+static enum part first_part(const struct br_window *window, char separator) {
     const char *mark = memmem(window->text, window->length, SIGNED_MESSAGE, strlen(SIGNED_MESSAGE));
-    bool is_signed = mark && (mark == window->text || mark[-1] == '\n');
+    bool is_signed = separator && mark && (mark == window->text || mark[-1] == '\n');
     return is_signed ? OUTSIDE_SIGNED_TEXT : UNSIGNED;
 }
 
@@ -145,7 +146,7 @@ static struct br_error *read_lines(struct br_checksums *checksums, struct br_win
                                    struct br_buf *lines) {
     struct br_error *err = br__window_fill(window, LONGEST_LINE);
     char separator = line_separator(window);
-    enum part part = first_part(window);
+    enum part part = first_part(window, separator);
     for (uint64_t number = 1; !err && window->length; number++) {
         const char *line = window->text, *end = memchr(line, separator, window->length);
         br__window_drop(window, end ? (size_t)(end + 1 - line) : window->length);

@@ -144,6 +144,13 @@ END_TEST
 #define SIGNED_HEAD "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n"
 #define SIGNATURE "-----BEGIN PGP SIGNATURE-----\n\niQEzBAEB\n=abcd\n-----END PGP SIGNATURE-----\n"
 
+START_TEST(a_name_does_not_make_a_list_clearsigned) {
+    write_file("in/a\n-----BEGIN PGP SIGNED MESSAGE-----", "a");
+    assert_status(sh("sha256sum -z in/* >SUMS; batchrun --checksums SUMS"), 0);
+    assert_field(report(), "summary.good", "1");
+}
+END_TEST
+
 START_TEST(only_the_signed_part_of_a_clearsigned_list_is_read) {
     write_file("head", SIGNED_HEAD);
     write_file("tail", SIGNATURE);
@@ -169,4 +176,5 @@ void add_tests(TCase *tests) {
     add_table_test(tests, ids_and_references_count_wherever_they_stand, links);
     add_table_test(tests, a_block_scalar_needs_no_document_marker, bare_blocks);
     tcase_add_loop_test(tests, only_the_signed_part_of_a_clearsigned_list_is_read, 0, 2);
+    tcase_add_test(tests, a_name_does_not_make_a_list_clearsigned);
 }
