@@ -27,7 +27,7 @@ peer="node $BENCH_SOURCES/bulk_undici.js schema_order.json bulk.jsonl $server/po
 export RUNS=${RUNS:-1}
 PREPARE="rm -f bulk.journal" compare "$work" 3 "$import --expect /ok=true --post $server/post" \
     "Node with Ajv, undici" "$peer"
-compare "The same, over a full journal" 1 "$import --expect /ok=true --post $server/post" \
+compare "The same, over a full journal" 3 "$import --expect /ok=true --post $server/post" \
     "Node with Ajv, undici" "$peer"
 
 jq -nc '{results: [range(500) | {ref: ., error: null}]}' >nginx/www/results
