@@ -78,7 +78,7 @@ struct br_error *br__results_init(struct br_results_file *results, const char *p
                                 "another name",
                                 (int)length, pick);
     }
-    return declare_our_columns(results);
+    return results->is_table ? declare_our_columns(results) : NULL;
 }
 
 static bool is_taken(const struct br_results_file *results, const char *name, size_t length) {

@@ -75,13 +75,13 @@ static struct column *find_column(struct br_results_table *table,
 }
 
 /* Such as "-5" and "+1.234,50", which a spreadsheet takes as a number and not as a formula. */
-static bool is_signed_number(const struct br_value *text) {
-    const char *at = text->text, *end = at + text->length;
-    if (text->length < 2 || (*at != '-' && *at != '+'))
+static bool is_signed_number(const char *text, size_t length) {
+    const char *at = text, *end = at + length;
+    if (length < 2 || (*at != '-' && *at != '+'))
         return false;
     while (++at < end && ((*at >= '0' && *at <= '9') || *at == '.' || *at == ','))
         continue;
-    if (at == text->text + 1 || at == end || (*at | 0x20) != 'e' || ++at == end)
+    if (at == text + 1 || at == end || (*at | 0x20) != 'e' || ++at == end)
         return at == end;
     at += *at == '-' || *at == '+';
     while (at < end && *at >= '0' && *at <= '9')
@@ -90,6 +90,11 @@ static bool is_signed_number(const struct br_value *text) {
 }
 
 static void add_text(struct br_buf *out, struct br_buf *scratch, const char *text, size_t length) {
+    if (is_signed_number(text, length)) {
+        const char *quote = memchr(text, ',', length) ? "\"" : "";
+        br__buf_printf(out, "%s%.*s%s", quote, (int)length, text, quote);
+        return;
+    }
     /* A file's name may hold any bytes, and a JSON string half a surrogate pair. */
     if (br__utf8_valid_prefix(text, length) < length) {
         br__buf_clear(scratch);
@@ -105,10 +110,7 @@ static void add_value(struct br_buf *out, struct br_buf *scratch, const struct b
     /* YAML has numbers that JSON lacks. */
     if (cell->type == BR_NULL || (cell->type == BR_NUMBER && cell->flags & BR_NOT_FINITE))
         return;
-    if (cell->type == BR_STRING && is_signed_number(cell)) {
-        const char *quote = memchr(cell->text, ',', cell->length) ? "\"" : "";
-        br__buf_printf(out, "%s%.*s%s", quote, (int)cell->length, cell->text, quote);
-    } else if (cell->type == BR_STRING) {
+    if (cell->type == BR_STRING) {
         add_text(out, scratch, cell->text, cell->length);
     } else if (cell->type == BR_ARRAY || cell->type == BR_OBJECT) {
         br__buf_clear(scratch);
@@ -154,10 +156,7 @@ static int compare_columns(const void *left, const void *right) {
 static void add_header(struct br_buf *out, const struct br_results_table *table,
                        const struct column *columns, struct br_buf *scratch) {
     for (size_t i = 0, count = column_count(table); i < count; i++) {
-        const struct br_value name = {.text = table->names.data + columns[i].name,
-                                      .length = (uint32_t)columns[i].name_length,
-                                      .type = BR_STRING};
-        add_value(out, scratch, &name);
+        add_text(out, scratch, table->names.data + columns[i].name, columns[i].name_length);
         br__buf_add_char(out, i + 1 < count ? ',' : '\n');
     }
 }
@@ -183,6 +182,24 @@ static void add_line(struct br_buf *out, const struct column *columns, struct ce
     }
 }
 
+static struct br_error *write_rows(const struct br_results_table *table, struct br_draft *draft,
+                                   struct br_spool *rows, const struct column *columns,
+                                   struct cell *cells) {
+    struct br_buf row = {0};
+    struct br_error *err = NULL;
+    add_header(&draft->pending, table, columns, &row);
+    struct br_spool_cursor cursor = {0};
+    while (br__draft_spill(draft) && br__spool_next(rows, &cursor)) {
+        br__buf_clear(&row);
+        if ((err = br__spool_copy(rows, &cursor, &row)))
+            break;
+        split_row(&row, cells);
+        add_line(&draft->pending, columns, cells, column_count(table));
+    }
+    br__buf_release(&row);
+    return err;
+}
+
 struct br_error *br__results_table_write(const struct br_results_table *table,
                                          struct br_draft *draft, struct br_spool *rows) {
     if (table->is_too_wide)
@@ -192,24 +209,12 @@ struct br_error *br__results_table_write(const struct br_results_table *table,
     size_t count = column_count(table);
     struct column *columns = malloc(table->columns.length);
     struct cell *cells = calloc(count, sizeof *cells);
-    struct br_buf row = {0};
-    struct br_error *err = NULL;
+    struct br_error *err = br_error_no_memory();
     if (columns && cells) {
         memcpy(columns, table->columns.data, table->columns.length);
         qsort(columns, count, sizeof *columns, compare_columns);
-        add_header(&draft->pending, table, columns, &row);
-        struct br_spool_cursor cursor = {0};
-        while (!err && br__draft_spill(draft) && br__spool_next(rows, &cursor)) {
-            br__buf_clear(&row);
-            if ((err = br__spool_copy(rows, &cursor, &row)))
-                break;
-            split_row(&row, cells);
-            add_line(&draft->pending, columns, cells, count);
-        }
-    } else {
-        err = br_error_no_memory();
+        err = write_rows(table, draft, rows, columns, cells);
     }
-    br__buf_release(&row);
     free(cells);
     free(columns);
     return err;
