@@ -164,27 +164,28 @@ static void add_verdict(struct br_results_file *results, const struct br_outcome
     add_ours(results, "error", strlen("error"), &error);
 }
 
-static struct br_error *add_picked_cells(struct br_results_file *results, const char *picked) {
+static void add_picked_cells(struct br_results_file *results, const char *picked) {
     br__buf_clear(&results->text);
     br__buf_add_text(&results->text, picked);
     enum br_json_fault fault = br__json_parse_buffer(&results->text, &results->picked, NULL);
     if (fault == BR_JSON_TOO_DEEP)
-        return br_error_new(BR_TOO_LARGE, "a row is nested too deeply; end its name in .jsonl");
-    if (fault)
-        return br_error_no_memory();
-    BR_EACH_KEY (key, results->picked.values)
-        add_ours(results, key->text, key->length, key + 1);
-    return NULL;
+        results->table.is_too_deep = true;
+    else if (fault)
+        results->row.failed = true;
+    else
+        BR_EACH_KEY (key, results->picked.values)
+            add_ours(results, key->text, key->length, key + 1);
 }
 
 /* `picked` is a JSON object, or NULL. */
-static struct br_error *end_row(struct br_results_file *results, const char *picked) {
+static void end_row(struct br_results_file *results, const char *picked) {
     bool has_picks = picked && strcmp(picked, "{}") != 0;
-    if (results->is_table)
-        return has_picks ? add_picked_cells(results, picked) : NULL;
-    br__buf_add_char(&results->row, has_picks ? ',' : '}');
-    br__buf_add_text(&results->row, has_picks ? picked + 1 : "");
-    return NULL;
+    if (!results->is_table) {
+        br__buf_add_char(&results->row, has_picks ? ',' : '}');
+        br__buf_add_text(&results->row, has_picks ? picked + 1 : "");
+    } else if (has_picks) {
+        add_picked_cells(results, picked);
+    }
 }
 
 struct br_error *br__results_add(struct br_results_file *results, struct br_spool *rows,
@@ -203,7 +204,8 @@ struct br_error *br__results_add(struct br_results_file *results, struct br_spoo
         add_own(results, "item", strlen("item"), &name);
     }
     add_verdict(results, outcome);
-    if (err || (err = end_row(results, outcome->picked)) || (err = br__buf_error(row)))
+    end_row(results, outcome->picked);
+    if (err || (err = br__buf_error(row)))
         return err;
     return br__spool_add(rows, outcome->index, false, row->data, row->length);
 }

@@ -123,6 +123,17 @@ START_TEST(results_wider_than_a_spreadsheet_are_refused) {
 }
 END_TEST
 
+START_TEST(a_pick_too_deep_for_a_table_stops_no_item) {
+    assert_status(sh("mkdir in; { yes [ | head -n 1000; yes ] | head -n 1000; } >in/a.json; "
+                     "for name in b c d e f; do echo 1 >in/$name.json; done"),
+                  0);
+    struct run run = sh("batchrun in --limit 1 --pick all= --results-to r.csv -- cat");
+    assert_status(run, 3);
+    assert_contains(run.err, "nested too deeply");
+    assert_contains(run.err, "6 good");
+}
+END_TEST
+
 START_TEST(a_run_that_stops_leaves_the_old_results) {
     write_file("a.jsonl", "1\nx\n2\n");
     write_file("r.csv", "old\n");
@@ -188,6 +199,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, columns_come_in_input_order_whichever_row_ends_first);
     tcase_add_test(tests, a_table_of_results_is_utf8_whatever_its_items_hold);
     tcase_add_test(tests, results_wider_than_a_spreadsheet_are_refused);
+    tcase_add_test(tests, a_pick_too_deep_for_a_table_stops_no_item);
     tcase_add_test(tests, a_run_that_stops_leaves_the_old_results);
     tcase_add_test(tests, a_pick_that_no_item_has_gets_a_notice);
     tcase_add_test(tests, picked_values_survive_a_merge);
