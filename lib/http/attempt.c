@@ -245,6 +245,7 @@ static void conclude_exchange(struct br_attempt *attempt, struct br_error *error
         follow_redirect(attempt);
     } else if (may_reconnect(attempt)) {
         br_error_free(error);
+        br__attempt_note_doubt(attempt);
         attempt->was_dropped = exchange->connects_anew = true;
         queue_exchange(attempt, true);
     } else {

@@ -46,6 +46,9 @@ static inline bool br__request_has_conditions(const struct br_http_request *requ
 /** Sets `verdict`, or `next_url` for a redirect. Returns whether the body is what was asked for. */
 bool br__attempt_judge_head(struct br_attempt *attempt);
 
+/** Whether the server may have the upload of the exchange that has failed. The reply keeps this. */
+bool br__attempt_note_doubt(struct br_attempt *attempt);
+
 /** Takes `error`, decides whether another attempt is allowed, and returns the error to report. */
 struct br_error *br__attempt_judge_failure(struct br_attempt *attempt, struct br_error *error);
 

@@ -30,15 +30,22 @@ static struct br_error *name_target(const struct br_attempt *attempt, struct br_
     return error;
 }
 
+bool br__attempt_note_doubt(struct br_attempt *attempt) {
+    const struct br_http_upload *upload = attempt->request->upload;
+    bool is_in_doubt =
+        upload && (attempt->exchange.sent || attempt->is_taken_in_part) &&
+        br__upload_is_in_doubt(upload, attempt->exchange.status, attempt->reply->turned_away);
+    attempt->reply->was_in_doubt |= is_in_doubt;
+    return is_in_doubt;
+}
+
 struct br_error *br__attempt_judge_failure(struct br_attempt *attempt, struct br_error *error) {
     const struct br_http_upload *upload = attempt->request->upload;
     struct br_http_reply *reply = attempt->reply;
     int status = attempt->exchange.status;
     bool may_repeat = is_transient(error);
     error = name_target(attempt, error);
-    if (upload && (attempt->exchange.sent || attempt->is_taken_in_part) &&
-        br__upload_is_in_doubt(upload, status, reply->turned_away)) {
-        reply->was_in_doubt = true;
+    if (br__attempt_note_doubt(attempt)) {
         may_repeat = upload->repeats_safely && (may_repeat || status >= 400);
         error = br__upload_doubt(error, upload->repeats_safely);
     }
