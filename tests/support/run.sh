@@ -41,6 +41,7 @@ run_program() {
         echo "$name $((checks)) $((failures)) $((errors))" >&9
         echo "$name: $((checks - failures - errors)) of $((checks)) passed in $SECONDS s"
         grep -aEv "$totals|^Running suite" "$log"
+        grep -aE '^[^:]+:[0-9]+:[FE]:' "$log" | cut -c 1-400 >>"$RESULTS/failures"
     } 9>>"$RESULTS/counts"
     return 0
 }
@@ -59,6 +60,8 @@ fi
     printf '%s\n' "$@" | grep -Ev "$SLOWEST"
 } | xargs -d '\n' -n 1 -P "${TEST_JOBS:-$((3 * $(nproc)))}" bash -c 'run_program "$1"' run.sh
 
+# Often only the end of a long log is kept.
+head -n 10 "$RESULTS/failures"
 awk -v programs=$# '
     { checks += $(NF - 2); failures += $(NF - 1); errors += $NF }
     $(NF - 1) + $NF > 0 { print "FAILED: " $1 }
