@@ -16,4 +16,7 @@ void br__item_pick(struct br_item *item, const struct br_strings *picks,
 void br__picks_write(struct br_buf *picked, const struct br_strings *picks,
                      const struct br_value *root);
 
+/** The same for every member of `object`. */
+void br__picks_write_all(struct br_buf *picked, const struct br_value *object);
+
 #endif

@@ -167,10 +167,7 @@ static void add_verdict(struct br_results_file *results, const struct br_outcome
 static void add_picked_cells(struct br_results_file *results, const char *picked) {
     br__buf_clear(&results->text);
     br__buf_add_text(&results->text, picked);
-    enum br_json_fault fault = br__json_parse_buffer(&results->text, &results->picked, NULL);
-    if (fault == BR_JSON_TOO_DEEP)
-        results->table.is_too_deep = true;
-    else if (fault)
+    if (br__json_parse_buffer(&results->text, &results->picked, NULL))
         results->row.failed = true;
     else
         BR_EACH_KEY (key, results->picked.values)

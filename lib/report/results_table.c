@@ -202,8 +202,6 @@ static struct br_error *write_rows(const struct br_results_table *table, struct 
 
 struct br_error *br__results_table_write(const struct br_results_table *table,
                                          struct br_draft *draft, struct br_spool *rows) {
-    if (table->is_too_deep)
-        return br_error_new(BR_TOO_LARGE, "a row is nested too deeply; end its name in .jsonl");
     if (table->is_too_wide)
         return br_error_new(BR_TOO_LARGE,
                             "the records have over %d fields between them; end its name in .jsonl",

@@ -14,8 +14,8 @@
 struct br_results_table {
     struct br_buf columns, names, text;
     struct br_hash_table by_name;
-    size_t expected; /* the next cell's column, since rows mostly have their fields in one order */
-    bool is_too_wide, is_too_deep; /**< They fail the table at the end, and stop no item. */
+    size_t expected;  /* the next cell's column, since rows mostly have their fields in one order */
+    bool is_too_wide; /**< That fails the table at the end, and stops no item. */
 };
 
 struct br_results_field {

@@ -123,14 +123,26 @@ START_TEST(results_wider_than_a_spreadsheet_are_refused) {
 }
 END_TEST
 
-START_TEST(a_pick_too_deep_for_a_table_stops_no_item) {
-    assert_status(sh("mkdir in; { yes [ | head -n 1000; yes ] | head -n 1000; } >in/a.json; "
-                     "for name in b c d e f; do echo 1 >in/$name.json; done"),
-                  0);
-    struct run run = sh("batchrun in --limit 1 --pick all= --results-to r.csv -- cat");
-    assert_status(run, 3);
-    assert_contains(run.err, "nested too deeply");
-    assert_contains(run.err, "6 good");
+static const struct {
+    unsigned levels;
+    const char *type;
+} depths[] = {{100, "array"}, {101, "string"}, {1000, "string"}};
+
+START_TEST(a_deep_pick_is_kept_whole_by_every_output) {
+    char *value = sh("for mark in [ ]; do yes $mark | head -n %u; done | tr -d '\\n' | tee a.json",
+                     depths[_i].levels)
+                      .out;
+    const char *command = "batchrun a.json --pick all= --results-to r.csv --report r.json "
+                          "--report r.html --resume -- cat";
+    for (int night = 0; night < 2; night++) {
+        struct run run = sh("%s", command);
+        assert_status(run, 0);
+        ck_assert_ptr_null(strstr(run.err, "no item has"));
+        assert_contains(read_file("r.csv", NULL), value);
+    }
+    assert_status(sh("batchrun --merge r.json"), 0);
+    assert_field(report(), "good.0.picked.all", value);
+    ck_assert_str_eq(sh("jq -j '.good[0].picked.all | type' r.json").out, depths[_i].type);
 }
 END_TEST
 
@@ -199,7 +211,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, columns_come_in_input_order_whichever_row_ends_first);
     tcase_add_test(tests, a_table_of_results_is_utf8_whatever_its_items_hold);
     tcase_add_test(tests, results_wider_than_a_spreadsheet_are_refused);
-    tcase_add_test(tests, a_pick_too_deep_for_a_table_stops_no_item);
+    add_table_test(tests, a_deep_pick_is_kept_whole_by_every_output, depths);
     tcase_add_test(tests, a_run_that_stops_leaves_the_old_results);
     tcase_add_test(tests, a_pick_that_no_item_has_gets_a_notice);
     tcase_add_test(tests, picked_values_survive_a_merge);

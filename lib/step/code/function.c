@@ -80,7 +80,7 @@ struct br_error *br_input_attach_result(struct br_input *input, const char *json
     if (!err && call->settings->picks.count)
         br__picks_write(picked, &call->settings->picks, parsed.tree.values);
     else if (!err && parsed.tree.values->type == BR_OBJECT)
-        br__json_write(picked, parsed.tree.values);
+        br__picks_write_all(picked, parsed.tree.values);
     else if (!err)
         err = br_error_new(BR_SYNTAX, "the step's result is not a JSON object");
     release_parsed(&parsed);
