@@ -28,7 +28,7 @@ static enum br_setting_type type_of(const struct br_value *value, bool is_in_lis
 }
 
 static char *text_of(const struct br_value *value) {
-    if (value->type == BR_STRING || value->type == BR_NUMBER)
+    if (br__value_has_text(value))
         return strndup(value->text, value->length);
     if (value->type == BR_BOOLEAN)
         return strdup(value->flags & BR_TRUE ? "true" : "false");

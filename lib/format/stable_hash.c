@@ -68,7 +68,7 @@ uint64_t br__stable_hash(const struct br_value *value, uint64_t seed) {
     uint64_t hash = value->flags & BR_TRUE;
     if (value->type == BR_NUMBER && br__number_hash(value->text, value->length, seed, &hash))
         return hash;
-    if (value->type == BR_STRING || value->type == BR_NUMBER)
+    if (br__value_has_text(value))
         return XXH3_64bits_withSeed(value->text, value->length, seed ^ value->type);
     if (value->type == BR_ARRAY)
         BR_EACH_ELEMENT (element, value)

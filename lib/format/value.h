@@ -43,6 +43,10 @@ static inline const struct br_value *br__value_next(const struct br_value *value
     for (const struct br_value *(key) = (object) + 1; (key) < br__value_next(object);              \
          (key) = br__value_next((key) + 1))
 
+static inline bool br__value_has_text(const struct br_value *value) {
+    return value->type == BR_STRING || value->type == BR_NUMBER;
+}
+
 /** The value of the first member called `name`. NULL if there is none or `object` is no object. */
 const struct br_value *br__value_member(const struct br_value *object, const char *name);
 

@@ -174,7 +174,7 @@ static struct br_error *add_field(struct br_buf *out, const struct br_piece *pie
         return br_error_no_memory();
     if (!value || value->type == BR_NULL)
         return refuse(piece, value ? "is null in this record" : "is not a field of this record");
-    if (value->type == BR_STRING)
+    if (br__value_has_text(value))
         br__buf_add(out, value->text, value->length);
     else
         br__json_write(out, value);

@@ -32,7 +32,7 @@ static void add_part(struct br_key *sum, struct br_key part, uint64_t place) {
 }
 
 struct br_key br__key_of_value(const struct br_value *value) {
-    if (value->type == BR_STRING || value->type == BR_NUMBER)
+    if (br__value_has_text(value))
         return key_of(value->text, value->length, value->type);
     struct br_key sum = {.low = value->flags & BR_TRUE};
     uint64_t place = 0;

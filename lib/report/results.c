@@ -28,12 +28,7 @@ static void add_member(struct br_buf *row, const struct br_results_field *field,
     br__buf_add_char(row, row->length ? ',' : '{');
     br__text_add_json(row, field->name, field->length);
     br__buf_add_char(row, ':');
-    size_t start = row->length;
-    /* YAML has numbers that JSON lacks. */
-    if (!br__json_write(row, value) && value->type != BR_STRING) {
-        row->length = start;
-        br__buf_add_text(row, "null");
-    }
+    br__json_write(row, value);
 }
 
 static void add_field(struct br_results_file *results, struct br_results_field field,

@@ -107,10 +107,9 @@ static void add_text(struct br_buf *out, struct br_buf *scratch, const char *tex
 }
 
 static void add_value(struct br_buf *out, struct br_buf *scratch, const struct br_value *cell) {
-    /* YAML has numbers that JSON lacks. */
-    if (cell->type == BR_NULL || (cell->type == BR_NUMBER && cell->flags & BR_NOT_FINITE))
+    if (cell->type == BR_NULL)
         return;
-    if (cell->type == BR_STRING) {
+    if (br__value_has_text(cell)) {
         add_text(out, scratch, cell->text, cell->length);
     } else if (cell->type == BR_ARRAY || cell->type == BR_OBJECT) {
         br__buf_clear(scratch);

@@ -111,7 +111,16 @@ START_TEST(a_table_of_results_is_utf8_whatever_its_items_hold) {
     write_file("a.yaml", "far: .inf\nwide: \uff1d1\nquotes: '\"\"'\n");
     assert_status(sh("batchrun --records a.yaml --results-to r.csv"), 0);
     ck_assert_str_eq(read_file("r.csv", NULL),
-                     "far,wide,quotes,ok,error\n,\"'\uff1d1\",\"\"\"\"\"\",true,\n");
+                     "far,wide,quotes,ok,error\n.inf,\"'\uff1d1\",\"\"\"\"\"\",true,\n");
+}
+END_TEST
+
+START_TEST(results_keep_the_numbers_that_json_lacks) {
+    write_file("a.yaml", "low: -.inf\nrange: [1, .inf]\n");
+    assert_status(sh("batchrun --records a.yaml --results-to r.jsonl"), 0);
+    assert_contains(read_file("r.jsonl", NULL), "{\"low\":\"-.inf\",\"range\":[1,\".inf\"],");
+    assert_status(sh("batchrun --records a.yaml --results-to r.csv"), 0);
+    assert_contains(read_file("r.csv", NULL), "'-.inf\",\"[1,\"\".inf\"\"]\",true");
 }
 END_TEST
 
@@ -210,6 +219,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, results_as_lines_keep_types_and_text);
     tcase_add_test(tests, columns_come_in_input_order_whichever_row_ends_first);
     tcase_add_test(tests, a_table_of_results_is_utf8_whatever_its_items_hold);
+    tcase_add_test(tests, results_keep_the_numbers_that_json_lacks);
     tcase_add_test(tests, results_wider_than_a_spreadsheet_are_refused);
     add_table_test(tests, a_deep_pick_is_kept_whole_by_every_output, depths);
     tcase_add_test(tests, a_run_that_stops_leaves_the_old_results);

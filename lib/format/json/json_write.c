@@ -24,7 +24,10 @@ bool br__json_write(struct br_buf *out, const struct br_value *value) {
         br__buf_add_text(out, value->flags & BR_TRUE ? "true" : "false");
         return true;
     case BR_NUMBER:
-        br__buf_add(out, value->text, value->length);
+        if (value->flags & BR_NOT_FINITE)
+            br__text_add_json(out, value->text, value->length);
+        else
+            br__buf_add(out, value->text, value->length);
         return !(value->flags & BR_NOT_FINITE);
     case BR_STRING:
         return br__text_add_json(out, value->text, value->length);

@@ -121,8 +121,8 @@ static bool is_sign(const struct br_value *key, bool is_in_link, bool only_flags
     const struct br_value *value = key + 1;
     if (value->type == BR_BOOLEAN)
         return value->flags & BR_TRUE && is_named(key, flag_names);
-    bool is_set = (value->type == BR_STRING || value->type == BR_NUMBER) && value->length &&
-                  !br__value_is_text(value, "0") && !br__value_is_text(value, "-1");
+    bool is_set = br__value_has_text(value) && value->length && !br__value_is_text(value, "0") &&
+                  !br__value_is_text(value, "-1");
     return !only_flags && is_set && (is_in_link || is_named(key, link_names));
 }
 

@@ -93,7 +93,7 @@ static bool is_nothing(const struct br_value *value) {
 }
 
 static bool is_cursor(const struct br_value *value) {
-    return !is_nothing(value) && (value->type == BR_STRING || value->type == BR_NUMBER);
+    return !is_nothing(value) && br__value_has_text(value);
 }
 
 static struct br_error *follow_last_record(const struct br_page_rule *rule,

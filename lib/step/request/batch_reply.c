@@ -21,8 +21,7 @@ static void doubt_all(struct br_item *const *items, size_t count, struct br_erro
 }
 
 static bool is_spelled(const struct br_value *value, const char *digits) {
-    return value && (value->type == BR_NUMBER || value->type == BR_STRING) &&
-           br__value_is_text(value, digits);
+    return value && br__value_has_text(value) && br__value_is_text(value, digits);
 }
 
 static bool has_errors(const struct br_value *root) {
@@ -87,7 +86,7 @@ static void judge_as_one(struct br_item *const *items, size_t count, const struc
 static int failure_status(struct br_pairing *pairing, const struct br_item *item,
                           const struct br_value *result, const struct br_statuses *accept) {
     const struct br_value *value = br__value_member(br__result_core(result), "status");
-    if (!value || (value->type != BR_NUMBER && value->type != BR_STRING) || value->length != 3)
+    if (!value || !br__value_has_text(value) || value->length != 3)
         return 0;
     const char digits[] = {value->text[0], value->text[1], value->text[2], '\0'};
     int status = strspn(digits, "0123456789") == 3 ? (int)strtol(digits, NULL, 10) : 0;

@@ -15,7 +15,7 @@ struct id {
 };
 
 static struct id id_of(const struct br_value *value) {
-    if (!value || (value->type != BR_STRING && value->type != BR_NUMBER) || !value->length)
+    if (!value || !br__value_has_text(value) || !value->length)
         return (struct id){0};
     return (struct id){.text = value->text, .length = value->length};
 }

@@ -44,7 +44,7 @@ static struct br_error *add_field_as_text(struct br_buf *out, struct br_shape_no
         *is_absent = true;
     else if (!has_text)
         return value ? refuse(node, "is null in this record") : refuse_absent(node);
-    else if (value->type == BR_STRING)
+    else if (br__value_has_text(value))
         br__buf_add(out, value->text, value->length);
     else
         br__json_write(out, value);

@@ -50,7 +50,7 @@ void br__worker_request_add(struct br_buf *out, uint64_t id, const struct br_ite
 
 /* A script that handles only text may give the number back as a string. */
 static bool is_id(const struct br_value *value, uint64_t id) {
-    if ((value->type != BR_NUMBER && value->type != BR_STRING) || value->length > 18)
+    if (!br__value_has_text(value) || value->length > 18)
         return false;
     uint64_t number = 0;
     for (size_t i = 0; i < value->length; i++) {
