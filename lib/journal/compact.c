@@ -103,7 +103,7 @@ static struct br_error *copy_live_lines(struct br_journal *journal, struct br_dr
     return br__journal_each_line(journal, copy_if_live, draft);
 }
 
-static struct br_error *rewrite(struct br_journal *journal, enum br_forget forget) {
+static struct br_error *rewrite(struct br_journal *journal, enum br_forget forget, size_t live) {
     /* The outcomes of this run have been written, but not read back. */
     struct br_error *err = forget == BR_FORGET_UNSEEN ? br__journal_catch_up(journal) : NULL;
     if (journal->version < BR_JOURNAL_VERSION && journal->ended.type)
@@ -112,8 +112,9 @@ static struct br_error *rewrite(struct br_journal *journal, enum br_forget forge
         journal->header.action = 0;
         journal->old_entries_are_ours = false;
     }
+    bool forgets_all = forget == BR_FORGET_DESTINATION && !live;
     if (!err)
-        err = br__journal_replace(journal, copy_live_lines, NULL);
+        err = br__journal_replace(journal, forgets_all ? NULL : copy_live_lines, NULL);
     if (err)
         return br_error_wrap(err, "cannot rewrite the journal '%s'", journal->path);
     return forget == BR_FORGET_UNSEEN ? NULL : br__journal_load(journal);
@@ -130,5 +131,5 @@ struct br_error *br__journal_compact(struct br_journal *journal, enum br_forget 
     bool is_due = journal->version < BR_JOURNAL_VERSION || forget == BR_FORGET_DESTINATION ||
                   journal->lines_read + (journal->has_begun ? journal->lines_added : 0) >
                       2 * live + ALWAYS_TOLERATED_LINES;
-    return is_due ? rewrite(journal, forget) : NULL;
+    return is_due ? rewrite(journal, forget, live) : NULL;
 }
