@@ -19,13 +19,17 @@ static const struct {
     {1, 1, "", SIGTERM, 143, "cancelled"},
 };
 
-START_TEST(a_read_that_hangs_holds_up_neither_other_files_nor_the_run) {
-    struct server *server = server_start();
+static void build_hung_read(void) {
     assert_status(sh("cc -D_GNU_SOURCE -shared -fPIC -o hung.so "
-                     "\"$FIXTURES/../tests/preload/hung_read.c\" && "
-                     "mkdir in && seq 300000 >in/stuck && seq 300000 >in/well"),
+                     "\"$FIXTURES/../tests/preload/hung_read.c\""),
                   0);
     setenv("ASAN_OPTIONS", text_of("%s:verify_asan_link_order=0", getenv("ASAN_OPTIONS")), 1);
+}
+
+START_TEST(a_read_that_hangs_holds_up_neither_other_files_nor_the_run) {
+    struct server *server = server_start();
+    build_hung_read();
+    assert_status(sh("mkdir in && seq 300000 >in/stuck && seq 300000 >in/well"), 0);
     const char *command = text_of("batchrun in --post '%s/{rel}'", server->url);
     struct run run = sh_start("exec env HANG_AFTER=%d HANG_AT=%d LD_PRELOAD=$PWD/hung.so %s %s",
                               hangs[_i].hang_after, hangs[_i].hang_at, command, hangs[_i].options);
@@ -38,6 +42,20 @@ START_TEST(a_read_that_hangs_holds_up_neither_other_files_nor_the_run) {
     assert_status(sh("%s --resume", command), 0);
     ck_assert_str_eq(targets(server), "/well /stuck");
     ck_assert(strcmp(request_at(server, 1).body, read_file("in/stuck", NULL)) == 0);
+}
+END_TEST
+
+START_TEST(a_slow_file_does_not_wait_behind_one_that_hangs) {
+    struct server *server = server_start();
+    build_hung_read();
+    write_file("stuck", "1");
+    write_file("slow", "2");
+    struct run run = sh_start(
+        "exec env HANG_AT=0 LD_PRELOAD=$PWD/hung.so batchrun stuck slow --post %s/", server->url);
+    wait_until(request_count(server));
+    kill(run.pid, SIGINT);
+    assert_status(sh_wait(run), 130);
+    assert_field(report(), "good.*.item", "slow");
 }
 END_TEST
 
@@ -57,5 +75,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     add_table_test(tests, a_read_that_hangs_holds_up_neither_other_files_nor_the_run, hangs);
+    tcase_add_test(tests, a_slow_file_does_not_wait_behind_one_that_hangs);
     tcase_add_test(tests, pages_and_posts_share_one_rate);
 }

@@ -1,6 +1,6 @@
 /*
  * Reading a file named "stuck" never returns from offset $HANG_AT on, once it has been read from
- * its start $HANG_AFTER times. It makes the file "hung".
+ * its start $HANG_AFTER times. It makes the file "hung". Reading "slow" from its start takes 0.2 s.
  */
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -17,6 +17,8 @@ ssize_t pread64(int fd, void *buf, size_t nbytes, off64_t offset) {
     static long readings;
     const char *hang_after = getenv("HANG_AFTER");
     bool is_stuck = readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/stuck");
+    if (strstr(path, "/slow") && !offset)
+        usleep(200000);
     if (is_stuck && !offset)
         readings++;
     if (is_stuck && hang_at && offset >= strtol(hang_at, NULL, 10) &&

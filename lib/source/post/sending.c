@@ -89,30 +89,33 @@ static struct br_error *finish_file(struct br_intake *intake, struct whole_file 
     return err;
 }
 
-static struct br_error *wait_for_digest(struct br_intake *intake, struct br_digest_task *task) {
-    struct br_error *err = br__intake_flush(intake);
-    while (!err && !br__digest_task_wait(task, PATIENCE_MS))
-        err = br_worker_check(intake->worker);
-    return err;
-}
-
-/* Adds those whose digests are ready, and waits until no more than `allowed` are left. */
-static struct br_error *finish_slow_files(struct br_intake *intake, size_t allowed,
-                                          struct br_error *err) {
+/* Adds those whose digests are ready. After an error it gives up on all. */
+static struct br_error *finish_ready_files(struct br_intake *intake, struct br_error *err) {
     struct whole_file *files = (void *)intake->slow_files.data;
     size_t kept = 0;
     for (size_t i = 0; i < intake->slow_files.length / sizeof *files; i++) {
-        if (!err && !br__digest_task_wait(files[i].task, 0)) {
-            if (kept < allowed) {
-                files[kept++] = files[i];
-                continue;
-            }
-            err = wait_for_digest(intake, files[i].task);
-        }
-        err = finish_file(intake, &files[i], err);
+        if (err || br__digest_task_wait(files[i].task, 0))
+            err = finish_file(intake, &files[i], err);
+        else
+            files[kept++] = files[i];
     }
     intake->slow_files.length = kept * sizeof *files;
     return err;
+}
+
+/* Until no more than `allowed` are left. The first may never be ready, so all are looked at. */
+static struct br_error *finish_slow_files(struct br_intake *intake, size_t allowed,
+                                          struct br_error *err) {
+    for (;;) {
+        err = finish_ready_files(intake, err);
+        const struct whole_file *files = (void *)intake->slow_files.data;
+        if (intake->slow_files.length <= allowed * sizeof *files)
+            return err;
+        if (!err)
+            err = br__intake_flush(intake);
+        if (!err && !br__digest_task_wait(files[0].task, PATIENCE_MS))
+            err = br_worker_check(intake->worker);
+    }
 }
 
 struct br_error *br__sending_end(struct br_intake *intake, struct br_error *err) {
