@@ -110,7 +110,7 @@ struct br_error *br__file_open_any(struct br_file *file, const char *path,
 
 bool br__file_would_wait(const struct br_file *file) {
     return !file->seekable && file->stream.read == read_block &&
-           poll(&(struct pollfd){.fd = file->fd, .events = POLLIN}, 1, 0) == 0;
+           poll(&(struct pollfd){.fd = file->fd, .events = POLLIN}, 1, 0) <= 0;
 }
 
 static struct br_error *compare(const struct stat *status, const struct br_stamp *stamp,
