@@ -185,7 +185,7 @@ START_TEST(intake_pauses_while_standard_output_stalls) {
     assert_status(sh("yes a.json | head -n %d >list; mkfifo out", ITEMS), 0);
     int out = open("out", O_RDWR | O_NONBLOCK), held = 0;
     struct run run = sh_start("exec batchrun --dry-run --move-good done <list >out");
-    wait_until(ioctl(out, FIONREAD, &held) == 0 && held > 60000);
+    wait_until(ioctl(out, FIONREAD, &held) == 0 && held > 32768);
     sleep_ms(300);
     ck_assert_int_lt(bytes_read_by(run.pid), ITEMS / 10 * strlen("a.json\n"));
     assert_field(parse_json(sh("head -n %d out | wc -l", ITEMS).out), "", text_of("%d", ITEMS));

@@ -44,12 +44,21 @@ BR_PRINTF(1, 0) static struct run start(const char *format, va_list arguments) {
     return run;
 }
 
+static struct run last_start;
+
 struct run sh_start(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    struct run run = start(format, arguments);
+    last_start = start(format, arguments);
     va_end(arguments);
-    return run;
+    return last_start;
+}
+
+char *describe_last_start(void) {
+    return sh("{ tail -c 300 '%s.err'; ps -eLo pgid,stat,wchan:24,comm | awk '$1 == %d'; } | "
+              "tr -s ' \\n' ' ' | head -c 1500",
+              last_start.capture ? last_start.capture : "", getpgrp())
+        .out;
 }
 
 static char *take_capture(const struct run *run, const char *stream) {

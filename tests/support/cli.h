@@ -35,8 +35,12 @@ void give_up_root(void);
 /** Waits until `condition` holds, and fails the test if that takes a minute. */
 #define wait_until(condition)                                                                      \
     for (int waited = 0; !(condition); sleep_ms(2))                                                \
-    ck_assert_msg(++waited < 30000, "still waiting for %s", #condition)
+    ck_assert_msg(++waited < 30000, "still waiting for %s; %s", #condition,                        \
+                  waited < 30000 ? "" : describe_last_start())
 void sleep_ms(unsigned ms);
+
+/** What the test's processes are doing, and what the last sh_start() has said. */
+char *describe_last_start(void);
 
 /** Any JSON text, or file. The value lasts until the test ends. */
 const struct br_value *parse_json(const char *text);
