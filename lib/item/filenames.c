@@ -211,20 +211,23 @@ static unsigned first_attempt(struct search *search) {
     return is_on_disk(search, candidate(search, 1)) ? 1 : 0;
 }
 
+static bool is_out_of_memory(const struct search *search) {
+    return search->name.failed || search->path.failed;
+}
+
 static struct br_error *find_name(struct search *search) {
     struct br_download *download = search->download;
     bool is_found = (download->owner.credential_counts && try_earlier_name(search, true)) ||
                     try_earlier_name(search, false);
     if (!is_found && !download->is_name_open) {
         unsigned attempt = first_attempt(search);
-        while (!is_free(search, candidate(search, attempt)) && !search->name.failed)
+        while (!is_free(search, candidate(search, attempt)) && !is_out_of_memory(search))
             attempt++;
     }
-    char *name = search->path.failed ? NULL : strdup(br__buf_text(&search->name));
-    if (!name || search->name.failed) {
-        free(name);
+    const char *found = br__buf_text(&search->name);
+    char *name = is_out_of_memory(search) ? NULL : strdup(found);
+    if (!name)
         return br_error_no_memory();
-    }
     free(download->name);
     download->name = name;
     return br__folder_index_reserve(&search->mirror->index, br__index_key_of_name(name),
