@@ -30,16 +30,18 @@ BR_PRINTF(1, 0) static struct run start(const char *format, va_list arguments) {
     /* Outside the test's folder, which may be a source. */
     struct run run = {.capture = text_of("%s/%d-%u", test_root(), getpid(), runs++)};
     char *out = text_of("%s.out", run.capture), *err = text_of("%s.err", run.capture);
+    const char *script = br__buf_text(&command);
     run.pid = fork();
-    ck_assert_int_ge(run.pid, 0);
+    /* The child must not allocate, as even a check that passes does. A server may hold the lock. */
     if (!run.pid) {
         redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
         redirect(STDOUT_FILENO, out, O_WRONLY | O_CREAT);
         redirect(STDERR_FILENO, err, O_WRONLY | O_CREAT);
         closefrom(3);
-        execlp("bash", "bash", "-c", br__buf_text(&command), NULL);
+        execlp("bash", "bash", "-c", script, NULL);
         _exit(127);
     }
+    ck_assert_int_gt(run.pid, 0);
     br__buf_release(&command);
     return run;
 }
