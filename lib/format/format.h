@@ -47,6 +47,9 @@ struct br_format {
     enum br_layout layout;
     const struct br_format *listed_as; /**< The format of their text, if it is another. */
     const char *(*separator)(const char *record, bool is_first);
+    /** Optional. Adds the frame's head or a record to a list that a person is going to mend. */
+    void (*add_reject)(struct br_buf *out, const struct br_frame *frame, const char *text,
+                       size_t length);
 };
 
 /** NULL if there is no such format. */

@@ -1,18 +1,8 @@
 /* CSV: a row for each outcome, always under the same header. */
 #include "report/csv.h"
 
+#include "base/formula.h"
 #include "report/rows.h"
-
-/* A spreadsheet would run such a cell, also if its sign is at full width. */
-static bool looks_like_formula(const char *text, size_t length) {
-    static const bool signs[256] = {['='] = true,  ['+'] = true,  ['-'] = true, ['@'] = true,
-                                    ['\t'] = true, ['\r'] = true, ['\n'] = true};
-    static const char wide_signs[][4] = {"\uff1d", "\uff0b", "\uff0d", "\uff20"};
-    for (size_t i = 0; length >= 3 && *text & 0x80 && i < BR_COUNT(wide_signs); i++)
-        if (memcmp(text, wide_signs[i], 3) == 0)
-            return true;
-    return signs[(unsigned char)*text];
-}
 
 /* Where the comma is the decimal mark, spreadsheets split at semicolons or tabs. */
 static bool needs_quotes(const char *text, size_t length) {
@@ -38,7 +28,7 @@ static void add_with_quotes_doubled(struct br_buf *out, const char *text, size_t
 void br__csv_add_text(struct br_buf *out, const char *text, size_t length) {
     if (!length)
         return;
-    bool formula = looks_like_formula(text, length);
+    bool formula = br__looks_like_formula(text, length);
     if (!formula && !needs_quotes(text, length)) {
         br__buf_add(out, text, length);
         return;

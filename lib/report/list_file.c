@@ -15,7 +15,7 @@ struct writer {
     const struct br_format *format; /* NULL for names */
     enum br_layout layout;
     uint64_t footer;
-    bool ends_with_nul, has_mark;
+    bool ends_with_nul, has_mark, holds_rejects;
 };
 
 const struct br_format *br__list_file_format(const char *path, const struct br_format *format) {
@@ -90,18 +90,22 @@ static void pass_text_on(struct writer *writer) {
     br__buf_clear(&writer->text);
 }
 
-static void add_head(struct writer *writer, const struct br_frame *frame) {
+static void add_head(struct writer *writer, const struct br_origin *origin) {
     if (writer->has_mark)
         br__buf_add_text(&writer->text, BR_UTF8_BOM);
     pass_text_on(writer);
-    br__buf_add(&writer->text, frame->head, frame->head_length);
+    const struct br_frame *frame = &origin->frame;
+    if (writer->holds_rejects && origin->format->add_reject)
+        origin->format->add_reject(&writer->text, frame, frame->head, frame->head_length);
+    else
+        br__buf_add(&writer->text, frame->head, frame->head_length);
     end_line(&writer->text);
 }
 
 static struct br_error *write_entries(struct writer *writer, struct br_spool *entries,
                                       const struct br_origin *origin) {
     if (origin)
-        add_head(writer, &origin->frame);
+        add_head(writer, origin);
     br__buf_add_text(&writer->text, writer->layout == BR_LAYOUT_JSON_ARRAY ? "[" : "");
     struct br_error *err = NULL;
     struct br_spool_cursor cursor = {0};
@@ -120,16 +124,18 @@ static struct br_error *write_entries(struct writer *writer, struct br_spool *en
 }
 
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_origin *origin, uint64_t footer,
+                                    const struct br_origin *origin, bool holds_rejects,
                                     struct br_encoding encoding, const struct br_readers *readers,
                                     const struct br_list_settings *settings) {
     struct writer writer = {.ends_with_nul = !origin && settings->null_separated,
-                            .has_mark = encoding.has_mark};
+                            .has_mark = encoding.has_mark,
+                            .holds_rejects = holds_rejects};
     if (origin) {
         writer.format = br__list_file_format(path, origin->format);
         writer.layout = writer.format->layout;
+        /* A list is read again with the same options, and --footer must not take its last rows. */
         if (writer.layout == BR_LAYOUT_ROWS && entries->count)
-            writer.footer = footer;
+            writer.footer = settings->reader->options.footer;
     }
     if (encoding.name && (intptr_t)(writer.converter = iconv_open(encoding.name, "UTF-8")) == -1)
         return br__error_system(BR_WRITE, -errno);

@@ -14,10 +14,9 @@ const struct br_format *br__list_file_format(const char *path, const struct br_f
 struct br_error *br__list_file_check_name(const char *path, const struct br_format *format,
                                           const struct br_list_settings *settings);
 
-/** Blocks. The file appears whole, or the old one stays. `origin` is NULL for a list of names.
- * `footer` stand-in rows end a table that has any rows. */
+/** Blocks. The file appears whole, or the old one stays. `origin` is NULL for a list of names. */
 struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_origin *origin, uint64_t footer,
+                                    const struct br_origin *origin, bool holds_rejects,
                                     struct br_encoding encoding, const struct br_readers *readers,
                                     const struct br_list_settings *settings);
 

@@ -11,6 +11,14 @@
 
 #define CANNOT_WRITE "cannot write the list '%s'"
 
+/* The rows of a sheet are listed as CSV, whose quotes would come back as part of the cells. */
+static struct br_error *check_quotes(const struct br_list_settings *settings) {
+    if (settings->reader->options.quote != BR_QUOTE_NONE)
+        return NULL;
+    return br_error_new(BR_USAGE, "--quote none would misread the rows of a workbook there; give "
+                                  "workbooks a job without that option");
+}
+
 /* Only a named file shows its format before the run. */
 static struct br_error *check_name(const char *path, const struct br_list_settings *settings) {
     if (br__packing_of(path, &(size_t){strlen(path)}))
@@ -22,8 +30,11 @@ static struct br_error *check_name(const char *path, const struct br_list_settin
                                           .below = br__path_base(source->name)};
         const struct br_format *format =
             br__formats_choose(&settings->reader->formats, name).format;
-        if (S_ISREG(source->mode) && format)
-            err = br__list_file_check_name(path, format, settings);
+        if (!S_ISREG(source->mode) || !format)
+            continue;
+        err = br__list_file_check_name(path, format, settings);
+        if (!err && format->listed_as)
+            err = check_quotes(settings);
     }
     return err;
 }
@@ -88,6 +99,17 @@ static bool is_same_encoding(const char *a, const char *b) {
     return a == b || (a && b && strcmp(a, b) == 0);
 }
 
+static bool holds_rejects(const struct br_lists *lists, const struct br_list *list) {
+    return list != &lists->lists[BR_LIST_GOOD];
+}
+
+static struct br_error *add_line(struct br_list *list, const struct br_item *item,
+                                 const struct br_buf *line) {
+    return line->failed
+               ? br_error_no_memory()
+               : br__spool_add(&list->spool, item->outcome.index, false, line->data, line->length);
+}
+
 static struct br_error *add_record(struct br_lists *lists, struct br_list *list,
                                    const struct br_item *item) {
     const struct br_record *record = &item->record;
@@ -95,11 +117,18 @@ static struct br_error *add_record(struct br_lists *lists, struct br_list *list,
         list->origin = br__origin_ref(record->origin);
     if (!is_same_encoding(list->origin->encoding.name, record->origin->encoding.name))
         list->has_mixed_encodings = true;
-    if (record->length && shares_frame(list, record->origin))
+    if (!record->length || !shares_frame(list, record->origin)) {
+        lists->left_out++;
+        return NULL;
+    }
+    const struct br_format *format = record->origin->format;
+    list->has_converted |= format->listed_as != NULL;
+    if (!format->add_reject || !holds_rejects(lists, list))
         return br__spool_add(&list->spool, item->outcome.index, false, record->text,
                              record->length);
-    lists->left_out++;
-    return NULL;
+    br__buf_clear(&lists->line);
+    format->add_reject(&lists->line, &record->origin->frame, record->text, record->length);
+    return add_line(list, item, &lists->line);
 }
 
 static struct br_error *add_name(struct br_lists *lists, struct br_list *list,
@@ -120,9 +149,7 @@ static struct br_error *add_name(struct br_lists *lists, struct br_list *list,
     if (by_lines && strchr("# \t", *name) && br__stamp_at(name).inode)
         br__buf_add_text(line, "./");
     br__buf_add_text(line, name);
-    return line->failed
-               ? br_error_no_memory()
-               : br__spool_add(&list->spool, item->outcome.index, false, line->data, line->length);
+    return add_line(list, item, line);
 }
 
 static void narrow_to_source(struct br_list *list, const char *source, bool is_in_new_folder,
@@ -186,21 +213,21 @@ static struct br_error *save_as(struct br_lists *lists, struct br_list *list, co
     /* UTF-8 holds any character, and its mark wins over whatever --encoding says. */
     if (list->has_mixed_encodings)
         encoding = (struct br_encoding){.has_mark = true};
-    /* A list is read again with the same options, and --footer must not take its last rows. */
-    uint64_t footer = lists->settings->reader->options.footer;
     struct br_error *err =
         list == &lists->lists[BR_LIST_RESULTS]
             ? br__results_save(&lists->results, path, &list->spool, &list->readers)
-            : br__list_file_save(path, &list->spool, origin, footer, encoding, &list->readers,
-                                 lists->settings);
+            : br__list_file_save(path, &list->spool, origin, holds_rejects(lists, list), encoding,
+                                 &list->readers, lists->settings);
     if (err)
         return br_error_wrap(err, CANNOT_WRITE, path);
     list->went_to_partial = path == list->partial_path;
-    struct br_error *misnamed =
+    struct br_error *misfit =
         list->origin ? br__list_file_check_name(path, origin->format, lists->settings) : NULL;
-    if (misnamed)
-        err = br_error_new(BR_WRITE, "the list '%s' is written, but %s", path, misnamed->message);
-    br_error_free(misnamed);
+    if (!misfit && list->has_converted)
+        misfit = check_quotes(lists->settings);
+    if (misfit)
+        err = br_error_new(BR_WRITE, "the list '%s' is written, but %s", path, misfit->message);
+    br_error_free(misfit);
     return err;
 }
 

@@ -15,6 +15,7 @@ struct br_lists {
         const char *path;         /**< NULL if it is not wanted. */
         const char *partial_path; /**< For a run that did not finish. NULL for a stream. */
         bool went_to_partial, has_mixed_encodings;
+        bool has_converted; /* records whose text batchrun wrote, as for the rows of a sheet */
         struct br_readers readers;
         struct br_spool spool;
         struct br_origin *origin; /* of its first record */

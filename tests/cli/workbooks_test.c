@@ -167,7 +167,7 @@ START_TEST(the_same_table_as_csv_is_not_sent_again) {
 END_TEST
 
 static const char *const list_options[] = {"", "--header-line 3 --footer 0 --decimal ,",
-                                           "--delimiter ';' --quote backslash"};
+                                           "--delimiter ';' --quote backslash", "--delimiter tab"};
 
 START_TEST(lists_are_csv_that_reads_as_the_sheet_did) {
     write_grid("a.xlsx", "|Title\n\n|id|n|day\n|" AS_TEXT(" a;\"b\"&#10;\\c") "|1.125|" MARCH_14
@@ -179,7 +179,7 @@ START_TEST(lists_are_csv_that_reads_as_the_sheet_did) {
     assert_status(
         sh("batchrun --records a.xlsx --schema s.json %s --failed-to bad.csv -- false", options),
         1);
-    assert_contains(read_file("bad.csv", NULL), "\"#N/A\" (fix this cell)");
+    assert_contains(read_file("bad.csv", NULL), "\"#N/A\"(fix this cell)");
     struct run again = records_of(text_of("bad.csv %s", options));
     assert_status(again, 1);
     ck_assert_str_eq(again.out, records);
@@ -187,6 +187,101 @@ START_TEST(lists_are_csv_that_reads_as_the_sheet_did) {
     struct run misnamed = sh("batchrun --records a.xlsx --good-to good.xlsx");
     assert_status(misnamed, 2);
     assert_contains(misnamed.err, "end it in .csv");
+}
+END_TEST
+
+static const struct {
+    const char *cell, *listed;
+    bool is_marked;
+} texts_with_signs[] = {
+    {"=1+1", "\"'=1+1\"(fix this cell)", true},
+    {"=HYPERLINK(\"a\",\"b\")", "\"'=HYPERLINK(\"\"a\"\",\"\"b\"\")\"(fix this cell)", true},
+    {"@SUM(A1)", "\"'@SUM(A1)\"(fix this cell)", true},
+    {"-2+cmd&#124;x", "\"'-2+cmd|x\"(fix this cell)", true},
+    {"+1 (555) 0100", "+1 (555) 0100"},
+    {"@team", "@team"},
+    {"a\",=b()", "\"a\"\",=b()\""},
+};
+
+START_TEST(text_does_not_become_a_formula_among_rejects) {
+    write_grid("a.xlsx", text_of("note|id|n\n" AS_TEXT("x,\"") "|" AS_TEXT("%s") "|-1\ny|b|2",
+                                 texts_with_signs[_i].cell));
+    const char *records = records_of("a.xlsx").out;
+    assert_status(sh("batchrun --records a.xlsx --failed-to bad.csv -- false"), 1);
+    ck_assert_str_eq(read_file("bad.csv", NULL),
+                     text_of("note,id,n\n\"x,\"\"\",%s,-1\ny,b,2\n", texts_with_signs[_i].listed));
+    struct run again = records_of("bad.csv");
+    assert_status(again, texts_with_signs[_i].is_marked);
+    ck_assert_str_eq(again.out, texts_with_signs[_i].is_marked ? "{note:y,id:b,n:2}" : records);
+
+    assert_status(sh("batchrun --records a.xlsx --good-to good.csv"), 0);
+    ck_assert_str_eq(records_of("good.csv").out, records);
+}
+END_TEST
+
+START_TEST(rejects_of_a_workbook_are_marked_beside_those_of_a_csv_file) {
+    write_file("a.csv", "id,n\n=1,2\n");
+    write_grid("b.xlsx", "id|n\n" AS_TEXT("=3") "|4");
+    assert_status(sh("batchrun --records a.csv b.xlsx --failed-to bad.csv -- false"), 1);
+    ck_assert_str_eq(read_file("bad.csv", NULL), "id,n\n=1,2\n\"'=3\"(fix this cell),4\n");
+}
+END_TEST
+
+static const char *const ways_to_list[] = {"", "--delimiter tab", "--delimiter ' '",
+                                           "--delimiter - --quote backslash", "--no-header"};
+
+START_TEST(random_rejects_come_back_as_they_were_or_fail) {
+    static const char *const texts[] = {"a",  "b c",   "+49 1",   "x;y",  "x,y",   "\"q\"",   "\\",
+                                        " s", "t&#9;", "l&#10;m", "=1+1", "=\\\"", "=l&#10;m"};
+    struct random random = {(uint64_t)_i + 1};
+    const char *grid = "id|x|y";
+    for (int row = 0; row < 40; row++) {
+        grid = text_of("%s\nr%d", grid, row);
+        for (int column = 0; column < 2; column++)
+            grid =
+                text_of("%s|" AS_TEXT("%s"), grid, texts[random_below(&random, BR_COUNT(texts))]);
+    }
+    write_grid("a.xlsx", grid);
+    const char *job = text_of("batchrun -k --records %s", ways_to_list[_i]);
+    assert_status(sh("%s a.xlsx --failed-to bad.csv -- false", job), 1);
+    struct run unmarked = sh("%s a.xlsx -- cat | grep -v '\"='", job);
+    assert_status(unmarked, 0);
+    struct run again = sh("%s bad.csv -- cat", job);
+    assert_status(again, 1);
+    ck_assert_str_eq(again.out, unmarked.out);
+}
+END_TEST
+
+START_TEST(a_marked_cell_fails_between_tabs_too) {
+    write_grid("a.xlsx", "id|n\n" NOT_AVAILABLE "|1\nb|2");
+    assert_status(sh("batchrun --records a.xlsx --delimiter tab --failed-to bad.tsv -- false"), 1);
+    struct run again = records_of("bad.tsv --delimiter tab");
+    assert_status(again, 1);
+    ck_assert_str_eq(again.out, "{id:b,n:2}");
+}
+END_TEST
+
+START_TEST(a_list_that_quote_none_would_misread_says_so) {
+    assert_status(sh("mkdir in"), 0);
+    write_grid("a.xlsx", "id|n\na;b|1");
+    const char *options = "--records --quote none --failed-to bad.csv -- false";
+    struct run named = sh("batchrun a.xlsx %s", options);
+    assert_status(named, 2);
+    assert_contains(named.err, "--quote none would misread");
+    struct run found = sh("mv a.xlsx in; batchrun in %s", options);
+    assert_status(found, 3);
+    assert_contains(found.err, "--quote none would misread");
+    ck_assert_str_eq(read_file("bad.csv", NULL), "id,n\n\"a;b\",1\n");
+}
+END_TEST
+
+START_TEST(a_name_does_not_become_a_formula_among_rejects) {
+    write_grid("a.xlsx", "id|" AS_TEXT("=n") "\na|1\nb|2");
+    assert_status(sh("batchrun --records a.xlsx --failed-to bad.csv -- false"), 1);
+    ck_assert_str_eq(read_file("bad.csv", NULL), "id,\"'=n\"(fix this cell)\na,1\nb,2\n");
+    struct run again = sh("batchrun --records bad.csv -- cat");
+    assert_status(again, 3);
+    ck_assert_str_eq(again.out, "");
 }
 END_TEST
 
@@ -265,6 +360,12 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_workbook_is_read_wherever_it_comes_from);
     tcase_add_test(tests, the_same_table_as_csv_is_not_sent_again);
     add_table_test(tests, lists_are_csv_that_reads_as_the_sheet_did, list_options);
+    add_table_test(tests, text_does_not_become_a_formula_among_rejects, texts_with_signs);
+    tcase_add_test(tests, rejects_of_a_workbook_are_marked_beside_those_of_a_csv_file);
+    add_table_test(tests, random_rejects_come_back_as_they_were_or_fail, ways_to_list);
+    tcase_add_test(tests, a_marked_cell_fails_between_tabs_too);
+    tcase_add_test(tests, a_list_that_quote_none_would_misread_says_so);
+    tcase_add_test(tests, a_name_does_not_become_a_formula_among_rejects);
     add_table_test(tests, a_file_that_is_no_whole_workbook_says_why, faults);
     add_table_test(tests, input_past_a_limit_is_refused, excesses);
     tcase_add_test(tests, a_large_sheet_streams);

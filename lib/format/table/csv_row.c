@@ -188,8 +188,16 @@ __attribute__((noinline)) static bool next_with(struct br_csv_rows *rows,
     return true;
 }
 
+static bool has_fault_mark(const struct br_csv_rows *rows, const struct br_csv_row *row) {
+    const char *fault = row->text + row->length;
+    size_t length = strlen(BR_CSV_FAULT_MARK);
+    return (size_t)(rows->end - fault) >= length && memcmp(fault, BR_CSV_FAULT_MARK, length) == 0;
+}
+
 /* For a row at fault. A backslash before a quote speaks for escapes, which need their option. */
 BR_COLD static bool has_text_quotes(const struct br_csv_rows *rows, const struct br_csv_row *row) {
+    if (has_fault_mark(rows, row))
+        return false;
     size_t line = br__records_line_after(row->text, row->length);
     return (row->fault == BR_CSV_AFTER_QUOTE || rows->last) && !memmem(row->text, line, "\\\"", 2);
 }

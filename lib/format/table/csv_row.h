@@ -16,6 +16,9 @@ struct br_csv_dialect {
 
 enum br_csv_fault { BR_CSV_FINE, BR_CSV_AFTER_QUOTE, BR_CSV_NEVER_CLOSED };
 
+/** After a closing quote, it keeps a cell among rejects from coming back as a good value. */
+#define BR_CSV_FAULT_MARK "(fix this cell)"
+
 struct br_csv_row {
     const char *text;
     size_t length;  /**< Up to its line end, or up to the fault. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/formula.h"
 #include "format/table/object.h"
 
 struct br_sheet_columns *br__sheet_columns_new(const char *sheet,
@@ -34,13 +35,17 @@ static bool needs_quotes(const struct br_sheet_cell *cell, char delimiter) {
     return *cell->text == ' ' || cell->kind >= BR_CELL_ERROR;
 }
 
+static char escape_of(const struct br_csv_dialect *dialect) {
+    return dialect->quote == BR_QUOTE_BACKSLASH ? '\\' : '"';
+}
+
 static void write_cell(struct br_buf *out, const struct br_sheet_cell *cell,
                        const struct br_csv_dialect *dialect) {
     if (!needs_quotes(cell, dialect->delimiter)) {
         br__buf_add(out, cell->text, cell->length);
         return;
     }
-    char escape = dialect->quote == BR_QUOTE_BACKSLASH ? '\\' : '"';
+    char escape = escape_of(dialect);
     br__buf_add_char(out, '"');
     for (uint32_t i = 0; i < cell->length; i++) {
         if (cell->text[i] == '"' || cell->text[i] == escape)
@@ -48,9 +53,8 @@ static void write_cell(struct br_buf *out, const struct br_sheet_cell *cell,
         br__buf_add_char(out, cell->text[i]);
     }
     br__buf_add_char(out, '"');
-    /* Text after the quote is a fault in CSV, so "#N/A" cannot come back as a good value. */
     if (cell->kind >= BR_CELL_ERROR)
-        br__buf_add_text(out, " (fix this cell)");
+        br__buf_add_text(out, BR_CSV_FAULT_MARK);
 }
 
 static bool is_in_table(const struct br_sheet_columns *columns, const struct br_sheet_cell *cell) {
@@ -77,6 +81,48 @@ void br__sheet_record_write(struct br_buf *out, const struct br_sheet_columns *c
         }
     }
     br__buf_add_char(out, '\n');
+}
+
+/* The CSV reader stops at a marked cell, so these two find the cells that write_cell() wrote. */
+static const char *find_closing_quote(const char *at, const char *end, char escape) {
+    for (; at + 1 < end; at++) {
+        if (*at == escape && (at[1] == '"' || escape != '"'))
+            at++;
+        else if (*at == '"')
+            break;
+    }
+    return at;
+}
+
+static const char *find_cell_end(const char *at, const char *end, char delimiter) {
+    while (at < end && *at != delimiter && *at != '\n')
+        at++;
+    return at;
+}
+
+void br__sheet_record_add_reject(struct br_buf *out, const struct br_frame *frame, const char *text,
+                                 size_t length) {
+    const struct br_sheet_columns *columns = frame->columns;
+    const struct br_csv_dialect *dialect = &columns->dialect;
+    for (const char *cell = text, *end = text + length; cell < end;) {
+        bool is_quoted = *cell == '"';
+        const char *inside = cell + is_quoted;
+        const char *quote = is_quoted ? find_closing_quote(inside, end, escape_of(dialect)) : cell;
+        const char *stop = find_cell_end(quote, end, dialect->delimiter);
+        size_t inside_length = (size_t)((is_quoted ? quote : stop) - inside);
+        if (br__is_live_formula(inside, inside_length)) {
+            /* The apostrophe alters the value, which is why the cell must not pass as it is. */
+            br__buf_add_text(out, "\"'");
+            br__buf_add(out, inside, inside_length);
+            br__buf_add_text(out, "\"" BR_CSV_FAULT_MARK);
+        } else {
+            br__buf_add(out, cell, (size_t)(stop - cell));
+        }
+        if (stop == end)
+            return;
+        br__buf_add_char(out, *stop);
+        cell = stop + 1;
+    }
 }
 
 static void visit_line(const struct br_sheet_columns *columns, const struct br_csv_row *line,

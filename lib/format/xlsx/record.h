@@ -27,6 +27,10 @@ void br__sheet_columns_free(void *columns);
 void br__sheet_record_write(struct br_buf *out, const struct br_sheet_columns *columns,
                             const struct br_sheet_row *row);
 
+/** Copies such lines. A cell that a spreadsheet would run becomes text, and fails as CSV. */
+void br__sheet_record_add_reject(struct br_buf *out, const struct br_frame *frame, const char *text,
+                                 size_t length);
+
 br_parse_fn br__sheet_record_parse;
 
 #endif

@@ -187,4 +187,5 @@ const struct br_format br__xlsx_format = {
     .parse = br__sheet_record_parse,
     .layout = BR_LAYOUT_ROWS,
     .listed_as = &br__csv_format,
+    .add_reject = br__sheet_record_add_reject,
 };
