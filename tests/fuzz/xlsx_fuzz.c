@@ -83,9 +83,21 @@ static bool begin(struct br_cutter *cutter, struct br_reading *reading, struct b
     return !reading->findings.problem_count;
 }
 
+/* Among rejects a line is the same, unless a cell has been marked. */
+static void check_as_reject(const struct br_frame *frame, const char *text, size_t length) {
+    struct br_buf line = {0}, reject = {0};
+    br__buf_add(&line, text, length);
+    br__xlsx_format.add_reject(&reject, frame, text, length);
+    if (!memmem(br__buf_text(&reject), reject.length, "\"'", 2))
+        require_same(&line, &reject);
+    br__buf_release(&line);
+    br__buf_release(&reject);
+}
+
 /* A good record's text must give the value that its row gave. */
 static void take(struct br_cutter *cutter, struct br_reading *reading, size_t length) {
     struct comparer *comparer = BR_CONTAINER(cutter, struct comparer, cutter);
+    check_as_reject(&comparer->frame, reading->origin, length);
     if (!reading->findings.problem_count) {
         struct br_buf text = {0}, values = {0};
         br__buf_add(&text, reading->origin, length);
