@@ -10,6 +10,8 @@
 
 #include "base/common.h"
 
+struct br_csv_dialect;
+struct br_header;
 struct br_reading;
 
 /** What the records of one file have in common. */
@@ -18,6 +20,8 @@ struct br_frame {
     size_t head_length;
     void *columns; /**< How the format's `parse` reads a row; NULL outside a table. */
     br_destroy_fn *free_columns;
+    const struct br_header *header;       /**< A part of `columns`. */
+    const struct br_csv_dialect *dialect; /**< The same. */
 };
 
 /** Takes the records of a reading, in order and on one thread. */

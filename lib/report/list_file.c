@@ -9,13 +9,14 @@
 #include "base/utf8.h"
 
 struct writer {
+    const struct br_list_content *content;
     struct br_draft draft;
     struct br_buf entry, text;
     iconv_t converter;              /* NULL for UTF-8 */
     const struct br_format *format; /* NULL for names */
     enum br_layout layout;
     uint64_t footer;
-    bool ends_with_nul, has_mark, holds_rejects;
+    bool ends_with_nul;
 };
 
 const struct br_format *br__list_file_format(const char *path, const struct br_format *format) {
@@ -51,7 +52,13 @@ static void end_line(struct br_buf *text) {
         br__buf_add_char(text, '\n');
 }
 
-static void frame_entry(struct writer *writer, bool is_first) {
+static struct br_listed_row row_at(struct writer *writer, const struct br_spool_cursor *cursor) {
+    return (struct br_listed_row){&writer->entry, writer->content->origin->frame.dialect,
+                                  .is_foreign = cursor->failed};
+}
+
+static void frame_entry(struct writer *writer, const struct br_spool_cursor *cursor,
+                        bool is_first) {
     struct br_buf *text = &writer->text, *entry = &writer->entry;
     if (writer->layout == BR_LAYOUT_JSON_ARRAY)
         br__buf_add_text(text, is_first ? "\n" : ",\n");
@@ -59,6 +66,8 @@ static void frame_entry(struct writer *writer, bool is_first) {
         br__buf_add_text(text, writer->format->separator(br__buf_text(entry), is_first));
     if (writer->layout == BR_LAYOUT_JSON_LINES)
         br__text_add_on_one_line(text, entry->data, entry->length);
+    else if (writer->layout == BR_LAYOUT_ROWS)
+        br__list_spelling_write(writer->content->spelling, row_at(writer, cursor), text);
     else
         br__buf_add(text, entry->data, entry->length);
     text->failed |= entry->failed;
@@ -91,21 +100,38 @@ static void pass_text_on(struct writer *writer) {
 }
 
 static void add_head(struct writer *writer, const struct br_origin *origin) {
-    if (writer->has_mark)
+    const struct br_frame *frame = &origin->frame;
+    if (writer->content->encoding.has_mark)
         br__buf_add_text(&writer->text, BR_UTF8_BOM);
     pass_text_on(writer);
-    const struct br_frame *frame = &origin->frame;
-    if (writer->holds_rejects && origin->format->add_reject)
+    if (writer->content->holds_rejects && origin->format->add_reject)
         origin->format->add_reject(&writer->text, frame, frame->head, frame->head_length);
     else
         br__buf_add(&writer->text, frame->head, frame->head_length);
     end_line(&writer->text);
 }
 
-static struct br_error *write_entries(struct writer *writer, struct br_spool *entries,
-                                      const struct br_origin *origin) {
-    if (origin)
-        add_head(writer, origin);
+/* Good rows agree with their table, so the good rows of tables that agree need no survey. */
+static struct br_error *survey_spelling(struct writer *writer) {
+    const struct br_list_content *content = writer->content;
+    struct br_list_spelling *spelling = content->spelling;
+    struct br_error *err = br__buf_error(&spelling->columns);
+    if (!spelling->has_conflict && !(content->holds_rejects && spelling->has_shown))
+        return err;
+    for (struct br_spool_cursor cursor = {0}; !err && br__spool_next(content->entries, &cursor);) {
+        if ((err = br__spool_copy(content->entries, &cursor, &writer->entry)))
+            break;
+        br__list_spelling_survey(spelling, row_at(writer, &cursor));
+        err = br__buf_error(&writer->entry);
+        br__buf_clear(&writer->entry);
+    }
+    return err;
+}
+
+static struct br_error *write_entries(struct writer *writer) {
+    struct br_spool *entries = writer->content->entries;
+    if (writer->content->origin)
+        add_head(writer, writer->content->origin);
     br__buf_add_text(&writer->text, writer->layout == BR_LAYOUT_JSON_ARRAY ? "[" : "");
     struct br_error *err = NULL;
     struct br_spool_cursor cursor = {0};
@@ -113,7 +139,7 @@ static struct br_error *write_entries(struct writer *writer, struct br_spool *en
          is_first = false) {
         if ((err = br__spool_copy(entries, &cursor, &writer->entry)))
             break;
-        frame_entry(writer, is_first);
+        frame_entry(writer, &cursor, is_first);
         pass_text_on(writer);
     }
     for (uint64_t i = 0; i < writer->footer; i++)
@@ -123,25 +149,26 @@ static struct br_error *write_entries(struct writer *writer, struct br_spool *en
     return err;
 }
 
-struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_origin *origin, bool holds_rejects,
-                                    struct br_encoding encoding, const struct br_readers *readers,
+struct br_error *br__list_file_save(const char *path, const struct br_list_content *content,
+                                    const struct br_readers *readers,
                                     const struct br_list_settings *settings) {
-    struct writer writer = {.ends_with_nul = !origin && settings->null_separated,
-                            .has_mark = encoding.has_mark,
-                            .holds_rejects = holds_rejects};
-    if (origin) {
-        writer.format = br__list_file_format(path, origin->format);
+    struct writer writer = {.content = content,
+                            .ends_with_nul = !content->origin && settings->null_separated};
+    if (content->origin) {
+        writer.format = br__list_file_format(path, content->origin->format);
         writer.layout = writer.format->layout;
         /* A list is read again with the same options, and --footer must not take its last rows. */
-        if (writer.layout == BR_LAYOUT_ROWS && entries->count)
+        if (writer.layout == BR_LAYOUT_ROWS && content->entries->count)
             writer.footer = settings->reader->options.footer;
     }
-    if (encoding.name && (intptr_t)(writer.converter = iconv_open(encoding.name, "UTF-8")) == -1)
+    const char *encoding = content->encoding.name;
+    if (encoding && (intptr_t)(writer.converter = iconv_open(encoding, "UTF-8")) == -1)
         return br__error_system(BR_WRITE, -errno);
     struct br_error *err = br__draft_open_for(&writer.draft, path, readers);
     if (!err)
-        err = write_entries(&writer, entries, origin);
+        err = survey_spelling(&writer);
+    if (!err)
+        err = write_entries(&writer);
     if (!err)
         err = br__draft_publish(&writer.draft);
     br__draft_release(&writer.draft);

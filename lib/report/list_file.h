@@ -4,6 +4,7 @@
 
 #include "base/access.h"
 #include "config/settings.h"
+#include "format/table/list_spelling.h"
 #include "item/item.h"
 #include "report/spool.h"
 
@@ -14,10 +15,17 @@ const struct br_format *br__list_file_format(const char *path, const struct br_f
 struct br_error *br__list_file_check_name(const char *path, const struct br_format *format,
                                           const struct br_list_settings *settings);
 
-/** Blocks. The file appears whole, or the old one stays. `origin` is NULL for a list of names. */
-struct br_error *br__list_file_save(const char *path, struct br_spool *entries,
-                                    const struct br_origin *origin, bool holds_rejects,
-                                    struct br_encoding encoding, const struct br_readers *readers,
+struct br_list_content {
+    struct br_spool *entries; /**< One counts as failed if its row is foreign to `spelling`. */
+    const struct br_origin *origin; /**< NULL for a list of names. */
+    struct br_encoding encoding;
+    struct br_list_spelling *spelling;
+    bool holds_rejects;
+};
+
+/** Blocks. The file appears whole, or the old one stays. */
+struct br_error *br__list_file_save(const char *path, const struct br_list_content *content,
+                                    const struct br_readers *readers,
                                     const struct br_list_settings *settings);
 
 #endif

@@ -103,32 +103,31 @@ static bool holds_rejects(const struct br_lists *lists, const struct br_list *li
     return list != &lists->lists[BR_LIST_GOOD];
 }
 
-static struct br_error *add_line(struct br_list *list, const struct br_item *item,
-                                 const struct br_buf *line) {
-    return line->failed
-               ? br_error_no_memory()
-               : br__spool_add(&list->spool, item->outcome.index, false, line->data, line->length);
-}
-
 static struct br_error *add_record(struct br_lists *lists, struct br_list *list,
                                    const struct br_item *item) {
     const struct br_record *record = &item->record;
+    const struct br_origin *origin = record->origin;
     if (!list->origin)
         list->origin = br__origin_ref(record->origin);
-    if (!is_same_encoding(list->origin->encoding.name, record->origin->encoding.name))
+    if (!is_same_encoding(list->origin->encoding.name, origin->encoding.name))
         list->has_mixed_encodings = true;
-    if (!record->length || !shares_frame(list, record->origin)) {
+    if (!record->length || !shares_frame(list, origin)) {
         lists->left_out++;
         return NULL;
     }
-    const struct br_format *format = record->origin->format;
-    list->has_converted |= format->listed_as != NULL;
-    if (!format->add_reject || !holds_rejects(lists, list))
-        return br__spool_add(&list->spool, item->outcome.index, false, record->text,
-                             record->length);
-    br__buf_clear(&lists->line);
-    format->add_reject(&lists->line, &record->origin->frame, record->text, record->length);
-    return add_line(list, item, &lists->line);
+    list->has_converted |= origin->format->listed_as != NULL;
+    bool is_known = origin == list->origin && list->spool.count;
+    bool is_foreign = origin->frame.header && !is_known &&
+                      !br__list_spelling_join(&list->spelling, origin->frame.header,
+                                              &lists->settings->reader->options);
+    uint64_t index = item->outcome.index;
+    if (!origin->format->add_reject || !holds_rejects(lists, list))
+        return br__spool_add(&list->spool, index, is_foreign, record->text, record->length);
+    struct br_buf *line = &lists->line;
+    br__buf_clear(line);
+    origin->format->add_reject(line, &origin->frame, record->text, record->length);
+    return line->failed ? br_error_no_memory()
+                        : br__spool_add(&list->spool, index, is_foreign, line->data, line->length);
 }
 
 static struct br_error *add_name(struct br_lists *lists, struct br_list *list,
@@ -149,7 +148,9 @@ static struct br_error *add_name(struct br_lists *lists, struct br_list *list,
     if (by_lines && strchr("# \t", *name) && br__stamp_at(name).inode)
         br__buf_add_text(line, "./");
     br__buf_add_text(line, name);
-    return add_line(list, item, line);
+    return line->failed
+               ? br_error_no_memory()
+               : br__spool_add(&list->spool, item->outcome.index, false, line->data, line->length);
 }
 
 static void narrow_to_source(struct br_list *list, const char *source, bool is_in_new_folder,
@@ -206,25 +207,41 @@ struct br_error *br__lists_add(struct br_lists *lists, const struct br_item *ite
                          CANNOT_WRITE, list->path);
 }
 
-/* A name that proves wrong only now is no reason to lose the records. */
+/* Why a list that has been written would not be read as it was meant, if it would not. */
+static struct br_error *find_misfit(const struct br_lists *lists, const struct br_list *list,
+                                    const char *path) {
+    if (!list->origin)
+        return NULL;
+    struct br_error *err = br__list_file_check_name(path, list->origin->format, lists->settings);
+    if (!err && list->has_converted)
+        err = check_quotes(lists->settings);
+    if (!err && list->spelling.marked_count && !holds_rejects(lists, list))
+        err = br_error_new(BR_USAGE,
+                           "its tables differ in their decimal mark or order of dates, so %" PRIu64
+                           " of its cells are marked; give each kind of table a job of its own",
+                           list->spelling.marked_count);
+    return err;
+}
+
+/* A misfit that shows only now is no reason to lose the records. */
 static struct br_error *save_as(struct br_lists *lists, struct br_list *list, const char *path) {
-    const struct br_origin *origin = list->origin ? list->origin : lists->first_origin;
-    struct br_encoding encoding = origin ? origin->encoding : (struct br_encoding){0};
+    struct br_list_content content = {.entries = &list->spool,
+                                      .origin = list->origin ? list->origin : lists->first_origin,
+                                      .spelling = &list->spelling,
+                                      .holds_rejects = holds_rejects(lists, list)};
     /* UTF-8 holds any character, and its mark wins over whatever --encoding says. */
     if (list->has_mixed_encodings)
-        encoding = (struct br_encoding){.has_mark = true};
+        content.encoding.has_mark = true;
+    else if (content.origin)
+        content.encoding = content.origin->encoding;
     struct br_error *err =
         list == &lists->lists[BR_LIST_RESULTS]
             ? br__results_save(&lists->results, path, &list->spool, &list->readers)
-            : br__list_file_save(path, &list->spool, origin, holds_rejects(lists, list), encoding,
-                                 &list->readers, lists->settings);
+            : br__list_file_save(path, &content, &list->readers, lists->settings);
     if (err)
         return br_error_wrap(err, CANNOT_WRITE, path);
     list->went_to_partial = path == list->partial_path;
-    struct br_error *misfit =
-        list->origin ? br__list_file_check_name(path, origin->format, lists->settings) : NULL;
-    if (!misfit && list->has_converted)
-        misfit = check_quotes(lists->settings);
+    struct br_error *misfit = find_misfit(lists, list, path);
     if (misfit)
         err = br_error_new(BR_WRITE, "the list '%s' is written, but %s", path, misfit->message);
     br_error_free(misfit);
@@ -296,6 +313,7 @@ struct br_error *br__lists_save(struct br_lists *lists, enum br_stop stopped, bo
 void br__lists_release(struct br_lists *lists) {
     for (size_t i = 0; i < BR_LIST_COUNT; i++) {
         br__spool_release(&lists->lists[i].spool);
+        br__list_spelling_release(&lists->lists[i].spelling);
         br__origin_release(lists->lists[i].origin);
     }
     br__origin_release(lists->first_origin);

@@ -4,6 +4,7 @@
 
 #include "base/access.h"
 #include "config/settings.h"
+#include "format/table/list_spelling.h"
 #include "item/item.h"
 #include "report/results.h"
 #include "report/spool.h"
@@ -18,6 +19,7 @@ struct br_lists {
         bool has_converted; /* records whose text batchrun wrote, as for the rows of a sheet */
         struct br_readers readers;
         struct br_spool spool;
+        struct br_list_spelling spelling;
         struct br_origin *origin; /* of its first record */
     } lists[BR_LIST_COUNT];
     struct br_origin *first_origin; /* for a list that stays empty */

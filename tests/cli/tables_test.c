@@ -96,6 +96,58 @@ START_TEST(rejects_read_as_they_did_or_fail) {
 }
 END_TEST
 
+#define MARKED(text) "\"" text "\"(fix this cell)"
+
+/* A capital letter fails a row. */
+static const struct {
+    const char *header, *first, *second, *options, *listed;
+} shared_lists[] = {
+    {"id;day", "a;25/04/2026\nB;03/04/2026\n", "C;04/26/2026\nD;05/06/2026\n", "",
+     "B;03/04/2026\nC;" MARKED("04/26/2026") "\nD;" MARKED("05/06/2026") "\n"},
+    {"id;amount", "a;12.50\nB;1,234\n", "C;3,5\nD;7\n", "", "B;1,234\nC;" MARKED("3,5") "\nD;7\n"},
+    {"id;amount", "A;3,5\n", "b;12.50\nC;\"1,234\"\n", "", "A;3,5\nC;" MARKED("1,234") "\n"},
+    {"id;amount", "a;1.5\na;1.5\na;1.5\na;1.5\na;1.5\na;1.5\na;1.5\na;1.5\nb;2,5\nC;1,234\n",
+     "d;1\n", "", "b;" MARKED("2,5") "\nC;1,234\n"},
+    {"id;amount", "A;12.50\n", "B;3,5\n", "", "A;12.50\nB;3,5\n"},
+    {"id;day", "A;25/04/2026\n", "B;26/04/2026\nC;03/04/2026\n", "",
+     "A;25/04/2026\nB;26/04/2026\nC;03/04/2026\n"},
+    {"id;amount", "A;1,234\n", "b;3,5\n", "--decimal .", "A;1,234\nb;3,5\n"},
+};
+
+START_TEST(no_cell_of_a_list_changes_the_meaning_of_another) {
+    const char *header = shared_lists[_i].header, *options = shared_lists[_i].options;
+    write_file("schema.json", SCHEMA);
+    write_file("a.csv", text_of("%s\n%s", header, shared_lists[_i].first));
+    write_file("b.csv", text_of("%s\n%s", header, shared_lists[_i].second));
+    assert_status(
+        sh("batchrun --records a.csv b.csv --schema schema.json --limit 1 --failed-to bad.csv %s",
+           options),
+        1);
+    ck_assert_str_eq(read_file("bad.csv", NULL),
+                     text_of("%s\n%s", header, shared_lists[_i].listed));
+
+    assert_status(sh("sed -i 's/^[A-Z]/\\L&/' a.csv b.csv bad.csv"), 0);
+    const char *meant = records(text_of("a.csv b.csv --schema schema.json %s", options)).out;
+    char *rest = text_of("%s", records(text_of("bad.csv --schema schema.json %s", options)).out);
+    for (const char *record; (record = strsep(&rest, "\n"));)
+        assert_contains(meant, record);
+}
+END_TEST
+
+START_TEST(good_rows_that_would_be_misread_are_marked_and_fail_the_run) {
+    write_file("schema.json", SCHEMA);
+    write_file("a.csv", "id;day\na;25/04/2026\n");
+    write_file("b.csv", "id;day\nb;04/26/2026\nc;05/06/2026\n");
+    struct run run =
+        sh("batchrun --records a.csv b.csv --schema schema.json --limit 1 --good-to good.csv");
+    assert_status(run, 3);
+    assert_contains(run.err, "a job of its own");
+    ck_assert_str_eq(read_file("good.csv", NULL),
+                     "id;day\na;25/04/2026\nb;04/26/2026\nc;" MARKED("05/06/2026") "\n");
+    assert_contains(records("good.csv").err, "correct its value, and delete (fix this cell)");
+}
+END_TEST
+
 /* Writes `first`, more than the first rows of `filler`, and `last`. */
 static void write_long_table(const char *first, const char *filler, const char *last) {
     write_file("schema.json", SCHEMA);
@@ -174,6 +226,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_footer_is_found_after_many_blocks_of_a_pipe);
     tcase_add_test(tests, a_long_footer_does_not_outvote_a_short_table);
     tcase_add_test(tests, rejects_read_as_they_did_or_fail);
+    tcase_add_loop_test(tests, no_cell_of_a_list_changes_the_meaning_of_another, 0,
+                        BR_COUNT(shared_lists));
+    tcase_add_test(tests, good_rows_that_would_be_misread_are_marked_and_fail_the_run);
     tcase_add_loop_test(tests, later_rows_settle_a_doubt_in_the_first, 0, 2);
     tcase_add_test(tests, a_late_column_is_read_one_way);
     tcase_add_test(tests, the_report_says_how_a_table_was_read);

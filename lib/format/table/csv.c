@@ -89,7 +89,8 @@ static void free_table(void *table) {
 
 static bool hand_to_cutter(struct br_csv_table *table, struct br_reading *reading,
                            size_t first_row) {
-    const struct br_frame frame = {reading->origin, first_row, table, free_table};
+    const struct br_frame frame = {reading->origin, first_row,      table,
+                                   free_table,      &table->header, &table->layout.dialect};
     return reading->cutter->begin(reading->cutter, reading, frame);
 }
 

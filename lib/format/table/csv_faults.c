@@ -22,6 +22,10 @@ void br__csv_refuse_quote(const struct br_csv_dialect *dialect, const struct br_
     if (row->fault == BR_CSV_NEVER_CLOSED)
         br__reading_problem(reading, quote, BR_SYNTAX, NULL, "this quote is never closed%s",
                             advice);
+    else if (row->fault == BR_CSV_MARKED)
+        br__reading_problem(reading, quote, BR_SYNTAX, NULL,
+                            "this cell was marked when the list was written; correct its value, "
+                            "and delete " BR_CSV_FAULT_MARK);
     else if (!lines)
         br__reading_problem(reading, quote, BR_SYNTAX, NULL,
                             "text follows the closing quote of this cell; write a quote inside "

@@ -157,9 +157,17 @@ static const char *line_after(const char *at, const char *end) {
     return at + br__records_line_after(at, (size_t)(end - at));
 }
 
+static bool has_fault_mark(const struct br_csv_rows *rows, const struct br_csv_row *row) {
+    const char *fault = row->text + row->length;
+    size_t length = strlen(BR_CSV_FAULT_MARK);
+    return (size_t)(rows->end - fault) >= length && memcmp(fault, BR_CSV_FAULT_MARK, length) == 0;
+}
+
 BR_COLD static bool step_over_fault(struct br_csv_rows *rows, struct br_csv_row *row) {
     if (row->fault == BR_CSV_NEVER_CLOSED && !rows->last)
         return false;
+    if (has_fault_mark(rows, row))
+        row->fault = BR_CSV_MARKED;
     size_t quote = br__csv_row_fault_offset(row);
     row->lines = (uint32_t)br__position_after(BR_POSITION_START, row->text, quote).line;
     rows->at = line_after(row->text + quote, rows->end);
@@ -186,12 +194,6 @@ __attribute__((noinline)) static bool next_with(struct br_csv_rows *rows,
     }
     step_over_row(rows, row);
     return true;
-}
-
-static bool has_fault_mark(const struct br_csv_rows *rows, const struct br_csv_row *row) {
-    const char *fault = row->text + row->length;
-    size_t length = strlen(BR_CSV_FAULT_MARK);
-    return (size_t)(rows->end - fault) >= length && memcmp(fault, BR_CSV_FAULT_MARK, length) == 0;
 }
 
 /* For a row at fault. A backslash before a quote speaks for escapes, which need their option. */

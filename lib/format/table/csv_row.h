@@ -14,7 +14,7 @@ struct br_csv_dialect {
     struct br_widths widths; /**< Zero until the header is found. */
 };
 
-enum br_csv_fault { BR_CSV_FINE, BR_CSV_AFTER_QUOTE, BR_CSV_NEVER_CLOSED };
+enum br_csv_fault { BR_CSV_FINE, BR_CSV_AFTER_QUOTE, BR_CSV_MARKED, BR_CSV_NEVER_CLOSED };
 
 /** After a closing quote, it keeps a cell among rejects from coming back as a good value. */
 #define BR_CSV_FAULT_MARK "(fix this cell)"

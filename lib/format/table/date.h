@@ -22,6 +22,10 @@ struct br_date {
 /** `text` must be trimmed. */
 struct br_date br__date_read(struct br_cell text);
 
+static inline bool br__date_contradicts(enum br_date_form form, enum br_date_order order) {
+    return form == (order == BR_DAY_FIRST ? BR_DATE_MONTH_FIRST : BR_DATE_DAY_FIRST);
+}
+
 enum { BR_ISO_DATE_SIZE = 64 };
 
 /**

@@ -74,6 +74,9 @@ void br__header_refuse_repeat(const struct br_header *header, struct br_reading 
 /** Takes what the options say about spelling. Binding calls it. */
 void br__header_take_options(struct br_header *header, const struct br_read_options *options);
 
+/** Whether the cells of that field can show the decimal mark. */
+bool br__header_reads_marks(const struct br_header *header, const struct br_field *field);
+
 /** Counts the votes of a row that fits. False when out of memory. */
 bool br__header_observe(struct br_header *header, const struct br_row *row);
 

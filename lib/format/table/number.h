@@ -16,6 +16,10 @@ enum br_number_form {
 /** `text` must be trimmed. */
 enum br_number_form br__number_form(struct br_cell text);
 
+static inline bool br__number_contradicts(enum br_number_form form, char decimal) {
+    return form == (decimal == '.' ? BR_NUMBER_WITH_COMMA : BR_NUMBER_WITH_POINT);
+}
+
 /** Copies a number to `out` without what groups its thousands, and gives the new length. */
 uint32_t br__number_ungroup(struct br_cell text, char decimal, char *out);
 

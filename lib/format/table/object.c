@@ -83,8 +83,7 @@ static bool read_other_number(const struct br_header *header, const struct br_fi
     if (form == BR_NOT_A_NUMBER || (!is_plain && may_stay_text))
         return true;
     bool is_in_doubt = form == BR_NUMBER_IN_DOUBT && !header->reads_thousands;
-    if (is_in_doubt ||
-        form == (header->decimal == '.' ? BR_NUMBER_WITH_COMMA : BR_NUMBER_WITH_POINT)) {
+    if (is_in_doubt || br__number_contradicts(form, header->decimal)) {
         reading->findings.met_doubt |= !header->decimal_is_known;
         if (is_in_doubt)
             br__header_refuse_number(reading, text);
@@ -111,9 +110,9 @@ static bool check_date_order(const struct br_field *field, enum br_date_form for
         br__header_refuse_date(reading, text);
         return false;
     }
-    bool is_day_first = field->date_order == BR_DAY_FIRST;
-    if (form != (is_day_first ? BR_DATE_MONTH_FIRST : BR_DATE_DAY_FIRST))
+    if (!br__date_contradicts(form, field->date_order))
         return true;
+    bool is_day_first = field->date_order == BR_DAY_FIRST;
     br__reading_problem(
         reading, text.offset, BR_SCHEMA, NULL,
         "'%s' is no date with the %s first, as this column is read; see --date-order",

@@ -28,9 +28,12 @@ static bool note_doubt(struct br_header *header, struct br_votes *votes, struct 
 }
 
 /* Between commas, a column that may hold text keeps "1,5" as text. */
+bool br__header_reads_marks(const struct br_header *header, const struct br_field *field) {
+    return field->takes_number && !(field->takes_text && header->delimiter == ',');
+}
+
 static bool votes_on_decimal(const struct br_header *header, const struct br_field *field) {
-    return field->takes_number && !header->decimal_is_known &&
-           !(field->takes_text && header->delimiter == ',');
+    return !header->decimal_is_known && br__header_reads_marks(header, field);
 }
 
 static void conclude_decimal(struct br_header *header) {

@@ -102,8 +102,7 @@ static const char *find_cell_end(const char *at, const char *end, char delimiter
 
 void br__sheet_record_add_reject(struct br_buf *out, const struct br_frame *frame, const char *text,
                                  size_t length) {
-    const struct br_sheet_columns *columns = frame->columns;
-    const struct br_csv_dialect *dialect = &columns->dialect;
+    const struct br_csv_dialect *dialect = frame->dialect;
     for (const char *cell = text, *end = text + length; cell < end;) {
         bool is_quoted = *cell == '"';
         const char *inside = cell + is_quoted;

@@ -228,8 +228,9 @@ static bool hand_to_cutter(struct br_sheet_table *table) {
         br__buf_add_char(head, '\n');
     if (table->header)
         br__sheet_record_write(head, table->columns, table->header);
-    const struct br_frame frame = {br__buf_text(head), head->length, table->columns,
-                                   br__sheet_columns_free};
+    const struct br_frame frame = {br__buf_text(head),      head->length,
+                                   table->columns,          br__sheet_columns_free,
+                                   &table->columns->header, &table->columns->dialect};
     if (head->failed)
         return refuse(table, br_error_no_memory());
     table->owns_columns = false;
