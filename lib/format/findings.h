@@ -26,6 +26,7 @@ struct br_findings {
     uint64_t header_line;      /**< Of a table, or 0. */
     char delimiter;            /**< Of a table, or 0. */
     bool met_doubt;            /**< A cell was refused that later rows of its table might settle. */
+    bool has_two_way_cell;     /**< A cell was refused since it has two meanings. */
     struct br_key_block *keys; /**< Owned. Of the records, where they were asked for. */
     struct br_table_style table;
     struct br_error *problems[BR_KEPT_PROBLEMS];

@@ -38,6 +38,7 @@ struct br_record {
     size_t length;
     char *json; /**< Owned. What a step has put in its place; see br__item_json(). */
     size_t json_length;
+    bool has_two_way_cell; /**< It failed, since its table does not show what a cell means. */
 };
 
 /** For a step that lets only so many items wait in the steps after it. */

@@ -54,7 +54,7 @@ static void end_line(struct br_buf *text) {
 
 static struct br_listed_row row_at(struct writer *writer, const struct br_spool_cursor *cursor) {
     return (struct br_listed_row){&writer->entry, writer->content->origin->frame.dialect,
-                                  .is_foreign = cursor->failed};
+                                  .is_unsure = cursor->failed};
 }
 
 static void frame_entry(struct writer *writer, const struct br_spool_cursor *cursor,

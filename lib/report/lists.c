@@ -120,14 +120,15 @@ static struct br_error *add_record(struct br_lists *lists, struct br_list *list,
     bool is_foreign = origin->frame.header && !is_known &&
                       !br__list_spelling_join(&list->spelling, origin->frame.header,
                                               &lists->settings->reader->options);
+    bool is_unsure = is_foreign || record->has_two_way_cell;
     uint64_t index = item->outcome.index;
     if (!origin->format->add_reject || !holds_rejects(lists, list))
-        return br__spool_add(&list->spool, index, is_foreign, record->text, record->length);
+        return br__spool_add(&list->spool, index, is_unsure, record->text, record->length);
     struct br_buf *line = &lists->line;
     br__buf_clear(line);
     origin->format->add_reject(line, &origin->frame, record->text, record->length);
     return line->failed ? br_error_no_memory()
-                        : br__spool_add(&list->spool, index, is_foreign, line->data, line->length);
+                        : br__spool_add(&list->spool, index, is_unsure, line->data, line->length);
 }
 
 static struct br_error *add_name(struct br_lists *lists, struct br_list *list,

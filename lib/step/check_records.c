@@ -22,7 +22,9 @@ static void visit(const struct br_visitor *visitor, struct br_reading *reading,
 
 static void check_record(struct br_item *item, struct checker *checker,
                          struct br_reading *reading) {
+    reading->findings.has_two_way_cell = false;
     br__record_parse(&item->record, reading);
+    item->record.has_two_way_cell = reading->findings.has_two_way_cell;
     br__item_take_problems(item, &reading->findings);
     if (checker->makes_json && !item->outcome.error)
         br__item_replace_json(item, &checker->json);

@@ -98,7 +98,7 @@ static size_t cut_row(struct br_list_spelling *spelling, struct br_listed_row li
 
 void br__list_spelling_survey(struct br_list_spelling *spelling, struct br_listed_row listed) {
     struct br_csv_row row;
-    size_t count = listed.is_foreign ? 0 : cut_row(spelling, listed, &row);
+    size_t count = listed.is_unsure ? 0 : cut_row(spelling, listed, &row);
     if (!count)
         return;
     struct br_csv_cells cells = br__csv_cells(&row);
@@ -118,14 +118,14 @@ static void add_marked(struct br_buf *out, struct br_csv_cell cell, enum br_quot
 void br__list_spelling_write(struct br_list_spelling *spelling, struct br_listed_row listed,
                              struct br_buf *out) {
     struct br_csv_row row;
-    size_t count = spelling->doubts || listed.is_foreign ? cut_row(spelling, listed, &row) : 0;
+    size_t count = spelling->doubts || listed.is_unsure ? cut_row(spelling, listed, &row) : 0;
     const char *rest = br__buf_text(listed.text), *end = rest + listed.text->length;
     struct br_csv_cells cells = count ? br__csv_cells(&row) : (struct br_csv_cells){0};
     for (size_t i = 0; i < count; i++) {
         struct br_csv_cell cell = br__csv_cells_next(&cells);
         struct judgement judgement = judge(spelling, column_at(spelling, i), cell, row.quote);
         bool would_mislead = judgement.disagrees & spelling->doubts;
-        bool would_be_misread = listed.is_foreign && judgement.reads_two_ways;
+        bool would_be_misread = listed.is_unsure && judgement.reads_two_ways;
         if (!would_mislead && !would_be_misread)
             continue;
         br__buf_add(out, rest, (size_t)(cell.text - rest));

@@ -29,7 +29,7 @@ bool br__list_spelling_join(struct br_list_spelling *spelling, const struct br_h
 struct br_listed_row {
     struct br_buf *text;
     const struct br_csv_dialect *dialect;
-    bool is_foreign; /**< Joining its table gave false. */
+    bool is_unsure; /**< Its table is spelled unlike the list, or left one of its cells in doubt. */
 };
 
 /** Call it for every row once all have joined. A lack of memory shows in the row's buffer. */

@@ -117,6 +117,7 @@ bool br__header_wants_rows(const struct br_header *header, enum br_search search
 }
 
 void br__header_refuse_number(struct br_reading *reading, struct br_cell text) {
+    reading->findings.has_two_way_cell = true;
     br__reading_problem(reading, text.offset, BR_SYNTAX, NULL,
                         "'%s' may have a decimal mark or a thousands separator; name the decimal "
                         "mark with --decimal",
@@ -124,6 +125,7 @@ void br__header_refuse_number(struct br_reading *reading, struct br_cell text) {
 }
 
 void br__header_refuse_date(struct br_reading *reading, struct br_cell text) {
+    reading->findings.has_two_way_cell = true;
     br__reading_problem(reading, text.offset, BR_SYNTAX, NULL,
                         "the column of '%s' does not show whether the day or the month is first; "
                         "use --date-order dmy or mdy",
