@@ -1,4 +1,5 @@
 /* Input: three bytes of options, then a table. */
+#include "format/table/list_spelling.h"
 #include "fuzz/fuzz.h"
 
 static const struct br_column columns[] = {
@@ -24,8 +25,26 @@ static bool keep_frame(struct br_cutter *cutter, struct br_reading *reading,
     return !reading->findings.problem_count;
 }
 
+/* In a list a row is the same, unless a cell has been marked. */
+static void check_as_listed(const struct br_frame *frame, const struct br_reading *reading,
+                            size_t length) {
+    struct br_list_spelling spelling = {0};
+    struct br_buf text = {0}, listed = {0};
+    br__buf_add(&text, reading->origin, length);
+    const struct br_listed_row row = {&text, frame->dialect, .is_unsure = length % 2};
+    br__list_spelling_join(&spelling, frame->header, reading->options);
+    br__list_spelling_survey(&spelling, row);
+    br__list_spelling_write(&spelling, row, &listed);
+    if (!spelling.marked_count)
+        require_same(&text, &listed);
+    br__buf_release(&text);
+    br__buf_release(&listed);
+    br__list_spelling_release(&spelling);
+}
+
 static void parse_alone(struct br_cutter *cutter, struct br_reading *reading, size_t length) {
     struct recutter *recutter = BR_CONTAINER(cutter, struct recutter, cutter);
+    check_as_listed(&recutter->frame, reading, length);
     br__buf_printf(recutter->out, "line %d: %d problems\n", (int)reading->position.line,
                    (int)reading->findings.problem_count);
     if (!reading->findings.problem_count) {

@@ -44,6 +44,9 @@ const struct fault_job fault_jobs[] = {
     {"xlsx", SCHEMA "mv ../orders.xlsx .",
      "batchrun --records orders.xlsx --schema schema.json --post $URL/api --failed-to failed.csv",
      "", "cat failed.csv"},
+    {"lists", SCHEMA "printf 'id;n\\na;1.5\\nx;1,234\\n' >a.csv; printf 'id;n\\ny;2,5\\n' >b.csv",
+     "batchrun --records a.csv b.csv --schema schema.json --limit 1 --failed-to failed.csv", "",
+     "cat failed.csv"},
     {"keys", "mkdir in; printf 'id\\na\\nb\\n' >in/a.csv; printf 'id\\nc\\nc\\n' >in/b.csv",
      "batchrun in --key id --good-to good", "", "cat good"},
 
