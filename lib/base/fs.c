@@ -53,6 +53,14 @@ int br__fs_write(int fd, const void *bytes, size_t length) {
     return 0;
 }
 
+bool br__fs_wait_for_lock(unsigned *tries) {
+    enum { MOST_TRIES = 100, PAUSE_MICROSECONDS = 10000 };
+    if (++*tries > MOST_TRIES)
+        return false;
+    usleep(PAUSE_MICROSECONDS);
+    return true;
+}
+
 int br__fs_sync_parent(const char *path) {
     char *folder = br__path_folder(path);
     if (!folder)

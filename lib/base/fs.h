@@ -28,6 +28,12 @@ bool br__stamp_equal(const struct br_stamp *a, const struct br_stamp *b);
 /** Writes every byte, waiting if `fd` is non-blocking. */
 int br__fs_write(int fd, const void *bytes, size_t length);
 
+/**
+ * A command holds copies of our descriptors while it starts, so a lock can outlast a killed run
+ * by a moment. This pauses before another try, and is false once a second has been spent on them.
+ */
+bool br__fs_wait_for_lock(unsigned *tries);
+
 /** Makes the names in the folder that holds `path` durable. */
 int br__fs_sync_parent(const char *path);
 

@@ -84,13 +84,22 @@ static int claim_source(struct br_source_lock *lock, bool shared) {
     return needs_file ? claim_lock_file(lock, shared) : 0;
 }
 
-int br__source_lock_take(struct br_source_lock *lock, const char *path, bool shared) {
+static int try_to_take(struct br_source_lock *lock, const char *path, bool shared) {
     *lock = (struct br_source_lock){open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), -1};
     if (lock->fd < 0)
         return -errno;
     int status = claim_source(lock, shared);
     if (status)
         br__source_lock_release(lock);
+    return status;
+}
+
+int br__source_lock_take(struct br_source_lock *lock, const char *path, bool shared) {
+    int status;
+    unsigned tries = 0;
+    do
+        status = try_to_take(lock, path, shared);
+    while (status == -EWOULDBLOCK && br__fs_wait_for_lock(&tries));
     return status;
 }
 

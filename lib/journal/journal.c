@@ -10,6 +10,7 @@
 
 #include "base/draft.h"
 #include "base/error.h"
+#include "base/fs.h"
 #include "journal/identity.h"
 
 #define MAGIC "{\"batchrun_journal\": "
@@ -49,7 +50,7 @@ static struct br_error *refuse_locked(const struct br_journal *journal) {
 }
 
 static struct br_error *open_locked(struct br_journal *journal) {
-    for (;;) {
+    for (unsigned tries = 0;;) {
         journal->fd = open(journal->path, O_RDWR | O_APPEND | O_CLOEXEC | O_NONBLOCK);
         if (journal->fd < 0)
             return write_error(journal, errno == ENOENT ? 0 : -errno);
@@ -60,8 +61,9 @@ static struct br_error *open_locked(struct br_journal *journal) {
         if (!S_ISREG(opened.st_mode))
             return br_error_new(BR_USAGE, "the journal '%s' must be a regular file", journal->path);
         /* Any other failure is a file system without locks. */
-        if (flock(journal->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-            return refuse_locked(journal);
+        while (flock(journal->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+            if (!br__fs_wait_for_lock(&tries))
+                return refuse_locked(journal);
         /* The run that held the lock may have replaced the file before it let go. */
         if (stat(journal->path, &named) == 0 && named.st_ino == opened.st_ino)
             return NULL;

@@ -1,5 +1,8 @@
 /* Moving files, and writing items back as lists. */
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "support/cli.h"
 
@@ -88,6 +91,20 @@ START_TEST(two_runs_cannot_sort_one_folder) {
     assert_status(run, 2);
     assert_contains(run.err, "'in' is locked by another run");
     assert_status(sh("flock in batchrun in"), 1);
+}
+END_TEST
+
+/* The test stands in for a command that a killed run had just begun to start. */
+START_TEST(a_lock_that_is_about_to_go_refuses_no_run) {
+    write_inbox();
+    assert_status(sh("batchrun in --journal journal"), 1);
+    int holder = open(_i ? "journal" : "in", O_RDONLY | O_CLOEXEC);
+    ck_assert_int_eq(flock(holder, LOCK_EX), 0);
+    struct run run = sh_start("touch started; exec " SORT " --journal journal");
+    wait_until(file_exists("started"));
+    usleep(100000);
+    close(holder);
+    assert_status(sh_wait(run), 1);
 }
 END_TEST
 
@@ -219,6 +236,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_dry_run_prints_the_moves_and_changes_nothing);
     tcase_add_test(tests, the_next_option_is_never_taken_for_a_folder);
     tcase_add_test(tests, two_runs_cannot_sort_one_folder);
+    tcase_add_loop_test(tests, a_lock_that_is_about_to_go_refuses_no_run, 0, 2);
     tcase_add_test(tests, lists_are_valid_input);
     tcase_add_test(tests, no_listed_name_passes_for_a_comment_or_a_blank_line);
     tcase_add_test(tests, a_large_record_goes_into_its_list);
