@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <locale.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -149,6 +150,31 @@ int pthread_getattr_np(pthread_t th, pthread_attr_t *attr) {
     int status = next(th, attr);
     is_spared = false;
     return status;
+}
+
+void disable_leak_check(void) __asm__("__lsan_disable") __attribute__((weak));
+void enable_leak_check(void) __asm__("__lsan_enable") __attribute__((weak));
+
+static void call_if_sanitized(void (*function)(void)) {
+    if (function)
+        function();
+}
+
+/* libc leaks a few bytes if memory runs out while it loads a locale. */
+char *setlocale(int category, const char *locale) {
+    NEXT(setlocale);
+    call_if_sanitized(disable_leak_check);
+    char *name = next(category, locale);
+    call_if_sanitized(enable_leak_check);
+    return name;
+}
+
+locale_t newlocale(int category_mask, const char *locale, locale_t base) {
+    NEXT(newlocale);
+    call_if_sanitized(disable_leak_check);
+    locale_t loaded = next(category_mask, locale, base);
+    call_if_sanitized(enable_leak_check);
+    return loaded;
 }
 
 static void wait_if_held(int fd) {
