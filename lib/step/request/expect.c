@@ -52,8 +52,9 @@ struct br_miss br__expect_test(const struct br_strings *tests, const struct br_v
 }
 
 static void add_words(struct br_buf *out, const char *separator, const struct br_buf *words) {
-    bool is_new = !out->length || !memmem(out->data, out->length, words->data, words->length);
-    if (!words->length || !is_new)
+    if (!words->length)
+        return;
+    if (out->length && memmem(out->data, out->length, words->data, words->length))
         return;
     br__buf_add_text(out, out->length ? separator : "");
     br__buf_add_buf(out, words);
