@@ -33,10 +33,10 @@ struct br_listed_row {
 };
 
 /** Call it for every row once all have joined. A lack of memory shows in the row's buffer. */
-void br__list_spelling_survey(struct br_list_spelling *spelling, struct br_listed_row row);
+void br__list_spelling_survey(struct br_list_spelling *spelling, struct br_listed_row listed);
 
 /** After that, adds a row to `out`. */
-void br__list_spelling_write(struct br_list_spelling *spelling, struct br_listed_row row,
+void br__list_spelling_write(struct br_list_spelling *spelling, struct br_listed_row listed,
                              struct br_buf *out);
 
 void br__list_spelling_release(struct br_list_spelling *spelling);
