@@ -41,7 +41,7 @@ run_program() {
         echo "$name $((checks)) $((failures)) $((errors))" >&9
         echo "$name: $((checks - failures - errors)) of $((checks)) passed in $SECONDS s"
         grep -aEv "$totals|^Running suite" "$log"
-        grep -aE '^[^:]+:[0-9]+:[FE]:' "$log" | cut -c 1-400 >>"$RESULTS/failures"
+        grep -aE '^[^:]+:[0-9]+:[FES]:|^SUMMARY: ' "$log" | cut -c 1-400 >>"$RESULTS/failures"
     } 9>>"$RESULTS/counts"
     return 0
 }

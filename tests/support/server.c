@@ -183,11 +183,15 @@ static void *serve(void *user) {
     return NULL;
 }
 
+/* Detached from the start: a test may end before a later pthread_detach(), which TSan reports. */
 static void run_detached(void *(*run)(void *), void *user) {
     pthread_t thread;
-    if (!user || pthread_create(&thread, NULL, run, user) != 0)
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    if (!user || pthread_create(&thread, &attributes, run, user) != 0)
         abort();
-    pthread_detach(thread);
+    pthread_attr_destroy(&attributes);
 }
 
 static void *accept_all(void *user) {
