@@ -4,7 +4,8 @@
 
 #include "support/test.h"
 
-enum { TIMEOUT_SECONDS = 180 };
+/* This is only to end a hang. Under TSan on a busy machine, a hundred kills take minutes. */
+enum { TIMEOUT_SECONDS = 600 };
 
 static char *root;
 
